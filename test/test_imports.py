@@ -6,7 +6,18 @@ import sys
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "bugbot_astar"
-LAYERS = ["settings", "maps", "search", "planning", "control", "robots", "navigation", "cli", "ros"]
+LAYERS = [
+    "settings",
+    "maps",
+    "search",
+    "planning",
+    "control",
+    "robots",
+    "navigation",
+    "views",
+    "cli",
+    "ros",
+]
 OUTSIDE_ROS = {"numpy", "PIL", "yaml", "matplotlib", "rich", "cython", *sys.stdlib_module_names}
 
 

@@ -14,13 +14,14 @@ from rich.table import Table
 from bugbot_astar.cli import options
 from bugbot_astar.cli.lesson import fits_the_lesson
 from bugbot_astar.cli.plan import costmap_of, moved_goal, no_path
-from bugbot_astar.cli.report import DONE, Report, count, failure, new_table, progress
+from bugbot_astar.cli.report import DONE, Report, failure, new_table, progress
 from bugbot_astar.cli.trials import TABLE_HEURISTICS, Trial, line_up, run_compiled, run_plain
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import PlanningError, Reason
 from bugbot_astar.planning.router import proven_bound
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.views.words import count
 
 WEIGHTS = (1.5, 3.0)
 PATIENCE = 60.0
@@ -84,7 +85,7 @@ def run(arguments: argparse.Namespace) -> Report:
         row["excess"] = row["cost"] / best.cost - 1 if best.cost else 0.0
 
     def draw(file: Path) -> None:
-        from bugbot_astar.cli.search_pictures import Panel, draw_searches
+        from bugbot_astar.views.search_pictures import Panel, draw_searches
 
         panels = [
             Panel(trial.name, _caption(row, is_lesson), trial.expansions, trial.points)

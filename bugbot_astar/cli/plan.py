@@ -13,12 +13,13 @@ from pathlib import Path
 import numpy as np
 
 from bugbot_astar.cli import options
-from bugbot_astar.cli.report import DONE, Draw, Report, count, failure
+from bugbot_astar.cli.report import DONE, Draw, Report, failure
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.views.words import count
 
 Point = Sequence[float]
 
@@ -97,7 +98,7 @@ def _drawing(
     plan: Plan | None,
 ) -> Draw:
     def draw(file: Path) -> None:
-        from bugbot_astar.cli.search_pictures import Panel, draw_searches
+        from bugbot_astar.views.search_pictures import Panel, draw_searches
 
         points = plan.points if plan else np.empty((0, 2))
         panel = Panel(title, caption, planner.expansions(), points)

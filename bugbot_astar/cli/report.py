@@ -65,11 +65,6 @@ def tell(message: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def count(number: int, noun: str) -> str:
-    """Such as "no cells", "1 cell" or "1,038 cells"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}" if number else f"no {noun}s"
-
-
 def new_table(first: str, *others: str) -> Table:
     """A table with names on the left and figures after them, tight enough for 80 columns."""
     from rich import box

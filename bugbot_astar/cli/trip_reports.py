@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from bugbot_astar.cli.plan import Point, moved_goal
-from bugbot_astar.cli.report import DONE, NOT_DONE, Report, count, new_table
+from bugbot_astar.cli.report import DONE, NOT_DONE, Report, new_table
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.navigation.trip import Trip
+from bugbot_astar.views.words import count
 
 # Each of Trip's figures whose spread is reported: its label, and that label's units in one SI unit.
 _FIGURES = {
@@ -42,7 +43,7 @@ class Scene:
         file: Path,
     ) -> None:
         """Save the picture. Of many trips, only the first plan is drawn, which they all share."""
-        from bugbot_astar.cli.pictures import draw_drive
+        from bugbot_astar.views.trip_pictures import draw_drive
 
         draw_drive(
             file,

@@ -12,7 +12,6 @@ from contextlib import contextmanager
 import numpy as np
 from nav_msgs.msg import Odometry, Path
 
-from bugbot_astar.cli.pictures import draw_drive
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.navigation.messages import Place
 from bugbot_astar.navigation.senses import one_frame
@@ -24,6 +23,7 @@ from bugbot_astar.ros.settings import NODE_SETTINGS
 from bugbot_astar.ros.status import subscribe_status
 from bugbot_astar.ros.topics import LATCHED, SENSOR
 from bugbot_astar.settings import Footprint
+from bugbot_astar.views.trip_pictures import draw_drive
 
 
 @contextmanager

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bugbot_astar.cli import canvas
-from bugbot_astar.cli.pictures import draw_drive
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.views import canvas
+from bugbot_astar.views.trip_pictures import draw_drive
 
 BOX = "size: [1, 1]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [0.8, 0.2]\n"
 

@@ -19,9 +19,9 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-from bugbot_astar.cli import canvas
-from bugbot_astar.cli.report import count
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.views import canvas
+from bugbot_astar.views.words import count
 
 _ORDER = LinearSegmentedColormap.from_list(
     "order", ["#fdf3b8", "#b5e3b0", "#62c3c4", "#4a8fd0", "#6a5bbd"], N=64

@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.cli import canvas
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.views import canvas
 
 
 def draw_drive(

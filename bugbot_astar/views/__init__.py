@@ -1,0 +1,1 @@
+"""Pictures, animations and pages. Only the modules that draw import matplotlib."""
