@@ -20,8 +20,8 @@ from rich.table import Table
 from rich.text import Text
 
 from bugbot_astar import Planner, PlanningError
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.navigation.trip import run_trip

@@ -24,8 +24,8 @@ from cases import ROBOT, Case, clutter, generated, random_case
 
 from bugbot_astar import GridMap, Planner, PlanningError, load_map
 from bugbot_astar.control.follower import Follower
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.audit import audit
 from bugbot_astar.planning.settings import HEURISTICS

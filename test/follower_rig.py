@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bugbot_astar.control.follower import Follower
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 
 S_BEND = [(0.0, 0.0), (0.5, 0.0), (0.8, 0.3), (0.8, 0.7), (1.3, 0.7)]
 COUPLED = [[1, 0, 0.25], [0, 1, 0.25], [0.25, 0.25, 1]]

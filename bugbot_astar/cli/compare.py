@@ -18,9 +18,10 @@ from bugbot_astar.cli.report import DONE, Report, failure, new_table, progress
 from bugbot_astar.cli.trials import TABLE_HEURISTICS, Trial, line_up, run_compiled, run_plain
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.planner import Planner
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.router import proven_bound
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.status import Reason
 from bugbot_astar.views.words import count
 
 WEIGHTS = (1.5, 3.0)

@@ -13,8 +13,8 @@ from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import no_path
 from bugbot_astar.cli.report import Report, failure, progress, tell
 from bugbot_astar.cli.trip_reports import Scene, report_runs, report_trip
-from bugbot_astar.control.geometry import Pose, wrap_angle
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.navigation.settings import NavigationSettings
 from bugbot_astar.navigation.trip import Trip, run_trip

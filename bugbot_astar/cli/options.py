@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bugbot_astar.maps.world import World
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.settings import Setting, Settings
+from bugbot_astar.status import Reason
 
 Group = TypeVar("Group", bound=Settings)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bugbot_astar.planning.result import Reason
+from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -16,9 +16,10 @@ from bugbot_astar.cli.lesson import search_lesson
 from bugbot_astar.cli.plan import Point
 from bugbot_astar.maps.grid import FREE
 from bugbot_astar.planning.planner import Planner
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.heuristics import FITTING, overestimate
+from bugbot_astar.status import Reason
 
 Result = TypeVar("Result")
 

@@ -7,14 +7,14 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose, Velocity, clamp
 from bugbot_astar.control.guidance import Gaze, Guidance
 from bugbot_astar.control.monitor import Fault, Monitor
-from bugbot_astar.control.response import Response
 from bugbot_astar.control.route import Route
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.stiction import Stiction
+from bugbot_astar.geometry.pose import Pose, Velocity, clamp
+from bugbot_astar.robots.command import STOP, MotorCommand
+from bugbot_astar.robots.response import Response
+from bugbot_astar.robots.stiction import Stiction
 
 SETTLING_TIME = 0.5
 """Seconds with the motors off before the pose is trusted to be final."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_astar.control.geometry import Pose, Velocity, clamp, rotate, wrap_angle
 from bugbot_astar.control.route import Route
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, Velocity, clamp, rotate, wrap_angle
 
 # Feedback in 1/s, as stiff as a quarter of a second of delay allows.
 POSITION_GAIN = 3.0

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bugbot_astar.control.geometry import Pose, wrap_angle
-from bugbot_astar.control.response import Response
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.robots.response import Response
 
 CONTRARY_TRAVEL = 0.02
 """Seconds of full speed: 1 cm or 3° for a BugBot."""

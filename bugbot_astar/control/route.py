@@ -8,7 +8,7 @@ from bisect import bisect_right
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.control.geometry import clamp
+from bugbot_astar.geometry.pose import clamp
 
 SAME_POINT = 1e-6
 """Metres."""

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from bugbot_astar.control.command import STOP, MotorCommand
 from bugbot_astar.control.follower import Follower
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.navigation.guard import Guard
 from bugbot_astar.navigation.lookout import Lookout
 from bugbot_astar.navigation.messages import Order
 from bugbot_astar.navigation.senses import Sweep
+from bugbot_astar.robots.command import STOP, MotorCommand
 
 HOLD_TIME = 1.0
 """Seconds for which the robot waits before an obstacle until it reports BLOCKED."""

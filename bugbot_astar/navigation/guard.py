@@ -7,8 +7,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.navigation.marks import Marks
 from bugbot_astar.navigation.messages import Points
 from bugbot_astar.navigation.senses import Sweep

@@ -9,10 +9,10 @@ from __future__ import annotations
 import math
 from collections import deque
 
-from bugbot_astar.control.geometry import Pose, rotate, wrap_angle
 from bugbot_astar.control.guidance import Gaze
 from bugbot_astar.control.route import Route
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, rotate, wrap_angle
 from bugbot_astar.navigation.messages import Point
 from bugbot_astar.navigation.senses import Sweep
 

@@ -12,7 +12,8 @@ from bugbot_astar.navigation.messages import NO_POINTS, RECOVERABLE, Order, Plac
 from bugbot_astar.navigation.senses import Senses
 from bugbot_astar.navigation.settings import NavigationSettings
 from bugbot_astar.navigation.surroundings import Surroundings
-from bugbot_astar.planning.result import Plan, PlanningError, Reason
+from bugbot_astar.planning.result import Plan, PlanningError
+from bugbot_astar.status import Reason
 
 TICK_PERIOD = 0.1
 MAX_SETBACKS = 3

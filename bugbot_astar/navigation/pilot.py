@@ -7,14 +7,14 @@ from collections import deque
 
 import numpy as np
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.navigation.careful import CarefulFollower
 from bugbot_astar.navigation.messages import NO_POINTS, RECOVERABLE, Order, Status
 from bugbot_astar.navigation.senses import Senses
 from bugbot_astar.navigation.settings import NavigationSettings
 from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.robots.command import STOP, MotorCommand
 
 DRIVING = "DRIVING", "Following the path."
 NO_ROBOT = Status("IDLE", "Waiting for odometry on 'odom'.")

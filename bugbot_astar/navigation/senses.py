@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.control.geometry import Pose, rotate, wrap_angle
+from bugbot_astar.geometry.pose import Pose, rotate, wrap_angle
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.navigation.messages import Place, Point, Points
-from bugbot_astar.planning.result import PlanningError, Reason
-from bugbot_astar.robots.protocol import Scan
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.status import Reason
 
 Transform = Callable[[Place, str], Place]
 """Gives a place in another frame, or raises a PlanningError."""

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 
-from bugbot_astar.control.geometry import wrap_angle
+from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.navigation.marks import Marks
 from bugbot_astar.navigation.messages import NO_POINTS, Point, Points
 from bugbot_astar.navigation.senses import Sweep
 from bugbot_astar.navigation.settings import NavigationSettings
 from bugbot_astar.planning.planner import Planner
-from bugbot_astar.planning.result import Plan, PlanningError, Reason
+from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.status import Reason
 
 HEADING_DRIFT = 0.02
 """Radians by which a scan may be turned against the map."""

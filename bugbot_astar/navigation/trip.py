@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bugbot_astar.control.geometry import Pose, wrap_angle
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.navigation.messages import NO_POINTS, Order, Place, Points, Status
 from bugbot_astar.navigation.navigator import TICK_PERIOD, Navigator
 from bugbot_astar.navigation.pilot import Pilot

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from bugbot_astar.maps.grid import EPSILON, GridMap
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.legs_kernel import first_reachable, least_clearance
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.status import Reason
 
 Point = tuple[float, float]
 End = tuple[Point, int, float]

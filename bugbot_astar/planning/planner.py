@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.ends import End, Ends
-from bugbot_astar.planning.result import Plan, PlanningError, Reason
+from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import Smoother
 from bugbot_astar.search.tables import Tables
+from bugbot_astar.status import Reason
 
 
 class Planner:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 from numpy.typing import NDArray
+
+from bugbot_astar.status import Reason
 
 
 @dataclass(eq=False)
@@ -29,25 +30,6 @@ class Plan:
     """Metres by which the goal was moved away from an obstacle, else 0."""
     goal_index: int = 0
     """Which of several goals the path leads to."""
-
-
-class Reason(str, Enum):
-    """Why there is no plan. The first seven are Nav2's names."""
-
-    START_OUTSIDE_MAP = "START_OUTSIDE_MAP"
-    GOAL_OUTSIDE_MAP = "GOAL_OUTSIDE_MAP"
-    START_OCCUPIED = "START_OCCUPIED"
-    GOAL_OCCUPIED = "GOAL_OCCUPIED"
-    NO_VALID_PATH = "NO_VALID_PATH"
-    TIMEOUT = "TIMEOUT"
-    TF_ERROR = "TF_ERROR"
-    GOAL_UNKNOWN = "GOAL_UNKNOWN"
-    NO_MAP = "NO_MAP"
-    NO_POSE = "NO_POSE"
-    INVALID_GOAL = "INVALID_GOAL"
-
-    def __str__(self) -> str:
-        return str(self.value)
 
 
 class PlanningError(Exception):

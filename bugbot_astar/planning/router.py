@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.planning.costmap import Costmap
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search import heuristics
 from bugbot_astar.search.any_angle_kernel import AnyAngleSearch
@@ -17,6 +17,7 @@ from bugbot_astar.search.astar_kernel import Search
 from bugbot_astar.search.estimate_kernel import Estimate
 from bugbot_astar.search.regions_kernel import Regions
 from bugbot_astar.search.tables import Tables
+from bugbot_astar.status import Reason
 
 # The clock is read after this many cells; sooner where a cell takes far longer.
 SLICE = 8192

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.library import LibraryRobot

@@ -8,11 +8,12 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.robots import contract, protocol
+from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.odometer import Odometer, Sample
-from bugbot_astar.robots.protocol import Reading, RobotError, Scan
+from bugbot_astar.robots.protocol import Reading, RobotError
 
 POLL_PERIOD = 0.02
 BATTERY_PERIOD = 2.0

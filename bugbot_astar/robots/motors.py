@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from dataclasses import dataclass
 
-from bugbot_astar.control.command import FULL_POWER, MotorCommand
+from bugbot_astar.robots.command import FULL_POWER, MotorCommand
 
 STICKY_DEAD_BAND = 0.35
 # Each wheel's share of (forward, right, anticlockwise).

@@ -13,8 +13,8 @@ import cmath
 import math
 from typing import NamedTuple
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose, Velocity, clamp, wrap_angle
+from bugbot_astar.geometry.pose import Pose, Velocity, clamp, wrap_angle
+from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.protocol import RobotError
 
 FIRST_EVIDENCE = 0.003

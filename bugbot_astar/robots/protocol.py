@@ -6,8 +6,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from bugbot_astar.control.command import MotorCommand
-from bugbot_astar.control.geometry import Pose, Velocity
+from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.geometry.scan import Scan
+from bugbot_astar.robots.command import MotorCommand
 
 # The BugBot's range sensor: eight columns across 45°.
 BEAMS = 8
@@ -20,19 +21,6 @@ SCAN_PERIOD = 1 / 15
 
 class RobotError(RuntimeError):
     """The robot cannot be used. The message says why, and what to do."""
-
-
-class Scan(NamedTuple):
-    """LaserScan's fields, in radians and metres, from right to left.
-
-    A range is infinite where nothing is in reach, and NaN where the beam failed.
-    """
-
-    angle_min: float
-    angle_increment: float
-    range_min: float
-    range_max: float
-    ranges: Sequence[float]
 
 
 def bugbot_scan(ranges: Sequence[float]) -> Scan:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from bugbot_astar.control.geometry import Pose, wrap_angle
 from bugbot_astar.control.settings import BaseSettings
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.settings import setting
 
 

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose, Velocity
+from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.robots import protocol
+from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.motors import Traits
-from bugbot_astar.robots.protocol import Reading, Scan
+from bugbot_astar.robots.protocol import Reading
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.walls import Walls
 

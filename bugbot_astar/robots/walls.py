@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.grid import GridMap
 
 SOLID_FROM = 50

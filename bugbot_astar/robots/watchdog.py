@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from bugbot_astar.control.command import STOP, MotorCommand
+from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.protocol import Reading, Robot, RobotError
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.ros.settings import FrameSettings
 from bugbot_astar.ros.topics import QUEUED

@@ -10,11 +10,11 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
 from std_msgs.msg import Float32MultiArray
 
-from bugbot_astar.control.command import STOP
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.navigation.messages import Status
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.robots import open_robot
+from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.simulated import SimulatedRobot

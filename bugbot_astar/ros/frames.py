@@ -8,9 +8,10 @@ from rclpy.node import Node
 from rclpy.time import Time
 
 from bugbot_astar.navigation.messages import Place
-from bugbot_astar.planning.result import PlanningError, Reason
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.clock import Clock
 from bugbot_astar.ros.messages import nanoseconds, unit_quaternion
+from bugbot_astar.status import Reason
 
 try:
     import tf2_ros

@@ -6,8 +6,8 @@ from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan
 
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.navigation.senses import Senses, Transform
-from bugbot_astar.robots.protocol import Scan
 from bugbot_astar.ros.clock import Clock
 from bugbot_astar.ros.messages import frame_of, nanoseconds, to_place
 from bugbot_astar.ros.topics import SENSOR

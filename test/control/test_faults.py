@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from follower_rig import COUPLED, S_BEND, Base, drive, following, stick
 
-from bugbot_astar.control.command import STOP
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.robots.command import STOP
 
 LINE = [(0, 0), (3, 0)]
 NO_PROGRESS = "FAILED_TO_MAKE_PROGRESS"

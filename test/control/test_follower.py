@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from follower_rig import COUPLED, S_BEND, Base, drag, drive, following, per_wheel, stick
 
-from bugbot_astar.control.command import STOP
-from bugbot_astar.control.geometry import Pose, wrap_angle
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.robots.command import STOP
 
 TURTLEBOT = {
     "motion_model": "diff",

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from bugbot_astar import GridMap, PlannerSettings
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.navigation.messages import Place, Status
 from bugbot_astar.navigation.navigator import Navigator
 from bugbot_astar.navigation.senses import Senses
 from bugbot_astar.navigation.settings import NavigationSettings
 from bugbot_astar.navigation.surroundings import Surroundings
-from bugbot_astar.robots.protocol import Scan
 
 GOAL = Place(3.5, 1.0)
 

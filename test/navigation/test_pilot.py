@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from follower_rig import Base
 
-from bugbot_astar.control.command import STOP
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.navigation.messages import NO_POINTS, Order, Place, Status
 from bugbot_astar.navigation.pilot import Pilot
 from bugbot_astar.navigation.senses import Senses
 from bugbot_astar.navigation.settings import NavigationSettings
+from bugbot_astar.robots.command import STOP
 
 LINE = np.array([(0.0, 0.0), (2.0, 0.0)])
 

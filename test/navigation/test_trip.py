@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bugbot_astar import Planner
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.navigation.trip import run_trip

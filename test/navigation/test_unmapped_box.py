@@ -7,8 +7,8 @@ import pytest
 from scipy import ndimage
 
 from bugbot_astar import GridMap, Planner
-from bugbot_astar.control.geometry import Pose
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.navigation.trip import run_trip
 from bugbot_astar.robots.settings import DriverSettings

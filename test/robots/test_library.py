@@ -11,9 +11,9 @@ import fake_bugbot
 import pytest
 from fake_bugbot import FakeBugBot
 
-from bugbot_astar.control.command import MotorCommand
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.robots import contract, library
+from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.library import LibraryRobot, scan_from_grid
 from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.robots.watchdog import Watchdog

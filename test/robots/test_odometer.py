@@ -4,8 +4,8 @@ import pytest
 from fake_bugbot import FakeBugBot
 from follower_rig import following
 
-from bugbot_astar.control.command import STOP
-from bugbot_astar.control.geometry import Pose, wrap_angle
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.odometer import Odometer, Sample
 from bugbot_astar.robots.protocol import RobotError
 

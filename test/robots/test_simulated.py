@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bugbot_astar.control.command import MotorCommand
-from bugbot_astar.control.geometry import Pose
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.robots import open_robot
+from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.motors import Traits
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.simulated import SimulatedRobot

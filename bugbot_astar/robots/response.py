@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.control.geometry import Pose, Velocity, clamp
-from bugbot_astar.control.latency import Latency
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.pose import Pose, Velocity, clamp
+from bugbot_astar.robots.latency import Latency
 
 Vector = NDArray[np.float64]
 

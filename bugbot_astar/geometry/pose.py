@@ -5,6 +5,13 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.float64]
+"""(n, 2) metres."""
+NO_POINTS: Points = np.empty((0, 2))
+
 
 def wrap_angle(angle: float) -> float:
     """The same direction within (-π, π]. NaN for an angle that is not finite."""
@@ -23,11 +30,26 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 class Pose(NamedTuple):
-    """A position in metres and a heading in radians."""
+    """A position in metres and a heading in radians; also the frame that has its origin there."""
 
     x: float
     y: float
     yaw: float = 0.0
+
+    def compose(self, local: Pose) -> Pose:
+        """A pose that is given in this frame, in the parent frame."""
+        dx, dy = rotate(local.x, local.y, self.yaw)
+        return Pose(self.x + dx, self.y + dy, wrap_angle(self.yaw + local.yaw))
+
+    def inverse(self) -> Pose:
+        """The parent frame, as seen from this one."""
+        return Pose(*rotate(-self.x, -self.y, -self.yaw), -self.yaw)
+
+    def transform(self, points: Points) -> Points:
+        """Points that are given in this frame, in the parent frame."""
+        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
+        moved: Points = points @ ((cos, sin), (-sin, cos)) + (self.x, self.y)
+        return moved
 
     def moved(self, forward: float, left: float, turn: float) -> Pose:
         """The pose after a short, even motion in the body's frame."""
@@ -46,3 +68,6 @@ class Velocity(NamedTuple):
     x: float = 0.0
     y: float = 0.0
     yaw: float = 0.0
+
+
+ORIGIN = Pose(0.0, 0.0, 0.0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bugbot_astar.control.geometry import clamp
+from bugbot_astar.geometry.pose import clamp
 
 USUAL = 0.15
 """Seconds: the middle of what is expected of a BugBot. A quicker robot needs no other figure."""

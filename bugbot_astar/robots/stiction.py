@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from bugbot_astar.control.geometry import clamp
-from bugbot_astar.control.response import Response, Vector
+from bugbot_astar.geometry.pose import clamp
+from bugbot_astar.robots.response import Response, Vector
 
 SEARCH_RATE = 0.3
 """How fast the least power rises while the robot stays stuck, in full powers a second."""

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from bugbot_astar.control.stiction import Stiction
+from bugbot_astar.robots.stiction import Stiction
 
 MOVING = SimpleNamespace(is_moving=True, is_stalled=False)
 STALLED = SimpleNamespace(is_moving=False, is_stalled=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bugbot_astar.control.geometry import Velocity
+from bugbot_astar.geometry.pose import Velocity
 
 FULL_POWER = 100.0
 CEILING = FULL_POWER - 1e-10

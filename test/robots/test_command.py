@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bugbot_astar.control.command import STOP, MotorCommand
-from bugbot_astar.control.geometry import Pose, Velocity, wrap_angle
+from bugbot_astar.geometry.pose import Pose, Velocity, wrap_angle
+from bugbot_astar.robots.command import STOP, MotorCommand
 
 numbers = st.floats(-1e6, 1e6)
 

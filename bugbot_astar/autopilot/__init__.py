@@ -1,0 +1,1 @@
+"""One object that owns the pose, the obstacles and the task."""

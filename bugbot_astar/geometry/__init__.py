@@ -1,0 +1,1 @@
+"""Poses, transforms, footprints, paths and scans."""

@@ -1,0 +1,1 @@
+"""Where the robot is: the odometry's history, and scans against the map."""

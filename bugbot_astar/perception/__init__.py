@@ -1,0 +1,1 @@
+"""What a scan means, the one memory of obstacles, and moving things."""
