@@ -7,10 +7,14 @@ manual's tables are all derived from `Settings.describe`.
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from bugbot_astar.geometry.footprint import Body, Corners, read_footprint
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Setting:
     choices: tuple[str, ...] = ()
     derived: str = ""
     takes_function: bool = False
+    reader: Callable[[Any], Any] | None = None
 
     @property
     def valid_values(self) -> str:
@@ -48,6 +53,8 @@ class Setting:
         """Return `value` as the setting's own type, or raise a ValueError that says what fits."""
         if (value is None and self.default is None) or (self.takes_function and callable(value)):
             return value
+        if self.reader:
+            return self.default if isinstance(value, str) and not value else self.reader(value)
         if isinstance(value, np.generic):
             value = value.item()
         if self.kind in (int, float):
@@ -76,7 +83,8 @@ def setting(default: Any, help: str, *, kind: type | None = None, **details: Any
 
     `kind` is bool, int, float or str; it is the default's type unless given. `details` are the
     `unit`, the range (`minimum`, `above`, `maximum`) or `choices`, and, where the default is None
-    because it follows from other settings, the formula it is `derived` by.
+    because it follows from other settings, the formula it is `derived` by. A `reader` checks
+    and converts a value that is more than its text; blank text then means the default.
     """
     declared = Setting("", kind or type(default), default, help, **details)
     return field(default=default, metadata={"setting": declared})
@@ -98,14 +106,29 @@ class Settings:
 
 @dataclass(frozen=True)
 class Footprint(Settings):
-    """The robot's size, which both planning and driving depend on."""
+    """The robot's body and how it moves, which both planning and driving depend on."""
 
-    robot_radius: float = setting(0.06, "The body's radius.", unit="m", minimum=0, maximum=100)
+    robot_radius: float = setting(0.06, "A round body's radius.", unit="m", minimum=0, maximum=100)
     footprint_padding: float = setting(
-        0.02, "Room for tracking error, added to the radius.", unit="m", minimum=0, maximum=100
+        0.02, "Room for tracking error, all round the body.", unit="m", minimum=0, maximum=100
     )
+    footprint: Corners | None = setting(  # noqa: RUF009
+        None,
+        "The body's corners in metres, [[x, y], ...], with x ahead. It replaces robot_radius.",
+        kind=str,
+        reader=read_footprint,
+        derived="none",
+    )
+    motion_model: str = setting(
+        "omni", "diff is for a base that cannot move sideways.", choices=("omni", "diff")
+    )
+
+    @cached_property
+    def body(self) -> Body:
+        """The `footprint`, or else the disc of `robot_radius`."""
+        return Body(0.0, self.footprint) if self.footprint else Body.disc(self.robot_radius)
 
     @property
     def padded_radius(self) -> float:
-        """r, the distance that a path keeps from obstacles, in metres."""
-        return self.robot_radius + self.footprint_padding
+        """r, the distance from obstacles at which any heading is safe, in metres."""
+        return self.body.outer_radius + self.footprint_padding

@@ -15,9 +15,6 @@ class BaseSettings(Footprint):
     max_angular_vel: float = setting(
         1.5, "The top rate of turn.", unit="rad/s", above=0, maximum=100
     )
-    motion_model: str = setting(
-        "omni", "diff is for a base that cannot move sideways.", choices=("omni", "diff")
-    )
 
 
 @dataclass(frozen=True, kw_only=True)
