@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.ends import End, Ends
-from bugbot_astar.planning.result import Plan, PlanningError
+from bugbot_astar.planning.result import CostField, Plan, PlanningError
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import Smoother
+from bugbot_astar.search.astar_kernel import Search
 from bugbot_astar.search.tables import Tables
 from bugbot_astar.status import Reason
 
@@ -24,14 +25,18 @@ from bugbot_astar.status import Reason
 class Planner:
     """Inflates `grid` once, then plans on it. All points are (x, y) metres in the map's frame.
 
-    Use a planner from one thread at a time.
+    Use a planner from one thread at a time. With `background` off it never starts a thread of its
+    own, so the same calls give the same answers; its tables then come only from `prepare`, or when
+    `heuristic: landmarks` needs them.
     """
 
-    def __init__(self, grid: GridMap, settings: PlannerSettings | None = None) -> None:
+    def __init__(
+        self, grid: GridMap, settings: PlannerSettings | None = None, *, background: bool = True
+    ) -> None:
         self.grid = grid
         self.settings = settings or PlannerSettings()
         self._sensed: NDArray[np.float64] = np.empty((0, 2))
-        self._tables = Tables()
+        self._tables = Tables(background)
         weakref.finalize(self, self._tables.cancel)
         self._inflate()
 
@@ -128,6 +133,20 @@ class Planner:
     def costmap(self) -> NDArray[np.int8]:
         """The costs as Nav2 publishes them: 100 occupied, 99 blocked, 1 to 98, 0, -1 unknown."""
         return self._live.published()
+
+    def cost_field(self, goal: Sequence[float]) -> CostField:
+        """The true cost from every cell to `goal`, among the mapped obstacles alone."""
+        graph, shape = self._mapped.graph, (self._mapped.graph.rows + 2, -1)
+        _, target, _ = Ends(self.grid, self._mapped, self.settings).goal(goal)
+        reached, costs = Search(graph).flood(target)
+        field = np.full(len(graph.levels), np.inf)
+        field[reached] = costs * self.grid.resolution
+        return CostField(
+            (target // graph.stride - 1, target % graph.stride - 1),
+            field.reshape(shape)[1:-1, 1:-1],
+            np.asarray(graph.weights)[self._mapped.levels],
+            np.array(graph.moves).reshape(shape)[1:-1, 1:-1],
+        )
 
     def expansions(self) -> NDArray[np.int32]:
         """The (row, column) of the cells that the last search expanded, in order."""

@@ -32,6 +32,20 @@ class Plan:
     """Which of several goals the path leads to."""
 
 
+@dataclass(frozen=True, eq=False)
+class CostField:
+    """The truth that a heuristic estimates. Each array is indexed [row, column]."""
+
+    goal: tuple[int, int]
+    """The (row, column) that the costs lead to."""
+    costs: NDArray[np.float64]
+    """Of the cheapest route to the goal, in cost-weighted metres; infinite if there is none."""
+    rates: NDArray[np.float64]
+    """What a metre costs. A step costs its length × the mean of its two cells' rates."""
+    moves: NDArray[np.uint8]
+    """Bit i is set where the step `search.layout.DIRECTIONS[i]` is legal."""
+
+
 class PlanningError(Exception):
     """No plan. `reason` is for programs; `message` is a sentence that says what to do."""
 

@@ -33,7 +33,9 @@ class Tables:
     every index in range, and the owner holds `lock` until `invalidate` has discarded the work.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, background: bool) -> None:
+        """Without `background` no thread is started, and only `build_now` builds."""
+        self._background = background
         self.landmarks: Landmarks | None = None
         self.jumps: NDArray[np.int8] | None = None
         self.regions: Regions | None = None
@@ -59,12 +61,15 @@ class Tables:
 
     def build_later(self) -> None:
         """Build in the background, once the graph has settled."""
-        self._schedule(max(time.monotonic() + SETTLE_TIME, self._rested_at))
+        if self._background:
+            self._schedule(max(time.monotonic() + SETTLE_TIME, self._rested_at))
 
     def build_now(self, timeout: float | None = None) -> bool:
         """Wait until all the tables are there. False if `timeout` seconds were not enough."""
         with self.lock:
-            if self.regions is None:
+            if self.regions is None and not self._background:
+                self._build(self._version)
+            elif self.regions is None:
                 self._schedule(0.0)
                 self.lock.wait_for(lambda: self.regions or self._builder is None, timeout)
             return self.regions is not None

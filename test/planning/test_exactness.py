@@ -101,6 +101,18 @@ def test_the_costmap_is_the_rules_own(random):
     assert np.array_equal(Planner(grid, chosen).costmap(), expected)
 
 
+@settings(max_examples=40)
+@given(seeds)
+def test_the_cost_field_is_dijkstras(random):
+    grid, chosen = random_map(random), PlannerSettings(**random_costs(random))
+    oracle = Oracle(grid, chosen)
+    for goal in random.permutation(np.argwhere(~oracle.blocked))[:1]:
+        field = Planner(grid, chosen).cost_field(oracle.centre(goal))
+        assert field.goal == tuple(goal)
+        assert np.allclose(field.costs, oracle.costs_from(goal), rtol=1e-5)
+        assert np.allclose(field.rates[~oracle.blocked], oracle.weight[~oracle.blocked])
+
+
 @settings(max_examples=80)
 @given(seeds)
 @example(np.random.default_rng(17))  # with no inflation, a jump runs into the map's edge

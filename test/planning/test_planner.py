@@ -111,6 +111,19 @@ def test_a_dropped_planner_leaves_no_thread():
     assert not builder.is_alive()
 
 
+def test_without_background_no_thread_starts_and_tables_come_only_when_asked(monkeypatch):
+    monkeypatch.setattr(tables, "SETTLE_TIME", 0)
+    threads = spy_on(monkeypatch, threading, "Thread")
+    planner = Planner(load_map("arena"), background=False)
+    plain = planner.plan(START, GOAL)
+    planner.configure(PlannerSettings(heuristic="landmarks"))
+    assert planner.plan(START, GOAL).cost == pytest.approx(plain.cost)
+    planner.configure(PlannerSettings())
+    planner.prepare()
+    assert planner.plan(START, GOAL).expanded < plain.expanded
+    assert threads == []
+
+
 def split_map():
     cells = np.zeros((600, 600), np.int8)
     cells[:, 400] = 100
