@@ -8,6 +8,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1] / "bugbot_astar"
 LAYERS = [
     "settings",
+    "pictured",
     "maps",
     "search",
     "planning",
@@ -31,7 +32,7 @@ def imports(file):
 
 def test_each_layer_uses_only_those_below_it_and_only_ros_imports_ros():
     files = list(PACKAGE.glob("*/*.py"))
-    assert {file.parent.name for file in files} == set(LAYERS[1:])
+    assert {file.parent.name for file in files} == set(LAYERS[2:])
     for file in files:
         layer = file.parent.name
         for name in imports(file):

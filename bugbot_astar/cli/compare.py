@@ -16,7 +16,6 @@ from bugbot_astar.cli.lesson import fits_the_lesson
 from bugbot_astar.cli.plan import costmap_of, moved_goal, no_path
 from bugbot_astar.cli.report import DONE, Report, failure, new_table, progress
 from bugbot_astar.cli.trials import TABLE_HEURISTICS, Trial, line_up, run_compiled, run_plain
-from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.router import proven_bound
@@ -52,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Report:
     """Run every search from the same start to the same goals."""
-    world = load_world(arguments.map)
+    world = options.read_world(arguments)
     # Unsmoothed, so that each picture shows the route whose cost is in the table.
     defaults = {"max_planning_time": PATIENCE, "smooth_path": False, **world.settings}
     base = options.read_settings(PlannerSettings, arguments, **defaults)

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.settings import Setting, Settings
@@ -18,7 +19,9 @@ from bugbot_astar.status import Reason
 
 Group = TypeVar("Group", bound=Settings)
 
-MAP_HELP = "A Nav2 .yaml, an arena .yaml, a Moving AI .map, or the built-in arena or lesson."
+MAP_HELP = (
+    "A Nav2 .yaml, an arena .yaml, a drawing, a Moving AI .map, or the built-in arena or lesson."
+)
 STILL_PICTURES = (".png", ".jpg", ".svg", ".pdf")
 
 
@@ -43,9 +46,28 @@ def normalised(words: Sequence[str]) -> list[str]:
     return result
 
 
+def add_map(parser: argparse.ArgumentParser, default: str | None = None) -> None:
+    """MAP, which may be left out if it has a default, and the size of a drawing."""
+    parser.add_argument(
+        "map", metavar="MAP", nargs="?" if default else None, default=default, help=MAP_HELP
+    )
+    parser.add_argument(
+        "--size",
+        nargs=2,
+        type=number,
+        metavar=("WIDTH", "HEIGHT"),
+        help="The metres that a drawing covers. White is floor, and any mark is a wall.",
+    )
+
+
+def read_world(arguments: argparse.Namespace) -> World:
+    """The world that MAP and --size give."""
+    return load_world(arguments.map, arguments.size)
+
+
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
     """The map, the ends and the outputs of `plan` and `compare`."""
-    parser.add_argument("map", metavar="MAP", help=MAP_HELP)
+    add_map(parser)
     point: dict[str, Any] = {"nargs": 2, "type": number, "metavar": ("X", "Y")}
     parser.add_argument(
         "--start", dest="start_at", help="Metres. The default is the map's own.", **point

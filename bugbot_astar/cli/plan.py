@@ -15,7 +15,6 @@ import numpy as np
 from bugbot_astar.cli import options
 from bugbot_astar.cli.report import DONE, Draw, Report, failure
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
@@ -32,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Report:
     """Plan from the start to the cheapest goal."""
-    world = load_world(arguments.map)
+    world = options.read_world(arguments)
     settings = options.read_settings(PlannerSettings, arguments, **world.settings)
     start, goals = options.read_ends(arguments, world)
     start = start[:2]
@@ -64,7 +63,7 @@ def no_path(error: PlanningError, planner: Planner, start: Point, goals: Sequenc
 
 def costmap_of(planner: Planner) -> GridMap:
     """The planner's inflated map, in its place in the world."""
-    return GridMap(planner.costmap(), planner.grid.resolution, planner.grid.origin)
+    return GridMap(planner.costmap(), planner.grid.resolution, planner.grid.origin, percent=True)
 
 
 def moved_goal(offset: float) -> list[str]:

@@ -4,37 +4,49 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bugbot_astar.maps.fields import number, numbers, required, unknown_keys
-from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap, check_size, checked_resolution
+from bugbot_astar.maps.fields import extent, number, numbers, require, unknown_keys
+from bugbot_astar.maps.grid import (
+    EPSILON,
+    MAX_TERRAIN,
+    OCCUPIED,
+    GridMap,
+    check_size,
+    checked_resolution,
+)
 from bugbot_astar.maps.world import World
 
-ARENA_KEYS = ("size", "resolution", "walls", "unmapped", "start", "goal")
+ARENA_KEYS = ("size", "resolution", "walls", "unmapped", "terrain", "start", "goal")
+
+Box = Sequence[float]
+"""x, y, width and height in metres, and perhaps more."""
 
 
 def build_arena(document: Mapping[Any, Any]) -> World:
     """The world that an arena file describes. Lengths are metres, and the heading is degrees."""
     for key in unknown_keys(document, ARENA_KEYS):
         raise ValueError(f"Unknown key {reprlib.repr(key)}; an arena has {', '.join(ARENA_KEYS)}.")
-    size = numbers(required(document, "size"), "size", "width", "height")
-    resolution = number(required(document, "resolution"), "resolution")
-    checked_resolution(resolution)
-    if not all(0 < length < 1e9 for length in size):
-        raise ValueError(f"size must be two positive numbers of metres, not {size}.")
+    require(document, ("size", "resolution"))
+    size = extent(document["size"])
+    resolution = number(document["resolution"], "resolution")
+    cell = checked_resolution(resolution)
     # A cell that hangs over the edge of the mat is left off: beyond the map is an obstacle.
     columns, rows = (math.floor(length / resolution + EPSILON) for length in size)
     check_size(rows, columns)
 
-    grid = true_grid = GridMap(np.zeros((rows, columns), np.int8), resolution)
-    _occupy(grid, size, document, "walls")
-    if document.get("unmapped") is not None:
-        true_grid = GridMap(grid.cells.copy(), resolution)
-        _occupy(true_grid, size, document, "unmapped")
+    cells = np.zeros((rows, columns), np.int8)
+    _fill(cells, OCCUPIED, _boxes(document, "walls", size), cell)
+    terrain = _terrain(_boxes(document, "terrain", size, "cost"), cells.shape, cell)
+    grid = true_grid = GridMap(cells, cell, terrain=terrain)
+    if unmapped := _boxes(document, "unmapped", size):
+        true_grid = GridMap(cells.copy(), cell, terrain=terrain)
+        _fill(true_grid.cells, OCCUPIED, unmapped, cell)
 
     start = goal = None
     if document.get("start") is not None:
@@ -46,15 +58,16 @@ def build_arena(document: Mapping[Any, Any]) -> World:
     return World(grid, true_grid, start, goal)
 
 
-def _occupy(grid: GridMap, size: list[float], document: Mapping[Any, Any], key: str) -> None:
-    """Mark every cell that one of the boxes listed under `key` overlaps."""
-    boxes = [] if document.get(key) is None else document[key]
-    if not isinstance(boxes, list):
-        raise ValueError(f"{key} must be a list, with one '- [x, y, width, height]' a line.")
-    edges = []  # the rows where each box begins (+1) and ends (-1), and the columns that it spans
-    for position, box in enumerate(boxes, start=1):
+def _boxes(document: Mapping[Any, Any], key: str, size: list[float], *more: str) -> list[Box]:
+    """The boxes listed under `key`, cut off at the mat's far edges, with `more` numbers each."""
+    parts = ("x", "y", "width", "height", *more)
+    listed = [] if document.get(key) is None else document[key]
+    if not isinstance(listed, list):
+        raise ValueError(f"{key} must be a list, with one '- [{', '.join(parts)}]' a line.")
+    boxes: list[Box] = []
+    for position, box in enumerate(listed, start=1):
         name = f"{key} entry {position}"
-        x, y, width, height = numbers(box, name, "x", "y", "width", "height")
+        x, y, width, height, *rest = numbers(box, name, *parts)
         if width <= 0 or height <= 0:
             raise ValueError(f"{name} must have a positive width and height, not {box}.")
         # Usually a box in centimetres. Leaving it out would plan a path through it.
@@ -63,16 +76,44 @@ def _occupy(grid: GridMap, size: list[float], document: Mapping[Any, Any], key: 
                 f"{name}, {box}, lies outside the {size[0]:g} x {size[1]:g} m arena; "
                 "lengths are in metres."
             )
-        bottom, top = _overlapped(y, min(y + height, size[1]), grid.resolution)
-        left, right = _overlapped(x, min(x + width, size[0]), grid.resolution)
+        boxes.append((x, y, min(width, size[0] - x), min(height, size[1] - y), *rest))
+    return boxes
+
+
+def _terrain(
+    boxes: list[Box], shape: tuple[int, ...], resolution: float
+) -> NDArray[np.float64] | None:
+    """Each cell's cost factor. Where boxes overlap, the dearest counts."""
+    if not boxes:
+        return None
+    by_cost: dict[float, list[Box]] = {}
+    for position, box in enumerate(boxes, start=1):
+        if not 1 <= box[4] <= MAX_TERRAIN:
+            raise ValueError(
+                f"The cost of terrain entry {position} must be from 1 (plain floor) to "
+                f"{MAX_TERRAIN}, not {box[4]:g}."
+            )
+        by_cost.setdefault(box[4], []).append(box)
+    terrain = np.ones(shape)
+    for cost in sorted(by_cost):
+        _fill(terrain, cost, by_cost[cost], resolution)
+    return terrain
+
+
+def _fill(cells: NDArray[Any], value: float, boxes: list[Box], resolution: float) -> None:
+    """Write `value` in every cell that one of the boxes overlaps."""
+    edges = []  # the rows where each box begins (+1) and ends (-1), and the columns that it spans
+    for x, y, width, height, *_ in boxes:
+        bottom, top = _overlapped(y, y + height, resolution)
+        left, right = _overlapped(x, x + width, resolution)
         if bottom < top:
             edges += [(bottom, +1, left, right), (top, -1, left, right)]
 
     # One sweep up the rows writes each cell once, however many boxes overlap there.
-    boxes_over = np.zeros(grid.cells.shape[1], np.int32)
+    boxes_over = np.zeros(cells.shape[1], np.int32)
     for (row, change, left, right), (next_row, *_) in pairwise(sorted(edges)):
         boxes_over[left:right] += change
-        np.copyto(grid.cells[row:next_row], OCCUPIED, where=boxes_over > 0)
+        np.copyto(cells[row:next_row], value, where=boxes_over > 0)
 
 
 def _overlapped(low: float, high: float, resolution: float) -> tuple[int, int]:

@@ -20,11 +20,14 @@ def unknown_keys(document: Mapping[Any, Any], known: Collection[str]) -> list[st
     return unknown
 
 
-def required(document: Mapping[Any, Any], key: str) -> Any:
-    """The value of a key that must be there."""
-    if document.get(key) is None:
-        raise ValueError(f"The key {key!r} is missing or has no value.")
-    return document[key]
+def require(document: Mapping[Any, Any], keys: Collection[str]) -> None:
+    """Refuse a document that lacks any of `keys`, and name them all."""
+    missing = [repr(key) for key in keys if document.get(key) is None]
+    if len(missing) == 1:
+        raise ValueError(f"The key {missing[0]} is missing or has no value.")
+    if missing:
+        names = f"{', '.join(missing[:-1])} and {missing[-1]}"
+        raise ValueError(f"The keys {names} are missing or have no value.")
 
 
 def number(value: Any, name: str) -> float:
@@ -42,3 +45,11 @@ def numbers(value: Any, name: str, *parts: str, optional: int = 0) -> list[float
     if not isinstance(value, list) or not len(parts) - optional <= len(value) <= len(parts):
         raise ValueError(f"{name} must be [{', '.join(parts)}], not {reprlib.repr(value)}.")
     return [number(each, f"The {part} of {name}") for each, part in zip(value, parts, strict=False)]
+
+
+def extent(value: Any) -> list[float]:
+    """A map's width and height in metres."""
+    size = numbers(value, "size", "width", "height")
+    if not all(0 < length < 1e9 for length in size):
+        raise ValueError(f"size must be two positive numbers of metres, not {size}.")
+    return size

@@ -1,44 +1,59 @@
-"""Load a map of any kind: a built-in name, Nav2's YAML, an arena file or a Moving AI grid."""
+"""Load a map of any kind: a built-in name, Nav2's YAML, an arena, a drawing or a benchmark."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from bugbot_astar.maps.built_in import BUILT_IN
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.world import World
 
-_IMAGE_SUFFIXES = (".pgm", ".png", ".bmp", ".jpg", ".jpeg")
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm")
+
+Source = str | os.PathLike[str]
 
 
-def load_map(source: str | os.PathLike[str]) -> GridMap:
-    """The map in a file, or the built-in "arena" or "lesson". A bad file raises a ValueError."""
-    return load_world(source).grid
+def load_map(source: Source, size: Sequence[float] | None = None) -> GridMap:
+    """The map in a file, or the built-in "arena" or "lesson". A bad file raises a ValueError.
+
+    A drawing needs its `size`: (width, height) in metres.
+    """
+    return load_world(source, size).grid
 
 
-def load_world(source: str | os.PathLike[str]) -> World:
+def load_world(source: Source, size: Sequence[float] | None = None) -> World:
     """Like `load_map`, with the start, goal and unmapped obstacles that the source gives."""
+    if size is not None and Path(source).suffix.lower() not in _IMAGE_SUFFIXES:
+        raise ValueError(f"A size is only for a drawing; {os.fspath(source)!r} has its own.")
     if isinstance(source, str) and source in BUILT_IN:
         return BUILT_IN[source]()
     path = Path(os.path.expanduser(source))
     if not os.path.isfile(path):
         raise ValueError(
-            f"There is no map file {os.fspath(source)!r}; give a .yaml or .map file, or one of "
-            f"the built-in maps: {', '.join(BUILT_IN)}."
+            f"There is no map file {os.fspath(source)!r}; give a .yaml, a .map, a drawing, or one "
+            f"of the built-in maps: {', '.join(BUILT_IN)}."
         )
     try:
-        return _read(path)
+        return _read(path, size)
     except OSError as error:
         raise ValueError(f"{path}: {error.strerror or error}.") from error
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
 
 
-def _read(path: Path) -> World:
+def _read(path: Path, size: Sequence[float] | None) -> World:
     # The readers are imported on demand: PyYAML and Pillow take longer to load than a plan takes.
     if path.suffix.lower() in _IMAGE_SUFFIXES:
-        raise ValueError("An image alone has no scale; give the map's .yaml file, which names it.")
+        if size is None:
+            raise ValueError(
+                "An image alone has no scale. For a drawing, give its size in metres, as in "
+                "--size 2 2; for a robot's map, give the .yaml file that names it."
+            )
+        from bugbot_astar.maps.drawing import read_drawing
+
+        return read_drawing(path, size)
     if path.suffix.lower() == ".map":
         from bugbot_astar.maps.moving_ai import read_moving_ai
 

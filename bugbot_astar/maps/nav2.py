@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.maps.fields import number, numbers, required, unknown_keys
+from bugbot_astar.maps.fields import number, numbers, require, unknown_keys
 from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN, GridMap, checked_resolution
-from bugbot_astar.maps.images import bands, read_image
+from bugbot_astar.maps.images import read_image
 
-NAV2_KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh", "mode")
+_REQUIRED = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
+NAV2_KEYS = (*_REQUIRED, "mode")
 _MODES = ("trinary", "scale", "raw")
 _SAVED_UNKNOWN = 205
-_SAVED_GREYS = bytes([0, _SAVED_UNKNOWN, 254])  # all that map_saver writes in trinary mode
 
 
 def build_nav2_map(document: Mapping[Any, Any], folder: Path) -> GridMap:
@@ -27,26 +27,31 @@ def build_nav2_map(document: Mapping[Any, Any], folder: Path) -> GridMap:
     if unknown := unknown_keys(document, NAV2_KEYS):
         # Other tools keep notes of their own in these files, and Nav2 loads them.
         warnings.warn(f"Ignoring unknown keys in the map: {reprlib.repr(unknown)}.", stacklevel=2)
-    resolution = checked_resolution(number(required(document, "resolution"), "resolution"))
-    origin = numbers(required(document, "origin"), "origin", "x", "y", "yaw")
+    require(document, _REQUIRED)
+    resolution = checked_resolution(number(document["resolution"], "resolution"))
+    origin = numbers(document["origin"], "origin", "x", "y", "yaw")
     mode = str(document.get("mode", "trinary")).lower()
     if mode not in _MODES:
         raise ValueError(f"mode must be one of {', '.join(_MODES)}, not {reprlib.repr(mode)}.")
     free, occupied = _threshold(document, "free_thresh"), _threshold(document, "occupied_thresh")
+    if free > occupied and mode != "raw":
+        raise ValueError(
+            f"free_thresh, {free:g}, is above occupied_thresh, {occupied:g}, which would turn "
+            "walls into floor; the usual values are 0.196 and 0.65."
+        )
     values = _value_of_each_grey(mode, _negate(document), free, occupied)
-
-    greys, transparent = read_image(_find_image(str(required(document, "image")), folder))
     # The one deliberate difference from Nav2. Older savers wrote free_thresh: 0.25, under which
     # their own grey for unexplored space comes back as floor.
-    if mode == "trinary" and values[_SAVED_UNKNOWN] != UNKNOWN:
-        opaque = greys if transparent is None else greys[~transparent]
-        if not opaque.tobytes().translate(None, _SAVED_GREYS):
-            values[_SAVED_UNKNOWN] = UNKNOWN
+    if mode == "trinary" and values[_SAVED_UNKNOWN] == FREE:
+        values[_SAVED_UNKNOWN] = UNKNOWN
 
-    cells = _look_up(values, greys[::-1])  # an image's last row is the grid's first
+    greys, transparent = read_image(_find_image(str(document["image"]), folder))
+    # Translating bytes is several times as fast as indexing. An image's last row is the first here.
+    translated = bytearray(greys[::-1].tobytes()).translate(values.tobytes())
+    cells = np.frombuffer(translated, np.int8).reshape(greys.shape)
     if transparent is not None and mode != "raw":
         cells[transparent[::-1]] = UNKNOWN
-    return GridMap(cells, resolution, origin)
+    return GridMap(cells, resolution, origin, percent=True)
 
 
 def _value_of_each_grey(mode: str, negate: bool, free: float, occupied: float) -> NDArray[np.int8]:
@@ -65,24 +70,15 @@ def _value_of_each_grey(mode: str, negate: bool, free: float, occupied: float) -
     return values
 
 
-def _look_up(values: NDArray[np.int8], greys: NDArray[np.uint8]) -> NDArray[np.int8]:
-    """`values[greys]`, but quicker."""
-    cells = np.empty(greys.shape, np.int8)
-    for rows in bands(*greys.shape):
-        translated = greys[rows].tobytes().translate(values.tobytes())
-        cells[rows] = np.frombuffer(translated, np.int8).reshape(cells[rows].shape)
-    return cells
-
-
 def _threshold(document: Mapping[Any, Any], key: str) -> float:
-    threshold = number(required(document, key), key)
+    threshold = number(document[key], key)
     if not 0 <= threshold <= 1:
         raise ValueError(f"{key} must be from 0 to 1, not {threshold:g}.")
     return threshold
 
 
 def _negate(document: Mapping[Any, Any]) -> bool:
-    value = required(document, "negate")
+    value = document["negate"]
     word = str(value).lower()
     if word not in ("0", "0.0", "false", "1", "1.0", "true"):
         raise ValueError(f"negate must be 0, 1, false or true, not {reprlib.repr(value)}.")

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.pictured import Pictured
 
 
-@dataclass(frozen=True, eq=False)
-class World:
-    """What `load_world` returns. Only arenas and the built-in maps hold more than a grid."""
+@dataclass(frozen=True, eq=False, repr=False)
+class World(Pictured):
+    """What `load_world` returns. Nav2's and Moving AI's maps hold only a grid."""
 
     grid: GridMap
     """The map, as the planner knows it."""
@@ -24,6 +25,10 @@ class World:
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The `PlannerSettings` that this map is meant for, where they are not the defaults."""
     drivable: bool = True
+
+    def __repr__(self) -> str:
+        start = self.start and self.start[:2]
+        return f"World({self.grid}, start={start}, goal={self.goal})"
 
     def require_drivable(self) -> None:
         """Refuse a grid whose obstacles are not the real ones."""

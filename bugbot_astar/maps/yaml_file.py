@@ -6,7 +6,7 @@ import os
 import re
 import reprlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
@@ -14,13 +14,8 @@ MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
 MAX_DEPTH = 32
 
-if TYPE_CHECKING or not yaml.__with_libyaml__:
-    from yaml import SafeLoader
-else:
-    from yaml import CSafeLoader as SafeLoader  # quicker, and takes a tab for a space as ROS does
 
-
-class _Loader(SafeLoader):
+class _Loader(yaml.CSafeLoader):
     """Refuses a repeated key, and reads 5e-2, -.5 and 010 as the decimal numbers they look like."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -72,9 +67,6 @@ def parse_yaml(path: Path) -> dict[Any, Any]:
     except yaml.MarkedYAMLError as error:
         where = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         detail = ", ".join(filter(None, (error.context, error.problem)))
-        if (blank := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:  # pasted from a web page
-            line = data.count(b"\n", 0, blank) + 1
-            detail += f"; line {line} holds a no-break space, which is not a space to YAML"
         raise ValueError(f"Bad YAML{where}: {detail}.") from error
     except yaml.YAMLError as error:
         raise ValueError("This is not UTF-8 text; save it with that encoding.") from error

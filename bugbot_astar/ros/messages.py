@@ -70,7 +70,7 @@ def to_grid(message: OccupancyGrid) -> GridMap:
         )
     cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
     x, y, yaw, _ = to_place(info.origin, message.header)
-    return GridMap(cells, info.resolution, (x, y, yaw or 0.0))
+    return GridMap(cells, info.resolution, (x, y, yaw or 0.0), percent=True)
 
 
 def to_occupancy_grid(grid: GridMap, cells: NDArray[np.int8], header: Header) -> OccupancyGrid:

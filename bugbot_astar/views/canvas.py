@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,10 +15,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
+from PIL import Image
 
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 
@@ -29,9 +33,13 @@ TOO_NEAR = "#aeb8c6"
 PATH = "#d7263d"
 TRAIL = "#3f8fdf"
 UNMAPPED = "#f2a03d"
+TERRAIN = "#8c5a1e"
 
 File = str | os.PathLike[str]
 Colours = NDArray[np.uint8]
+Value = TypeVar("Value", bound=np.generic)
+
+_LAST_FRAME_MS = 3000
 
 
 def rgb(colour: str) -> Colours:
@@ -62,8 +70,11 @@ class View:
         self.size = np.maximum((self.high - self.low) * inches_per_metre, 0.3)
         # Rounded down: resampling can blur away part of a pixel, but would lose a whole wall.
         self.block = max(1, int(1 / (inches_per_metre * DPI * grid.resolution)))
+        x, y, yaw = grid.origin
+        self._to_world = Affine2D().scale(self.block).translate(left, bottom)
+        self._to_world.scale(grid.resolution).rotate(yaw).translate(x, y)
 
-    def shrink(self, cells: NDArray[np.int8]) -> NDArray[np.int8]:
+    def shrink(self, cells: NDArray[Value]) -> NDArray[Value]:
         """Each block's highest value, so that a thin wall survives on a huge map."""
         blocks = cells[self.rows, self.columns]
         for axis in (1, 0):
@@ -72,13 +83,10 @@ class View:
 
     def show(self, axes: Axes, colours: Colours) -> AxesImage:
         """Draw one colour a block, on axes in metres: they read as `--start` and `--goal` do."""
-        x, y, yaw = self.grid.origin
-        to_world = Affine2D().scale(self.block).translate(self.columns.start, self.rows.start)
-        to_world.scale(self.grid.resolution).rotate(yaw).translate(x, y)
         image = axes.imshow(
             colours, origin="lower", extent=(0, colours.shape[1], 0, colours.shape[0])
         )
-        image.set_transform(to_world + axes.transData)
+        image.set_transform(self._to_world + axes.transData)
         axes.set(xlim=(self.low[0], self.high[0]), ylim=(self.low[1], self.high[1]))
         axes.set_facecolor(UNEXPLORED)
         style_axes(axes)
@@ -86,6 +94,41 @@ class View:
             axis.set_major_locator(MaxNLocator(min(8, 1 + int(inches * 1.6)), steps=[1, 2, 5, 10]))
         axes.ticklabel_format(useOffset=False)
         return image
+
+    def hatch(
+        self, axes: Axes, blocks: NDArray[np.bool_], colour: str, pattern: str, label: str
+    ) -> Patch:
+        """Hatch an area, so that what lies under it still shows. Returns it, for the legend."""
+        # One rectangle for each run of blocks in a row.
+        rows, columns = np.nonzero(np.diff(blocks, prepend=False, append=False))
+        y, left, right = rows[::2], columns[::2], columns[1::2]
+        corners = np.array([[left, y], [right, y], [right, y + 1], [left, y + 1]], float)
+        area = PathPatch(
+            Path.make_compound_path_from_polys(corners.transpose(2, 0, 1)),
+            transform=self._to_world + axes.transData,
+            facecolor=(*to_rgb(colour), 0.14),
+            edgecolor=(*to_rgb(colour), 0.55),
+            linewidth=0,
+            hatch=pattern,
+            label=label,
+        )
+        axes.add_artist(area)
+        return area
+
+    def show_terrain(self, axes: Axes) -> list[Patch]:
+        """Hatch the ground that costs more, the dearer the denser. Returns the legend's entries."""
+        if self.grid.terrain is None:
+            return []
+        factors = self.shrink(self.grid.terrain)
+        costs = np.unique(factors[factors > 1])
+        areas = []
+        for group, pattern in zip(np.array_split(costs, 3), ("///", "xxx", "xxxxxx"), strict=True):
+            if len(group):
+                low, high = group[0], group[-1]
+                label = f"cost × {low:g}" + (f" to {high:g}" if high > low else "")
+                within = (low <= factors) & (factors <= high)
+                areas.append(self.hatch(axes, within, TERRAIN, pattern, label))
+        return areas
 
 
 def _window(grid: GridMap, points: ArrayLike) -> tuple[list[int], list[int]]:
@@ -160,6 +203,19 @@ def swatch(colour: str, label: str) -> Patch:
     return Patch(facecolor=colour, edgecolor=TOO_NEAR, linewidth=0.5, label=label)
 
 
+def map_legend(values: NDArray[np.int8]) -> list[Patch]:
+    """A legend's entry for each kind of cell among a map's or a costmap's values."""
+    return [
+        swatch(colour, label)
+        for colour, label, present in (
+            (INK, "obstacle", values == OCCUPIED),
+            (TOO_NEAR, "too near for the robot", values == OCCUPIED - 1),
+            (UNEXPLORED, "unknown", values < 0),
+        )
+        if present.any()
+    ]
+
+
 def add_legend(figure: Figure, entries: Sequence[Artist]) -> None:
     """One line along the bottom of the figure."""
     figure.legend(
@@ -173,3 +229,26 @@ def add_legend(figure: Figure, entries: Sequence[Artist]) -> None:
         handletextpad=0.5,
         columnspacing=1.2,
     )
+
+
+def png(figure: Figure) -> bytes:
+    """The figure as a PNG file's bytes."""
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    return file.getvalue()
+
+
+def snapshot(figure: Figure) -> Image.Image:
+    """What has been drawn on the figure so far."""
+    screen: Any = figure.canvas  # Agg's methods have no annotations
+    return Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
+
+
+def save_gif(
+    file: File, frames: Iterable[Image.Image], colours_of: Image.Image, milliseconds: int
+) -> None:
+    """Save an animation that rests on its last frame. One palette keeps it from flickering."""
+    palette = colours_of.quantize(255)
+    first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)  # type: ignore[arg-type]
+    durations = [milliseconds] * len(rest) + [_LAST_FRAME_MS]
+    first.save(file, save_all=True, append_images=rest, duration=durations, loop=0)

@@ -27,7 +27,7 @@ _ORDER = LinearSegmentedColormap.from_list(
     "order", ["#fdf3b8", "#b5e3b0", "#62c3c4", "#4a8fd0", "#6a5bbd"], N=64
 )
 _FRAMES = 40
-_FRAME_MS, _LAST_FRAME_MS = 100, 3000
+_FRAME_MS = 100
 _NEVER = np.iinfo(np.int32).max
 
 
@@ -141,16 +141,7 @@ def _lay_out(view: canvas.View, panels: int, columns: int) -> tuple[Figure, list
 
 
 def _add_legend(figure: Figure, drawing: _Drawing, values: NDArray[np.int8]) -> None:
-    areas = [
-        canvas.swatch(colour, label)
-        for colour, label, present in (
-            (canvas.INK, "obstacle", values == OCCUPIED),
-            (canvas.TOO_NEAR, "too near for the robot", values == OCCUPIED - 1),
-            (canvas.UNEXPLORED, "unknown", values < 0),
-        )
-        if present.any()
-    ]
-    canvas.add_legend(figure, [*drawing.ends, drawing.line, *areas])
+    canvas.add_legend(figure, [*drawing.ends, drawing.line, *canvas.map_legend(values)])
 
 
 def _add_colour_bar(figure: Figure) -> None:
@@ -166,11 +157,8 @@ def _add_colour_bar(figure: Figure) -> None:
 def _animate(file: canvas.File, figure: Figure, drawings: list[_Drawing]) -> None:
     screen: Any = figure.canvas  # Agg's methods have no annotations
 
-    def snapshot() -> Image.Image:
-        return Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
-
     screen.draw()
-    palette = snapshot().quantize(255)  # one for all frames, so that no colour flickers
+    finished = canvas.snapshot(figure)
     for drawing in drawings:
         drawing.caption.set_text("")
     screen.draw()
@@ -184,8 +172,6 @@ def _animate(file: canvas.File, figure: Figure, drawings: list[_Drawing]) -> Non
                 drawing.wind_to(int(progress * max(each.total for each in drawings)))
                 for artist in (drawing.image, drawing.line, *drawing.ends, drawing.caption):
                     figure.draw_artist(artist)
-            yield snapshot().quantize(palette=palette, dither=0)  # type: ignore[arg-type]
+            yield canvas.snapshot(figure)
 
-    first, *rest = frames()
-    durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
-    first.save(file, save_all=True, append_images=rest, duration=durations, loop=0)
+    canvas.save_gif(file, frames(), finished, _FRAME_MS)

@@ -48,6 +48,36 @@ def test_only_the_simulator_knows_unmapped_boxes(load):
     assert world.true_grid.cells[50:60, 100:120].all()
 
 
+@given(
+    st.lists(st.tuples(*centimetres, st.sampled_from([1, 1.1, 3, 1000])), min_size=1, max_size=5)
+)
+def test_a_cell_costs_as_much_as_the_dearest_terrain_that_overlaps_it(boxes):
+    metres = [[*(length / 100 for length in box), cost] for *box, cost in boxes]
+    grid = build_arena({"size": [1, 0.6], "resolution": 0.05, "terrain": metres}).grid
+    bottom, left = 5 * np.indices((12, 20))
+    factors = [
+        np.where((left < x + w) & (x < left + 5) & (bottom < y + h) & (y < bottom + 5), cost, 1)
+        for x, y, w, h, cost in boxes
+    ]
+    assert np.array_equal(grid.terrain, np.max(factors, axis=0))
+    assert not grid.cells.any()
+
+
+def test_a_file_of_format_version_1_opens_whole(load):
+    world = load(
+        "size: [2.0, 2.0]\nresolution: 0.01\nwalls:\n  - [0.70, 0.00, 0.08, 1.15]\n"
+        "  - [1.25, 0.85, 0.08, 1.15]\nunmapped:\n  - [0.36, 0.85, 0.15, 0.12]\n"
+        "start: [0.325, 0.325, 90]\ngoal: [1.725, 1.725]\n"
+    )
+    expected = np.zeros((200, 200))
+    expected[:115, 70:78] = expected[85:, 125:133] = 100
+    assert np.array_equal(world.grid.cells, expected)
+    expected[85:97, 36:51] = 100
+    assert np.array_equal(world.true_grid.cells, expected)
+    assert (world.start, world.goal) == ((0.325, 0.325, math.pi / 2), (1.725, 1.725))
+    assert world.grid.terrain is None
+
+
 def test_start_and_goal_are_optional(load):
     bare = load(MAT + "walls:")
     assert (bare.start, bare.goal, bare.grid.cells.any()) == (None, None, False)
@@ -63,6 +93,9 @@ def test_start_and_goal_are_optional(load):
         (MAT + "boxes: []", "Unknown key 'boxes'; an arena has size"),
         ("szie: [1, 1]\nresolution: 0.1", "did you mean 'size'"),
         (MAT + "walls: [0, 0, 1, 1]", r"walls entry 1 must be \[x, y, width, height\]"),
+        (MAT + "terrain: [[0, 0, 1, 1]]", r"must be \[x, y, width, height, cost\]"),
+        (MAT + "terrain: [[0, 0, 1, 1, 0.5]]", "cost of terrain entry 1 must be from 1"),
+        ("walls: []", "'size' and 'resolution' are missing"),
         (MAT + "walls: 3", "must be a list"),
         (MAT + "walls: [[0, 0, 1, 1], [70, 0, 8, 115]]", "entry 2.*outside.*metres"),
         (MAT + "unmapped: [[1, 1, -0.1, 0.1]]", "positive width"),

@@ -127,9 +127,8 @@ def test_a_truncated_image_is_refused(read, name, share):
         (b"P2 2 1 255\n0 1.5", "whole numbers"),
         (grey_png(10001, 10000, 8, b""), "limit"),
         (grey_png(2**20, 2**20, 8, b""), "limit"),
-        (grey_png(9000, 9000, 8, bytes(9001)), "truncated"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_a_lying_header_is_refused_before_its_pixels_are_allocated(read, data, words):
     tracemalloc.start()

@@ -22,7 +22,7 @@ def expected_value(grey, mode, negate, free, occupied):
         *map(Fraction, (free, occupied)),
     )
     if p <= free:
-        return 0
+        return -1 if (mode, grey) == ("trinary", 205) else 0
     if p >= occupied:
         return 100
     return -1 if mode == "trinary" else int(100 * (p - free) / (occupied - free) + Fraction(1, 2))
@@ -52,10 +52,14 @@ def test_saved_unknown_space_stays_unknown_whatever_the_threshold(tmp_path):
     assert load_map(write_nav2_map(tmp_path, pgm(GREYS), free_thresh=0.25)).cells.tolist() == CELLS
 
 
-@pytest.mark.parametrize(("greys", "mode"), [([205, 0, 255], "trinary"), ([205, 0, 254], "scale")])
-def test_205_follows_the_threshold_in_other_images(tmp_path, greys, mode):
-    file = write_nav2_map(tmp_path, pgm([greys]), free_thresh=0.25, mode=mode)
-    assert load_map(file).cells.tolist() == [[0, 100, 0]]
+@pytest.mark.parametrize(("paint", "value"), [(255, 0), (1, 100), (128, -1)])
+def test_it_stays_unknown_in_a_retouched_map(tmp_path, paint, value):
+    file = write_nav2_map(tmp_path, pgm([[205, 0, 254, paint]]), free_thresh=0.25)
+    assert load_map(file).cells.tolist() == [[-1, 100, 0, value]]
+
+
+def test_a_map_of_faint_percentages_keeps_its_meaning(tmp_path):
+    assert load_map(write_nav2_map(tmp_path, pgm([[0, 1]]), mode="raw")).cells.tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +106,8 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
         ({"image": None, "imgae": "map.pgm"}, "'imgae'; did you mean 'image'"),
         ({"negate": None, "Negate": 1}, "'Negate'; did you mean 'negate'"),
         ({"free_thresh": None}, "'free_thresh' is missing"),
+        ({"negate": None, "origin": None, "free_thresh": ""}, "'origin', 'negate' and 'free_thr"),
+        ({"free_thresh": "0.65", "occupied_thresh": "0.196"}, "above occupied_thresh"),
         ({"image": ""}, "'image' is missing"),
         ({"image": "gone.pgm"}, "no image .*gone.pgm"),
         ({"image": "/home/elsewhere/map.pgm"}, "write 'image: map.pgm'"),
