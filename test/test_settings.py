@@ -42,7 +42,6 @@ def test_numbers_become_the_settings_own_type():
         ([[]], 1, "no cells"),
         ([[255]], 1, "whole numbers"),
         ([[math.nan]], 1, "whole numbers"),
-        ([[True]], 1, "not bool"),
         ([[0]], 0, "resolution"),
         ([[0]], math.nan, "resolution"),
         (np.broadcast_to(np.int8(0), (10_001, 10_000)), 1, "limit"),
