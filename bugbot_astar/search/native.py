@@ -5,8 +5,11 @@ file is its header: it declares what other kernels may use without the GIL.
 """
 
 from collections.abc import Callable
+from math import cos as cos
+from math import exp as exp
 from math import fabs as fabs
 from math import floor as floor
+from math import sin as sin
 from math import sqrt as sqrt
 from typing import Any, TypeAlias
 
