@@ -8,7 +8,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.robots import contract, protocol
 from bugbot_astar.robots.command import STOP, MotorCommand
@@ -31,7 +31,7 @@ class LibraryRobot:
     A sensor can block for 2 s, so a thread of its own reads them and no method here waits for one.
     """
 
-    def __init__(self, start: Pose, library: Any = None) -> None:
+    def __init__(self, start: Pose = ORIGIN, library: Any = None) -> None:
         self._library = library or contract.import_library()
         contract.check_contract(self._library)
         self._command = STOP
@@ -51,6 +51,7 @@ class LibraryRobot:
         self._odometer = Odometer(start, first)
         self._lock = threading.Lock()  # Never held during a call to the library.
         self._unread: Reading | None = None
+        self._sampled_at = self._scanned_at = first.time
         self._error: Exception | None = None
         self._scan_due = self._battery_due = -math.inf
         self._closed = threading.Event()
@@ -74,7 +75,9 @@ class LibraryRobot:
         self._raise_error()
         with self._lock:
             reading, self._unread = self._unread, None
-        return reading
+            # `now` may be on another clock, such as ROS's.
+            age, scan_age = (time.monotonic() - at for at in (self._sampled_at, self._scanned_at))
+        return reading and reading._replace(age=age, scan_age=scan_age)
 
     def place(self, pose: Pose) -> None:
         """Say where the robot is now."""
@@ -105,16 +108,19 @@ class LibraryRobot:
                 return
 
     def _read_sensors(self) -> None:
-        scan, battery = self._read_scan(), self._read_battery()
-        sample = self._sample()
+        scan, scanned_at = self._read_scan(), time.monotonic()
+        battery, sample = self._read_battery(), self._sample()
         if time.monotonic() - sample.time > SLOWEST_SAMPLE:
             return
         with self._lock:
             pose, velocity = self._odometer.update(sample, self._command)
+            self._sampled_at = sample.time
+            if scan:
+                self._scanned_at = scanned_at
             if self._unread:
                 scan = scan or self._unread.scan
                 battery = self._unread.battery if battery is None else battery
-            self._unread = Reading(pose, velocity, scan, battery)
+            self._unread = Reading(pose, velocity, scan, battery, mount=protocol.SENSOR_MOUNT)
 
     def _sample(self) -> Sample:
         right, forward = self._library.position()

@@ -6,9 +6,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.control.settings import BaseSettings
+from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity
 from bugbot_astar.geometry.scan import Scan
-from bugbot_astar.robots.command import MotorCommand
+from bugbot_astar.robots.command import FULL_POWER, MotorCommand
 
 # The BugBot's range sensor: eight columns across 45°.
 BEAMS = 8
@@ -17,6 +18,8 @@ FIRST_BEAM = -BEAM_SPACING * (BEAMS - 1) / 2
 NEAREST_RANGE = 0.01
 FARTHEST_RANGE = 4.0
 SCAN_PERIOD = 1 / 15
+SENSOR_MOUNT = Pose(0.04, 0.0, 0.0)
+"""Where the makers' firmware has the sensor."""
 
 
 class RobotError(RuntimeError):
@@ -28,13 +31,29 @@ def bugbot_scan(ranges: Sequence[float]) -> Scan:
     return Scan(FIRST_BEAM, BEAM_SPACING, NEAREST_RANGE, FARTHEST_RANGE, ranges)
 
 
+def to_twist(command: MotorCommand, settings: BaseSettings) -> Velocity:
+    """What a command means to a base that takes speeds: each axis is a share of its limit."""
+    forward, right, clockwise = (axis / FULL_POWER for axis in command)
+    # Subtracting from zero, unlike negating, never gives -0.0.
+    left = 0.0 - right if settings.motion_model == "omni" else 0.0
+    speed = settings.max_linear_vel / max(1.0, math.hypot(forward, left))
+    return Velocity(forward * speed, left * speed, 0.0 - clockwise * settings.max_angular_vel)
+
+
 class Reading(NamedTuple):
     """What the sensors say. `scan` and `battery` (0 to 1) are None when there is no new value."""
 
     pose: Pose
+    """In the odometry's own frame, which may begin anywhere and drift, but never jumps."""
     velocity: Velocity
     scan: Scan | None = None
     battery: float | None = None
+    age: float = 0.0
+    """Seconds since the robot was at `pose`."""
+    scan_age: float = 0.0
+    """Seconds since the scan's first beam was taken."""
+    mount: Pose = ORIGIN
+    """The range sensor's pose on the body."""
 
 
 class Robot(Protocol):
@@ -48,9 +67,6 @@ class Robot(Protocol):
 
     def read(self, now: float) -> Reading | None:
         """The newest reading at time `now` in seconds, or None if none has come since the last."""
-
-    def place(self, pose: Pose) -> None:
-        """Say where the robot is now."""
 
     def close(self) -> None:
         """Stop, and let go of the robot."""

@@ -26,9 +26,18 @@ class DriverSettings(BaseSettings):
     command_timeout: float = setting(
         0.3, "The driver stops on an older command.", unit="s", above=0, maximum=10
     )
-    seed: int = setting(0, "Chooses the simulated robot's motors, delays and noise.", minimum=0)
-    drift: bool = setting(False, "The simulated robot's odometry drifts.")
-    sticky: bool = setting(False, "The simulated robot's motors stick below 35 % power.")
+    seed: int = setting(0, "Chooses the simulated robot's flaws, and the people.", minimum=0)
+    simulated_robot: str = setting(
+        "bugbot", "Which robot is simulated.", choices=("bugbot", "lidar_base")
+    )
+    acceleration_time: float = setting(
+        0.5, "From rest to top speed.", unit="s", above=0, maximum=10
+    )
+    people: int = setting(
+        0, "How many people walk about the simulated world.", minimum=0, maximum=100
+    )
+    drift: bool = setting(True, "The simulated robot's odometry drifts.")
+    sticky: bool = setting(False, "The simulated BugBot's motors stick below 35 % power.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

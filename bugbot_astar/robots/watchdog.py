@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from bugbot_astar.robots.command import STOP, MotorCommand
+from bugbot_astar.robots.command import FULL_POWER, STOP, MotorCommand
 from bugbot_astar.robots.protocol import Reading, Robot, RobotError
 
 
@@ -36,7 +37,7 @@ class Watchdog:
         if self.failure:
             return
         try:
-            command = MotorCommand(*values).saturated()
+            command = _within_full_power(values)
         except (TypeError, ValueError):
             self.halt("A motor command must be three finite numbers: forward, right, clockwise.")
             return
@@ -51,7 +52,7 @@ class Watchdog:
     def check(self, now: float) -> None:
         """Stop if the command in force is stale. Call it several times per `timeout`."""
         if self._commanded_at is not None and not 0 <= now - self._commanded_at <= self.timeout:
-            self.halt(f"No motor command came for {self.timeout:g} s. Is the bridge running?")
+            self.halt(f"No motor command came for {self.timeout:g} s. Is the autopilot running?")
 
     def read(self, now: float) -> Reading | None:
         """The robot's reading at `now` on its own clock; None once it has failed."""
@@ -87,3 +88,14 @@ class Watchdog:
                 is_explained = isinstance(error, RobotError)
                 self.failure = str(error) if is_explained else f"The robot failed: {error!r}."
                 self.halt(self.failure)
+
+
+def _within_full_power(values: Sequence[float]) -> MotorCommand:
+    """Scaled down together until no axis is over. Only a BugBot's back end caps their sum."""
+    command = MotorCommand(*map(float, values))
+    if not all(map(math.isfinite, command)):
+        raise ValueError(command)
+    most = max(map(abs, command))
+    if most <= FULL_POWER:
+        return command
+    return MotorCommand(*(axis / most * FULL_POWER for axis in command))

@@ -58,7 +58,7 @@ def test_a_malformed_command_stops_the_robot(values):
 def test_too_much_power_is_scaled_down():
     watchdog, calls = moving()
     watchdog.drive([300, -100, 0], 10.1)
-    assert calls[-1][1] == pytest.approx((75, -25, 0))
+    assert calls[-1][1] == pytest.approx((100, -100 / 3, 0))
 
 
 @pytest.mark.parametrize("failing", [("drive",), ("read",), ("read", "stop", "close")])
@@ -71,3 +71,9 @@ def test_an_exception_in_the_back_end_stops_it_for_good(failing):
     watchdog.close()
     assert calls[-2:] == [("stop",), ("close",)]
     assert watchdog.problem == watchdog.failure
+
+
+def test_a_base_may_have_all_of_each_axis_at_once():
+    watchdog, calls = moving()
+    watchdog.drive([100, 0, -100], 10.1)
+    assert calls[-1][1] == (100, 0, -100)

@@ -1,0 +1,1 @@
+"""Simulated bodies, sensors and people, with their flaws."""

@@ -1,0 +1,205 @@
+"""A simulated robot: a body with motors, odometry and a range sensor, in a scene."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, rotate
+from bugbot_astar.geometry.scan import Scan
+from bugbot_astar.maps.loading import load_world
+from bugbot_astar.maps.world import World
+from bugbot_astar.robots.command import STOP, MotorCommand
+from bugbot_astar.robots.protocol import Reading
+from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.simulation.drift import Drift
+from bugbot_astar.simulation.motors import BaseMotors, BugBotMotors
+from bugbot_astar.simulation.people import crowd
+from bugbot_astar.simulation.scene import Scene
+from bugbot_astar.simulation.sensor import RangeSensor
+
+PHYSICS_STEP = 1 / 120
+STEPS_A_STRIDE = 3
+"""People move once in so many physics steps."""
+LONGEST_CATCH_UP = 2.0
+"""Seconds. A clock that leaps further is not followed. No delay or sweep may be longer."""
+LOOK_AROUND = 0.1
+"""Metres beyond the body within which gaps are measured."""
+RELEASE_GAP = 0.002
+"""Metres that the body must back off before another touch is a new contact."""
+
+
+class _State(NamedTuple):
+    true_pose: Pose
+    odometry: Pose
+    measured_velocity: Velocity
+
+
+class SimulatedRobot:
+    """A BugBot or a lidar base, as `settings` say. Time passes only in `read`, on any clock.
+
+    Its `motors`, `drift` and `sensor` are drawn from the seed, and may be replaced at any time.
+    Whatever the body runs into stops it, and counts in `contacts`.
+    """
+
+    def __init__(self, scene: Scene, start: Pose, settings: DriverSettings) -> None:
+        self.scene, self.start, self.settings = scene, Pose(*start), settings
+        self.motors: BugBotMotors | BaseMotors
+        self.sensor: RangeSensor | None
+        if settings.simulated_robot == "bugbot":
+            self.motors = BugBotMotors.from_seed(settings.seed, settings.sticky)
+            self.sensor, drift = RangeSensor.of_bugbot(settings.seed), Drift.of_bugbot
+        else:
+            self.motors = BaseMotors.from_settings(settings)
+            self.sensor, drift = RangeSensor.of_base(settings.seed, settings.body), Drift.of_base
+        self.drift = drift(settings.seed) if settings.drift else Drift()
+        self.is_held = False
+        """While it is held, or lifted, its wheels move neither it nor its odometry."""
+        self.contacts = 0
+        self.true_pose, self.true_velocity = self.start, Velocity()
+
+        self._chance = np.random.default_rng(settings.seed)
+        self._noise = _gaussian_triples(self._chance)
+        self._clock: float | None = None  # The caller's time at the last physics step.
+        self._steps = self._scan_due = 0
+        self._target = Velocity()
+        self._commands = deque[tuple[int, Velocity]]()  # Each with the step at which it arrives.
+        self._scans = deque[tuple[int, int, Scan]]()  # Likewise, and the step that it is stamped.
+        self._shove = deque[tuple[float, float]]()  # Its velocity in each step to come.
+        self._history = deque([_State(self.start, ORIGIN, Velocity())], _steps(LONGEST_CATCH_UP))
+        self._free_travel = 0.0  # Metres that cannot bring any part of the body to anything.
+        self._is_touching = False
+
+    @classmethod
+    def from_settings(
+        cls, settings: DriverSettings, world: World | None = None, start: Pose | None = None
+    ) -> SimulatedRobot:
+        """The robot in its world, among its people. `world` and `start` replace those settings."""
+        world = world or load_world(settings.world)
+        world.require_drivable()
+        place = start or settings.start_pose or world.start
+        if place is None:
+            raise ValueError("This map has no start of its own. Give start: x, y and degrees.")
+        start, scene = Pose(*place), Scene(world.true_grid)
+        scene.people = crowd(scene.grid, settings.people, settings.seed, settings.body, start)
+        return cls(scene, start, settings)
+
+    def drive(self, command: MotorCommand) -> None:
+        """Apply a command from the time of the last `read`."""
+        arrival = self._steps + _steps(self.motors.command_delay)
+        self._commands.append((arrival, self.motors.target(command, self.settings)))
+
+    def stop(self) -> None:
+        """Turn the motors off. The robot takes its time to come to rest."""
+        self.drive(STOP)
+
+    def close(self) -> None:
+        """Stop."""
+        self.stop()
+
+    def read(self, now: float) -> Reading:
+        """Run the physics up to `now`, in seconds, and return what the sensors say."""
+        if self._clock is None or not -PHYSICS_STEP <= now - self._clock <= LONGEST_CATCH_UP:
+            self._clock = now
+        self._free_travel = 0.0  # The scene may have been changed.
+        for _ in range(int((now - self._clock) / PHYSICS_STEP + 1e-6)):
+            self._clock += PHYSICS_STEP
+            self._step()
+        scan, stamp, age = None, self._steps, max(0.0, now - self._clock)
+        while self._scans and self._scans[0][0] <= self._steps:
+            _, stamp, scan = self._scans.popleft()
+        _, pose, velocity = self._before(self.motors.sensing_delay)
+        scan_age = age + (self._steps - stamp) * PHYSICS_STEP
+        mount = self.sensor.mount if self.sensor else ORIGIN
+        return Reading(pose, velocity, scan, 1.0, age, scan_age, mount)
+
+    def shove(self, dx: float, dy: float, seconds: float = 0.2) -> None:
+        """Push it by so many metres along the map's axes. Its odometry feels that."""
+        steps = max(1, _steps(seconds))
+        self._shove.extend([(dx / steps / PHYSICS_STEP, dy / steps / PHYSICS_STEP)] * steps)
+
+    def carry(self, pose: Pose) -> None:
+        """Put it down, at rest, at `pose`. Its odometry feels nothing."""
+        self.true_pose, self.true_velocity = Pose(*pose), Velocity()
+        carried = [state._replace(true_pose=self.true_pose) for state in self._history]
+        self._history = deque(carried, self._history.maxlen)
+
+    def _step(self) -> None:
+        while self._commands and self._commands[0][0] <= self._steps:
+            self._target = self._commands.popleft()[1]
+        self._steps += 1
+        if self.scene.people and not self._steps % STEPS_A_STRIDE:
+            seconds = STEPS_A_STRIDE * PHYSICS_STEP
+            for person in self.scene.people:
+                person.walk(seconds, self.settings.body, self.true_pose)
+            self._free_travel -= seconds * max(person.speed for person in self.scene.people)
+        measured = self.drift.measure(self._move(), self.true_pose.yaw, next(self._noise))
+        odometry = _advanced(self._history[-1].odometry, measured)
+        self._history.append(_State(self.true_pose, odometry, measured))
+        if self.sensor and self._steps >= self._scan_due:
+            self._scan(self.sensor)
+
+    def _move(self) -> Velocity:
+        """Move the body by one step, and return how fast it went."""
+        noise = next(self._noise)
+        driven = self.motors.accelerate(self.true_velocity, self._target, PHYSICS_STEP, noise)
+        if self.is_held:
+            driven = Velocity()
+        elif self.settings.motion_model == "diff":
+            driven = Velocity(driven.x, 0.0, driven.yaw)
+        velocity, body = driven, self.settings.body
+        if self._shove:
+            forward, left = rotate(*self._shove.popleft(), -self.true_pose.yaw)
+            velocity = Velocity(driven.x + forward, driven.y + left, driven.yaw)
+        swing = abs(velocity.yaw) * body.outer_radius if body.footprint else 0.0
+        travel = (math.hypot(velocity.x, velocity.y) + swing) * PHYSICS_STEP
+        self._free_travel -= travel
+        pose = _advanced(self.true_pose, velocity)
+        if travel and self._free_travel < 0 and self._is_blocked(pose):
+            driven = velocity = Velocity(0.0, 0.0, 0.0 if body.footprint else driven.yaw)
+            pose = _advanced(self.true_pose, velocity)
+        self.true_pose, self.true_velocity = pose, driven
+        return velocity
+
+    def _is_blocked(self, pose: Pose) -> bool:
+        """Whether moving to `pose` presses the body into something. Backing out is allowed."""
+        body = self.settings.body
+        gap = self.scene.gap(body, pose, LOOK_AROUND)
+        self._free_travel = gap - RELEASE_GAP
+        if gap > 0:
+            self._is_touching &= gap < RELEASE_GAP
+            return False
+        if gap > self.scene.gap(body, self.true_pose, LOOK_AROUND):
+            return False
+        self.contacts += not self._is_touching
+        self._is_touching = True
+        return True
+
+    def _scan(self, sensor: RangeSensor) -> None:
+        self._scan_due = self._steps + _steps(sensor.period)
+        first = self._before(sensor.sweep_time).true_pose
+        scan = sensor.scan(self.scene, first, self.true_pose, self._chance)
+        late = self._steps + _steps(self.motors.sensing_delay)
+        self._scans.append((late + _steps(sensor.delay), late - _steps(sensor.sweep_time), scan))
+
+    def _before(self, seconds: float) -> _State:
+        return self._history[-min(1 + _steps(seconds), len(self._history))]
+
+
+def _steps(seconds: float) -> int:
+    return round(seconds / PHYSICS_STEP)
+
+
+def _advanced(pose: Pose, velocity: Velocity) -> Pose:
+    x, y, yaw = velocity
+    return pose.moved(x * PHYSICS_STEP, y * PHYSICS_STEP, yaw * PHYSICS_STEP)
+
+
+def _gaussian_triples(chance: np.random.Generator) -> Iterator[list[float]]:
+    """Endless standard normal numbers, drawn in batches because that is far quicker."""
+    while True:
+        yield from chance.standard_normal((512, 3)).tolist()

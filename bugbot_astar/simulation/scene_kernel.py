@@ -1,0 +1,180 @@
+"""Rays and exact gaps among a grid's solid squares and some discs.
+
+Lengths and points are in cells. `discs` has a row of x, y and radius for each.
+"""
+
+import math
+
+import cython
+
+import bugbot_astar.search.native as c
+import bugbot_astar.search.sight_kernel as sights
+
+SOLID_FROM = cython.declare(c.Int, 50)
+INFINITY = cython.declare(c.Float, math.inf)
+HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
+
+
+def cast(
+    cells: c.Cells,
+    has_rim: c.Bool,
+    discs: c.Points,
+    rays: c.Points,
+    reach: c.Float,
+    ranges: c.Floats,
+) -> None:
+    """Write how far each ray (x, y, cos, sin) travels into `ranges`; infinity beyond `reach`."""
+    ray: c.Int
+    disc: c.Int
+    for ray in range(rays.shape[0]):
+        x: c.Float = rays[ray, 0]
+        y: c.Float = rays[ray, 1]
+        cos: c.Float = rays[ray, 2]
+        sin: c.Float = rays[ray, 3]
+        nearest: c.Float = _first_square(cells, has_rim, x, y, cos, sin, reach)
+        for disc in range(discs.shape[0]):
+            along: c.Float = (discs[disc, 0] - x) * cos + (discs[disc, 1] - y) * sin
+            aside: c.Float = (discs[disc, 1] - y) * cos - (discs[disc, 0] - x) * sin
+            if c.fabs(aside) < discs[disc, 2]:
+                half_chord: c.Float = c.sqrt(discs[disc, 2] * discs[disc, 2] - aside * aside)
+                if along + half_chord > 0:
+                    nearest = min(nearest, max(along - half_chord, 0.0))
+        ranges[ray] = nearest if nearest <= reach else INFINITY
+
+
+def gap(
+    cells: c.Cells,
+    discs: c.Points,
+    corners: c.Points,
+    x: c.Float,
+    y: c.Float,
+    radius: c.Float,
+    limit: c.Float,
+) -> float:
+    """From a body at (x, y) to the nearest solid thing, at most `limit`.
+
+    The body is the polygon of `corners`, all within `radius`, or with none that whole disc. An
+    overlap gives a negative number, which rises as the body's centre backs away.
+    """
+    if not (0 <= x < cells.shape[1] and 0 <= y < cells.shape[0]):
+        return -radius
+    span: c.Float = radius + limit
+    least: c.Float = limit
+    row: c.Int
+    column: c.Int
+    for row in range(_index(y - span, cells.shape[0]), _index(y + span, cells.shape[0]) + 1):
+        for column in range(_index(x - span, cells.shape[1]), _index(x + span, cells.shape[1]) + 1):
+            if _is_outside(cells, row, column) or cells[row, column] >= SOLID_FROM:
+                least = _square_gap(corners, x, y, radius, column + 0.5, row + 0.5, least)
+    for row in range(discs.shape[0]):
+        dx: c.Float = discs[row, 0] - x
+        dy: c.Float = discs[row, 1] - y
+        apart: c.Float = c.sqrt(dx * dx + dy * dy) - radius - discs[row, 2]
+        if apart < least and corners.shape[0]:
+            exact: c.Float = _point_gap(corners, discs[row, 0], discs[row, 1]) - discs[row, 2]
+            apart = exact if exact > 0 else apart
+        least = min(least, apart)
+    return least
+
+
+@cython.cfunc
+def _first_square(
+    cells: c.Cells,
+    has_rim: c.Bool,
+    x: c.Float,
+    y: c.Float,
+    cos: c.Float,
+    sin: c.Float,
+    reach: c.Float,
+) -> c.Float:
+    """Walk the ray from each cell into the next."""
+    column: c.Int = _index(x, cells.shape[1])
+    row: c.Int = _index(y, cells.shape[0])
+    per_column: c.Float = 1 / max(c.fabs(cos), 1e-12)
+    per_row: c.Float = 1 / max(c.fabs(sin), 1e-12)
+    next_column: c.Float = (column + 1 - x if cos > 0 else x - column) * per_column
+    next_row: c.Float = (row + 1 - y if sin > 0 else y - row) * per_row
+    travelled: c.Float = 0.0
+    while travelled <= reach:
+        if _is_outside(cells, row, column):
+            return travelled if has_rim else INFINITY
+        if cells[row, column] >= SOLID_FROM:
+            return travelled
+        if next_column < next_row:
+            travelled = next_column
+            next_column += per_column
+            column += 1 if cos > 0 else -1
+        else:
+            travelled = next_row
+            next_row += per_row
+            row += 1 if sin > 0 else -1
+    return INFINITY
+
+
+@cython.cfunc
+def _square_gap(
+    corners: c.Points,
+    x: c.Float,
+    y: c.Float,
+    radius: c.Float,
+    centre_x: c.Float,
+    centre_y: c.Float,
+    limit: c.Float,
+) -> c.Float:
+    dx: c.Float = max(c.fabs(centre_x - x) - 0.5, 0.0)
+    dy: c.Float = max(c.fabs(centre_y - y) - 0.5, 0.0)
+    from_disc: c.Float = c.sqrt(dx * dx + dy * dy) - radius
+    if from_disc >= limit or not corners.shape[0]:
+        return min(from_disc, limit)
+    rough: c.Float = _point_gap(corners, centre_x, centre_y)
+    if rough <= 0:
+        return from_disc
+    if rough - HALF_DIAGONAL > max(limit, 0.0):
+        return limit
+    last: c.Int = corners.shape[0] - 1
+    index: c.Int
+    for index in range(corners.shape[0]):
+        ax: c.Float = corners[last, 0]
+        ay: c.Float = corners[last, 1]
+        side: c.Float = sights.gap(ax, ay, corners[index, 0], corners[index, 1], centre_x, centre_y)
+        if side <= 0:
+            return from_disc
+        limit = min(limit, side)
+        last = index
+    return limit
+
+
+@cython.cfunc
+def _point_gap(corners: c.Points, x: c.Float, y: c.Float) -> c.Float:
+    """From a polygon to a point; 0 inside."""
+    squared: c.Float = INFINITY
+    is_inside: c.Bool = False
+    last: c.Int = corners.shape[0] - 1
+    index: c.Int
+    for index in range(corners.shape[0]):
+        dx: c.Float = x - corners[last, 0]
+        dy: c.Float = y - corners[last, 1]
+        side_x: c.Float = corners[index, 0] - corners[last, 0]
+        side_y: c.Float = corners[index, 1] - corners[last, 1]
+        if (dy < 0) != (y < corners[index, 1]) and dx < side_x * dy / side_y:
+            is_inside = not is_inside
+        share: c.Float = (dx * side_x + dy * side_y) / (side_x * side_x + side_y * side_y)
+        share = min(max(share, 0.0), 1.0)
+        dx -= share * side_x
+        dy -= share * side_y
+        squared = min(squared, dx * dx + dy * dy)
+        last = index
+    return 0.0 if is_inside else c.sqrt(squared)
+
+
+@cython.cfunc
+@cython.inline
+def _index(place: c.Float, count: c.Int) -> c.Int:
+    """The row or column at `place`, or the first one beyond the grid's edge."""
+    return cython.cast(c.Int, c.floor(c.fmin(c.fmax(place, -1), count)))
+
+
+@cython.cfunc
+@cython.inline
+def _is_outside(cells: c.Cells, row: c.Int, column: c.Int) -> c.Bool:
+    return not (0 <= row < cells.shape[0] and 0 <= column < cells.shape[1])
