@@ -1,41 +1,93 @@
-"""The bridge's settings."""
+"""The facts about a robot's drive, and how it is to follow a path."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from bugbot_astar.settings import Footprint, setting
+
+S = TypeVar("S", bound="BaseSettings")
+
+BUGBOT_SQUARE = ((0.06, 0.06), (-0.06, 0.06), (-0.06, -0.06), (0.06, -0.06))
+BASE_DEFAULTS = {"footprint_padding": 0.05, "xy_goal_tolerance": 0.1, "drift_tolerance": 0.12}
+"""For any base but a BugBot: they are larger, and so are their localisers' errors."""
+SMALLEST_SCALE = 0.02
+"""Metres. Even a robot of no size cannot sense or steer more finely."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class BaseSettings(Footprint):
-    """What the base may do, which the bridge and the driver must agree on."""
+    """What the robot is and may do, which the autopilot and the driver must agree on."""
 
-    max_linear_vel: float = setting(0.15, "The top speed.", unit="m/s", above=0, maximum=100)
-    max_angular_vel: float = setting(
-        1.5, "The top rate of turn.", unit="rad/s", above=0, maximum=100
+    robot: str = setting(
+        "simulated",
+        "library is a real BugBot; cmd_vel is any other base.",
+        choices=("simulated", "library", "cmd_vel"),
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class DriveSettings(BaseSettings):
-    """How to follow a path. r is `robot_radius` + `footprint_padding`."""
-
+    simulated_robot: str = setting(
+        "bugbot", "What robot: simulated stands for.", choices=("bugbot", "lidar_base")
+    )
+    max_linear_vel: float = setting(0.15, "The top speed.", unit="m/s", minimum=0.001, maximum=100)
+    max_angular_vel: float = setting(
+        1.5, "The top rate of turn.", unit="rad/s", minimum=0.01, maximum=100
+    )
     acceleration_time: float = setting(
         0.5,
-        "The least time from rest to either top speed; it sets both acceleration limits.",
+        "The time from rest to either top speed, and back to rest.",
         unit="s",
         above=0,
         maximum=10,
     )
+    controller_frequency: float = setting(
+        20.0, "How often a command is sent.", unit="Hz", minimum=5, maximum=200
+    )
+    command_timeout: float = setting(
+        0.3, "The driver stops on an older command.", unit="s", above=0, maximum=10
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.command_timeout <= 1 / self.controller_frequency:
+            raise ValueError(
+                f"command_timeout ({self.command_timeout:g} s) would stop the robot between two "
+                f"commands at controller_frequency ({self.controller_frequency:g} Hz): raise either."
+            )
+
+    @classmethod
+    def for_robot(cls: type[S], **given: Any) -> S:
+        """The settings that were `given`, and for the rest the defaults that suit that robot."""
+        names = {declared.name for declared in cls.describe()}
+        if unknown := sorted(given.keys() - names):
+            raise ValueError(f"There is no setting called {' or '.join(unknown)}.")
+        defaults: dict[str, Any] = {}
+        if not cls(**given).is_bugbot:
+            defaults = {name: value for name, value in BASE_DEFAULTS.items() if name in names}
+        elif "robot_radius" not in given and not given.get("footprint"):
+            given = given | {"footprint": BUGBOT_SQUARE}
+        return cls(**defaults | given)
+
+    @property
+    def is_bugbot(self) -> bool:
+        """Whether the drive takes power, as a BugBot's does, and not a velocity."""
+        simulated = self.robot == "simulated" and self.simulated_robot == "bugbot"
+        return simulated or self.robot == "library"
+
+    @property
+    def scale(self) -> float:
+        """The metres by which distances round the robot are judged: r, but never nothing."""
+        return max(self.padded_radius, SMALLEST_SCALE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriveSettings(BaseSettings):
+    """How to follow a path. r is the body's outer radius + `footprint_padding`."""
+
     xy_goal_tolerance: float = setting(
         0.02, "How near the goal counts as arrived.", unit="m", above=0
     )
     yaw_goal_tolerance: float = setting(
         0.1, "How near the goal's heading counts as arrived.", unit="rad", above=0
-    )
-    controller_frequency: float = setting(
-        20.0, "How often a command is sent.", unit="Hz", minimum=5, maximum=200
     )
     heading_mode: str = setting(
         "travel",
@@ -44,7 +96,7 @@ class DriveSettings(BaseSettings):
     )
     max_path_deviation: float | None = setting(
         None,
-        "Farther than this from the path, the robot stops.",
+        "Farther than this from the path, the robot takes a new one or stops.",
         kind=float,
         unit="m",
         above=0,
@@ -56,8 +108,3 @@ class DriveSettings(BaseSettings):
     def deviation_limit(self) -> float:
         """The `max_path_deviation` in force, in metres. Even a point robot gets some room."""
         return self.max_path_deviation or max(self.padded_radius, self.xy_goal_tolerance)
-
-    @property
-    def leeway(self) -> float:
-        """The metres by which a tracking error is judged. Loose limits do not make it larger."""
-        return min(self.deviation_limit, max(self.padded_radius, self.max_linear_vel / 5))

@@ -1,5 +1,5 @@
 # What the names in native.py mean to the C compiler.
-from libc.math cimport cos, exp, fabs, floor, fmax, fmin, sin, sqrt
+from libc.math cimport atan2, cos, exp, fabs, floor, fmax, fmin, sin, sqrt
 
 ctypedef void Void
 ctypedef bint Bool

@@ -5,6 +5,7 @@ file is its header: it declares what other kernels may use without the GIL.
 """
 
 from collections.abc import Callable
+from math import atan2 as atan2
 from math import cos as cos
 from math import exp as exp
 from math import fabs as fabs

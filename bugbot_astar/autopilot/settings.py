@@ -1,0 +1,34 @@
+"""Every setting of the autopilot, as one flat group."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.localization.settings import LocalizationSettings
+from bugbot_astar.perception.settings import PerceptionSettings
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.settings import Settings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskSettings(Settings):
+    """What a task waits for, and for how long."""
+
+    odom_topic: str = setting("odom", "The Odometry topic.")
+    input_timeout: float = setting(
+        5.0, "How long a task waits for the map, the pose or a scan.", unit="s", minimum=0
+    )
+    retry_timeout: float = setting(
+        10.0, "How long a blocked task waits before it fails.", unit="s", minimum=0
+    )
+    node_timeout: float = setting(
+        1.5, "A task ends when the driver is silent for this long.", unit="s", minimum=1
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutopilotSettings(
+    TaskSettings, PerceptionSettings, DriveSettings, PlannerSettings, LocalizationSettings
+):
+    """Make one with `for_robot`, which chooses the defaults that depend on the robot."""
