@@ -9,78 +9,170 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.localization.drift import WHEELS, Drift
+from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.estimate import doubt_of
+from bugbot_astar.localization.localiser import Localiser
 from bugbot_astar.localization.odometry import Odometry
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
 
+MAP_ERROR = 0.2
+"""Cells: the deviation that no number of scans takes away."""
+GIVE_A_POSE = "give start, or a pose on 'initialpose'"
+
 
 class Localization:
-    """Owns the odometry's history and the correction. Slow work goes to `executor`."""
+    """Owns the odometry's history and the correction. Slow work goes to `executor`.
 
-    def __init__(self, settings: LocalizationSettings, executor: Executor) -> None:
+    The correction is given from outside, or made by our localiser once that has a map and a
+    sweep, or else held where `set_pose` put it. `drift` says what kind of odometry the robot has.
+    """
+
+    def __init__(
+        self, settings: LocalizationSettings, executor: Executor, drift: Drift = WHEELS
+    ) -> None:
         self.settings = settings
         self.odometry = Odometry()
         self._executor = executor
+        self._drift = drift
         self._grid: GridMap | None = None
-        self._correction: Pose | None = None
+        self._localiser: Localiser | None = None
+        self._held: Pose | None = None
+        """The correction while our localiser is not running."""
         self._first_pose: Pose | None = None
+        self._is_outside = False
+        self._has_lidar = False
 
     @property
     def correction(self) -> Pose | None:
         """The odometry's frame on the map, or None while it is not known."""
-        return self._correction or (ORIGIN if self._grid is None else None)
+        if self._localiser:
+            estimate = self._localiser.estimate
+            is_placed = self._localiser.is_placed
+            return estimate.pose.compose(estimate.odometry.inverse()) if is_placed else None
+        return self._held or (ORIGIN if self._grid is None and self.is_ours else None)
 
     @property
     def pose(self) -> Pose | None:
         """The robot on the map, or None while it is not known."""
         if self.odometry.pose is None:
             return self._first_pose
-        return self.correction and self.correction.compose(self.odometry.pose)
+        correction = self.correction
+        return correction and correction.compose(self.odometry.pose)
 
     @property
     def problem(self) -> str:
         """Why there is no correction, as a sentence that says what to do."""
-        return "The robot's place on the map is not known: give start, or a pose on 'initialpose'."
+        if self._is_outside:
+            return (
+                "The outside localiser gives no fresh transform from the map to the odometry: "
+                "see that it runs, and has a first pose."
+            )
+        localiser = self._localiser
+        if not (localiser and self._has_lidar):
+            return f"The robot's place on the map is not known: {GIVE_A_POSE}."
+        cause = "The robot's place on the map is not known"
+        if localiser.was_carried:
+            cause = "The scans have stopped fitting the map, as if the robot had been carried"
+        if localiser.places is None:
+            return f"{cause}. It is being searched for; or {GIVE_A_POSE}."
+        if not localiser.places:
+            return f"{cause}, and no place fits the scan: check the map, or {GIVE_A_POSE}."
+        one, other = (place.estimate.pose for place in localiser.places[:2])
+        return (
+            f"{cause}, and several places fit the scan alike, such as {_shown(one)} and "
+            f"{_shown(other)}: move the robot a little, or {GIVE_A_POSE}."
+        )
+
+    @property
+    def is_ambiguous(self) -> bool:
+        """Whether there is no pose since several places fit alike, which a move may settle."""
+        return bool(self._localiser and not self._localiser.is_placed and self._localiser.places)
 
     @property
     def covariance(self) -> NDArray[np.float64]:
-        """3 x 3, of `pose`'s x, y and yaw."""
-        return np.zeros((3, 3))
+        """3 x 3, of `pose`'s x, y and yaw. A correction that is given or held is taken as exact."""
+        if not (self._localiser and self._grid):
+            return np.zeros((3, 3))
+        floor = (MAP_ERROR * self._grid.resolution) ** 2
+        return self._localiser.estimate.covariance[:3, :3] + np.diag((floor, floor, 0.0))
 
     @property
     def doubt(self) -> float:
         """Metres by which `pose` may be wrong: two standard deviations, the worst way."""
-        return 0.0
+        return doubt_of(self.covariance)
 
     @property
     def is_ours(self) -> bool:
         """Whether the correction is made or held here, and not given from outside."""
-        return True
+        return not self._is_outside
 
     def on_map(self, grid: GridMap | None) -> None:
         """Take the map, without its zones."""
         self._grid = grid
+        if grid is None:
+            self._stop_localiser()
+        elif self._localiser:
+            self._localiser.on_map(grid)
 
     def on_odometry(self, now: float, pose: Pose, stamp: float) -> None:
-        """Take a pose in the odometry's frame."""
+        """Take a finite pose in the odometry's frame."""
         self.odometry.add(now, pose, stamp)
+        if self._localiser:
+            self._localiser.on_odometry(pose)
         if self._first_pose is not None:
             self.set_pose(self._first_pose)
 
     def on_sweep(self, sweep: Sweep, sensor: str) -> None:
         """Take a scan, with the robot's own parts left out."""
+        mode, odometry = self.settings.localization, self.odometry.pose
+        if mode == "off" or (self._is_outside and mode == "auto"):
+            self._stop_localiser()
+        elif self._grid and odometry:
+            if self._localiser is None:
+                pose = self.pose
+                self._localiser = Localiser(self._drift, self._executor, odometry)
+                self._localiser.on_map(self._grid)
+                self._is_outside = False
+                if pose:
+                    self._localiser.place(pose)
+            echoes = Echoes.of(sweep, sensor)
+            self._has_lidar |= echoes.is_lidar
+            self._localiser.on_echoes(echoes)
 
-    def on_correction(self, correction: Pose) -> None:
-        """Take the odometry's frame on the map from an outside localiser."""
-        self._correction, self._first_pose = correction, None
+    def on_correction(self, correction: Pose | None) -> None:
+        """Take the odometry's frame on the map from an outside localiser, which wins for good
+        unless `localization` is on. None says that it has gone stale."""
+        if self.settings.localization != "on":
+            self._localiser, self._is_outside = None, True
+            self._held, self._first_pose = correction, None
 
     def set_pose(self, pose: Pose) -> None:
-        """Say roughly where the robot is. It may come before any odometry."""
+        """Say roughly where the robot is. It may come before any odometry.
+
+        An outside localiser that has won must be told instead.
+        """
+        if self._is_outside:
+            return
         if self.odometry.pose is None:
             self._first_pose = pose
+        elif self._localiser:
+            self._localiser.place(pose)
         else:
-            self.on_correction(pose.compose(self.odometry.pose.inverse()))
+            self._held, self._first_pose = pose.compose(self.odometry.pose.inverse()), None
 
     def forget(self) -> None:
         """Drop the pose, and search the whole map for it."""
-        self._correction = self._first_pose = None
+        if self._localiser:
+            self._localiser.forget()
+        elif self.is_ours:
+            self._held = self._first_pose = None
+
+    def _stop_localiser(self) -> None:
+        if self._localiser:
+            self._held, self._localiser = self.correction, None
+
+
+def _shown(pose: Pose) -> str:
+    return f"({pose.x:.1f}, {pose.y:.1f}) facing {np.degrees(pose.yaw):.0f}°"

@@ -1,0 +1,165 @@
+"""Finding the robot from a lidar's scans: near a rough pose, or anywhere on the map."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.matching import Fit, Matcher
+from bugbot_astar.localization.search_kernel import correlate, score_field
+from bugbot_astar.maps.grid import FREE
+
+WALL = 50
+SQUARE = 0.15
+"""Metres: the search's step in a building. It is finer on small maps, and coarser on huge."""
+FEWEST_SQUARES, MOST_SQUARES = 2_500, 400_000
+POINTS = 48
+SECTORS = 8
+"""Headings are searched in this many parts, so that one place may fit in several ways."""
+CANDIDATES = 60
+CONTENDERS = 12
+
+
+class Place(NamedTuple):
+    """Where the robot may be."""
+
+    estimate: Estimate
+    fit: Fit
+    """Of the newest sweep."""
+    score: float
+    """The sum of all the sweeps' scores."""
+
+
+class Searcher:
+    """A coarse picture of one map. It is slow to make, and then any thread may use it."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self.matcher = matcher
+        grid = self._grid = matcher.grid
+        finest, coarsest = (math.sqrt(grid.cells.size / n) for n in (MOST_SQUARES, FEWEST_SQUARES))
+        pooling = max(round(min(SQUARE / grid.resolution, coarsest)), math.ceil(finest))
+        self.square = pooling * grid.resolution
+        self._field = score_field(np.require(grid.cells, requirements="W"), pooling, WALL)
+        # The frame of the field, whose first square lies just off the map.
+        self._frame = Pose(*grid.origin).compose(Pose(-self.square, -self.square))
+        self._pooling = pooling
+
+    def near(self, pose: Pose, metres: float, radians: float, echoes: Echoes) -> tuple[Pose, Array]:
+        """The best pose within `metres` and `radians` of `pose`, and its covariance."""
+        points, step = self._sample(echoes)
+        local = self._frame.inverse().compose(pose)
+        half, turns = math.ceil(metres / self.square), math.ceil(min(radians, math.pi) / step)
+        yaws = local.yaw + step * np.arange(-turns, turns + 1)
+        x, y = local.x / self.square - half, local.y / self.square - half
+        scores, best_yaws = self._correlate(points, yaws, x, y, (2 * half + 1, 2 * half + 1))
+        away = np.arange(-half, half + 1) ** 2 / half**2  # along a corridor, stay put
+        row, column = divmod(
+            int((scores * (1 - 0.05 * (away + away[:, None]))).argmax()), len(away)
+        )
+        return self._start(x + column, y + row, yaws[best_yaws[row, column]], step)
+
+    def anywhere(self, blank: Estimate, sweeps: Sequence[Echoes]) -> list[Place]:
+        """The distinct places that fit `sweeps`, best first, as of the last sweep.
+
+        They are found from the last, and checked by going back through the others. Each is a
+        copy of `blank`, which brings what is known of the biases.
+        """
+        places: list[Place] = []
+        for pose, spread in self._candidates(sweeps[-1]):
+            estimate = blank.copy()
+            estimate.odometry = sweeps[-1].odometry
+            estimate.place(pose, 3 * self.square, 0.2)
+            fit = self._settle(estimate, sweeps[-1], (pose, spread))
+            places.append(Place(estimate, fit, fit.score))
+        contenders: list[Place] = []
+        for place in sorted(places, key=lambda place: -place.score):
+            if len(contenders) < CONTENDERS and not any(
+                self.are_alike(place.estimate.pose, each.estimate.pose) for each in contenders
+            ):
+                contenders.append(place)
+        checked = [self._look_back(place, sweeps[:-1]) for place in contenders]
+        return sorted(checked, key=lambda place: -place.score)
+
+    def are_alike(self, one: Pose, other: Pose) -> bool:
+        """Whether two poses are the same answer."""
+        is_near = math.dist(one[:2], other[:2]) < 2 * self.square
+        return is_near and abs(wrap_angle(one.yaw - other.yaw)) < 0.2
+
+    def _look_back(self, place: Place, sweeps: Sequence[Echoes]) -> Place:
+        estimate, score = place.estimate.copy(), place.score
+        for echoes in reversed(sweeps):
+            estimate.move_to(echoes.odometry)
+            start = self.near(estimate.pose, *window(estimate), echoes)
+            score += self._settle(estimate, echoes, start).score
+        return place._replace(score=score)
+
+    def _settle(self, estimate: Estimate, echoes: Echoes, start: tuple[Pose, Array]) -> Fit:
+        match = self.matcher.match(estimate, echoes, True, start)
+        estimate.absorb(match.unknowns, match.information, match.evidence)
+        return self.matcher.fit(match, echoes)
+
+    def _candidates(self, echoes: Echoes) -> list[tuple[Pose, Array]]:
+        """The highest peaks of the coarse score, on free ground."""
+        points, step = self._sample(echoes)
+        yaws = np.linspace(0, math.tau, SECTORS * math.ceil(math.tau / SECTORS / step), False)
+        middle = self._pooling // 2
+        cells = self._grid.cells[middle :: self._pooling, middle :: self._pooling]
+        is_free = (cells >= FREE) & (cells < WALL)
+        rows, columns = np.flatnonzero(is_free.any(axis=1)), np.flatnonzero(is_free.any(axis=0))
+        if not len(rows):
+            return []
+        is_free = is_free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+        x, y = columns[0] + 1.5, rows[0] + 1.5
+        peaks = []
+        for sector in np.split(yaws, SECTORS):
+            scores, best_yaws = self._correlate(points, sector, x, y, is_free.shape)
+            scores *= is_free
+            found = np.flatnonzero((scores == _widened(scores)) & (scores > 0))
+            for index in found[np.argsort(scores.flat[found], kind="stable")[-CANDIDATES:]]:
+                row, column = divmod(int(index), scores.shape[1])
+                peaks.append((scores[row, column], column, row, sector[best_yaws[row, column]]))
+        best = sorted(peaks, reverse=True)[:CANDIDATES]
+        return [self._start(x + column, y + row, yaw, step) for _, column, row, yaw in best]
+
+    def _sample(self, echoes: Echoes) -> tuple[Points, float]:
+        """Echoes spread along what was seen, in squares, and the turn that moves them by one."""
+        points = (echoes.rays + echoes.mount) / self.square
+        along = np.minimum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T), 2).cumsum()
+        points = points[np.searchsorted(along, along[-1] * (np.arange(POINTS) + 0.5) / POINTS)]
+        reach = np.sort(np.hypot(*points.T))[POINTS * 3 // 4]
+        return points, min(max(1.5 / max(reach, 1.0), 0.015), 0.1)
+
+    def _correlate(
+        self, points: Points, yaws: Array, x: float, y: float, shape: tuple[int, ...]
+    ) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
+        scores, best_yaws = np.zeros((2, shape[0] * shape[1]), np.uint16)
+        field = self._field
+        correlate(
+            field.reshape(-1), field.shape[1], points, yaws, x, y, shape[1], scores, best_yaws
+        )
+        return scores.reshape(shape), best_yaws.reshape(shape)
+
+    def _start(self, x: float, y: float, yaw: float, step: float) -> tuple[Pose, Array]:
+        pose = self._frame.compose(Pose(x * self.square, y * self.square, yaw))
+        return pose, np.diag(np.square((self.square, self.square, step)) / 4)
+
+
+def window(estimate: Estimate) -> tuple[float, float]:
+    """The metres and radians from an estimate within which the robot is all but sure to be."""
+    xx, yy, yaw = estimate.covariance.diagonal()[:3].tolist()
+    return min(4 * math.sqrt(max(xx, yy)), 3.0), 4 * math.sqrt(yaw)
+
+
+def _widened(scores: NDArray[np.uint16]) -> NDArray[np.uint16]:
+    """The highest of each 3 x 3 block."""
+    padded = np.pad(scores, 1)
+    rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
+    highest: NDArray[np.uint16] = np.maximum(np.maximum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+    return highest

@@ -1,0 +1,1 @@
+cimport bugbot_astar.search.native as c
