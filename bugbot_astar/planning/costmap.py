@@ -35,11 +35,13 @@ class CostRules:
     def of(cls, settings: PlannerSettings, resolution: float) -> CostRules:
         """The rules that these settings give on a map of `resolution` metres."""
         soft_radius, scaling = settings.soft_cost
+        body = settings.body
         return cls(
             Inflation(
-                settings.padded_radius / resolution,
+                (body.inner_radius + settings.footprint_padding) / resolution,
                 soft_radius / resolution,
                 min(scaling * resolution, 1e12),
+                (body.outer_radius - body.inner_radius) / resolution,
             ),
             settings.cost_travel_multiplier,
             settings.lethal_cost_threshold,
@@ -60,6 +62,8 @@ class Costmap:
         rows, columns = cells.shape
         inflation = rules.inflation
         weights = 1 + rules.multiplier * inflation.cost_of_level / HIGHEST_COST
+        if inflation.overhang:  # a polygon would rather be where it can turn
+            weights[inflation.first_near_level :] += rules.multiplier / 2
         self.cells = cells.copy()
         self.rules = rules
         self.graph = Graph(rows, columns, weights, rules.diagonals, rules.cut_corners)

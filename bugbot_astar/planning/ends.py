@@ -171,7 +171,7 @@ class Ends:
         levels, corner = self._costmap.around(point, reach)
         obstacles = levels == OBSTACLE
         if under_robot:
-            body = self._settings.robot_radius / self._grid.resolution
+            body = self._settings.body.inner_radius / self._grid.resolution
             for row, column in self._unknown_within(point, body + EPSILON):
                 obstacles[row - corner[1], column - corner[0]] = False
         obstacles[1:-1, 1:-1] &= ~(

@@ -21,12 +21,20 @@ class Inflation:
     """Gives each distance a level (see `search.layout`). Lengths are in cells.
 
     An unblocked cell's level is its cost, plus one if it is so near an obstacle that some point of
-    it may not be clear. The line check reads both facts from that one byte.
+    it may not be clear. The line check reads both facts from that one byte. For a polygon, `radius`
+    is that of its inner circle, and a cell is near if its outer circle may not be clear.
     """
 
     radius: float
     soft_radius: float
     scaling: float
+    overhang: float = 0.0
+    """The outer radius less the inner."""
+
+    @property
+    def near_radius(self) -> float:
+        """A cell is near if its centre is within this distance of an obstacle."""
+        return self.radius + self.overhang + HALF_DIAGONAL
 
     def cost_at(self, distances: NDArray[np.float64]) -> NDArray[np.uint8]:
         """The soft cost, 0 to 252, of unblocked cells at these distances."""
@@ -38,7 +46,7 @@ class Inflation:
     @cached_property
     def first_near_level(self) -> int:
         """Every point of a cell below this level is clear."""
-        return int(self.cost_at(np.array(self.radius + HALF_DIAGONAL))) + 1
+        return int(self.cost_at(np.array(self.near_radius))) + 1
 
     @cached_property
     def cost_of_level(self) -> NDArray[np.int64]:
@@ -53,10 +61,10 @@ class Inflation:
         faded = (
             self.radius + math.log(HIGHEST_COST + 1) / self.scaling if self.scaling else math.inf
         )
-        reach = min(max(self.radius + HALF_DIAGONAL, min(self.soft_radius, faded)), farthest)
+        reach = min(max(self.near_radius, min(self.soft_radius, faded)), farthest)
         distances = np.sqrt(np.arange(int((2 * (reach + EPSILON)) ** 2) + 2)) / 2
         levels: NDArray[np.uint8] = self.cost_at(distances)
-        levels += distances < self.radius + HALF_DIAGONAL
+        levels += distances < self.near_radius
         levels[distances < self.radius - EPSILON] = BLOCKED
         levels[0] = OBSTACLE
         return levels

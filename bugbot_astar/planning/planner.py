@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.ends import End, Ends
+from bugbot_astar.planning.polygon.planner import PolygonPlanner
 from bugbot_astar.planning.result import CostField, Plan, PlanningError
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
@@ -42,6 +43,11 @@ class Planner:
 
     def plan(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """A path from `start` to `goal`, or a `PlanningError` that says why there is none."""
+        if self._polygon:
+            return self._polygon.plan(self._plan_for_circle, start, [goal])
+        return self._plan_for_circle(start, goal)
+
+    def _plan_for_circle(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
         deadline = time.monotonic() + self.settings.max_planning_time
         first = self._ends.start(start)
         return self._plan(start, first, [(0, goal, self._ends.goal(goal, deadline))], deadline)
@@ -51,6 +57,8 @@ class Planner:
 
         Goals that `plan` would refuse are passed over, unless they all are, or are not numbers.
         """
+        if self._polygon:
+            return self._polygon.plan(self._plan_for_circle, start, goals)
         deadline = time.monotonic() + self.settings.max_planning_time
         first = self._ends.start(start)
         usable, refusals = [], []
@@ -108,8 +116,10 @@ class Planner:
         self._sensed = np.array(points, dtype=np.float64).reshape(-1, 2)
         return self._mark_sensed()
 
-    def is_safe(self, points: ArrayLike) -> bool:
+    def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
+        if self._polygon:
+            return self._polygon.is_safe(points, headings)
         legs = self._legs(points)
         return all(
             self._live.sight.is_clear(*one, *other)
@@ -197,6 +207,11 @@ class Planner:
         smooth = self.settings.smooth_path and self.settings.connectivity != "four"
         self._smoother = Smoother(self._live.sight, smooth, self.grid.placement)
         self._ends = Ends(self.grid, self._live, self.settings)
+        self._polygon = (
+            PolygonPlanner(self.grid, self._live, self.settings)
+            if self.settings.footprint
+            else None
+        )
 
     def _expect_tables(self) -> None:
         if self._router.uses_tables:

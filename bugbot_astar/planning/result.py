@@ -30,6 +30,8 @@ class Plan:
     """Metres by which the goal was moved away from an obstacle, else 0."""
     goal_index: int = 0
     """Which of several goals the path leads to."""
+    headings: NDArray[np.float64] | None = None
+    """A footprint's yaw at each point, unwrapped; None where any heading fits all the way."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Plans for a body that is not round, whose heading decides where it fits."""

@@ -1,0 +1,235 @@
+"""Plans for a polygon: its inner circle finds the route, and the body is then steered along it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.planning.costmap import Costmap
+from bugbot_astar.planning.polygon import way_out
+from bugbot_astar.planning.polygon.room import Room
+from bugbot_astar.planning.polygon.steering import NoWayError, Steering
+from bugbot_astar.planning.polygon.way_out import WayOut, ways_out
+from bugbot_astar.planning.result import Plan, PlanningError
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.search.layout import BLOCKED
+from bugbot_astar.search.manoeuvres import TURN_COST
+from bugbot_astar.search.sight_kernel import Sight
+from bugbot_astar.status import Reason
+
+Position = Sequence[float]
+CirclePlanner = Callable[[Position, Position], Plan]
+"""Plans for the inner circle, between points in metres."""
+
+
+class PolygonPlanner:
+    """Takes and gives metres in the map's frame; inside, poses are in the grid's cells."""
+
+    def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
+        self._grid = grid
+        self._settings = settings
+        self._room = Room(costmap, settings, grid.resolution)
+        self._steering = Steering(self._room, settings, grid.resolution)
+
+    def plan(self, circle: CirclePlanner, start: Position, goals: Iterable[Position]) -> Plan:
+        """The plan to the cheapest of `goals`. Each end is (x, y) or (x, y, yaw)."""
+        deadline = time.monotonic() + self._settings.max_planning_time
+        first = _checked(start, "start", Reason.NO_POSE)
+        lasts = [_checked(goal, "goal", Reason.INVALID_GOAL) for goal in goals]
+        plans: list[Plan] = []
+        refusals: dict[int, PlanningError] = {}
+        for distance, index in sorted(
+            (math.dist(first[:2], a[:2]), i) for i, a in enumerate(lasts)
+        ):
+            if any(plan.cost < distance - self._settings.goal_tolerance for plan in plans):
+                break
+            try:
+                plans.append(self._plan(circle, first, lasts[index], deadline))
+                plans[-1].goal_index = index
+            except PlanningError as error:
+                if error.reason is Reason.TIMEOUT:
+                    raise
+                refusals[index] = error
+        if not plans:
+            raise refusals.get(0) or PlanningError(Reason.INVALID_GOAL, "Give a goal.")
+        best = min(plans, key=lambda plan: plan.cost)
+        best.bound = max(plan.bound for plan in plans)
+        return best
+
+    def is_safe(self, points: ArrayLike, headings: ArrayLike | None) -> bool:
+        """Whether the body keeps its padding; at any heading, if none are given."""
+        corners = self._grid.points_to_grid(points).tolist()
+        if headings is None or not corners:
+            return self._room.circle_fits(corners)
+        yaws = np.asarray(headings, dtype=np.float64) - self._grid.origin[2]
+        if yaws.shape != (len(corners),) or not (abs(yaws) < 1e6).all():
+            raise ValueError("Give one finite heading, in radians, for each point.")
+        poses = [Pose(x, y, yaw) for (x, y), yaw in zip(corners, yaws.tolist(), strict=True)]
+        return way_out.is_safe(self._room, poses)
+
+    def _plan(self, circle: CirclePlanner, start: Pose, goal: Pose, deadline: float) -> Plan:
+        """Try the ways to leave the start, and the places to end, until a pair can be joined."""
+        self._steering.expanded = 0
+        first, last = self._in_cells(start), self._in_cells(goal)
+
+        @cache
+        def guide(one: Pose, other: Pose) -> Plan:
+            try:
+                return circle(
+                    start[:2] if one[:2] == first[:2] else self._in_metres(one),
+                    goal[:2] if other is last else self._in_metres(other),
+                )
+            except PlanningError as error:
+                raise self._no_path() if error.reason is Reason.NO_VALID_PATH else error from None
+
+        way_found = False
+        for way in self._departures(first, lambda pose: guide(pose, last)):
+            way_found, cornered = True, "goal"
+            plain = guide(way.poses[-1], last)  # refuses a goal that not even the circle can reach
+            for arrival in self._arrivals(last, bool(plain.goal_offset)):
+                route = plain if arrival is last else guide(way.poses[-1], arrival)
+                try:
+                    plan = self._steered(route, way, arrival, deadline)
+                except NoWayError as error:
+                    if (cornered := error.cornered) != "goal":
+                        break
+                else:
+                    return _with_own_ends(plan, start, goal, arrival is last)
+            if cornered == "goal" and not self._room.fits(last):
+                raise PlanningError(
+                    Reason.GOAL_OCCUPIED,
+                    f"The footprint does not fit at the goal ({goal.x:g}, {goal.y:g}) or within "
+                    f"the tolerance of {self._settings.goal_tolerance:g} m: pick another place"
+                    f"{'' if math.isnan(goal.yaw) else ' or heading'}.",
+                )
+            if cornered != "start":
+                break
+        if not way_found:
+            raise PlanningError(
+                Reason.START_OCCUPIED,
+                f"At the start ({start.x:g}, {start.y:g}) the footprint is on an obstacle, or has "
+                "no safe way out from beside one: move the robot or correct its pose.",
+            )
+        raise self._no_path()
+
+    def _no_path(self) -> PlanningError:
+        return PlanningError(
+            Reason.NO_VALID_PATH,
+            "No way from the start to the goal has room for the footprint to pass and turn, "
+            f"{self._settings.footprint_padding:g} m clear of obstacles"
+            f"{'' if self._settings.allow_unknown else ' and unknown space'}.",
+        )
+
+    def _departures(self, start: Pose, guide: Callable[[Pose], Plan]) -> Iterator[WayOut]:
+        """The start itself if the body fits there; then the ways out, the most promising first."""
+        room = self._room
+        is_off_map = self._grid.cell_at(start.x, start.y) is None
+        if is_off_map or (room.level(start.x, start.y) < BLOCKED and room.fits(start)):
+            yield WayOut([start], 0.0)
+        if math.isnan(start.yaw):
+            start = start._replace(yaw=room.best_heading(start.x, start.y))
+
+        def promise(way: WayOut) -> float:
+            try:
+                plan = guide(way.poses[-1])
+            except PlanningError:
+                return math.inf
+            dx, dy = (plan.points[1] - plan.points[0]).tolist()
+            turn = wrap_angle(math.atan2(dy, dx) - self._grid.origin[2] - way.poses[-1].yaw)
+            return way.cost + plan.cost / self._grid.resolution + TURN_COST * room.radius * turn**2
+
+        yield from sorted(ways_out(room, start, give_up_some=False), key=promise)
+        if not room.fits(start):
+            yield from sorted(ways_out(room, start, give_up_some=True), key=promise)
+
+    def _arrivals(self, goal: Pose, is_too_tight: bool) -> Iterator[Pose]:
+        """The goal if the body fits there; then the nearest places in sight with ever more room."""
+        room = self._room
+        if not is_too_tight and room.fits(goal):
+            yield goal
+        reach = self._settings.goal_tolerance / self._grid.resolution
+        levels, corner = room.costmap.around(goal[:2], reach)
+        centres = np.argwhere(levels.T < BLOCKED) + corner + 0.5
+        distances = np.hypot(*(centres - goal[:2]).T)
+        nearest = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= reach)]
+        sight, spare = Sight(room.graph, 0.0, room.first_near_level), 0.0
+        for index in nearest:
+            place = Pose(*centres[index].tolist(), goal.yaw)
+            if room.fits(place, spare) and sight.is_clear(*goal[:2], *place[:2]):
+                yield place
+                spare = 2 * spare + 1
+                if room.is_roomy(place.x, place.y):
+                    return
+
+    def _steered(self, guide: Plan, way: WayOut, goal: Pose, deadline: float) -> Plan:
+        room, metres = self._room, self._grid.resolution
+        line = self._grid.points_to_grid(guide.points)
+        if len(way.poses) == 1 and room.circle_fits(line.tolist()):
+            return guide
+        line[0], line[-1] = way.poses[-1][:2], goal[:2]
+        poses = self._steering.along(line, way.poses[-1].yaw, goal.yaw, deadline)
+        if math.isnan(poses[0, 2]):  # it need not move, and no heading was given
+            poses[:, 2] = room.best_heading(goal.x, goal.y)
+        poses = np.vstack((*way.poses[:-1], poses, *poses[: len(poses) == 1]))
+        headings = poses[:, 2] + self._grid.origin[2]
+        cost = guide.cost + max(room.length_cost(poses) - room.length_cost(line), 0.0) * metres
+        steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
+        plan = replace(
+            guide,
+            points=self._grid.points_to_world(poses[:, :2]),
+            headings=headings,
+            length=float(steps.sum()) * metres,
+            cost=cost,
+            bound=guide.bound * (cost / guide.cost if guide.cost else 1.0),
+            expanded=guide.expanded + self._steering.expanded,
+        )
+        if self._steering.expanded:
+            plan.cells = _cells_under(poses[:, :2], steps)
+        if steps.any() and room.circle_fits(poses.tolist()):
+            plan.points, plan.headings = plan.points[np.append(True, steps > 0)], None
+        return plan
+
+    def _in_cells(self, pose: Pose) -> Pose:
+        return Pose(*self._grid.to_grid(pose.x, pose.y), pose.yaw - self._grid.origin[2])
+
+    def _in_metres(self, pose: Pose) -> list[float]:
+        point: list[float] = self._grid.points_to_world(pose[:2]).tolist()
+        return point
+
+
+def _checked(position: Position, name: str, reason: Reason) -> Pose:
+    """A pose whose yaw is NaN if none was given."""
+    try:
+        numbers = [float(value * 1.0) for value in position]  # the product refuses text
+    except (TypeError, ValueError, OverflowError):
+        numbers = []
+    if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
+        raise PlanningError(
+            reason, f"The {name} must be finite numbers, (x, y) or (x, y, yaw), not {position}."
+        )
+    return Pose(*[*numbers, math.nan][:3])
+
+
+def _with_own_ends(plan: Plan, start: Pose, goal: Pose, reaches_goal: bool) -> Plan:
+    """The ends are the caller's own numbers, not their round trip through the grid's frame."""
+    for end, pose in ((0, start), (-1, goal))[: 1 + reaches_goal]:
+        plan.points[(plan.points == plan.points[end]).all(axis=1)] = pose[:2]
+    plan.goal_offset = 0.0 if reaches_goal else math.dist(plan.points[-1], goal[:2])
+    return plan
+
+
+def _cells_under(points: Points, steps: NDArray[np.float64]) -> NDArray[np.int32]:
+    """The (row, column) of the cells along a path that is given in cells."""
+    lengths = np.append(0, steps.cumsum())
+    along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
+    cells = np.column_stack([np.interp(along, lengths, points[:, axis]) for axis in (1, 0)])
+    whole: NDArray[np.int32] = cells.astype(np.int32)
+    return whole[np.append(True, np.diff(whole, axis=0).any(axis=1))]

@@ -1,0 +1,113 @@
+"""A polygon on one costmap: where it fits. Lengths are in cells, and angles in the grid's frame."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.footprint import Body
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.planning.costmap import Costmap
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.manoeuvres import CHORD_ERROR
+from bugbot_astar.search.motions import motions_of
+from bugbot_astar.search.sight_kernel import Sight
+from bugbot_astar.search.sweep_kernel import Sweep
+
+INSETS = (0.25, 0.5, 1.0, 1.5)
+"""An obstacle fills its cell, so one beside the body may seem to be in it, by up to a diagonal."""
+
+
+class Room:
+    """A yaw of NaN stands for any heading."""
+
+    def __init__(self, costmap: Costmap, settings: PlannerSettings, resolution: float) -> None:
+        self.costmap = costmap
+        self.graph = costmap.graph
+        self.first_near_level = costmap.rules.inflation.first_near_level
+        self.padding = settings.footprint_padding / resolution
+        self.sideways = settings.motion_model == "omni"
+        self._body = Body(0.0, tuple(map(tuple, (settings.body.corners / resolution).tolist())))
+        self.radius = self._body.outer_radius
+        self.motions = motions_of(self._body.footprint, self.padding, self.sideways)
+        self.sweep = Sweep(self.graph, self._body.corners, self.padding, self.first_near_level)
+        self._circle = Sight(self.graph, self.radius + self.padding, self.first_near_level)
+
+    def level(self, x: float, y: float) -> int:
+        """Of the cell that holds a point. Off the map is an obstacle."""
+        if 0 <= x < self.graph.columns and 0 <= y < self.graph.rows:
+            return int(self.costmap.levels.item(int(y), int(x)))
+        return OBSTACLE
+
+    def is_roomy(self, x: float, y: float) -> bool:
+        """Whether every heading fits, all over the cell that holds a point."""
+        return self.level(x, y) < self.first_near_level
+
+    def circle_fits(self, points: Sequence[Sequence[float]]) -> bool:
+        """Whether the outer circle keeps the padding all along a path."""
+        legs = pairwise([*points, *points] if len(points) == 1 else points)
+        return all(self._circle.is_clear(one[0], one[1], two[0], two[1]) for one, two in legs)
+
+    def fits(self, pose: Pose, spare: float = 0.0) -> bool:
+        """Whether the body keeps its padding there, and this much more."""
+        least = self.sweep.keep + spare
+        yaws = self.motions.angles.tolist() if math.isnan(pose.yaw) else [pose.yaw]
+        return any(self.sweep.at(pose.x, pose.y, yaw, least) >= least for yaw in yaws)
+
+    def best_heading(self, x: float, y: float) -> float:
+        """The lattice's heading that has the most clearance at a point."""
+        angles: list[float] = self.motions.angles.tolist()
+        return max(angles, key=lambda yaw: self.sweep.at(x, y, yaw, self.sweep.keep + 1))
+
+    def length_cost(self, points: NDArray[np.float64]) -> float:
+        """A path's cost-weighted length."""
+        weigh = self.costmap.sight.weigh
+        return sum(weigh(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
+
+    @contextmanager
+    def squeezed(self, pose: Pose) -> Iterator[Sweep | None]:
+        """What to measure a way out of a tight spot with; None if the body is on an obstacle.
+
+        That is the body itself or, if it seems to touch something, the most of it that does not.
+        Meanwhile unknown cells that are under it, and so must be free, are not obstacles.
+        """
+        under = self._unknown_under(pose)
+        self.costmap.levels[under] = BLOCKED
+        try:
+            touching = 2 * CHORD_ERROR
+            yield next((each for each in self._cores() if each.at(*pose, 1) > touching), None)
+        finally:
+            self.costmap.levels[under] = OBSTACLE
+
+    def _cores(self) -> Iterator[Sweep]:
+        """The body, and then the same with its sides moved ever further in."""
+        yield self.sweep
+        corners = self._body.corners @ (1, 1j)
+        sides = np.roll(corners, -1) - corners
+        inward = 1j * sides / abs(sides)
+        before = np.roll(inward, 1)
+        mitres = (inward + before) / np.maximum(1 + (inward * before.conj()).real, 0.25)
+        half_thickness = (corners.conj() * sides).imag.sum() / abs(sides).sum()
+        for inset in INSETS:
+            if inset < half_thickness / 2:
+                core = (corners + inset * mitres).view(np.float64).reshape(-1, 2)
+                yield Sweep(self.graph, core, self.padding + inset, 0)
+
+    def _unknown_under(self, pose: Pose) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        reach = math.ceil(self.radius) + 1
+        top, left = max(int(pose.y) - reach, 0), max(int(pose.x) - reach, 0)
+        window = np.s_[top : top + 2 * reach + 1, left : left + 2 * reach + 1]
+        unknown = (self.costmap.cells[window] < 0) & (self.costmap.levels[window] == OBSTACLE)
+        rows, columns = np.nonzero(unknown)
+        if len(rows):
+            rows, columns = rows + top, columns + left
+            centres = pose.inverse().transform(np.column_stack((columns, rows)) + 0.5)
+            under = self._body.gaps(centres) < math.sqrt(0.5)
+            rows, columns = rows[under], columns[under]
+        return rows, columns

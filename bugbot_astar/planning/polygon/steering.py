@@ -1,0 +1,177 @@
+"""Steers a polygon along a path for its inner circle, searching over headings where it must.
+
+Lengths are in cells. A course is as `straightening_kernel` describes it.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.planning.polygon.joins import Join, joins
+from bugbot_astar.planning.polygon.room import Room
+from bugbot_astar.planning.polygon.straightening_kernel import Straightener
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.search import heuristics
+from bugbot_astar.search.estimate_kernel import Estimate
+from bugbot_astar.search.lattice_kernel import Lattice
+from bugbot_astar.status import Reason
+
+Course = NDArray[np.float64]
+
+AUTO_WEIGHT = 1.5
+"""The cost to go knows nothing of turns, so at weight 1 the search would try nearly every one."""
+RUN_UP = 1.5
+"""A search through a tight stretch starts and ends this far outside it, in outer radii."""
+DETOUR = (1.3, 8.0)
+"""It may cost this many times the stretch, plus this many outer radii."""
+SLICE = 1024
+"""The search from one end takes this many states before the other has its turn."""
+
+
+class NoWayError(Exception):
+    """No way joins the ends. `cornered` is an end from which no open floor can be reached."""
+
+    def __init__(self, cornered: str = "") -> None:
+        self.cornered = cornered
+
+
+class Steering:
+    """`expanded` counts the states that its searches take, until it is reset."""
+
+    def __init__(self, room: Room, settings: PlannerSettings, resolution: float) -> None:
+        self._room = room
+        self._settings = settings
+        self._resolution = resolution
+        self._straightener = Straightener(room.sweep, room.costmap.sight, room.sideways)
+        self.expanded = 0
+
+    def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
+        """The (x, y, yaw) of a way between the ends of `guide`, or a `NoWayError`."""
+        course = np.column_stack((guide, np.full(len(guide), math.nan)))
+        course[-1, 2] = last_yaw
+        if not self._straightener.fits(first_yaw, course):
+            course = self._mended(course, first_yaw, deadline)
+        poses: Course = self._straightener.poses(first_yaw, course, self._settings.smooth_path)
+        return poses
+
+    def _mended(self, course: Course, first_yaw: float, deadline: float) -> Course:
+        """Search through each stretch that does not fit, or failing that from end to end."""
+        start, goal = Pose(*course[0, :2].tolist(), first_yaw), Pose(*course[-1].tolist())
+        lengths = np.concatenate(([0], np.hypot(*np.diff(course[:, :2], axis=0).T).cumsum()))
+        parts, done = [], 0.0
+        for near, far in self._tight_stretches(course, lengths):
+            stretch = _between(course, lengths, near, far)
+            yaw = first_yaw if near == 0 else math.nan
+            if self._straightener.fits(yaw, stretch):
+                continue
+            if near == 0 and far == lengths[-1]:
+                break
+            limit = DETOUR[0] * self._room.length_cost(stretch) + DETOUR[1] * self._room.radius
+            ends = Pose(*stretch[0, :2].tolist(), yaw), Pose(*stretch[-1].tolist())
+            if (found := self._search(*ends, limit, deadline)) is None:
+                break
+            parts += [_between(course, lengths, done, near)[:-1], found[:-1]]
+            done = far
+        else:
+            if parts:
+                return np.vstack((*parts, _between(course, lengths, done, lengths[-1])))
+        if (found := self._search(start, goal, math.inf, deadline)) is None:
+            raise NoWayError
+        return found
+
+    def _tight_stretches(
+        self, course: Course, lengths: NDArray[np.float64]
+    ) -> Iterator[tuple[float, float]]:
+        """How far along each begins and ends: on open floor, or else at an end of the course."""
+        along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
+        columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
+        is_tight = self._room.costmap.levels[rows, columns] >= self._room.first_near_level
+        tight, run_up = np.flatnonzero(is_tight), math.ceil(RUN_UP * self._room.radius)
+        breaks = np.flatnonzero(np.diff(tight) > run_up)
+        firsts, lasts = [*tight[:1], *tight[breaks + 1]], [*tight[breaks], *tight[-1:]]
+        middles = [(last + first) // 2 for last, first in zip(lasts, firsts[1:], strict=False)]
+        for first, last, low, high in zip(
+            firsts, lasts, [0, *middles], [*middles, len(along) - 1], strict=False
+        ):
+            yield float(along[max(first - run_up, low)]), float(along[min(last + run_up, high)])
+
+    def _search(self, start: Pose, goal: Pose, limit: float, deadline: float) -> Course | None:
+        """Search from each end in turn, since the way is quickest to find, or to rule out, from
+        the more enclosed one. None if there is none within `limit`."""
+        ends = joins(self._room, start, arriving=False), joins(self._room, goal, arriving=True)
+        if not all(ends):
+            raise NoWayError("goal" if ends[0] else "start")
+        arrays = [
+            (np.array([join[:2] for join in end], np.intc), np.array([join.cost for join in end]))
+            for end in ends
+        ]
+        begun = 0
+        while True:
+            for backwards, lattice in enumerate(self._lattices):
+                if begun == backwards:
+                    lattice.begin(*arrays[backwards], *arrays[1 - backwards], limit)
+                    begun += 1
+                if lattice.advance(SLICE):
+                    self.expanded += sum(each.expanded for each in self._lattices[:begun])
+                    if lattice.reached >= 0:
+                        return self._course(lattice, bool(backwards), start, goal, ends)
+                    if not (lattice.found_room or lattice.met_limit):
+                        raise NoWayError("goal" if backwards else "start")
+                    return None
+            if time.monotonic() > deadline:
+                raise PlanningError(
+                    Reason.TIMEOUT,
+                    f"No path for the footprint was found in {self._settings.max_planning_time:g} "
+                    "s: raise max_planning_time or the weight.",
+                )
+
+    def _course(
+        self,
+        lattice: Lattice,
+        backwards: bool,
+        start: Pose,
+        goal: Pose,
+        ends: tuple[list[Join], list[Join]],
+    ) -> Course:
+        route, (first, last) = lattice.route()
+        if backwards:
+            first, last = last, first
+        else:
+            route = np.column_stack((route[::-1, 0], np.roll(route[::-1, 1], -1)))
+        rows, columns = np.divmod(route[:, 0], self._room.graph.stride)
+        yaws = np.append(self._room.motions.angles, math.nan)[route[:, 1]]
+        yaws[-1] = ends[1][last].run_yaw
+        leaving = (start.x, start.y, ends[0][first].run_yaw)
+        return np.vstack((leaving, np.column_stack((columns - 0.5, rows - 0.5, yaws)), goal))
+
+    @cached_property
+    def _lattices(self) -> list[Lattice]:
+        """The searches from the start and from the goal."""
+        room, settings = self._room, self._settings
+        name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
+        form = heuristics.in_cells(name, self._resolution) if callable(name) else name
+        weight = max(settings.weight, AUTO_WEIGHT) if name == "auto" else settings.weight
+        if name == "zero":
+            weight = 1.0
+        elif settings.algorithm == "greedy":
+            weight = math.inf
+        lattices = [Lattice(room.graph, room.first_near_level, room.motions, b) for b in (0, 1)]
+        for lattice in lattices:
+            formula = None if name in ("auto", "landmarks") else Estimate(room.graph.stride, form)
+            lattice.configure(formula, weight)
+        return lattices
+
+
+def _between(course: Course, lengths: NDArray[np.float64], near: float, far: float) -> Course:
+    """The part of a course between these distances along it."""
+    x, y = (np.interp((near, far), lengths, course[:, axis]).tolist() for axis in (0, 1))
+    last = course[-1] if far == lengths[-1] else (x[1], y[1], math.nan)
+    return np.vstack(((x[0], y[0], math.nan), course[(lengths > near) & (lengths < far)], last))
