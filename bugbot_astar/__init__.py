@@ -1,20 +1,39 @@
-"""An exact, fast A* grid planner and a path follower for the BugBot."""
+"""An exact, fast A* grid planner, and an autopilot that drives its paths."""
 
-from bugbot_astar.geometry.scan import Scan
-from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.maps.loading import load_map
-from bugbot_astar.planning.planner import Planner
-from bugbot_astar.planning.result import Plan, PlanningError
-from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.status import Reason
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "GridMap",
-    "Plan",
-    "Planner",
-    "PlannerSettings",
-    "PlanningError",
-    "Reason",
-    "Scan",
-    "load_map",
-]
+if TYPE_CHECKING:
+    from bugbot_astar.autopilot.autopilot import Autopilot as Autopilot
+    from bugbot_astar.geometry.scan import Scan as Scan
+    from bugbot_astar.maps.grid import GridMap as GridMap
+    from bugbot_astar.maps.loading import load_map as load_map
+    from bugbot_astar.planning.planner import Planner as Planner
+    from bugbot_astar.planning.result import Plan as Plan
+    from bugbot_astar.planning.result import PlanningError as PlanningError
+    from bugbot_astar.planning.settings import PlannerSettings as PlannerSettings
+    from bugbot_astar.status import Reason as Reason
+
+# Each is imported on first use, so that the driver and the commands load only what they need.
+_HOMES = {
+    "Autopilot": "autopilot.autopilot",
+    "GridMap": "maps.grid",
+    "Plan": "planning.result",
+    "Planner": "planning.planner",
+    "PlannerSettings": "planning.settings",
+    "PlanningError": "planning.result",
+    "Reason": "status",
+    "Scan": "geometry.scan",
+    "load_map": "maps.loading",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

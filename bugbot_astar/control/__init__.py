@@ -1,1 +1,1 @@
-"""From a path and a pose to a motor command."""
+"""One trajectory controller, in SI units, and the check that the robot can always stop."""

@@ -1,122 +1,148 @@
-"""A path as the follower sees it: a line measured in metres from its start."""
+"""A path as the controller drives it: runs and turns on the spot, and how far the robot has come."""
 
 from __future__ import annotations
 
 import math
-from bisect import bisect_right
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import clamp
+from bugbot_astar.geometry.path import Floats, Polyline
+from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
 
-SAME_POINT = 1e-6
+SHARPEST_BEND = math.radians(135)
+"""A run ends where a path doubles back more sharply than this."""
+SHARPEST_PLANNED_TURN = math.radians(75)
+"""A larger turn that was planned for a polygon is made on the spot, and the way it was planned."""
+SAME_PLACE = 1e-6
 """Metres."""
-FARTHEST = 1e9
-"""Metres from the origin. Squares of anything much larger overflow."""
+
+
+@dataclass
+class Run:
+    """A stretch that is driven without stopping, up to the point of index `last`."""
+
+    last: int
+    is_reverse: bool = False
+
+
+@dataclass
+class Turn:
+    """A turn on the spot to `yaw`, at the point of index `last`. Radians."""
+
+    last: int
+    yaw: float
+    left: float = 0.0
+    """What remains of it, anticlockwise. It starts as planned, which says which way round to go."""
+
+    def follow(self, yaw: float) -> None:
+        """Say which way the robot faces now."""
+        self.left += wrap_angle(self.yaw - yaw - self.left)
 
 
 class Route:
-    """A polyline, and how far along it the robot has come.
+    """`points` in metres, with the body's `headings` where they matter and a last `goal_yaw`.
 
-    `slack` is the distance in metres within which two stretches count as equally near the robot.
+    Stretches within `slack` metres of each other count as equally near the robot.
     """
 
-    def __init__(self, points: ArrayLike, slack: float) -> None:
-        given = np.array(points, dtype=np.float64)
-        if given.ndim != 2 or given.shape[1] != 2 or not len(given):
-            raise ValueError(f"A path must be one or more (x, y) points, not shape {given.shape}.")
-        if not (np.abs(given) < FARTHEST).all():
-            raise ValueError("A path's points must be finite numbers of metres.")
-        self.points = _thinned(given, slack / 10)
-        self.stations: list[float] = _stations(self.points).tolist()
-        """Metres along the route of each point."""
-        self.length: float = self.stations[-1]
-        self.progress: float = 0.0
+    def __init__(
+        self,
+        points: Points,
+        headings: Floats | None,
+        goal_yaw: float | None,
+        is_diff: bool,
+        slack: float,
+    ) -> None:
+        self.line = Polyline(points)
+        self.headings = headings
+        self.progress = 0.0
+        """The station that the robot has reached."""
+        self.deviation = 0.0
+        """Metres from there to the robot."""
         self._slack = slack
-        self._corners: list[list[float]] = self.points.tolist()
-        self._has_found_robot = False
+        self.legs: list[Run | Turn] = (
+            _runs(self.line) if headings is None else _manoeuvres(self.line, headings, is_diff)
+        )
+        """Those that are still to be driven."""
+        if goal_yaw is not None:
+            self.legs.append(Turn(len(points) - 1, goal_yaw))
+        self._leg_start = 0.0
 
-    def point_at(self, station: float) -> tuple[float, float]:
-        """The point that lies `station` metres along; beyond the end, the end."""
-        leg = self.leg_at(station)
-        x, y = self._corners[leg]
-        if station >= self.length:
-            return x, y
-        next_x, next_y = self._corners[leg + 1]
-        part = (station - self.stations[leg]) / (self.stations[leg + 1] - self.stations[leg])
-        return x + part * (next_x - x), y + part * (next_y - y)
+    @property
+    def remaining(self) -> float:
+        """Metres."""
+        return self.line.length - self.progress
 
-    def leg_at(self, station: float) -> int:
-        """The index of the last point at or before `station`."""
-        return max(bisect_right(self.stations, station) - 1, 0)
+    @property
+    def leg_end(self) -> float:
+        """The station at which the present leg ends."""
+        return float(self.line.stations[self.legs[0].last]) if self.legs else self.line.length
 
-    def ahead(self) -> NDArray[np.float64]:
-        """What is left of the route, as (n, 2) metres."""
-        rest = self.points[self.leg_at(self.progress) + 1 :]
-        return np.concatenate(([self.point_at(self.progress)], rest))
-
-    def advance(self, x: float, y: float) -> None:
-        """Move `progress` to where the robot now is.
-
-        Only the stretch around the last answer is searched, so that where the route crosses
-        itself or doubles back the robot keeps to its own part.
-        """
-        if not self._has_found_robot:
-            self.progress = self._earliest_station_near(x, y)
-            self._has_found_robot = True
-        reach = self._reach(x, y)
-        distance, station = self._nearest(x, y, self.progress, self.progress + reach)
-        if distance > self._slack:  # A localiser may have put the robot back.
-            behind, earlier = self._nearest(x, y, self.progress - reach, self.progress)
-            if behind < distance - self._slack:
-                station = earlier
+    def join(self, x: float, y: float) -> None:
+        """Start from wherever along the whole route the robot is."""
+        station, self.deviation = self.line.nearest(x, y, 0.0, self.line.length, self._slack)
+        while len(self.legs) > 1 and self.leg_end < station:
+            self.finish_leg()
         self.progress = station
 
-    def distance_to(self, x: float, y: float) -> float:
-        """Metres from a point to the stretch around `progress`."""
-        reach = self._reach(x, y)
-        return self._nearest(x, y, self.progress - reach, self.progress + reach)[0]
+    def advance(self, pose: Pose) -> None:
+        """Follow the robot along the present leg.
 
-    def _reach(self, x: float, y: float) -> float:
-        return 2 * (math.dist((x, y), self.point_at(self.progress)) + self._slack)
+        Only the stretch round the last answer is searched, so that where the route crosses itself
+        the robot keeps to its own part.
+        """
+        here = self.line.at(self.progress)[0]
+        reach = 2 * (math.dist(pose[:2], here) + self._slack)
+        first = max(self.progress - reach, self._leg_start)
+        last = min(self.progress + reach, self.leg_end)
+        self.progress, self.deviation = self.line.nearest(pose.x, pose.y, first, last)
+        if self.legs and isinstance(self.legs[0], Turn):
+            self.legs[0].follow(pose.yaw)
 
-    def _earliest_station_near(self, x: float, y: float) -> float:
-        """Search the whole route. The earliest of equals wins, so a loop is not skipped."""
-        if len(self.points) == 1:
-            return 0.0
-        legs, offsets = np.diff(self.points, axis=0), (x, y) - self.points[:-1]
-        lengths = np.diff(self.stations)
-        parts = np.clip((legs * offsets).sum(axis=1) / lengths**2, 0, 1)
-        distances = np.hypot(*(offsets - parts[:, None] * legs).T)
-        leg = int(np.argmax(distances <= distances.min() + self._slack))
-        return float(self.stations[leg] + parts[leg] * lengths[leg])
+    def finish_leg(self) -> None:
+        """Go on to the next leg."""
+        self.progress = self._leg_start = self.leg_end
+        del self.legs[0]
 
-    def _nearest(self, x: float, y: float, first: float, last: float) -> tuple[float, float]:
-        """The distance to, and the station of, the nearest point between two stations."""
-        if len(self._corners) == 1:
-            return math.dist((x, y), self._corners[0]), 0.0
-        final_leg = len(self._corners) - 2
-        best = (math.inf, first)
-        for leg in range(min(self.leg_at(first), final_leg), min(self.leg_at(last), final_leg) + 1):
-            (from_x, from_y), (to_x, to_y) = self._corners[leg : leg + 2]
-            start, end = self.stations[leg : leg + 2]
-            unit_x, unit_y = (to_x - from_x) / (end - start), (to_y - from_y) / (end - start)
-            dx, dy = x - from_x, y - from_y
-            station = clamp(start + dx * unit_x + dy * unit_y, max(first, start), min(last, end))
-            along = station - start
-            best = min(best, (math.hypot(dx - along * unit_x, dy - along * unit_y), station))
-        return best
+    def ahead(self) -> tuple[Points, Floats | None]:
+        """The points and the headings that are left, from where the robot has come."""
+        leg = self.legs[0] if self.legs else Run(len(self.line.points) - 1)
+        after = min(int(self.line.stations.searchsorted(self.progress, "right")), leg.last)
+        points = np.concatenate((self.line.at(self.progress), self.line.points[after:]))
+        if self.headings is None:
+            return points, None
+        if isinstance(leg, Turn):
+            now = self.headings[after] - leg.left
+        else:
+            now = np.interp(self.progress, self.line.stations, self.headings)
+        return points, np.append(now, self.headings[after:])
 
 
-def _stations(points: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.append(0.0, np.cumsum(np.hypot(*np.diff(points, axis=0).T)))
+def _runs(line: Polyline) -> list[Run | Turn]:
+    moves = np.flatnonzero(abs(line.steps) > SAME_PLACE)
+    bends = abs(np.angle(line.steps[moves[1:]] / line.steps[moves[:-1]]))
+    return [Run(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
 
 
-def _thinned(points: NDArray[np.float64], spacing: float) -> NDArray[np.float64]:
-    """Without repeats, or a finer grain than `spacing`, which would only slow each step."""
-    is_kept = np.append(True, np.diff(_stations(points) // spacing) > 0)
-    is_kept[-1] = True
-    kept = points[is_kept]
-    distinct: NDArray[np.float64] = kept[np.append(True, np.diff(_stations(kept)) > SAME_POINT)]
-    return distinct
+def _manoeuvres(line: Polyline, headings: Floats, is_diff: bool) -> list[Run | Turn]:
+    """The legs of a polygon's plan. A diff base rounds its smaller turns, if it finds room."""
+    legs: list[Run | Turn] = []
+    turned = 0.0
+    for index, step in enumerate(line.steps.tolist()):
+        yaw = float(headings[index])
+        if abs(step) <= SAME_PLACE:
+            turned += headings[index + 1] - yaw
+            continue
+        is_reverse = is_diff and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
+        goes_on = bool(legs) and legs[-1] == Run(legs[-1].last, is_reverse)
+        is_rounded = is_diff and (goes_on or not legs) and abs(turned) < SHARPEST_PLANNED_TURN
+        if turned and not is_rounded:
+            legs.append(Turn(index, yaw, turned))
+        elif goes_on:
+            legs.pop()
+        legs.append(Run(index + 1, is_reverse))
+        turned = 0.0
+    if turned:
+        legs.append(Turn(len(line.steps), float(headings[-1]), turned))
+    return legs

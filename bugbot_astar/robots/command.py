@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bugbot_astar.geometry.pose import Velocity
+from bugbot_astar.geometry.pose import Velocity, clamp
 
 FULL_POWER = 100.0
 CEILING = FULL_POWER - 1e-10
@@ -32,12 +32,15 @@ class MotorCommand(NamedTuple):
 
     @classmethod
     def from_velocity(cls, velocity: Velocity, linear: float, angular: float) -> MotorCommand:
-        """The command for a base whose full power gives `linear` m/s and `angular` rad/s."""
-        return cls.from_power(velocity.x / linear, velocity.y / linear, velocity.yaw / angular)
+        """Each axis as a share of a base's limit, which is `linear` m/s or `angular` rad/s."""
+        shares = velocity.x / linear, 0.0 - velocity.y / linear, 0.0 - velocity.yaw / angular
+        return cls(*(clamp(FULL_POWER * share, -FULL_POWER, FULL_POWER) for share in shares))
 
     def to_velocity(self, linear: float, angular: float) -> Velocity:
         """The inverse of `from_velocity`. The result never exceeds either speed."""
-        forward, right, clockwise = (axis / FULL_POWER for axis in self.saturated())
+        forward, right, clockwise = (axis / FULL_POWER for axis in self)
+        linear /= max(math.hypot(forward, right), 1.0)
+        angular /= max(abs(clockwise), 1.0)
         return Velocity(forward * linear, 0.0 - right * linear, 0.0 - clockwise * angular)
 
     def saturated(self) -> MotorCommand:
@@ -55,3 +58,10 @@ class MotorCommand(NamedTuple):
 
 
 STOP = MotorCommand(0.0, 0.0, 0.0)
+
+
+class Command(NamedTuple):
+    """One control step's result, both as a velocity and as the robot's own command."""
+
+    twist: Velocity = Velocity()
+    drive: MotorCommand = STOP

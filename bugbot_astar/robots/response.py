@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose, Velocity, clamp
+from bugbot_astar.geometry.pose import Pose, Velocity
 from bugbot_astar.robots.latency import Latency
 
 Vector = NDArray[np.float64]
@@ -22,6 +22,7 @@ Vector = NDArray[np.float64]
 # The makers' highest figure for full speed, so that a wrong first guess errs on the slow side.
 FULL_SPEED = 0.5
 FULL_TURN_RATE = 3.0
+FULL_SPEEDS = np.array((FULL_SPEED, FULL_SPEED, FULL_TURN_RATE))
 AVERAGING_TIME = 0.3
 """Seconds over which power and motion are averaged before they are compared."""
 RESTING_SAMPLE = 0.2
@@ -54,13 +55,9 @@ class Response:
     """Call `sent` for the power applied and `observe` for the pose, once a control step."""
 
     def __init__(self, settings: DriveSettings) -> None:
-        linear = _nominal(FULL_SPEED, settings.max_linear_vel)
-        angular = _nominal(FULL_TURN_RATE, settings.max_angular_vel)
-        self._scale = np.array((linear, linear, angular))
-        self._is_diff = settings.motion_model == "diff"
-        self._pose_timeout = settings.pose_timeout
+        self.settings = settings
         self.knowledge = Knowledge(np.eye(3), FIRST_DOUBT**2 * np.eye(3))
-        self._latency = Latency()
+        self.latency = Latency()
         self.restart()
 
     def restart(self) -> None:
@@ -71,8 +68,6 @@ class Response:
         self.contrary_travel = 0.0
         """How far the robot has kept moving against its commands, in seconds of full speed."""
         self._is_contrary = False
-        self.has_jumped = False
-        """The last pose observed was a leap, which no command explains."""
         self._pose: Pose | None = None
         self._pose_age = 0.0
         self._last_surprise = np.zeros(3)
@@ -83,19 +78,18 @@ class Response:
     def sent(self, power: Vector, seconds: float) -> None:
         """Note that the motors were given `power` for the last `seconds`."""
         impulse = power * seconds
-        acted = (self._pending + impulse / 2) * -math.expm1(-seconds / self._latency.seconds)
+        acted = (self._pending + impulse / 2) * -math.expm1(-seconds / self.latency.seconds)
         self._pending += impulse - acted
         self._applied += acted
         self._pose_age += seconds
 
     def observe(self, pose: Pose) -> None:
         """Learn from the latest pose, which may be the same one as last time."""
-        self.has_jumped = False
         if self._pose is not None:
-            patience = self._pose_timeout if self.is_moving else RESTING_SAMPLE
+            patience = self.settings.pose_timeout if self.is_moving else RESTING_SAMPLE
             if self._pose_age <= 0 or (pose == self._pose and self._pose_age < patience):
                 return
-            self._compare(np.array(self._pose.motion_to(pose)) / self._scale, self._pose_age)
+            self._compare(np.array(self._pose.motion_to(pose)) / FULL_SPEEDS, self._pose_age)
         self._pose, self._pose_age, self._applied = pose, 0.0, np.zeros(3)
 
     def predict(self, pose: Pose) -> Pose:
@@ -106,12 +100,12 @@ class Response:
 
     def velocity_for(self, power: Vector) -> Velocity:
         """What the model expects of `power`."""
-        return Velocity(*(self.knowledge.gains.dot(power) * self._scale).tolist())
+        return Velocity(*(self.knowledge.gains.dot(power) * FULL_SPEEDS).tolist())
 
     def power_for(self, velocity: Velocity) -> Vector:
         """The power that gives `velocity`, however much that is."""
-        gains, wanted = self.knowledge.gains, np.array(velocity) / self._scale
-        if not self._is_diff:
+        gains, wanted = self.knowledge.gains, np.array(velocity) / FULL_SPEEDS
+        if self.settings.motion_model != "diff":
             return np.asarray(np.linalg.solve(gains, wanted), dtype=np.float64)
         forward, turn = np.linalg.solve(gains[::2, ::2], wanted[::2])
         return np.array((forward, 0.0, turn))
@@ -124,13 +118,12 @@ class Response:
     def _compare(self, motion: Vector, seconds: float) -> None:
         gains = self.knowledge.gains
         expected = gains.dot(self._applied)
-        # A leap is the localiser's doing, unless it repeats: then it is how the robot moves.
+        # A leap is a shove, unless it repeats: then it is how the robot moves.
         surprise = motion - expected
         size = _norm(surprise)
         is_new = _norm(surprise - self._last_surprise) > size / 2
-        self.has_jumped = is_new and size > JUMP + _norm(expected) / 2
         self._last_surprise = surprise
-        if self.has_jumped:
+        if is_new and size > JUMP + _norm(expected) / 2:
             motion = expected * (not self.is_stalled)
 
         weight = -math.expm1(-seconds / AVERAGING_TIME)
@@ -170,7 +163,7 @@ class Response:
         gains, doubt = self.knowledge
         change = gains.dot(power_change)
         if size := _norm(change):
-            self._latency.learn(-float(surprise.dot(change)) / size, size / AVERAGING_TIME, seconds)
+            self.latency.learn(-float(surprise.dot(change)) / size, size / AVERAGING_TIME, seconds)
         # The latency is known only roughly, which matters while the power is changing.
         noise = MOTION_NOISE**2 + (0.3 * _norm(power_change)) ** 2
         spread = doubt.dot(self._mean_power)
@@ -185,11 +178,6 @@ class Response:
                 doubt[axis, axis] += GAIN_DRIFT**2 * seconds
         if _is_plausible(gains):
             self.knowledge = Knowledge(gains, doubt)
-
-
-def _nominal(bugbot_speed: float, limit: float) -> float:
-    """A full speed that is near both a BugBot's and that of a base whose full power is `limit`."""
-    return clamp(bugbot_speed, limit, 3 * limit)
 
 
 def _is_plausible(gains: Vector) -> bool:

@@ -26,6 +26,8 @@ ctypedef object Boxes
 ctypedef object Check
 ctypedef object Indices
 ctypedef object Route
+ctypedef object Triple
+ctypedef object Anything
 
 cdef extern from *:
     """

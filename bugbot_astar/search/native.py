@@ -49,3 +49,5 @@ Boxes: TypeAlias = list[tuple[int, int, int, int]]
 Check: TypeAlias = Callable[[], None]
 Indices: TypeAlias = list[int]
 Route: TypeAlias = tuple[NDArray[Any], float]
+Triple: TypeAlias = tuple[float, float, float]
+Anything: TypeAlias = Any

@@ -1,0 +1,280 @@
+"""A task's life: waiting for its inputs, driving a route, and settling at its end.
+
+WAITING <--> DRIVING <--> SETTLING        and from any of them, the task may end.
+"""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from bugbot_astar.autopilot.planning import Planning
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.controller import Controller, Hindrance, Situation
+from bugbot_astar.control.gaze import is_narrow
+from bugbot_astar.control.limits import Limits
+from bugbot_astar.control.progress import Progress
+from bugbot_astar.control.route import Route, Turn
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
+from bugbot_astar.localization.localization import Localization
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.perception.perception import Perception
+from bugbot_astar.robots.drive import Drive
+from bugbot_astar.status import Reason, Status
+
+STILL = Velocity()
+BLOCKED_TIME = 0.7
+"""Seconds at a standstill after which a hindered robot counts as blocked."""
+STALL_TIME = 10.0
+"""Seconds at a standstill after which a robot that nothing hinders gives up."""
+ACCEPT = 0.9
+"""The share of each goal tolerance within which the robot must come to rest."""
+MOST_APPROACHES = 8
+
+OBSTRUCTIONS = {
+    Hindrance.SENSED: "Something that is not on the map is in the way.",
+    Hindrance.MAPPED: "A mapped obstacle is in the way.",
+    Hindrance.MOVER: "Something that moves is in the way.",
+    Hindrance.UNSEEN_GROUND: "The way lies over ground that is neither seen nor mapped.",
+}
+
+
+@dataclass
+class Parts:
+    """What the autopilot owns, and lends to the task in hand."""
+
+    settings: AutopilotSettings
+    localization: Localization
+    perception: Perception
+    planning: Planning
+    drive: Drive
+    grid: GridMap | None = None
+    waits_for_map: bool = False
+    speed_limit: float = math.inf
+
+    def speed_limits(self, points: Points) -> Floats:
+        """In m/s, at points on the map."""
+        return np.full(len(points), min(self.speed_limit, self.settings.max_linear_vel))
+
+
+class Phase(Enum):
+    WAITING = auto()
+    DRIVING = auto()
+    SETTLING = auto()
+
+
+class Journey(ABC):
+    """Carries out one `task`. Each kind says where its route comes from."""
+
+    is_on_map = True
+    """Whether its route is on the map, and not in the odometry's frame."""
+    may_leave_path = False
+    top_speed = math.inf
+
+    def __init__(self, parts: Parts, task: Task) -> None:
+        self.task = task
+        self.route: Route | None = None
+        self.controller = Controller(parts.settings)
+        self._parts = parts
+        self._phase = Phase.WAITING
+        self._time: float | None = None
+        self._waited = 0.0
+        self._last_pose: Pose | None = None
+        self._begin_goal()
+
+    def step(self, now: float, is_paused: bool) -> Velocity:
+        """The velocity to command. It is zero, with no braking ramp, unless all is well."""
+        seconds, self._time = max(now - (now if self._time is None else self._time), 0.0), now
+        if self._parts.drive.fault and self._phase is not Phase.WAITING:
+            return self._end(Reason.FAILED_TO_MAKE_PROGRESS, self._parts.drive.fault)
+        if is_paused:
+            self._phase = Phase.WAITING
+            self.task.status = Status(Reason.PAUSED, "Paused; resume to go on.", active=True)
+            return STILL
+        if missing := self._missing_input(now):
+            return self._wait(missing, seconds)
+        situation = self._situation(now)
+        if doubt := self._dangerous_doubt(situation):
+            return self._wait(doubt, seconds)
+        self._waited = 0.0
+        self._steer(now, situation)
+        if self.route is None or not self.task.status.active:
+            return STILL
+        velocity = self.controller.step(self.route, situation, self.may_leave_path)
+        self._phase = Phase.DRIVING if self.route.legs else Phase.SETTLING
+        self._record(self.route, situation, seconds)
+        if self._phase is Phase.SETTLING:
+            self._settle(self.route, situation, seconds)
+        self._last_pose = situation.pose
+        return velocity if self.task.status.active else STILL
+
+    def configure(self) -> None:
+        """Say that the settings have changed."""
+        self.controller.settings = self._parts.settings
+
+    @abstractmethod
+    def _steer(self, now: float, situation: Situation) -> None:
+        """Set or replace `route`, or end the task."""
+
+    def _arrive(self, message: str) -> None:
+        """The robot stands at the end of its route."""
+        self._end(Reason.ARRIVED, message)
+
+    def _give_up(self, reason: Reason, message: str) -> None:
+        """The end of the route cannot be reached."""
+        self._end(reason, message)
+
+    def _obstruction(self) -> Status:
+        """What a blocked robot is waiting for."""
+        assert self.controller.hindrance
+        return Status(Reason.BLOCKED, OBSTRUCTIONS[self.controller.hindrance], active=True)
+
+    def _approach_again(self, here: Pose, end: Points) -> None:
+        """The robot has come to rest too far from the `end` of its route."""
+        self.route = self._route_along(np.concatenate(([here[:2]], end)))
+
+    def _begin_goal(self) -> None:
+        self._progress = Progress(self._parts.settings.scale)
+        self._approaches = 0
+        self._has_looked_round = False
+
+    def _end(self, reason: Reason, message: str) -> Velocity:
+        self.task.cancel(message, reason)
+        return STILL
+
+    def _route_along(self, points: Points, headings: Floats | None = None) -> Route:
+        settings = self._parts.settings
+        is_diff = settings.motion_model == "diff"
+        return Route(points, headings, self.task.goal_yaw, is_diff, settings.scale / 8)
+
+    @property
+    def _is_blocked(self) -> bool:
+        return self.controller.hindrance is not None and self._progress.stalled_time > BLOCKED_TIME
+
+    def _missing_input(self, now: float) -> Status | None:
+        """What it lacks. An active status may be waited for; any other ends the task."""
+        settings, localization = self._parts.settings, self._parts.localization
+        odometry, topic = localization.odometry, settings.odom_topic
+        if now - odometry.time > settings.pose_timeout:
+            if self._last_pose is None:
+                return Status(Reason.NO_POSE, f"Waiting for odometry on '{topic}' or in TF.", True)
+            message = f"No odometry has come for {settings.pose_timeout:g} s on '{topic}' or in TF"
+            return Status(Reason.NO_POSE, f"{message}; check the robot and its driver.")
+        if self.is_on_map and localization.correction is None:
+            return Status(Reason.NO_POSE, localization.problem, active=True)
+        if failure := self._parts.perception.failed_sensor(now):
+            return Status(Reason.NO_SCAN, failure, active=True)
+        return None
+
+    def _dangerous_doubt(self, situation: Situation) -> Status | None:
+        """Whether the pose is so unsure that the robot could be on a mapped wall."""
+        doubt, settings = self._parts.localization.doubt, self._parts.settings
+        if not self.is_on_map or doubt <= max(settings.footprint_padding, settings.scale / 2):
+            return None
+        if self._parts.perception.gap_to_map(self._parts.localization.pose, doubt) >= doubt:
+            return None
+        message = (
+            f"The pose is unsure by {doubt:.2f} m, which could put the robot on a wall or off the "
+            "map. Give it its pose again."
+        )
+        return Status(Reason.NO_POSE, message, active=True)
+
+    def _wait(self, status: Status, seconds: float) -> Velocity:
+        self._phase = Phase.WAITING
+        self._waited += seconds
+        if not status.active or self._waited >= self._parts.settings.input_timeout:
+            return self._end(status.reason, status.message)
+        self.task.status = status
+        return STILL
+
+    def _situation(self, now: float) -> Situation:
+        parts = self._parts
+        pose, correction = parts.localization.odometry.pose, parts.localization.correction
+        assert pose
+        speed, turn_rate = parts.drive.top_speeds
+        limits = Limits.of(parts.settings, speed, turn_rate, parts.drive.latency)
+        placement = correction.inverse() if correction and self.is_on_map else ORIGIN
+
+        def speed_limits(points: Points) -> Floats:
+            on_map = points if self.is_on_map or not correction else correction.transform(points)
+            return np.minimum(parts.speed_limits(on_map), self.top_speed)
+
+        surroundings = parts.perception.around(now, pose, correction, self.controller.reach(limits))
+        predicted, velocity = parts.drive.predict(pose), parts.drive.velocity
+        return Situation(pose, predicted, velocity, limits, surroundings, placement, speed_limits)
+
+    def _record(self, route: Route, situation: Situation, seconds: float) -> None:
+        """Update the task's figures and status, and end it if the robot is getting nowhere."""
+        task, settings, pose = self.task, self._parts.settings, situation.pose
+        speed = min(situation.limits.speed, self.controller.speed_limit)
+        task.remaining, task.deviation = route.remaining, route.deviation
+        task.time_remaining = route.remaining / speed
+        task.travelled += self._travel(self._last_pose or pose, pose)
+        progress = self._progress
+        progress.update(pose, seconds, speed, situation.limits.turn_rate)
+
+        task.status = Status(Reason.DRIVING, "Following the path.", active=True)
+        if self._is_blocked:
+            obstruction = self._obstruction()
+            task.status = obstruction._replace(reason=Reason.BLOCKED)
+            if progress.stalled_time > max(settings.retry_timeout, settings.acceleration_time):
+                waited = f" The robot waited {progress.stalled_time:.0f} s."
+                self._give_up(obstruction.reason, obstruction.message + waited)
+        elif progress.stalled_time > STALL_TIME + settings.acceleration_time:
+            message = (
+                f"The robot has not moved for {progress.stalled_time:.0f} s. Check its motors."
+            )
+            self._give_up(Reason.FAILED_TO_MAKE_PROGRESS, message)
+        if self.may_leave_path and progress.goes_in_circles(settings.retry_timeout):
+            message = "The robot keeps coming back to where it has been: its way keeps closing."
+            self._give_up(Reason.FAILED_TO_MAKE_PROGRESS, message)
+
+    def _travel(self, before: Pose, after: Pose) -> float:
+        return math.dist(before[:2], after[:2])
+
+    def _settle(self, route: Route, situation: Situation, seconds: float) -> None:
+        """Claim arrival only where the robot has come to rest."""
+        settings, pose = self._parts.settings, situation.pose
+        forward, left, turn = (self._last_pose or pose).motion_to(pose)
+        unrest = math.hypot(forward, left) / settings.xy_goal_tolerance
+        unrest = max(unrest, abs(turn) / settings.yaw_goal_tolerance) * situation.limits.latency
+        overdue = self._parts.drive.still_time - situation.limits.latency
+        if overdue < 0 or (unrest > (1 - ACCEPT) * seconds and overdue < 1):
+            return
+        here, end = situation.placement.inverse().compose(pose), route.line.points[-1:]
+        goal_yaw = here.yaw if self.task.goal_yaw is None else self.task.goal_yaw
+        is_near = math.dist(here[:2], end[0]) <= ACCEPT * settings.xy_goal_tolerance
+        is_facing = abs(wrap_angle(goal_yaw - here.yaw)) <= ACCEPT * settings.yaw_goal_tolerance
+        doubt = self._parts.localization.doubt * self.is_on_map
+        if self._should_look_round(doubt, route, situation):
+            self._has_looked_round, self.route = True, self._route_along(end)
+            self.route.legs.insert(0, Turn(0, here.yaw, math.tau))
+        elif is_near and is_facing:
+            unsure = f" The pose is unsure by {doubt:.2f} m."
+            self._arrive("Arrived." + unsure * (doubt > settings.xy_goal_tolerance))
+        elif self._approaches == MOST_APPROACHES:
+            message = "The robot cannot settle on the goal: widen xy_goal_tolerance or "
+            self._give_up(Reason.FAILED_TO_MAKE_PROGRESS, message + "yaw_goal_tolerance.")
+        else:
+            self._approaches += 1
+            if is_near:
+                self.route = self._route_along(end)
+            else:
+                self._approach_again(here, end)
+
+    def _should_look_round(self, doubt: float, route: Route, situation: Situation) -> bool:
+        """A robot with a narrow sensor fixes its place best by seeing the walls on all sides."""
+        settings = self._parts.settings
+        return (
+            doubt > settings.xy_goal_tolerance / 2
+            and not self._has_looked_round
+            and is_narrow(situation.surroundings.sweeps)
+            and route.headings is None
+            and settings.heading_mode == "travel"
+        )

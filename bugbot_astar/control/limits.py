@@ -1,0 +1,83 @@
+"""What the controller may ask of the robot just now, and the room that it keeps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from bugbot_astar.control.settings import DriveSettings
+
+STIFFEST_GAIN = 4.0
+"""1/s."""
+PLANNED_BRAKING = 0.8
+"""Of the acceleration limits; the rest is left for corrections."""
+FASTEST_CREEP = 0.1
+"""Metres a second."""
+MARGIN_TIME = 0.03
+"""Seconds of travel by which the room kept from an obstacle grows with speed."""
+MOVER_MARGIN = 0.15
+"""Metres that are kept from a person, beyond what is kept from a wall."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """In SI units. They follow from the settings and from what has been learned of the drive."""
+
+    is_diff: bool
+    speed: float
+    turn_rate: float
+    acceleration: float
+    turn_acceleration: float
+    braking: float
+    """The deceleration that is planned with."""
+    turn_braking: float
+    period: float
+    latency: float
+    gain: float
+    """Of the feedback on position and heading, in 1/s."""
+    creep: float
+    """The speed over ground that was not seen."""
+
+    margin: float
+    """The least room that any motion keeps from an obstacle."""
+    margin_time: float
+    mover_margin: float
+    comfort: float
+    """The room beyond which more is worth nothing."""
+    leeway: float
+    """The distance from the path that counts as far."""
+    least_aim: float
+    """A diff base steers back to its path over at least this distance."""
+
+    @classmethod
+    def of(cls, settings: DriveSettings, speed: float, turn_rate: float, latency: float) -> Limits:
+        """For a drive that is known to reach `speed` and `turn_rate`, `latency` late."""
+        period, scale = 1 / settings.controller_frequency, settings.scale
+        acceleration = speed / settings.acceleration_time
+        turn_acceleration = turn_rate / settings.acceleration_time
+        margin = max(settings.footprint_padding / 2, scale / 20)
+        return cls(
+            is_diff=settings.motion_model == "diff",
+            speed=speed,
+            turn_rate=turn_rate,
+            acceleration=acceleration,
+            turn_acceleration=turn_acceleration,
+            braking=PLANNED_BRAKING * acceleration,
+            turn_braking=PLANNED_BRAKING * turn_acceleration,
+            period=period,
+            latency=latency,
+            gain=min(STIFFEST_GAIN, 0.85 / (period + latency)),
+            creep=min(settings.max_linear_vel / 3, FASTEST_CREEP),
+            margin=margin,
+            margin_time=MARGIN_TIME,
+            mover_margin=margin + MOVER_MARGIN,
+            comfort=4 * margin + 2 * MARGIN_TIME * speed,
+            leeway=min(settings.deviation_limit, scale)
+            if settings.motion_model == "diff"
+            else min(settings.deviation_limit, scale) / 2,
+            least_aim=max(1.5 * scale, 0.4 * speed),
+        )
+
+    @property
+    def stopping_distance(self) -> float:
+        """From the top speed, latency included."""
+        return self.speed * (self.latency + 2 * self.period + self.speed / (2 * self.braking))

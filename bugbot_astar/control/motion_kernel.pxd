@@ -1,0 +1,12 @@
+cimport cython
+cimport bugbot_astar.search.native as c
+
+@cython.final
+cdef class Motion:
+    cdef readonly c.Float x, y, yaw, forward, left, turn
+    cdef c.Float acceleration, turn_acceleration
+
+    cdef c.Bool copy(self, Motion other) except? -1
+    cdef c.Bool accelerate(self, c.Float forward, c.Float left, c.Float turn, c.Float seconds) except? -1
+    cdef c.Bool advance(self, c.Float seconds) except? -1
+    cdef c.Float speed(self) except? -1

@@ -1,0 +1,61 @@
+"""The model of a base: a pose, and a velocity that changes no faster than its limits."""
+
+import cython
+
+import bugbot_astar.search.native as c
+
+
+@cython.final
+@cython.cclass
+class Motion:
+    """A pose (x, y, yaw) and a body velocity (forward, left, turn), in SI units."""
+
+    def __init__(
+        self, pose: c.Triple, velocity: c.Triple, acceleration: float, turn_acceleration: float
+    ) -> None:
+        self.x, self.y, self.yaw = pose
+        self.forward, self.left, self.turn = velocity
+        self.acceleration, self.turn_acceleration = acceleration, turn_acceleration
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def copy(self, other: "Motion") -> c.Bool:
+        """Become the same as `other`."""
+        self.x, self.y, self.yaw = other.x, other.y, other.yaw
+        self.forward, self.left, self.turn = other.forward, other.left, other.turn
+        self.acceleration, self.turn_acceleration = other.acceleration, other.turn_acceleration
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def accelerate(
+        self, forward: c.Float, left: c.Float, turn: c.Float, seconds: c.Float
+    ) -> c.Bool:
+        """Come as near to a velocity as the limits allow in `seconds`."""
+        forward -= self.forward
+        left -= self.left
+        change: c.Float = c.sqrt(forward * forward + left * left)
+        most: c.Float = self.acceleration * seconds
+        share: c.Float = most / change if change > most else 1
+        self.forward += share * forward
+        self.left += share * left
+        most = self.turn_acceleration * seconds
+        self.turn += c.fmin(c.fmax(turn - self.turn, -most), most)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def advance(self, seconds: c.Float) -> c.Bool:
+        """Move at the present velocity."""
+        cos: c.Float = c.cos(self.yaw + self.turn * seconds / 2)
+        sin: c.Float = c.sin(self.yaw + self.turn * seconds / 2)
+        self.x += (cos * self.forward - sin * self.left) * seconds
+        self.y += (sin * self.forward + cos * self.left) * seconds
+        self.yaw += self.turn * seconds
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def speed(self) -> c.Float:
+        """Of the body's centre."""
+        return c.sqrt(self.forward * self.forward + self.left * self.left)

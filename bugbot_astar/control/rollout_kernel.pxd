@@ -1,0 +1,18 @@
+cimport cython
+cimport bugbot_astar.control.motion_kernel as motions
+cimport bugbot_astar.control.steering_kernel as laws
+cimport bugbot_astar.perception.clearance_kernel as bodies
+cimport bugbot_astar.search.native as c
+
+@cython.final
+cdef class Rollout:
+    cdef motions.Motion start, motion
+    cdef laws.Steering steering
+    cdef bodies.Clearance obstacles
+    cdef c.Points movers
+    cdef readonly c.Points trail
+    cdef c.Float latency, margin, margin_time, mover_margin, creep, comfort, leeway, top_speed
+    cdef readonly c.Float forward, left, turn, least_gap, free_run, mover_cost
+    cdef readonly c.Int steps, obstacle
+
+    cdef c.Float _crowding(self, c.Float time) except? -1

@@ -1,0 +1,131 @@
+"""What the next seconds would cost if the robot steered in some way."""
+
+import cython
+import numpy as np
+
+import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.control.steering_kernel as laws
+import bugbot_astar.perception.clearance_kernel as bodies
+import bugbot_astar.search.native as c
+
+STEP_TIME = 0.1
+"""Seconds."""
+STEP = cython.declare(c.Float, STEP_TIME)
+
+# Every cost is in seconds of delay. These are paid for each second of the rollout:
+STRAYING = cython.declare(c.Float, 0.25)
+"""At `leeway` from the path."""
+CLOSENESS = cython.declare(c.Float, 0.5)
+"""With no room at all beside an obstacle."""
+CROWDING = cython.declare(c.Float, 4)
+"""With no room at all beside a mover."""
+WEAVING = cython.declare(c.Float, 0.15)
+"""At the top rate of turn."""
+
+MOVER_ROOM = cython.declare(c.Float, 0.45)
+"""The metres that a person likes to be given."""
+MOVER_DOUBT = cython.declare(c.Float, 0.08)
+"""Metres a second by which that room grows, since the future is less sure."""
+
+
+@cython.final
+@cython.cclass
+class Rollout:
+    """Runs the steering law ahead for `horizon` seconds from `start`, among what is known.
+
+    `limits` is a `control.limits.Limits`. All in SI units.
+    """
+
+    def __init__(
+        self,
+        start: motions.Motion,
+        steering: laws.Steering,
+        obstacles: bodies.Clearance,
+        movers: c.Points,
+        limits: c.Anything,
+        horizon: float,
+    ) -> None:
+        self.start, self.steering, self.obstacles, self.movers = start, steering, obstacles, movers
+        self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
+        self.latency, self.creep, self.top_speed = limits.latency, limits.creep, limits.speed
+        self.margin, self.margin_time = limits.margin, limits.margin_time
+        self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
+        self.leeway = limits.leeway
+        self.trail = np.empty((round(horizon / STEP), 3))
+
+    def cost(self, offset: c.Float, share: c.Float, top_speed: c.Float) -> float:
+        """Drive `offset` to the left of the path, at a `share` of the top speed, or `top_speed`.
+
+        `forward`, `left` and `turn` become the velocity that this asks for first, and `trail`
+        the first `steps` poses. If it meets an `obstacle`, that is after `free_run` metres.
+        """
+        motion: motions.Motion = self.motion
+        steering: laws.Steering = self.steering
+        motion.copy(self.start)
+        steering.offset, steering.share, steering.station = offset, share, 0
+        self.obstacle, self.steps = -1, 0
+        self.free_run = self.mover_cost = 0
+        self.least_gap = self.comfort
+        count: c.Int = self.trail.shape[0]
+        limit: c.Float = top_speed
+        known_room: c.Float = 0
+        paid: c.Float = 0
+        discomfort: c.Float = 0
+        lateness: c.Float = 0
+        step: c.Int
+        for step in range(count):
+            if self.obstacle < 0:
+                steering.steer(motion, limit)
+                if not step:
+                    self.forward, self.left = steering.forward, steering.left
+                    self.turn = steering.turn
+                motion.accelerate(steering.forward, steering.left, steering.turn, STEP)
+                motion.advance(STEP)
+                speed: c.Float = motion.speed()
+                known_room -= (speed + c.fabs(motion.turn) * self.obstacles.outer_radius) * STEP
+                if known_room < self.comfort:
+                    known_room = self.obstacles.gap(
+                        motion.x, motion.y, motion.yaw, 2 * self.comfort
+                    )
+                if known_room < self.margin:
+                    self.obstacle = self.obstacles.nearest
+                    motion.forward = motion.left = 0
+                else:
+                    self.free_run += speed * STEP
+                    self.trail[step, 0], self.trail[step, 1] = motion.x, motion.y
+                    self.trail[step, 2], self.steps = motion.yaw, step + 1
+                self.least_gap = c.fmin(self.least_gap, known_room)
+                # The stopping check will slow it like this in a narrow place.
+                limit = c.fmin(
+                    top_speed, self.creep + (known_room - self.margin) / self.margin_time
+                )
+                limit = top_speed if known_room >= self.comfort else limit
+                discomfort = (
+                    STRAYING
+                    * c.fmin(steering.stray / self.leeway, (steering.stray / self.leeway) ** 2)
+                    + CLOSENESS * c.fmax(1 - known_room / self.comfort, 0) ** 2
+                    + WEAVING * (motion.turn / steering.top_turn) ** 2
+                )
+                lateness = (steering.length - steering.station) / self.top_speed
+                lateness += c.fabs(steering.error) / (2 * steering.top_turn) * steering.is_diff
+            self.mover_cost += STEP * self._crowding((step + 1) * STEP + self.latency)
+            paid += STEP * discomfort + lateness / count
+        return (paid + lateness) + self.mover_cost
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _crowding(self, time: c.Float) -> c.Float:
+        """The cost for each second of being this near the movers, as expected at `time`."""
+        motion: motions.Motion = self.motion
+        cos: c.Float = c.cos(motion.yaw)
+        sin: c.Float = c.sin(motion.yaw)
+        room: c.Float = MOVER_ROOM + MOVER_DOUBT * time
+        haste: c.Float = 0.5 + motion.speed() / self.top_speed
+        cost: c.Float = 0
+        index: c.Int
+        for index in range(self.movers.shape[0]):
+            dx: c.Float = self.movers[index, 0] + self.movers[index, 2] * time - motion.x
+            dy: c.Float = self.movers[index, 1] + self.movers[index, 3] * time - motion.y
+            gap: c.Float = self.obstacles.gap_to(cos * dx + sin * dy, cos * dy - sin * dx)
+            cost += c.fmax(1 - (gap - self.movers[index, 4]) / room, 0) ** 2
+        return CROWDING * haste * cost

@@ -1,0 +1,23 @@
+cimport cython
+cimport bugbot_astar.control.motion_kernel as motions
+cimport bugbot_astar.search.native as c
+
+@cython.final
+cdef class Steering:
+    cdef c.Points path
+    cdef c.Floats speeds
+    cdef c.Float spacing, length, gear, yaw_slack, last_aim
+    cdef c.Float top_speed, top_turn, gain, braking, turn_braking, least_aim
+    cdef c.Bool is_diff
+    cdef c.Float lookahead, offset, share, station, stray, error, point_x, point_y
+    cdef readonly c.Float forward, left, turn
+
+    cdef c.Bool steer(self, motions.Motion motion, c.Float limit) except? -1
+    cdef c.Bool _find(self, motions.Motion motion) except? -1
+    cdef c.Bool _point_at(self, c.Float station) except? -1
+    cdef c.Float _column_at(self, c.Int column, c.Float station) except? -1
+    cdef c.Float _course(self, c.Float first, c.Float last) except? -1
+    cdef c.Float _speed_for(self, c.Float error) except? -1
+
+cpdef c.Float turn_rate(c.Float error, c.Float gain, c.Float braking, c.Float top) except? -1
+cdef c.Float _wrapped(c.Float angle) except? -1

@@ -1,0 +1,175 @@
+"""The steering law: the velocity that keeps a robot on a run, or at an offset beside it."""
+
+import math
+
+import cython
+import numpy as np
+
+import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.search.native as c
+
+TAU = cython.declare(c.Float, math.tau)
+X = cython.declare(c.Int, 0)
+Y = cython.declare(c.Int, 1)
+HEADING = cython.declare(c.Int, 2)
+SPEED_LIMIT = cython.declare(c.Int, 3)
+SWING_SHARE = cython.declare(c.Float, 0.25)
+"""Of the lookahead: how far a diff base may swing wide while it turns to its course."""
+MERGING_SLOPE = cython.declare(c.Float, 0.5)
+"""An offset shrinks by this much for each metre, so as to vanish at the end of the run."""
+
+
+@cython.final
+@cython.cclass
+class Steering:
+    """`path` has rows of (x, y, heading, speed limit), `spacing` apart from the robot onwards.
+
+    The run ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a
+    base that is not diff heeds the headings, and it stops when it is `yaw_slack` off them. A diff
+    base aims no nearer than `last_aim` at the end. All in SI units.
+    """
+
+    def __init__(
+        self,
+        path: c.Points,
+        spacing: float,
+        length: float,
+        gear: float,
+        yaw_slack: float,
+        last_aim: float,
+        limits: c.Anything,
+    ) -> None:
+        self.path, self.spacing, self.length = path, spacing, length
+        self.gear, self.yaw_slack, self.last_aim = gear, yaw_slack, last_aim
+        self.is_diff, self.least_aim = limits.is_diff, limits.least_aim
+        self.top_speed, self.top_turn, self.gain = limits.speed, limits.turn_rate, limits.gain
+        self.braking, self.turn_braking = limits.braking, limits.turn_braking
+        self.speeds = np.empty(path.shape[0])
+
+    def look_ahead(self, lookahead: c.Float) -> None:
+        """Round corners over this distance, and plan the speeds that their bends then allow."""
+        self.lookahead = lookahead
+        last: c.Int = self.path.shape[0] - 1
+        speed: c.Float = c.sqrt(2 * self.braking * c.fmax(self.length - last * self.spacing, 0))
+        index: c.Int
+        for index in range(last, -1, -1):
+            station: c.Float = index * self.spacing
+            before: c.Float = self._course(station - lookahead, station)
+            bend: c.Float = c.fabs(_wrapped(self._course(station, station + lookahead) - before))
+            speed = min(speed, self._speed_for(bend / 2), self.path[index, SPEED_LIMIT])
+            self.speeds[index] = speed
+            speed = c.sqrt(speed * speed + 2 * self.braking * self.spacing)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def steer(self, motion: motions.Motion, limit: c.Float) -> c.Bool:
+        """Set `forward`, `left` and `turn` for a robot in this state, to go at most `limit`."""
+        self._find(motion)
+        left_to_go: c.Float = self.length - self.station
+        ahead: c.Float = c.fmin(self.station + self.lookahead, self.length)
+        course: c.Float = self._course(self.station, ahead)
+        cos: c.Float = c.cos(course)
+        sin: c.Float = c.sin(course)
+        most: c.Float = MERGING_SLOPE * (self.length - ahead)
+        self._point_at(ahead)
+        across: c.Float = cos * (self.point_y - motion.y) - sin * (self.point_x - motion.x)
+        across += c.fmin(c.fmax(self.offset, -most), most)
+
+        index: c.Int = cython.cast(c.Int, self.station / self.spacing)
+        speed: c.Float = min(limit, self.share * self.top_speed, self.gain * left_to_go)
+        planned: c.Float = self.speeds[min(index + 1, self.path.shape[0] - 1)]
+        to_next: c.Float = c.fmax((index + 1) * self.spacing - self.station, 0)
+        speed = min(speed, c.sqrt(planned * planned + 2 * self.braking * to_next))
+        speed = min(speed, self._column_at(SPEED_LIMIT, self.station))
+        gain: c.Float = self.gain
+        if self.is_diff:
+            aim: c.Float = c.fmax(self.lookahead, self.least_aim)
+            aim = c.fmin(aim, c.fmax(left_to_go, self.last_aim))
+            facing: c.Float = motion.yaw + (TAU / 2 if self.gear < 0 else 0)
+            self.error = _wrapped(course + c.atan2(across, aim) - facing)
+            speed = c.fmin(speed, self._speed_for(c.fabs(self.error)))
+            self.forward, self.left = self.gear * speed * c.fmax(c.cos(self.error), 0), 0
+            gain = c.fmin(c.fmax(0.6 * gain + c.fabs(self.error), 2 * speed / aim), 1.2 * gain)
+        else:
+            self.error = _wrapped(self._column_at(HEADING, self.station) - motion.yaw)
+            speed *= c.fmin(c.fmax(2 - 2 * c.fabs(self.error) / self.yaw_slack, 0), 1)
+            pull: c.Float = c.sqrt(2 * self.braking * c.fabs(across))
+            pull = c.fmin(c.fmax(gain * across, -pull), pull)
+            excess: c.Float = c.sqrt(speed * speed + pull * pull) / c.fmax(limit, 1e-9)
+            speed, pull = speed / c.fmax(excess, 1), pull / c.fmax(excess, 1)
+            cos, sin = c.cos(course - motion.yaw), c.sin(course - motion.yaw)
+            self.forward, self.left = cos * speed - sin * pull, sin * speed + cos * pull
+        self.turn = turn_rate(self.error, gain, self.turn_braking, self.top_turn)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _find(self, motion: motions.Motion) -> c.Bool:
+        """Move `station` on to where the robot is, and set `stray` to its distance from there."""
+        first: c.Int = cython.cast(c.Int, self.station / self.spacing)
+        span: c.Int = cython.cast(c.Int, (self.lookahead + self.top_speed / 4) / self.spacing) + 2
+        least: c.Float = 1e300
+        nearest: c.Int = 0
+        index: c.Int
+        for index in range(
+            min(first, self.path.shape[0] - 2), min(first + span, self.path.shape[0])
+        ):
+            dx: c.Float = motion.x - self.path[index, X]
+            dy: c.Float = motion.y - self.path[index, Y]
+            if dx * dx + dy * dy < least:
+                least, nearest = dx * dx + dy * dy, index
+        index = min(nearest, self.path.shape[0] - 2)
+        along: c.Float = (motion.x - self.path[nearest, X]) * (
+            self.path[index + 1, X] - self.path[index, X]
+        ) + (motion.y - self.path[nearest, Y]) * (self.path[index + 1, Y] - self.path[index, Y])
+        along = c.fmin(c.fmax(along / self.spacing, -self.spacing / 2), self.spacing / 2)
+        self.station = c.fmin(c.fmax(nearest * self.spacing + along, self.station), self.length)
+        self.stray = c.sqrt(c.fmax(least - along * along, 0))
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _point_at(self, station: c.Float) -> c.Bool:
+        self.point_x, self.point_y = self._column_at(X, station), self._column_at(Y, station)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _column_at(self, column: c.Int, station: c.Float) -> c.Float:
+        place: c.Float = c.fmin(c.fmax(station / self.spacing, 0), self.path.shape[0] - 1)
+        index: c.Int = min(cython.cast(c.Int, place), self.path.shape[0] - 2)
+        before: c.Float = self.path[index, column]
+        return before + (place - index) * (self.path[index + 1, column] - before)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _course(self, first: c.Float, last: c.Float) -> c.Float:
+        """The direction of the chord between two stations, which is never shorter than a step."""
+        first = c.fmin(c.fmax(first, 0), (self.path.shape[0] - 2) * self.spacing)
+        self._point_at(c.fmax(last, first + self.spacing))
+        return c.atan2(
+            self.point_y - self._column_at(Y, first), self.point_x - self._column_at(X, first)
+        )
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _speed_for(self, error: c.Float) -> c.Float:
+        """The speed at which turning through `error` radians swings no wider than is allowed."""
+        swing: c.Float = SWING_SHARE * self.lookahead
+        if not self.is_diff:
+            return c.sqrt(self.braking * swing) / (error + 1e-9)
+        return swing / (error * (1 / self.gain + error / (2 * self.top_turn)) + 1e-9)
+
+
+@cython.ccall
+@cython.exceptval(-1)
+def turn_rate(error: c.Float, gain: c.Float, braking: c.Float, top: c.Float) -> c.Float:
+    """The rad/s that close an `error` in radians quickly, and without overshooting."""
+    most: c.Float = c.fmin(c.sqrt(2 * braking * c.fabs(error)), top)
+    return c.fmin(c.fmax(gain * error, -most), most)
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _wrapped(angle: c.Float) -> c.Float:
+    return angle - TAU * c.floor(angle / TAU + 0.5)

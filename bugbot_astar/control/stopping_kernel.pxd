@@ -1,0 +1,17 @@
+cimport cython
+cimport bugbot_astar.control.motion_kernel as motions
+cimport bugbot_astar.perception.clearance_kernel as bodies
+cimport bugbot_astar.perception.ground_kernel as grounds
+cimport bugbot_astar.search.native as c
+
+@cython.final
+cdef class StoppingCheck:
+    cdef motions.Motion start, motion
+    cdef bodies.Clearance obstacles
+    cdef grounds.Ground ground
+    cdef c.Points movers
+    cdef c.Float period, latency, margin, margin_time, mover_margin, creep, blind_speed, swing
+    cdef readonly c.Int hindrance
+
+    cdef c.Bool _can_stop(self, c.Float forward, c.Float left, c.Float turn) except? -1
+    cdef c.Bool _meets_mover(self, c.Float time) except? -1

@@ -1,0 +1,146 @@
+"""The stopping check: no command leaves unless the robot could still brake clear after it."""
+
+import cython
+
+import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.perception.clearance_kernel as bodies
+import bugbot_astar.search.native as c
+
+NOTHING, MOVER, UNSEEN_GROUND = -1, -2, -3
+"""The hindrances that are not the index of an obstacle."""
+REACTION = cython.declare(c.Float, 0.08)
+"""Seconds added to each command, for a latency that is longer than it was thought to be."""
+FEWEST_STEPS = cython.declare(c.Float, 8)
+MOST_STEPS = cython.declare(c.Float, 400)
+HALVINGS = cython.declare(c.Int, 6)
+
+
+@cython.final
+@cython.cclass
+class StoppingCheck:
+    """For a robot that will be at `start` once the commands already sent have acted.
+
+    `ground` is None when all of it counts as seen. `limits` is a `control.limits.Limits`. On ground
+    that is not seen, no part of the body goes faster than `blind_speed`, in m/s.
+    """
+
+    def __init__(
+        self,
+        start: motions.Motion,
+        obstacles: bodies.Clearance,
+        movers: c.Points,
+        ground: c.Anything,
+        limits: c.Anything,
+        blind_speed: float,
+    ) -> None:
+        self.start, self.obstacles, self.movers, self.ground = start, obstacles, movers, ground
+        self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
+        self.period, self.latency = limits.period, limits.latency
+        self.margin, self.margin_time = limits.margin, limits.margin_time
+        self.mover_margin, self.creep = limits.mover_margin, limits.creep
+        self.blind_speed = blind_speed
+        # A disc that turns sweeps nothing.
+        self.swing = obstacles.outer_radius if obstacles.corners.shape[0] else 0
+        self.hindrance = NOTHING
+
+    def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
+        """The safe command that is nearest to a wanted velocity. `hindrance` says what held it.
+
+        Speed gives way first, and then the turn. If even braking is not safe, the answer is zero.
+        """
+        motion: motions.Motion = self.motion
+        motion.copy(self.start)
+        motion.accelerate(forward, left, turn, self.period)
+        forward, left, turn = motion.forward, motion.left, motion.turn
+        self.hindrance = NOTHING
+        if self._can_stop(forward, left, turn):
+            return forward, left, turn
+        motion.copy(self.start)
+        motion.accelerate(0, 0, 0, self.period)
+        least_forward: c.Float = motion.forward
+        least_left: c.Float = motion.left
+        least_turn: c.Float = motion.turn
+        if self._can_stop(least_forward, least_left, turn):
+            least_turn = turn
+        elif self._can_stop(least_forward, least_left, least_turn):
+            forward, left = least_forward, least_left
+        else:
+            return 0.0, 0.0, 0.0
+        _: c.Int
+        for _ in range(HALVINGS):
+            mid_forward: c.Float = (least_forward + forward) / 2
+            mid_left: c.Float = (least_left + left) / 2
+            mid_turn: c.Float = (least_turn + turn) / 2
+            if self._can_stop(mid_forward, mid_left, mid_turn):
+                least_forward, least_left, least_turn = mid_forward, mid_left, mid_turn
+            else:
+                forward, left, turn = mid_forward, mid_left, mid_turn
+        return least_forward, least_left, least_turn
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _can_stop(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Bool:
+        """Hold a command for its period, then brake, in steps too short to jump over a point."""
+        motion: motions.Motion = self.motion
+        motion.copy(self.start)
+        motion.forward, motion.left, motion.turn = forward, left, turn
+        speed: c.Float = motion.speed() + self.swing * c.fabs(turn)
+        must_see: c.Bool = self.ground is not None and speed > self.blind_speed
+        held: c.Float = self.period + REACTION
+        total: c.Float = held + c.fmax(
+            motion.speed() / motion.acceleration, c.fabs(turn) / motion.turn_acceleration
+        )
+        time: c.Float = 0
+        room: c.Float = self.margin
+        while speed > 1e-9:
+            seconds: c.Float = c.fmax(
+                c.fmin(room / speed, total / FEWEST_STEPS), total / MOST_STEPS
+            )
+            time += seconds
+            braking: c.Float = c.fmin(c.fmax(time - held, 0), seconds)
+            motion.advance(seconds - braking / 2)
+            motion.accelerate(0, 0, 0, braking)
+            motion.advance(braking / 2)
+            margin: c.Float = self.margin + self.margin_time * c.fmax(speed - self.creep, 0)
+            limit: c.Float = margin + speed * total / FEWEST_STEPS
+            room = self.obstacles.gap(motion.x, motion.y, motion.yaw, limit)
+            if room < margin:
+                self.hindrance = self.obstacles.nearest
+                return False
+            if self._meets_mover(self.latency + time):
+                self.hindrance = MOVER
+                return False
+            if must_see and not self.ground.is_seen_under(
+                self.obstacles, motion.x, motion.y, motion.yaw
+            ):
+                self.hindrance = UNSEEN_GROUND
+                return False
+            speed = motion.speed() + self.swing * c.fabs(motion.turn)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _meets_mover(self, time: c.Float) -> c.Bool:
+        """Whether the body closes on anywhere that a mover may halt within `time` seconds."""
+        motion: motions.Motion = self.motion
+        cos: c.Float = c.cos(motion.yaw)
+        sin: c.Float = c.sin(motion.yaw)
+        index: c.Int
+        for index in range(self.movers.shape[0]):
+            dx: c.Float = self.movers[index, 0] - motion.x
+            dy: c.Float = self.movers[index, 1] - motion.y
+            along_x: c.Float = self.movers[index, 2]
+            along_y: c.Float = self.movers[index, 3]
+            halt: c.Float = -(dx * along_x + dy * along_y) / (along_x**2 + along_y**2 + 1e-12)
+            halt = c.fmin(c.fmax(halt, 0), time)
+            dx, dy = dx + halt * along_x, dy + halt * along_y
+            ahead: c.Float = cos * dx + sin * dy
+            aside: c.Float = cos * dy - sin * dx
+            gap: c.Float = self.obstacles.gap_to(ahead, aside) - self.movers[index, 4]
+            if gap < self.mover_margin:
+                # As seen from the body, the mover's place goes the other way, and swings round.
+                ahead -= (motion.forward - motion.turn * aside) * 1e-4
+                aside -= (motion.left + motion.turn * ahead) * 1e-4
+                if self.obstacles.gap_to(ahead, aside) - self.movers[index, 4] < gap - 1e-7:
+                    return True
+        return False

@@ -1,0 +1,67 @@
+"""A path as a line that is measured in metres from its start."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bugbot_astar.geometry.pose import Points
+
+MAX_PATH_POINTS = 100_000
+FARTHEST = 1e9
+"""Metres from the origin. Squares of anything much larger overflow."""
+
+Floats = NDArray[np.float64]
+
+
+class Polyline:
+    """Straight steps between `points`. A station is a distance along them. Points may repeat."""
+
+    def __init__(self, points: Points) -> None:
+        self.points = points
+        self._line = points[:, 0] + 1j * points[:, 1]
+        self.steps: NDArray[np.complex128] = np.diff(self._line)
+        """From each point to the next, as x + iy."""
+        self.stations: Floats = np.append(0.0, np.cumsum(abs(self.steps)))
+        self.length = float(self.stations[-1])
+
+    def at(self, stations: ArrayLike) -> Points:
+        """The points at these stations; beyond an end, that end."""
+        line = np.interp(np.atleast_1d(stations), self.stations, self._line)
+        return np.asarray(line).view(np.float64).reshape(-1, 2)
+
+    def nearest(
+        self, x: float, y: float, first: float, last: float, slack: float = 0.0
+    ) -> tuple[float, float]:
+        """The station of the nearest point between two stations, and the distance to it.
+
+        The earliest that is within `slack` of the nearest wins, so that a loop is not skipped.
+        """
+        if not self.length:
+            return 0.0, abs(complex(x, y) - self._line[0])
+        begin = min(int(self.stations.searchsorted(first, "right")), len(self.steps)) - 1
+        begin = max(begin, 0)
+        end = min(max(int(self.stations.searchsorted(last)), begin + 1), len(self.steps))
+        steps, starts = self.steps[begin:end], self.stations[begin:end]
+        lengths, offsets = abs(steps), complex(x, y) - self._line[begin:end]
+        units = steps / np.maximum(lengths, 1e-12)
+        along = np.minimum(np.maximum((offsets * units.conj()).real, first - starts), last - starts)
+        along = np.minimum(np.maximum(along, 0.0), lengths)
+        distances = abs(offsets - along * units)
+        best = np.argmax(distances <= distances.min() + slack)
+        return float(starts[best] + along[best]), float(distances[best])
+
+
+def checked_path(points: ArrayLike) -> Points:
+    """The x and y of each of a caller's points, or a ValueError that says what is wrong."""
+    try:
+        given = np.array(points, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("A path must be rows of numbers: (x, y) in metres.") from None
+    if given.ndim != 2 or given.shape[1] != 2 or not len(given):
+        raise ValueError(f"A path must be one or more (x, y) points, not of shape {given.shape}.")
+    if len(given) > MAX_PATH_POINTS:
+        raise ValueError(f"The path has {len(given):,} points; the limit is {MAX_PATH_POINTS:,}.")
+    if not (abs(given) < FARTHEST).all():
+        raise ValueError("A path's points must be finite numbers of metres.")
+    return given

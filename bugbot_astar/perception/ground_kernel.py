@@ -1,0 +1,106 @@
+"""The ground round the robot that it has lately seen to be free, or stood on."""
+
+import cython
+import numpy as np
+
+import bugbot_astar.perception.beams_kernel as sweeps
+import bugbot_astar.perception.clearance_kernel as bodies
+import bugbot_astar.search.native as c
+
+SIDE = cython.declare(c.Long, 256)
+"""Cells. The grid wraps round, so it never scrolls and never grows."""
+FRESH = cython.declare(c.Float, 0.25)
+"""A cell that has used less than this share of its lifetime is not looked at again."""
+
+
+@cython.final
+@cython.cclass
+class Ground:
+    """When each `cell` of the odometry's frame was last seen free. Metres and seconds.
+
+    Beams that are more than `widest_gap` apart could miss something between them.
+    """
+
+    def __init__(self, cell: float, lifetime: float, widest_gap: float) -> None:
+        self.cell, self.lifetime, self.widest_gap = cell, lifetime, widest_gap
+        self.now = 0.0
+        self.times = np.full(SIDE * SIDE, -np.inf)
+        self.keys = np.zeros(SIDE * SIDE, np.int64)
+
+    def look(self, beams: sweeps.Beams, reach: c.Float) -> None:
+        """Take in what a sweep saw within `reach` of its sensor."""
+        reach = c.fmin(reach, self.cell * (SIDE // 2 - 1))
+        row: c.Long
+        column: c.Long
+        for row in range(self._index(beams.y - reach), self._index(beams.y + reach) + 1):
+            y: c.Float = (row + 0.5) * self.cell
+            half: c.Float = c.sqrt(c.fmax(reach * reach - (y - beams.y) * (y - beams.y), 0))
+            for column in range(self._index(beams.x - half), self._index(beams.x + half) + 1):
+                if (
+                    self._age(column, row) > FRESH * self.lifetime
+                    and beams.aim((column + 0.5) * self.cell, y)
+                    and beams.distance < beams.wedge_ranges[beams.wedge]
+                    and beams.distance * beams.wedge_angles[beams.wedge] <= self.widest_gap
+                ):
+                    self._mark(column, row)
+
+    def stand(self, body: bodies.Clearance, x: c.Float, y: c.Float, yaw: c.Float) -> None:
+        """Take the ground under the body at this pose as free."""
+        self._cover(body, x, y, yaw, True)
+
+    def are_seen(self, points: c.Points) -> c.Bytes:
+        """Whether each of (n, 2) points is on seen ground."""
+        seen: c.Bytes = np.empty(points.shape[0], np.uint8)
+        index: c.Int
+        for index in range(points.shape[0]):
+            age: c.Float = self._age(self._index(points[index, 0]), self._index(points[index, 1]))
+            seen[index] = age <= self.lifetime
+        return seen
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def is_seen_under(self, body: bodies.Clearance, x: c.Float, y: c.Float, yaw: c.Float) -> c.Bool:
+        """Whether the body at this pose is wholly on seen ground."""
+        return not self._cover(body, x, y, yaw, False)
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _cover(
+        self, body: bodies.Clearance, x: c.Float, y: c.Float, yaw: c.Float, mark: c.Bool
+    ) -> c.Bool:
+        """Whether the body covers the centre of an unseen cell; or else `mark` all it covers."""
+        cos: c.Float = c.cos(yaw)
+        sin: c.Float = c.sin(yaw)
+        around: c.Float = body.outer_radius
+        fresh: c.Float = self.lifetime * (FRESH if mark else 1)
+        row: c.Long
+        column: c.Long
+        for row in range(self._index(y - around), self._index(y + around) + 1):
+            dy: c.Float = (row + 0.5) * self.cell - y
+            for column in range(self._index(x - around), self._index(x + around) + 1):
+                dx: c.Float = (column + 0.5) * self.cell - x
+                if self._age(column, row) <= fresh:
+                    continue
+                if body.gap_to(cos * dx + sin * dy, cos * dy - sin * dx) < 0:
+                    if not mark:
+                        return True
+                    self._mark(column, row)
+        return False
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _age(self, column: c.Long, row: c.Long) -> c.Float:
+        slot: c.Long = (row & (SIDE - 1)) * SIDE + (column & (SIDE - 1))
+        return self.now - self.times[slot] if self.keys[slot] == (row << 32) + column else 1e300
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _mark(self, column: c.Long, row: c.Long) -> c.Bool:
+        slot: c.Long = (row & (SIDE - 1)) * SIDE + (column & (SIDE - 1))
+        self.keys[slot], self.times[slot] = (row << 32) + column, self.now
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _index(self, metres: c.Float) -> c.Long:
+        return cython.cast(c.Long, c.floor(metres / self.cell))

@@ -1,0 +1,84 @@
+"""The one memory of obstacles that stand still: points in the odometry's frame, with evidence."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import Points
+from bugbot_astar.perception import memory_kernel as kernel
+from bugbot_astar.perception.beams_kernel import Beams
+from bugbot_astar.perception.memory_kernel import CONFIRMED, EVIDENCE, KIND, SEEN_AT, SENSOR, X, Y
+
+MOST_POINTS = 30_000
+"""Beyond this, those that have been out of view the longest are forgotten."""
+LONE_EVIDENCE = 1.0
+
+Mask = NDArray[np.bool_]
+
+
+class ObstacleMemory:
+    """At most one point for each sensor in each `cell`, which is in metres.
+
+    A sensor clears only what it saw itself, since another may look at another height.
+    """
+
+    def __init__(self, cell: float) -> None:
+        self.cell = cell
+        self._rows = np.empty((0, len(kernel.COLUMNS)))
+        self._table = np.zeros(kernel.SIDE**2, np.intc)
+
+    @property
+    def points(self) -> Points:
+        """Every remembered point, even those that are not believed yet."""
+        return self._rows[:, X : Y + 1]
+
+    @property
+    def seen_at(self) -> NDArray[np.float64]:
+        """When each was last seen, in seconds."""
+        return self._rows[:, SEEN_AT]
+
+    @property
+    def is_confirmed(self) -> Mask:
+        """Which count as obstacles."""
+        return self._rows[:, CONFIRMED] > 0
+
+    @property
+    def is_mapped(self) -> Mask:
+        """Which the map explains."""
+        is_mapped: Mask = self._rows[:, KIND] == kernel.MAPPED
+        return is_mapped
+
+    def within(self, x: float, y: float, distance: float) -> Mask:
+        """Which lie within `distance` of a place."""
+        return (self._rows[:, X] - x) ** 2 + (self._rows[:, Y] - y) ** 2 < distance**2
+
+    def clear_along(self, beams: Beams, sensor: int, seconds: float, now: float) -> None:
+        """Doubt what a sweep saw through, `seconds` after that sensor's last."""
+        kernel.weaken(self._rows, beams, sensor, self.cell, seconds)
+        self._rows = self._rows[: kernel.prune(self._rows, now)]
+
+    def add(self, points: Points, is_lone: Mask, is_mapped: Mask, sensor: int, now: float) -> None:
+        """Take a sweep's echoes. One with no neighbour counts only when it is seen again."""
+        if not len(points):
+            return
+        echoes = np.zeros((len(points), len(kernel.COLUMNS)))
+        echoes[:, X : Y + 1], echoes[:, SEEN_AT], echoes[:, SENSOR] = points, now, sensor
+        echoes[:, EVIDENCE] = np.where(is_lone, LONE_EVIDENCE, kernel.ENOUGH)
+        echoes[:, KIND] = np.where(is_mapped, kernel.MAPPED, kernel.UNMAPPED)
+        rows = np.concatenate((self._rows, echoes))
+        count = kernel.strengthen(rows, len(self._rows), len(echoes), self._table, self.cell)
+        self._rows = rows[:count]
+        if count > MOST_POINTS:
+            self._rows = self._rows[
+                np.argsort(self.seen_at, kind="stable")[-MOST_POINTS * 9 // 10 :]
+            ]
+
+    def forget(self, which: Mask) -> None:
+        """Drop some points."""
+        if which.any():
+            self._rows = self._rows[~which]
+
+    def trust_over_map(self, which: Mask) -> None:
+        """Count some points as unmapped from now on, however near a mapped wall they are."""
+        self._rows[which, KIND] = kernel.IN_THE_WAY

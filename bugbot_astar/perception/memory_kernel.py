@@ -1,0 +1,104 @@
+"""How one sweep changes the evidence for each remembered point."""
+
+import cython
+
+import bugbot_astar.perception.beams_kernel as sweeps
+import bugbot_astar.search.native as c
+
+COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR = range(7)
+"""Of a row of the memory. The loops below use C copies of these."""
+_X = cython.declare(c.Int, X)
+_Y = cython.declare(c.Int, Y)
+_EVIDENCE = cython.declare(c.Int, EVIDENCE)
+_CONFIRMED = cython.declare(c.Int, CONFIRMED)
+_SEEN_AT = cython.declare(c.Int, SEEN_AT)
+_KIND = cython.declare(c.Int, KIND)
+_SENSOR = cython.declare(c.Int, SENSOR)
+
+SIDE = 512
+"""Of the table that finds the point in a cell. It wraps round, and spans the sensing range."""
+ENOUGH = 3.0
+"""The evidence at which a point counts as an obstacle."""
+MAPPED, UNMAPPED, IN_THE_WAY = range(3)
+"""The kinds of point. The last is one that the map explains, but that has stopped the robot."""
+
+MOST = cython.declare(c.Float, 5)
+ONE_LOOK = cython.declare(c.Float, 2)
+FADING_TIME = cython.declare(c.Float, 2)
+"""Seconds in which silence, or beams that only pass near by, erase the most evidence."""
+DOUBT_TIME = cython.declare(c.Float, 0.5)
+"""Seconds within which a lone echo must be seen again."""
+
+
+def weaken(
+    rows: c.Points, beams: sweeps.Beams, sensor: c.Int, cell: c.Float, seconds: c.Float
+) -> None:
+    """Take evidence from this sensor's points that a sweep, `seconds` after its last, saw past."""
+    index: c.Int
+    for index in range(rows.shape[0]):
+        if rows[index, _SENSOR] != sensor:
+            continue
+        if beams.aim(rows[index, _X], rows[index, _Y]) and beams.is_through():
+            miss: c.Float = c.fabs(beams.position - beams.beam) * beams.step * beams.distance
+            is_sure: c.Bool = miss < cell / 2 and beams.ranges[beams.beam] < beams.range_max
+            rows[index, _EVIDENCE] -= ONE_LOOK if is_sure else MOST * seconds / FADING_TIME
+
+
+def prune(rows: c.Points, now: c.Float) -> int:
+    """Move the points that are still believed to the front, and count them."""
+    kept: c.Int = 0
+    index: c.Int
+    column: c.Int
+    for index in range(rows.shape[0]):
+        is_doubted: c.Bool = (
+            not rows[index, _CONFIRMED] and now - rows[index, _SEEN_AT] > DOUBT_TIME
+        )
+        if rows[index, _EVIDENCE] > 0 and not is_doubted:
+            if kept < index:
+                for column in range(rows.shape[1]):
+                    rows[kept, column] = rows[index, column]
+            kept += 1
+    return kept
+
+
+def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell: c.Float) -> int:
+    """Merge the `echoes` rows that follow the first `count` into those. Gives the new count."""
+    side: c.Int = SIDE
+    enough: c.Float = ENOUGH
+    in_the_way: c.Float = IN_THE_WAY
+    sensor: c.Float = rows[count, _SENSOR]
+    first_echo: c.Int = count
+    index: c.Int
+    column: c.Int
+    for index in range(first_echo + echoes):
+        if rows[index, _SENSOR] != sensor:
+            continue
+        across: c.Float = c.floor(rows[index, _X] / cell)
+        up: c.Float = c.floor(rows[index, _Y] / cell)
+        slot: c.Int = (cython.cast(c.Long, up) & (side - 1)) * side
+        slot += cython.cast(c.Long, across) & (side - 1)
+        if index < first_echo:
+            table[slot] = index
+            continue
+        known: c.Int = table[slot]
+        if (
+            known < count
+            and rows[known, _SENSOR] == sensor
+            and c.floor(rows[known, _X] / cell) == across
+            and c.floor(rows[known, _Y] / cell) == up
+        ):
+            rows[known, _X] = (rows[known, _X] + rows[index, _X]) / 2
+            rows[known, _Y] = (rows[known, _Y] + rows[index, _Y]) / 2
+            gained: c.Float = c.fmax(ONE_LOOK, rows[index, _EVIDENCE])
+            rows[known, _EVIDENCE] = c.fmin(rows[known, _EVIDENCE] + gained, MOST)
+            rows[known, _SEEN_AT] = rows[index, _SEEN_AT]
+            if rows[known, _KIND] != in_the_way:
+                rows[known, _KIND] = rows[index, _KIND]
+        else:
+            known = table[slot] = count
+            for column in range(rows.shape[1]):
+                rows[known, column] = rows[index, column]
+            count += 1
+        if rows[known, _EVIDENCE] >= enough:
+            rows[known, _CONFIRMED] = 1
+    return count

@@ -1,0 +1,199 @@
+"""Things that move: found in the sweeps, tracked, and predicted."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import Points
+from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.perception.beams_kernel import Beams
+
+# Metres: what belongs to one thing, and the sizes of things that walk.
+JOINED = 0.25
+NARROWEST = 0.08
+WIDEST = 1.0
+FEWEST_ECHOES = 3
+COARSEST_STEP = math.radians(3)
+"""Beams that are further apart cannot tell a shape from its motion."""
+
+# Metres a second.
+SLOWEST = 0.2
+FASTEST = 2.5
+COMPARISON_TIME = 0.25
+"""Seconds between two sweeps that are compared."""
+CHANGED_SHARE = 0.4
+"""Of a thing's echoes, so many must be where the other sweep saw nothing."""
+
+POSITION_NOISE = 0.04
+"""Metres."""
+AGILITY = 3.0
+"""A walker's acceleration, in m/s²."""
+UNSEEN_TIME = 0.7
+STANDING_TIME = 3.0
+"""Seconds after which a mover that has stood still is an obstacle like any other."""
+
+
+class Blobs(NamedTuple):
+    """The things of a walker's size in one sweep."""
+
+    time: float
+    beams: Beams
+    points: Points
+    owners: NDArray[np.intp]
+    """The blob of each point."""
+    centres: Points
+    radii: NDArray[np.float64]
+
+    def changed(self, other: Blobs) -> NDArray[np.bool_]:
+        """Which blobs stand where the `other` sweep saw nothing."""
+        count = len(self.centres)
+        passed = np.bincount(
+            self.owners, np.asarray(other.beams.passed_through(self.points)), count
+        )
+        return passed >= CHANGED_SHARE * np.bincount(self.owners, minlength=count)
+
+
+@dataclass
+class Mover:
+    """A disc in the odometry's frame as last seen. x + iy, in metres and seconds."""
+
+    position: complex
+    velocity: complex
+    radius: float
+    seen_at: float
+    moved_at: float
+
+    def at(self, time: float) -> complex:
+        """Where it is expected."""
+        return self.position + self.velocity * min(time - self.seen_at, UNSEEN_TIME)
+
+    def update(self, position: complex, radius: float, time: float) -> None:
+        """Take a sighting, with the gains of a Kalman filter that has settled."""
+        seconds = time - self.seen_at
+        if seconds <= 0:
+            return
+        index = AGILITY * seconds**2 / POSITION_NOISE
+        kept = (4 + index - math.sqrt(8 * index + index**2)) / 4
+        surprise = position - self.at(time)
+        self.position = position - kept**2 * surprise
+        self.velocity += 2 * (1 - kept) ** 2 * surprise / seconds
+        self.radius = max(radius, self.radius + (radius - self.radius) * min(seconds, 1))
+        self.seen_at = time
+        if abs(self.velocity) > SLOWEST:
+            self.moved_at = time
+
+
+class Tracker:
+    """Follows `movers` through the sweeps of any number of sensors."""
+
+    def __init__(self) -> None:
+        self.movers: list[Mover] = []
+        self._history: dict[int, deque[Blobs]] = {}
+
+    def observe(self, sweep: Sweep, beams: Beams, points: Points, sensor: int) -> list[complex]:
+        """Take a sweep's unmapped echoes. Gives the places that new movers have just left."""
+        if sweep.angle_step > COARSEST_STEP:
+            return []
+        blobs = _blobs(sweep, beams, points)
+        unclaimed = self._follow(blobs)
+        history = self._history.setdefault(sensor, deque())
+        while len(history) > 1 and blobs.time - history[1].time >= COMPARISON_TIME:
+            history.popleft()
+        left = self._discover(blobs, unclaimed, history[0]) if history and unclaimed else []
+        history.append(blobs)
+        self.movers = [mover for mover in self.movers if _is_alive(mover, sweep)]
+        return left
+
+    def predict(self, time: float) -> NDArray[np.float64]:
+        """(n, 5): each mover's x, y, velocity along x and y, and radius, at `time`."""
+        rows = []
+        for mover in self.movers:
+            place = mover.at(time)
+            is_walking = abs(mover.velocity) > SLOWEST and time - mover.seen_at < UNSEEN_TIME
+            velocity = mover.velocity * is_walking
+            rows.append((place.real, place.imag, velocity.real, velocity.imag, mover.radius))
+        return np.array(rows).reshape(-1, 5)
+
+    def _follow(self, blobs: Blobs) -> list[int]:
+        """Give each mover its nearest blob. Says which blobs are left."""
+        unclaimed = dict(enumerate(complex(x, y) for x, y in blobs.centres.tolist()))
+        pairs = sorted(
+            (abs(centre - mover.at(blobs.time)), number, blob)
+            for number, mover in enumerate(self.movers)
+            for blob, centre in unclaimed.items()
+        )
+        for distance, number, blob in pairs:
+            mover = self.movers[number]
+            unseen = min(blobs.time - mover.seen_at, COMPARISON_TIME)
+            if blob in unclaimed and unseen > 0 and distance < mover.radius + FASTEST * unseen / 2:
+                mover.update(unclaimed.pop(blob), float(blobs.radii[blob]), blobs.time)
+        return [
+            blob
+            for blob, centre in unclaimed.items()
+            if all(abs(centre - mover.at(blobs.time)) > mover.radius for mover in self.movers)
+        ]
+
+    def _discover(self, blobs: Blobs, unclaimed: list[int], earlier: Blobs) -> list[complex]:
+        """A blob has moved if it is where nothing was, or if nothing is where it was."""
+        seconds = blobs.time - earlier.time
+        if not (len(earlier.centres) and COMPARISON_TIME / 2 < seconds < 4 * COMPARISON_TIME):
+            return []
+        has_come, has_gone = blobs.changed(earlier), earlier.changed(blobs)
+        if not (has_come.any() or has_gone.any()):
+            return []
+        now, before = blobs.centres @ (1, 1j), earlier.centres @ (1, 1j)
+        left = []
+        for blob in unclaimed:
+            origin = np.argmin(abs(before - now[blob]))
+            velocity = complex(now[blob] - before[origin]) / seconds
+            is_same = np.argmin(abs(now - before[origin])) == blob
+            if (
+                is_same
+                and SLOWEST < abs(velocity) < FASTEST
+                and (has_come[blob] or has_gone[origin])
+            ):
+                radius = float(blobs.radii[blob])
+                self.movers.append(Mover(complex(now[blob]), velocity, radius, *[blobs.time] * 2))
+                left.append(complex(before[origin]))
+        return left
+
+
+def _is_alive(mover: Mover, sweep: Sweep) -> bool:
+    if sweep.time - mover.seen_at < UNSEEN_TIME:
+        return mover.seen_at - mover.moved_at < STANDING_TIME
+    # One that has come too near to be seen may still be there.
+    distance = abs(mover.position - complex(*sweep.sensor[:2])) - mover.radius
+    return distance < sweep.range_min + JOINED and sweep.time - mover.seen_at < STANDING_TIME
+
+
+def _blobs(sweep: Sweep, beams: Beams, points: Points) -> Blobs:
+    line = points @ (1, 1j)
+    is_first = abs(line - np.roll(line, 1)) > JOINED
+    if not is_first.any():
+        is_first[:1] = True
+    elif not is_first[0]:  # one thing lies across the end of a full circle of beams
+        shift = -int(np.argmax(is_first))
+        line, is_first = np.roll(line, shift), np.roll(is_first, shift)
+    firsts = np.flatnonzero(is_first)
+    counts = np.diff(firsts, append=len(line))
+    widths = abs(line[firsts + counts - 1] - line[firsts])
+    means = np.add.reduceat(line, firsts) / counts if len(line) else line
+    offsets = means - complex(*sweep.sensor[:2])
+    radii = (widths + abs(offsets) * sweep.angle_step) / 2
+    # The sensor sees the near side of a round thing, whose middle is a quarter of pi radii behind.
+    centres = means + np.exp(1j * np.angle(offsets)) * radii * math.pi / 4
+    fits = (counts >= FEWEST_ECHOES) & (widths > NARROWEST) & (widths < WIDEST)
+    return Blobs(
+        sweep.time,
+        beams,
+        line[fits.repeat(counts)].view(np.float64).reshape(-1, 2),
+        np.arange(fits.sum()).repeat(counts[fits]),
+        centres[fits].view(np.float64).reshape(-1, 2),
+        radii[fits],
+    )

@@ -1,0 +1,217 @@
+"""All that the robot believes about what is round it, in the odometry's frame."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
+from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.perception.clearance_kernel import Clearance
+from bugbot_astar.perception.ground_kernel import Ground
+from bugbot_astar.perception.memory import ObstacleMemory
+from bugbot_astar.perception.memory_kernel import SIDE
+from bugbot_astar.perception.movers import WIDEST, Tracker
+from bugbot_astar.perception.sensor import Sensor, beams_of, echoes_of
+from bugbot_astar.perception.settings import PerceptionSettings
+from bugbot_astar.perception.walls import Walls
+from bugbot_astar.planning.settings import PlannerSettings
+
+# In units of the robot's scale.
+MEMORY_CELL = 0.1
+GROUND_CELL = 0.125
+WIDEST_GAP = 0.7
+"""Beams that are further apart could miss a corner between them."""
+LOOK_AHEAD = 5.0
+"""Beyond the stopping distance, for which seen ground and mapped echoes are kept."""
+
+BEARING_ERROR = 0.04
+"""Radians by which a sweep may be turned against the map."""
+MOVER_BLUR = 0.12
+"""Metres round a mover within which echoes are its own."""
+TIDY_PERIOD = 1.0
+"""Seconds."""
+
+
+class Surroundings(NamedTuple):
+    """What lies near the robot at one instant."""
+
+    obstacles: Points
+    """Sensed and mapped together, with those that are not on the map first."""
+    unmapped: int
+    """How many those are."""
+    movers: NDArray[np.float64]
+    """See `Tracker.predict`."""
+    ground: Ground | None
+    """None when, for want of a sensor, all of it counts as seen."""
+    is_charted: bool
+    """The map calls the ground here free."""
+    sweeps: list[Sweep]
+    """The newest of each sensor that has ever seen anything."""
+
+
+class Perception:
+    """Owns the obstacle memory, the movers and the seen ground.
+
+    `scale` is the robot's size, and `stopping_distance` the furthest that it needs to stop. Metres.
+    """
+
+    def __init__(
+        self, settings: PerceptionSettings, scale: float, stopping_distance: float
+    ) -> None:
+        self.walls: Walls | None = None
+        self.memory = ObstacleMemory(scale)
+        self._sensors: dict[str, Sensor] = {}
+        self._tracker = Tracker()
+        self._tidied = -math.inf
+        self._ground_plan = 0.0, 0.0, 0.0
+        self.configure(settings, scale, stopping_distance)
+
+    def configure(
+        self, settings: PerceptionSettings, scale: float, stopping_distance: float
+    ) -> None:
+        """Take new settings, and forget no obstacle."""
+        self._settings, self._scale = settings, scale
+        self._near = min(stopping_distance + LOOK_AHEAD * scale, settings.sensing_range)
+        self.memory.cell = max(MEMORY_CELL * scale, 2 * settings.sensing_range / SIDE)
+        self._body = Clearance(NO_POINTS, settings.body.corners.copy(), settings.body.radius, 0.0)
+        cell = max(GROUND_CELL * scale, self._near / 100)
+        # Ground must stay seen for as long as a slow robot takes to reach it.
+        plan = cell, max(settings.obstacle_lifetime, 15.0), WIDEST_GAP * scale
+        if plan != self._ground_plan:
+            self._ground_plan, self._ground = plan, Ground(*plan)
+
+    def use_map(self, grid: GridMap | None, rules: PlannerSettings) -> None:
+        """Take a map, whose obstacles are those that the planner's `rules` make so."""
+        reach = max(self._settings.sensing_range, self._near)
+        threshold, spacing = rules.lethal_cost_threshold, 1.5 * self.memory.cell
+        self.walls = grid and Walls(grid, threshold, rules.allow_unknown, reach, spacing)
+
+    def without_own_parts(self, sweep: Sweep, name: str) -> Sweep:
+        """`sweep` with the beams that end on the robot itself marked as hidden."""
+        if name not in self._sensors:
+            self._sensors[name] = Sensor(len(self._sensors))
+        return self._sensors[name].without_own_parts(sweep, self._settings.body)
+
+    def observe(self, now: float, sweep: Sweep, name: str, correction: Pose | None) -> None:
+        """Take a sweep from `without_own_parts`. `correction` places the odometry on the map."""
+        sensor, beams = self._sensors[name], beams_of(sweep)
+        seconds = min(max(now - sensor.received, 0.0), self._settings.scan_timeout)
+        sensor.received, sensor.sweep = now, sweep
+        if sensor.has_gone_blind(sweep, beams):
+            return
+        sensor.worked = self._ground.now = now
+        # What is further off than this is too vague to steer by.
+        reach = min(self._settings.sensing_range, max(self._near, self._scale / sweep.angle_step))
+        points, ranges, is_lone = echoes_of(sweep, reach)
+        is_mapped = self._explained(points, ranges, sweep.body, correction)
+
+        left = self._tracker.observe(sweep, beams, points[~is_mapped & ~is_lone], sensor.number)
+        for place in left:
+            self.memory.forget(self.memory.within(place.real, place.imag, WIDEST / 3))
+        is_still = np.ones(len(points), np.bool_)
+        for x, y, _, _, radius in self._tracker.predict(sweep.time).tolist():
+            is_still &= np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR
+
+        if sweep.has_echo.any():
+            sensor.expect(points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
+        if sensor.has_echoed:
+            self._ground.look(beams, self._near)
+        self.memory.clear_along(beams, sensor.number, seconds, now)
+        kept = is_still & ~(is_mapped & (ranges > self._near))
+        self.memory.add(points[kept], is_lone[kept], is_mapped[kept], sensor.number, now)
+
+    def failed_sensor(self, now: float) -> str:
+        """Why the robot cannot trust its range sensors, as a sentence; empty if it can."""
+        settings = self._settings
+        advice = "or set use_scan to false to drive by the map alone."
+        if not settings.use_scan:
+            return ""
+        if not self._sensors:
+            return f"No scan has come on '{settings.scan_topic}': check scan_topic, {advice}"
+        for name, sensor in self._sensors.items():
+            if now - sensor.received > settings.scan_timeout:
+                return f"Scans have stopped coming on '{name}': check the sensor, {advice}"
+            if now - sensor.worked > settings.scan_timeout:
+                return f"The sensor on '{name}' sees nothing where it saw walls: mend it, {advice}"
+        return ""
+
+    def around(self, now: float, pose: Pose, correction: Pose | None, reach: float) -> Surroundings:
+        """What lies within `reach` metres of the robot, which stands at `pose`."""
+        self._ground.now = now
+        self._ground.stand(self._body, *pose)
+        memory = self.memory
+        is_near = memory.within(pose.x, pose.y, reach) & memory.is_confirmed
+        points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
+        parts, is_charted = [points[~is_mapped], points[is_mapped]], False
+        if self.walls and correction:
+            x, y, _ = correction.compose(pose)
+            self.walls.move_to(x, y)
+            walls, is_charted = self.walls.points, self.walls.is_charted(x, y)
+            is_near = (walls[:, 0] - x) ** 2 + (walls[:, 1] - y) ** 2 < reach**2
+            parts.append(correction.inverse().transform(walls[is_near]))
+        is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
+        return Surroundings(
+            np.concatenate(parts),
+            len(parts[0]),
+            self.movers(now),
+            None if is_trusted else self._ground,
+            is_charted,
+            [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed],
+        )
+
+    def gap_to_map(self, pose: Pose, limit: float) -> float:
+        """Metres from the body, at `pose` on the map, to the nearest mapped obstacle, or `limit`."""
+        walls, body = self.walls.points if self.walls else NO_POINTS, self._settings.body
+        return Clearance(walls, body.corners.copy(), body.radius, limit).at(*pose, limit)
+
+    def movers(self, now: float) -> NDArray[np.float64]:
+        """See `Tracker.predict`."""
+        return self._tracker.predict(now)
+
+    def unmapped(self) -> Points:
+        """The obstacles that the planner cannot know of from its map."""
+        return self.memory.points[self.memory.is_confirmed & ~self.memory.is_mapped]
+
+    def trust_over_map(self, pose: Pose) -> None:
+        """Believe the sensor rather than the map near `pose`, where something is in the way."""
+        self.memory.trust_over_map(self.memory.within(pose.x, pose.y, 3 * self._scale))
+
+    def tidy(self, now: float, is_avoiding: bool) -> None:
+        """Now and then, forget what has long been out of view.
+
+        While `is_avoiding`, what is not on the map is kept, or the robot could shuttle for ever
+        between two closed doors.
+        """
+        if not 0 <= now - self._tidied < TIDY_PERIOD:
+            self._tidied = now
+            self.memory.forget(self._stale(now) & (self.memory.is_mapped | (not is_avoiding)))
+
+    def forget_stale(self, now: float) -> None:
+        """Forget all that has long been out of view."""
+        self.memory.forget(self._stale(now))
+
+    def forget(self) -> None:
+        """Forget every obstacle and mover."""
+        self.memory, self._tracker = ObstacleMemory(self.memory.cell), Tracker()
+
+    def _stale(self, now: float) -> NDArray[np.bool_]:
+        is_stale = abs(now - self.memory.seen_at) > self._settings.obstacle_lifetime
+        for sensor in self._sensors.values():
+            if sweep := sensor.sweep:  # it cannot have seen anything leave its dead zone
+                is_stale &= ~self.memory.within(*sweep.sensor[:2], sweep.range_min)
+        return is_stale
+
+    def _explained(
+        self, points: Points, ranges: NDArray[np.float64], pose: Pose, correction: Pose | None
+    ) -> NDArray[np.bool_]:
+        """Which echoes are the map's own walls. With no place on the map, any may be."""
+        if self.walls is None or correction is None:
+            return np.full(len(points), self.walls is not None)
+        self.walls.move_to(*correction.compose(pose)[:2])
+        tolerances = self._settings.drift_tolerance + BEARING_ERROR * ranges
+        return self.walls.explain(correction.transform(points), tolerances)

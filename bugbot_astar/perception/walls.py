@@ -1,0 +1,81 @@
+"""The mapped obstacles near the robot, as points along their edges."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.perception.clearance_kernel import Clearance
+
+SPARE = 0.25
+"""The window is larger than asked for by this share, so that it is seldom cut out again."""
+
+
+class Walls:
+    """What the planner counts as an obstacle, within `reach` of the robot. Metres on the map.
+
+    The points are at most `spacing` apart.
+    """
+
+    def __init__(
+        self, grid: GridMap, threshold: int, allow_unknown: bool, reach: float, spacing: float
+    ) -> None:
+        self.grid = grid
+        self.points = NO_POINTS
+        self._threshold, self._allow_unknown = threshold, allow_unknown
+        self._reach, self._spacing = reach, spacing
+        self._centre = math.inf, math.inf
+        self._solid = np.ones((1, 1), np.bool_)
+        self._corner = 0, 0
+        self._nearby = Clearance(NO_POINTS, NO_POINTS, 0.0, reach)
+
+    def move_to(self, x: float, y: float) -> None:
+        """Say where the robot is."""
+        if math.dist((x, y), self._centre) > SPARE * self._reach:
+            self._centre = x, y
+            self._cut_window(x, y)
+            self.points = self._edges()
+            self._nearby = Clearance(self.points, NO_POINTS, 0.0, self._reach / 16)
+
+    def explain(self, points: Points, tolerances: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which points are in a mapped obstacle, or within their tolerance of one."""
+        cells = self.grid.points_to_grid(points) - self._corner
+        columns, rows = cells.clip(0, np.subtract(self._solid.shape[::-1], 1)).astype(int).T
+        is_near = np.asarray(self._nearby.are_within(points, tolerances), np.bool_)
+        is_explained: NDArray[np.bool_] = self._solid[rows, columns] | is_near
+        return is_explained
+
+    def is_charted(self, x: float, y: float) -> bool:
+        """Whether the map says anything of the ground at a point."""
+        cell = self.grid.world_to_cell(x, y)
+        return cell is not None and self.grid.cells[cell] >= 0
+
+    def _cut_window(self, x: float, y: float) -> None:
+        across, up = self.grid.to_grid(x, y)
+        half = (1 + SPARE) * self._reach / self.grid.resolution + 1
+        rows, columns = self.grid.cells.shape
+        left, right = (int(min(max(across + side, 0), columns)) for side in (-half, half))
+        top, bottom = (int(min(max(up + side, 0), rows)) for side in (-half, half))
+        cells = self.grid.cells[top:bottom, left:right]
+        # Read as unsigned, unknown cells are over any threshold. The border is the map's edge, or
+        # is out of reach.
+        solid = (cells if self._allow_unknown else cells.view(np.uint8)) >= self._threshold
+        self._solid, self._corner = np.pad(solid, 1, constant_values=True), (left - 1, top - 1)
+
+    def _edges(self) -> Points:
+        solid, pieces = self._solid, math.ceil(self.grid.resolution / self._spacing)
+        shares = (np.arange(pieces) + 0.5) / pieces
+        rows, columns = np.nonzero(solid[1:] != solid[:-1])
+        level = np.column_stack((np.add.outer(columns, shares).ravel(), (rows + 1).repeat(pieces)))
+        rows, columns = np.nonzero(solid[:, 1:] != solid[:, :-1])
+        upright = np.column_stack(
+            ((columns + 1).repeat(pieces), np.add.outer(rows, shares).ravel())
+        )
+        # The tip of an outer corner is what a body meets first.
+        around = solid[1:, 1:].astype(np.int8) + solid[:-1, 1:] + solid[1:, :-1] + solid[:-1, :-1]
+        tips = np.argwhere(around == 1)[:, ::-1] + 1
+        return self.grid.points_to_world(np.concatenate((level, upright, tips)) + self._corner)

@@ -1,0 +1,172 @@
+"""A base that takes a velocity: all there is to learn is how late it is, and how fast it can go."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+
+import numpy as np
+
+from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.robots.command import Command, MotorCommand
+from bugbot_astar.robots.drive import CONTRARY, STUCK, Drive
+
+DELAYS = np.linspace(0.0, 0.8, 33)
+"""The latencies that are tried, in seconds."""
+FIRST_LATENCY = 0.3
+"""Assumed until there is evidence. Too long a guess is the safe one."""
+ENOUGH_EVIDENCE = 0.05
+EVIDENCE_TIME = 20.0
+"""Seconds of driving over which evidence fades."""
+SAMPLE_TIME = 0.09
+"""The least seconds over which motion is measured."""
+
+HEADROOM = 1.4
+"""A robot is asked for at most this multiple of the speed that it has been seen to reach."""
+FIRST_SPEED = 4.0
+"""In body scales a second."""
+FIRST_TURN_RATE = 2.0
+
+DRIVEN = 0.15
+"""Of a top speed. Less may be lost in a dead band, and proves nothing."""
+SLUGGISH = 0.1
+"""Less than this share of the commanded motion is a stall."""
+CONTRARY_TIME = 0.25
+STALL_TIME = 1.2
+STARTING_TIME = 2.5
+"""Seconds that a base at rest may take to set off."""
+
+
+class BaseDrive(Drive):
+    """Commands pass unchanged. In `Command.drive`, full power is the limits that it began with."""
+
+    def __init__(self, settings: DriveSettings) -> None:
+        super().__init__(settings)
+        self._full_power = settings.max_linear_vel, settings.max_angular_vel
+        self._latency = FIRST_LATENCY
+        self._sums = np.zeros((2, len(DELAYS), 2))
+        """For each delay, and for travel and turning: the sums of asked² and of asked x seen."""
+        self._fastest = self._fastest_turn = 0.0
+        self._restart()
+
+    @property
+    def latency(self) -> float:
+        return self._latency
+
+    @property
+    def top_speeds(self) -> tuple[float, float]:
+        settings = self.settings
+        speed = max(HEADROOM * self._fastest, FIRST_SPEED * settings.scale)
+        turn_rate = max(HEADROOM * self._fastest_turn, FIRST_TURN_RATE)
+        return min(speed, settings.max_linear_vel), min(turn_rate, settings.max_angular_vel)
+
+    def configure(self, settings: DriveSettings) -> None:
+        names = "max_linear_vel", "max_angular_vel"
+        for name, full_power in zip(names, self._full_power, strict=True):
+            if getattr(settings, name) > full_power:
+                raise ValueError(
+                    f"{name} cannot be raised past {full_power:g}, which the driver takes as full "
+                    "power. Start again with the higher limit."
+                )
+        self.settings = settings
+
+    def predict(self, pose: Pose) -> Pose:
+        if self._stalled_time:
+            return pose
+        later = self._clock
+        pending = []
+        for time, velocity in zip(reversed(self._times), reversed(self._sent), strict=True):
+            pending.append((velocity, later - max(time, self._pose_time - self._latency)))
+            if (later := time) <= self._pose_time - self._latency:
+                break
+        for (x, y, yaw), seconds in reversed(pending):
+            pose = pose.moved(x * seconds, y * seconds, yaw * seconds)
+        return pose
+
+    def command(self, velocity: Velocity) -> Command:
+        self.velocity = velocity
+        return Command(velocity, MotorCommand.from_velocity(velocity, *self._full_power))
+
+    def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
+        if seconds:
+            self._times.append(self._clock)
+            self._sent.append(self.velocity)
+            self._clock += seconds
+            while len(self._times) > 1 and self._times[1] < self._sample_time - DELAYS[-1]:
+                self._times.popleft()
+                self._sent.popleft()
+        if is_new:
+            self._pose_time = self._clock
+        span = self._clock - self._sample_time
+        if self._sample is None or self.still_time > DELAYS[-1] or span > 2 * DELAYS[-1]:
+            self._sample, self._sample_time = pose, self._clock
+            self._has_set_off, self._stalled_time = False, 0.0
+        elif is_new and span >= SAMPLE_TIME:
+            seen = np.array(self._sample.motion_to(pose)) / span
+            asked = self._mean_commands(span)
+            self._sample, self._sample_time = pose, self._clock
+            return self._compare(asked, seen, span)
+        return ""
+
+    def _mean_commands(self, span: float) -> Floats:
+        """(delays, 3): the velocity over the last `span` seconds, had the base been so late."""
+        starts = np.array(self._times)
+        ends, last = np.append(starts[1:], self._clock), self._clock - DELAYS[:, None]
+        overlaps = (np.minimum(ends, last) - np.maximum(starts, last - span)).clip(0)
+        return np.asarray(overlaps @ np.array(self._sent) / span)
+
+    def _compare(self, asked: Floats, seen: Floats, span: float) -> str:
+        speed, turn_rate = self.top_speeds
+        most = np.hypot(*asked[:, :2].T).max(), abs(asked[:, 2]).max()  # more was a shove
+        self._fastest = max(self._fastest, min(math.hypot(*seen[:2]), most[0]))
+        self._fastest_turn = max(self._fastest_turn, min(abs(seen[2]), most[1]))
+        asked, seen = asked / (speed, speed, turn_rate), seen / (speed, speed, turn_rate)
+        kinds = np.array(((1, 0), (1, 0), (0, 1)))  # travel, and turning
+        squares, products = asked**2 @ kinds, asked * seen @ kinds
+
+        # A fault must hold for every latency that the base could have.
+        likely = self._latency + 0.15 >= DELAYS
+        is_driven = squares[likely].min(axis=0) > DRIVEN**2
+        shares = (products / (squares + 1e-9))[likely].max(axis=0)[is_driven]
+        is_contrary = bool((shares < -2 * SLUGGISH).any())
+        is_stalled = bool(len(shares)) and bool((abs(shares) < SLUGGISH).all())
+        self._contrary_time = (self._contrary_time + span) * is_contrary
+        self._stalled_time = (self._stalled_time + span) * is_stalled
+        self._has_set_off |= bool((shares > SLUGGISH).any())
+        if self._has_set_off and not (is_stalled or is_contrary) and seen @ seen < 4:
+            self._fit_latency(squares, products, span)
+
+        if self._contrary_time > CONTRARY_TIME:
+            return CONTRARY
+        patience = STALL_TIME if self._has_set_off else STARTING_TIME
+        return STUCK if self._stalled_time > patience else ""
+
+    def _fit_latency(
+        self,
+        squares: Floats,
+        products: Floats,
+        span: float,
+    ) -> None:
+        """Choose the delay at which the commands, scaled as need be, best explain the motion."""
+        self._sums *= 1 - span / EVIDENCE_TIME
+        self._sums[0] += squares * span
+        self._sums[1] += products * span
+        explained = (self._sums[1] ** 2 / (self._sums[0] + 1e-3)).sum(axis=1)
+        if np.ptp(explained) > ENOUGH_EVIDENCE:
+            self._latency = float(DELAYS[explained.argmax()])
+
+    @property
+    def _may_not_have_started(self) -> bool:
+        return not self._has_set_off or self._frozen_time < self._latency + 0.1
+
+    def _restart(self) -> None:
+        super()._restart()
+        self._clock = self._pose_time = self._sample_time = 0.0
+        self._times: deque[float] = deque()
+        self._sent: deque[Velocity] = deque()
+        """Each was in force from its time until the next."""
+        self._sample: Pose | None = None
+        self._has_set_off = False
+        self._contrary_time = self._stalled_time = 0.0
