@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, rotate
 from bugbot_astar.geometry.scan import Sweep
 
-MOST_ECHOES = 200
-"""More than these are thinned out."""
 LIDAR_BEAMS = 32
-"""A sensor with this many beams can place the robot from one scan."""
+FAR = 4.0
+"""Metres. Echoes from further off are too sparse to stand for all that lies between them."""
 
 
 class SensorModel(NamedTuple):
@@ -30,7 +31,7 @@ class SensorModel(NamedTuple):
     """Of the factor by which all its ranges are wrong."""
 
 
-LIDAR = SensorModel(0.008, 0.004, 0.003, 0.003)
+LIDAR = SensorModel(0.008, 0.002, 0.001, 0.01)
 FEW_BEAMS = SensorModel(0.004, 0.015, 0.005, 0.015)
 
 
@@ -38,31 +39,65 @@ FEW_BEAMS = SensorModel(0.004, 0.015, 0.005, 0.015)
 class Echoes:
     """The beams of one sweep that ended on something, in the body's frame."""
 
+    sweep: Sweep
     sensor: str
-    time: float
-    odometry: Pose
-    """Where the body was."""
     mount: tuple[float, float]
     rays: Points
     """From the sensor to each echo."""
-    is_lidar: bool
+    ranges: NDArray[np.float64]
 
     @classmethod
-    def of(cls, sweep: Sweep, sensor: str) -> Echoes:
-        """A range of exactly `range_min` says only that something was too near, so is left out."""
+    def of(cls, sweep: Sweep, sensor: str, most: int) -> Echoes:
+        """At most `most` echoes. One at `range_min` says only that something was too near."""
         beams = np.flatnonzero(sweep.has_echo & (sweep.ranges > sweep.range_min))
-        if len(beams) > MOST_ECHOES:
-            beams = beams[np.arange(MOST_ECHOES) * len(beams) // MOST_ECHOES]
+        if len(beams) > most:
+            beams = beams[np.arange(most) * len(beams) // most]
         body = sweep.body
         cos, sin = math.cos(body.yaw), math.sin(body.yaw)
         rays = (sweep.points[beams] - sweep.sensor[:2]) @ ((cos, -sin), (sin, cos))
         mount = rotate(sweep.sensor.x - body.x, sweep.sensor.y - body.y, -body.yaw)
-        return cls(sensor, sweep.time, body, mount, rays, len(sweep.ranges) >= LIDAR_BEAMS)
+        return cls(sweep, sensor, mount, rays, sweep.ranges[beams])
+
+    @property
+    def odometry(self) -> Pose:
+        """Where the body was."""
+        return self.sweep.body
+
+    @property
+    def is_lidar(self) -> bool:
+        """Whether there are beams enough to place the robot from one scan."""
+        return len(self.sweep.ranges) >= LIDAR_BEAMS
 
     @property
     def model(self) -> SensorModel:
         """How good the sensor is taken to be."""
         return LIDAR if self.is_lidar else FEW_BEAMS
+
+    @cached_property
+    def reach(self) -> float:
+        """The mean range."""
+        return float(self.ranges.sum()) / len(self.ranges)
+
+    @cached_property
+    def few_rays(self) -> Points:
+        """Some 60 of the rays."""
+        return np.ascontiguousarray(self.rays[:: max(len(self.rays) // 60, 1)])
+
+    @cached_property
+    def shares(self) -> NDArray[np.float64]:
+        """Each echo's share of the outline seen, so that a leg close by counts for little."""
+        lengths = np.minimum(self.ranges, FAR)
+        shares: NDArray[np.float64] = lengths / lengths.sum()
+        return shares
+
+    @cached_property
+    def silent_rays(self) -> Points:
+        """The beams that had no echo, nearly as long as the longest that had."""
+        sweep = self.sweep
+        first = sweep.sensor.yaw - sweep.body.yaw + sweep.first_angle
+        bearings = first + sweep.angle_step * np.flatnonzero(np.isinf(sweep.ranges))
+        reach = 0.9 * float(self.ranges.max())
+        return reach * np.column_stack((np.cos(bearings), np.sin(bearings)))
 
     def seen_from(self, pose: Pose) -> tuple[Pose, Points]:
         """The sensor and its rays on the map, for a body at `pose`."""

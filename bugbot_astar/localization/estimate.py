@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ DEPTH = 10
 DEPTH_SPREAD = 0.3
 BIAS_MEMORY = 300.0
 """Metres of travel after which a bias may have changed altogether, as on another floor."""
-ROUGHNESS = (0.05, 10.0)
+ROUGHNESS = (0.05, 30.0)
 """Limits of the learned factor on the variance of the odometry's random errors."""
 
 
@@ -46,9 +48,26 @@ class Estimate:
     def copy(self) -> Estimate:
         """One that goes its own way from here."""
         twin = copy.copy(self)
-        twin.mean, twin.covariance = self.mean.copy(), self.covariance.copy()
-        twin._sensors, twin._roughness = dict(self._sensors), list(self._roughness)
+        twin.become(self)
         return twin
+
+    def become(self, other: Estimate) -> None:
+        """Take on all that `other` holds."""
+        self.odometry = other.odometry
+        self.mean, self.covariance = other.mean.copy(), other.covariance.copy()
+        self._sensors, self._roughness = dict(other._sensors), list(other._roughness)
+
+    @contextmanager
+    def as_of(self, odometry: Pose) -> Iterator[None]:
+        """Go back to where a late sweep was taken, and afterwards on again."""
+        newest = self.odometry
+        self.move_to(odometry, is_new_ground=False)
+        yield
+        self.move_to(newest, is_new_ground=False)
+
+    def loosen(self, covariance: Array) -> None:
+        """Add to the pose's covariance, for a motion that the odometry has missed."""
+        self.covariance[:3, :3] += covariance
 
     def place(self, pose: Pose, metres: float, radians: float) -> None:
         """Start afresh from `pose`, with these deviations. What is known of the biases stays."""
@@ -66,7 +85,7 @@ class Estimate:
         return self._sensors[sensor]
 
     def move_to(self, odometry: Pose, *, is_new_ground: bool = True) -> None:
-        """Follow the odometry. Going back to a late scan, and on again, adds no random error."""
+        """Follow the odometry. Only new ground adds random error."""
         if odometry == self.odometry:
             return
         before, self.odometry = self.odometry, odometry

@@ -1,4 +1,4 @@
-"""The built-in localiser: it tracks the robot, notices when that has gone wrong, and searches."""
+"""The built-in localiser: it tracks the robot while that works, and searches when it does not."""
 
 from __future__ import annotations
 
@@ -6,170 +6,145 @@ import math
 from concurrent.futures import Executor, Future
 
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.localization.beam_tracker import BeamTracker
 from bugbot_astar.localization.drift import Drift
 from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import Estimate
-from bugbot_astar.localization.matching import Fit, Matcher
-from bugbot_astar.localization.search import Place, Searcher
-from bugbot_astar.localization.tracker import ENOUGH_ECHOES, Tracker
+from bugbot_astar.localization.matching import Matcher
+from bugbot_astar.localization.places import Findings, Standing, find_places
+from bugbot_astar.localization.scan_tracker import ENOUGH_ECHOES, ScanTracker, Verdict
+from bugbot_astar.localization.search import Searcher
 from bugbot_astar.maps.grid import GridMap
 
-GOOD_SCORE = 0.6
-"""What a place must score to be believed."""
-CLEAR_LEAD = 0.12
-"""By how much it must beat every other."""
-SEARCH_PERIOD = 2.0
-"""Seconds between searches, unless the robot is lost and has a new view."""
+MOST_ECHOES, STEADY_ECHOES = 360, 120
+"""How many of a scan's echoes are used: at most, and when the scan before is still a good guide."""
+SEARCH_PERIODS = (0.25, 4.0)
+"""Seconds between searches from one spot. It doubles from the first to the last."""
 VIEWS = 4
 """How many scans a search compares."""
 NEW_VIEW = 0.3
 """Metres of travel, or radians of turn, that give one."""
-UNTRIED = Fit(0.0, 0.0)
-PERFECT = Fit(1.0, 0.0)
 
 
 class Localiser:
     """Used from one thread. Only searches run in `executor`, on copies."""
 
-    def __init__(self, drift: Drift, executor: Executor, odometry: Pose) -> None:
+    def __init__(self, drift: Drift, executor: Executor, grid: GridMap, odometry: Pose) -> None:
+        self.estimate = Estimate(drift, odometry, odometry)
+        """As of the newest odometry. It holds only while `is_placed`."""
+        self.has_lidar = False
         self._executor = executor
-        self._tracker = Tracker(Estimate(drift, odometry, odometry))
-        self.is_placed = False
-        """Whether `estimate` holds."""
-        self.was_carried = False
-        """Whether it was lost since it was last given a pose. Its old one may yet fit again."""
-        self.places: list[Place] | None = None
-        """While it is not placed: those that fit alike, after a search."""
-        self._matcher: Matcher | None = None
+        self._matcher = Matcher(grid)
         self._searcher: Searcher | None = None
-        self._making: Future[Searcher] | None = None
-        self._search: Future[list[Place]] | None = None
-        self._searched_at = -math.inf
-        self._searched_view: Echoes | None = None
+        self._next_searcher: Future[Searcher] | None = None
+        self._restart(Standing.NONE)
+
+    def _restart(self, standing: Standing) -> None:
+        self.standing = standing
+        """How far the estimate is believed."""
+        self.rivals: list[Pose] | None = None
+        """The places that fit alike, once a search has failed; perhaps none."""
+        self._beams, self._scans = BeamTracker(self.estimate), ScanTracker(self.estimate)
         self._views: list[Echoes] = []
-        self._usual: dict[str, Fit] = {}
-        self._latest: dict[str, Fit] = {}
+        self._search: Future[Findings] | None = None
+        self._search_due, self._search_period = -math.inf, SEARCH_PERIODS[0]
 
     @property
-    def estimate(self) -> Estimate:
-        """As of the newest odometry."""
-        return self._tracker.estimate
+    def is_placed(self) -> bool:
+        """Whether the robot's pose is known."""
+        return self.standing in (Standing.TRACKED, Standing.SLIPPED)
 
     def on_map(self, grid: GridMap) -> None:
         """Nothing is built until a search needs it."""
         self._matcher = Matcher(grid)
 
     def on_odometry(self, odometry: Pose) -> None:
-        """Follow it, and take the result of a search that has ended."""
-        self._tracker.move_to(odometry)
+        """Follow it, and take the findings of a search that has ended."""
+        self.estimate.move_to(odometry)
+        self._beams.on_odometry(odometry)
+        self._collect()
+
+    def on_sweep(self, sweep: Sweep, sensor: str) -> None:
+        """Take a sweep of the sensor of this name."""
+        is_steady = self.is_placed and not self._scans.is_rough(self._matcher)
+        echoes = Echoes.of(sweep, sensor, STEADY_ECHOES if is_steady else MOST_ECHOES)
+        self.has_lidar |= echoes.is_lidar
+        if self.is_placed and len(echoes.rays):
+            if echoes.is_lidar:
+                self._track(echoes, is_steady)
+            else:
+                self._beams.take(self._matcher, echoes)
+        if not self.is_placed and echoes.is_lidar and len(echoes.rays) >= ENOUGH_ECHOES:
+            self._look_for_robot(echoes)
         self._collect()
 
     def place(self, pose: Pose) -> None:
         """Take a rough pose."""
-        estimate = self.estimate
-        estimate.place(pose, *estimate.drift.placing)
-        self._restart(estimate, is_placed=True)
+        self.estimate.place(pose, *self.estimate.drift.placing)
+        self._restart(Standing.TRACKED)
 
     def forget(self) -> None:
         """Drop the pose."""
-        self._restart(self.estimate, is_placed=False)
+        self._restart(Standing.NONE)
 
-    def on_echoes(self, echoes: Echoes) -> None:
-        """Take a sweep."""
-        matcher = self._matcher
-        if matcher is None or not len(echoes.rays):
+    def _track(self, echoes: Echoes, is_steady: bool) -> None:
+        searcher = self._searcher if is_steady else self._fresh_searcher()
+        if searcher is None and not is_steady:
             return
-        if not echoes.is_lidar:
-            if self.is_placed:
-                self._tracker.take_beams(matcher, echoes)
+        verdict = self._scans.take(self._matcher, searcher, echoes)
+        if verdict is Verdict.LOST:
+            self._restart(Standing.LOST)
             return
-        if self.is_placed or self.was_carried:
-            self._track(matcher, echoes)
-        if not self.is_placed and len(echoes.rays) >= ENOUGH_ECHOES:
-            self._look_for_robot(matcher, echoes)
-        self._collect()
+        if verdict is Verdict.SLIPPED:
+            self.standing = Standing.SLIPPED
+        if verdict is Verdict.FITS and self.standing is Standing.TRACKED:
+            if echoes.sweep.time > self._search_due + SEARCH_PERIODS[1]:
+                self._search_period = SEARCH_PERIODS[0]
+        elif echoes.sweep.time >= self._search_due:
+            self._start_search([echoes])
 
-    def _restart(self, estimate: Estimate, *, is_placed: bool) -> None:
-        self._tracker = Tracker(estimate)
-        self.is_placed, self.was_carried, self.places = is_placed, False, None
-        self._search, self._searched_at = None, -math.inf
-        self._views, self._usual, self._latest = [], {}, {}
+    def _look_for_robot(self, echoes: Echoes) -> None:
+        others = [
+            view
+            for view in self._views
+            if view.sensor != echoes.sensor
+            or max(map(abs, view.odometry.motion_to(echoes.odometry))) > NEW_VIEW
+        ]
+        if len(others) == len(self._views) or echoes.sweep.time >= self._search_due:
+            self._start_search([*others, echoes][-VIEWS:])
 
-    def _track(self, matcher: Matcher, echoes: Echoes) -> None:
-        usual = self._usual.get(echoes.sensor)
-        searcher = self._searcher
-        if self._tracker.is_rough(matcher):
-            searcher = self._ready_searcher(matcher)
-            if searcher is None:
-                return
-        fit = self._tracker.take_scan(matcher, searcher, echoes, usual or Fit(0.0, -0.4))
-        if len(echoes.rays) < ENOUGH_ECHOES:
-            return
-        self._latest[echoes.sensor] = fit
-        expected = usual or PERFECT
-        if self.was_carried:
-            if usual and fit.score > usual.score - 0.1:
-                self.is_placed, self.was_carried, self._search = True, False, None
-        elif usual and fit.has_collapsed_from(usual):
-            self.is_placed, self.was_carried, self.places = False, True, None
-            self._search, self._searched_at, self._views = None, -math.inf, []
-        elif fit.through_walls > expected.through_walls + 0.08 or (
-            fit.on_walls < expected.on_walls - 0.35
-        ):
-            if echoes.time - self._searched_at >= SEARCH_PERIOD:
-                self._start_search(matcher, [echoes])
-        else:
-            # What is usual gets worse only once a search has found no better place.
-            usual = usual or fit
-            self._usual[echoes.sensor] = Fit(
-                usual.on_walls + 0.1 * max(fit.on_walls - usual.on_walls, 0),
-                usual.through_walls + 0.1 * min(fit.through_walls - usual.through_walls, 0),
-            )
+    def _start_search(self, views: list[Echoes]) -> None:
+        searcher = None if self._search else self._fresh_searcher()
+        if searcher:
+            self._views, self._search_due = views, views[-1].sweep.time + self._search_period
+            self._search_period = min(2 * self._search_period, SEARCH_PERIODS[1])
+            whole = [Echoes.of(view.sweep, view.sensor, MOST_ECHOES) for view in views]
+            job = searcher, self.estimate.copy(), self.standing, whole
+            self._search = self._executor.submit(find_places, *job)
 
-    def _look_for_robot(self, matcher: Matcher, echoes: Echoes) -> None:
-        is_new = all(
-            max(map(abs, view.odometry.motion_to(echoes.odometry))) > NEW_VIEW
-            for view in self._views[-1:]
-        )
-        if is_new or echoes.time - self._searched_at >= SEARCH_PERIOD:
-            views = [*(self._views if is_new else self._views[:-1]), echoes][-VIEWS:]
-            if self._start_search(matcher, views):
-                self._views = views
-
-    def _start_search(self, matcher: Matcher, views: list[Echoes]) -> bool:
-        searcher = self._ready_searcher(matcher)
-        if self._search or searcher is None:
-            return False
-        self._searched_at, self._searched_view = views[-1].time, views[-1]
-        self._search = self._executor.submit(searcher.anywhere, self.estimate.copy(), views)
-        return True
-
-    def _ready_searcher(self, matcher: Matcher) -> Searcher | None:
-        """The newest there is, which may be of an earlier map."""
-        if not (self._making or (self._searcher and self._searcher.matcher is matcher)):
-            self._making = self._executor.submit(Searcher, matcher)
-        if self._making and self._making.done():
-            making, self._making = self._making, None
-            self._searcher = making.result()
+    def _fresh_searcher(self) -> Searcher | None:
+        """That of the newest map; or, while that is being made, any there is."""
+        is_stale = not (self._searcher and self._searcher.matcher is self._matcher)
+        if is_stale and not self._next_searcher:
+            self._next_searcher = self._executor.submit(Searcher, self._matcher)
+        if self._next_searcher and self._next_searcher.done():
+            made, self._next_searcher = self._next_searcher, None
+            self._searcher = made.result()
         return self._searcher
 
     def _collect(self) -> None:
-        if not (self._search and self._search.done() and self._searched_view):
+        if not (self._search and self._search.done()):
             return
         search, self._search = self._search, None
-        places, sensor = search.result(), self._searched_view.sensor
-        best = places[0] if places else None
-        if self.is_placed:
-            fit = self._latest[sensor]
-            if not (best and best.score > max(GOOD_SCORE, fit.score + CLEAR_LEAD)):
-                self._usual[sensor] = fit
-                return
-            self.is_placed, self.was_carried, self._views = False, True, [self._searched_view]
-        if not best or best.fit.score < GOOD_SCORE:
-            self.places = []
+        (places, is_where_thought), sensor = search.result(), self._views[-1].sensor
+        if len(places) != 1:
+            self.standing = Standing.LOST if self.is_placed else self.standing
+            self.rivals = [place.estimate.pose for place in places]
             return
-        self.places = [place for place in places if place.score > best.score - CLEAR_LEAD]
-        if len(self.places) == 1:
-            best.estimate.move_to(self.estimate.odometry)
-            self._restart(best.estimate, is_placed=True)
-            self._usual[sensor] = best.fit
+        if not (is_where_thought and self.is_placed):
+            places[0].estimate.move_to(self.estimate.odometry)
+            self.estimate.become(places[0].estimate)
+            self._restart(Standing.TRACKED)
+        self.standing = Standing.TRACKED
+        self._scans.accept(sensor, places[0].fit)

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.localization.drift import WHEELS, Drift
-from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import doubt_of
 from bugbot_astar.localization.localiser import Localiser
 from bugbot_astar.localization.odometry import Odometry
+from bugbot_astar.localization.places import Standing
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
 
@@ -42,7 +42,6 @@ class Localization:
         """The correction while our localiser is not running."""
         self._first_pose: Pose | None = None
         self._is_outside = False
-        self._has_lidar = False
 
     @property
     def correction(self) -> Pose | None:
@@ -70,16 +69,16 @@ class Localization:
                 "see that it runs, and has a first pose."
             )
         localiser = self._localiser
-        if not (localiser and self._has_lidar):
+        if not (localiser and localiser.has_lidar):
             return f"The robot's place on the map is not known: {GIVE_A_POSE}."
         cause = "The robot's place on the map is not known"
-        if localiser.was_carried:
+        if localiser.standing is Standing.LOST:
             cause = "The scans have stopped fitting the map, as if the robot had been carried"
-        if localiser.places is None:
+        if localiser.rivals is None:
             return f"{cause}. It is being searched for; or {GIVE_A_POSE}."
-        if not localiser.places:
+        if not localiser.rivals:
             return f"{cause}, and no place fits the scan: check the map, or {GIVE_A_POSE}."
-        one, other = (place.estimate.pose for place in localiser.places[:2])
+        one, other = localiser.rivals[:2]
         return (
             f"{cause}, and several places fit the scan alike, such as {_shown(one)} and "
             f"{_shown(other)}: move the robot a little, or {GIVE_A_POSE}."
@@ -88,7 +87,7 @@ class Localization:
     @property
     def is_ambiguous(self) -> bool:
         """Whether there is no pose since several places fit alike, which a move may settle."""
-        return bool(self._localiser and not self._localiser.is_placed and self._localiser.places)
+        return bool(self._localiser and not self._localiser.is_placed and self._localiser.rivals)
 
     @property
     def covariance(self) -> NDArray[np.float64]:
@@ -132,14 +131,11 @@ class Localization:
         elif self._grid and odometry:
             if self._localiser is None:
                 pose = self.pose
-                self._localiser = Localiser(self._drift, self._executor, odometry)
-                self._localiser.on_map(self._grid)
+                self._localiser = Localiser(self._drift, self._executor, self._grid, odometry)
                 self._is_outside = False
                 if pose:
                     self._localiser.place(pose)
-            echoes = Echoes.of(sweep, sensor)
-            self._has_lidar |= echoes.is_lidar
-            self._localiser.on_echoes(echoes)
+            self._localiser.on_sweep(sweep, sensor)
 
     def on_correction(self, correction: Pose | None) -> None:
         """Take the odometry's frame on the map from an outside localiser, which wins for good

@@ -13,16 +13,18 @@ from bugbot_astar.localization.estimate import Array, Estimate
 from bugbot_astar.localization.walls_kernel import Walls
 from bugbot_astar.maps.grid import GridMap
 
-INDEPENDENT_ECHOES = 40
+INDEPENDENT_ECHOES = 100
 """A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
 MOST_ROUNDS = 8
+SETTLED = 0.05
+"""Squared cells by which a round may still move a typical echo."""
 SURPRISE = 16.0
 """A squared Mahalanobis distance that chance gives a pose once in a thousand times."""
 IDENTITY = np.eye(5)
 
 
 class Fit(NamedTuple):
-    """Shares of a sweep's echoes. The rest ended early, as on anything that is not mapped."""
+    """Shares of what a sweep saw. The rest ended early, as on anything that is not mapped."""
 
     on_walls: float
     through_walls: float
@@ -33,10 +35,12 @@ class Fit(NamedTuple):
         """Clutter is commoner than glass, so an echo from behind a wall counts against a pose."""
         return self.on_walls - 2 * self.through_walls
 
-    def has_collapsed_from(self, usual: Fit) -> bool:
-        """Whether the pose must be wrong: a crowd hides walls, but lets nothing through them."""
-        is_halved = self.on_walls < 0.6 * usual.on_walls
-        return is_halved and self.through_walls > usual.through_walls + 0.15
+
+class Start(NamedTuple):
+    """A coarse search's answer."""
+
+    pose: Pose
+    covariance: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,13 @@ class Match:
     on_walls: Array
     """Each echo's probability."""
 
+    def is_surprise(self, estimate: Estimate) -> bool:
+        """Whether the estimate and the sweep disagree by more than their errors explain."""
+        spread = estimate.covariance[self.unknowns][:, self.unknowns]
+        information = self.information + 1e-6 * IDENTITY
+        both = information + information @ spread @ information
+        return bool(self.evidence @ np.linalg.solve(both, self.evidence) > SURPRISE)
+
 
 class Matcher:
     """Matches sweeps against one map. It changes no estimate, and any thread may use it."""
@@ -65,9 +76,9 @@ class Matcher:
         estimate: Estimate,
         echoes: Echoes,
         has_rim: bool,
-        start: tuple[Pose, Array] | None = None,
+        start: Start | None = None,
     ) -> Match:
-        """Climb from the estimate, or from a coarse search's `start`: a pose and its covariance.
+        """Climb from the estimate, or from a coarse search's `start`.
 
         Echoes are first paired with walls as far off as the pose is unsure, and then ever nearer.
         """
@@ -75,33 +86,33 @@ class Matcher:
         prior, spread = estimate.mean[unknowns], estimate.covariance[unknowns][:, unknowns]
         shift, blur, cell = np.zeros(5), spread.copy(), self.grid.resolution
         if start:
-            shift[:3] = start[0] - prior[:3]
+            shift[:3] = start.pose - prior[:3]
             shift[2] = wrap_angle(shift[2])
             blur[:3] = blur[:, :3] = 0
-            blur[:3, :3] = start[1]
-        # A metre of each unknown moves a typical echo by this many cells.
-        reach = float(np.abs(echoes.rays).mean()) * 1.5
-        leverage = np.array((1, 1, reach, cell, reach)) / cell
+            blur[:3, :3] = start.covariance
+        # The squared cells by which a unit of each unknown moves a typical echo.
+        reach = echoes.reach
+        leverage = np.square((1, 1, reach, cell, reach)) / cell**2
         if echoes.is_lidar:  # it may overrule odometry that has slipped
-            spread = spread + np.diag((1, 1, 1, 0, 0) / leverage**2)
-        weight = min(INDEPENDENT_ECHOES / len(echoes.rays), 1.0)
+            spread = spread + np.diag((1, 1, 1, 0, 0) / leverage)
         noise, on_walls = np.array(echoes.model[:3]), np.empty(len(echoes.rays))
-        for _ in range(MOST_ROUNDS):
+        for rounds_left in reversed(range(MOST_ROUNDS if echoes.is_lidar else 1)):
+            # While the pose is rough, a few echoes show the way as well as all would.
+            is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1
+            rays = echoes.few_rays if is_rough else echoes.rays
             information, slope = np.zeros((5, 5)), np.zeros(5)
             self.walls.fit(
-                echoes.rays, *echoes.mount, noise, prior + shift, blur, has_rim,
+                rays, *echoes.mount, noise, prior + shift, blur, has_rim,
                 information, slope, on_walls,
             )  # fmt: skip
+            weight = min(INDEPENDENT_ECHOES / len(rays), 1.0)
             information *= weight
             evidence = weight * slope + information @ shift
-            after = np.linalg.solve(IDENTITY + spread @ information, spread)
-            step = after @ evidence - shift
+            step = np.linalg.solve(IDENTITY + spread @ information, spread @ evidence) - shift
             shift += step
-            if not echoes.is_lidar:  # so few echoes cannot check each other
+            if not is_rough and (step * step + blur.diagonal() / 4) @ leverage < SETTLED:
                 break
-            if ((step * step + blur.diagonal() / 4) @ (leverage * leverage)) < 0.15:
-                break
-            blur = blur / 5
+            blur = blur / 6
         x, y, yaw = (prior + shift)[:3].tolist()
         return Match(unknowns, information, evidence, shift, Pose(x, y, yaw), on_walls)
 
@@ -109,14 +120,6 @@ class Matcher:
         """How well the map explains the sweep."""
         strays = np.flatnonzero(match.on_walls < 0.5)
         sensor, rays = echoes.seen_from(match.pose)
-        beyond = self.walls.cast_all(sensor.x, sensor.y, rays[strays])
-        through = np.count_nonzero(beyond > 4 * self.grid.resolution + 5 * echoes.model.range)
-        return Fit(1 - len(strays) / len(rays), through / len(rays))
-
-
-def surprise(estimate: Estimate, match: Match) -> float:
-    """The squared Mahalanobis distance between the estimate and what the sweep alone says."""
-    spread = estimate.covariance[match.unknowns][:, match.unknowns]
-    information = match.information + 1e-6 * IDENTITY
-    both = information + information @ spread @ information
-    return float(match.evidence @ np.linalg.solve(both, match.evidence))
+        beyond = self.walls.beyond(sensor.x, sensor.y, rays[strays])
+        through = strays[beyond > 4 * self.grid.resolution + 5 * echoes.model.range]
+        return Fit(float(echoes.shares @ match.on_walls), float(echoes.shares[through].sum()))

@@ -1,18 +1,16 @@
-"""Finding the robot from a lidar's scans: near a rough pose, or anywhere on the map."""
+"""The coarse search for a lidar's scan: near a rough pose, or anywhere on the map."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import Array, Estimate
-from bugbot_astar.localization.matching import Fit, Matcher
+from bugbot_astar.localization.matching import Matcher, Start
 from bugbot_astar.localization.search_kernel import correlate, score_field
 from bugbot_astar.maps.grid import FREE
 
@@ -24,17 +22,6 @@ POINTS = 48
 SECTORS = 8
 """Headings are searched in this many parts, so that one place may fit in several ways."""
 CANDIDATES = 60
-CONTENDERS = 12
-
-
-class Place(NamedTuple):
-    """Where the robot may be."""
-
-    estimate: Estimate
-    fit: Fit
-    """Of the newest sweep."""
-    score: float
-    """The sum of all the sweeps' scores."""
 
 
 class Searcher:
@@ -51,8 +38,8 @@ class Searcher:
         self._frame = Pose(*grid.origin).compose(Pose(-self.square, -self.square))
         self._pooling = pooling
 
-    def near(self, pose: Pose, metres: float, radians: float, echoes: Echoes) -> tuple[Pose, Array]:
-        """The best pose within `metres` and `radians` of `pose`, and its covariance."""
+    def near(self, pose: Pose, metres: float, radians: float, echoes: Echoes) -> Start:
+        """The best pose within `metres` and `radians` of `pose`."""
         points, step = self._sample(echoes)
         local = self._frame.inverse().compose(pose)
         half, turns = math.ceil(metres / self.square), math.ceil(min(radians, math.pi) / step)
@@ -65,47 +52,7 @@ class Searcher:
         )
         return self._start(x + column, y + row, yaws[best_yaws[row, column]], step)
 
-    def anywhere(self, blank: Estimate, sweeps: Sequence[Echoes]) -> list[Place]:
-        """The distinct places that fit `sweeps`, best first, as of the last sweep.
-
-        They are found from the last, and checked by going back through the others. Each is a
-        copy of `blank`, which brings what is known of the biases.
-        """
-        places: list[Place] = []
-        for pose, spread in self._candidates(sweeps[-1]):
-            estimate = blank.copy()
-            estimate.odometry = sweeps[-1].odometry
-            estimate.place(pose, 3 * self.square, 0.2)
-            fit = self._settle(estimate, sweeps[-1], (pose, spread))
-            places.append(Place(estimate, fit, fit.score))
-        contenders: list[Place] = []
-        for place in sorted(places, key=lambda place: -place.score):
-            if len(contenders) < CONTENDERS and not any(
-                self.are_alike(place.estimate.pose, each.estimate.pose) for each in contenders
-            ):
-                contenders.append(place)
-        checked = [self._look_back(place, sweeps[:-1]) for place in contenders]
-        return sorted(checked, key=lambda place: -place.score)
-
-    def are_alike(self, one: Pose, other: Pose) -> bool:
-        """Whether two poses are the same answer."""
-        is_near = math.dist(one[:2], other[:2]) < 2 * self.square
-        return is_near and abs(wrap_angle(one.yaw - other.yaw)) < 0.2
-
-    def _look_back(self, place: Place, sweeps: Sequence[Echoes]) -> Place:
-        estimate, score = place.estimate.copy(), place.score
-        for echoes in reversed(sweeps):
-            estimate.move_to(echoes.odometry)
-            start = self.near(estimate.pose, *window(estimate), echoes)
-            score += self._settle(estimate, echoes, start).score
-        return place._replace(score=score)
-
-    def _settle(self, estimate: Estimate, echoes: Echoes, start: tuple[Pose, Array]) -> Fit:
-        match = self.matcher.match(estimate, echoes, True, start)
-        estimate.absorb(match.unknowns, match.information, match.evidence)
-        return self.matcher.fit(match, echoes)
-
-    def _candidates(self, echoes: Echoes) -> list[tuple[Pose, Array]]:
+    def anywhere(self, echoes: Echoes) -> list[Start]:
         """The highest peaks of the coarse score, on free ground."""
         points, step = self._sample(echoes)
         yaws = np.linspace(0, math.tau, SECTORS * math.ceil(math.tau / SECTORS / step), False)
@@ -146,9 +93,9 @@ class Searcher:
         )
         return scores.reshape(shape), best_yaws.reshape(shape)
 
-    def _start(self, x: float, y: float, yaw: float, step: float) -> tuple[Pose, Array]:
+    def _start(self, x: float, y: float, yaw: float, step: float) -> Start:
         pose = self._frame.compose(Pose(x * self.square, y * self.square, yaw))
-        return pose, np.diag(np.square((self.square, self.square, step)) / 4)
+        return Start(pose, np.diag(np.square((self.square, self.square, step)) / 4))
 
 
 def window(estimate: Estimate) -> tuple[float, float]:

@@ -5,12 +5,14 @@ import numpy as np
 
 import bugbot_astar.search.native as c
 
+PERHAPS = cython.declare(c.Float, 160)
+"""The score of unknown cells and of the map's edge, where there may be nothing to echo."""
+
 
 def score_field(cells: c.Cells, pooling: c.Int, wall: c.Int) -> c.Points:
     """For each square of `pooling` cells, how well an echo at its centre fits a wall: 0 to 255.
 
-    There is one more square all round than the map needs. Free cells on the map's edge count
-    for less than those beside a wall, since there may be nothing there to echo.
+    There is one more square all round than the map needs. Only cells beside free ones count.
     """
     rows: c.Int = cells.shape[0]
     columns: c.Int = cells.shape[1]
@@ -23,16 +25,15 @@ def score_field(cells: c.Cells, pooling: c.Int, wall: c.Int) -> c.Points:
     with cython.nogil:
         for row in range(rows):
             for column in range(columns):
-                peak: c.Float = 0
-                if cells[row, column] >= wall:
-                    peak = 255 * (
+                is_on_edge: c.Bool = row in (0, rows - 1) or column in (0, columns - 1)
+                peak: c.Float = PERHAPS * is_on_edge
+                if not 0 <= cells[row, column] < wall:
+                    peak = (PERHAPS if cells[row, column] < 0 else 255) * (
                         0 <= cells[max(row - 1, 0), column] < wall
                         or 0 <= cells[min(row + 1, rows - 1), column] < wall
                         or 0 <= cells[row, max(column - 1, 0)] < wall
                         or 0 <= cells[row, min(column + 1, columns - 1)] < wall
                     )
-                elif row == 0 or column == 0 or row == rows - 1 or column == columns - 1:
-                    peak = 160 * (cells[row, column] >= 0)
                 if peak:
                     x: c.Float = (column + 0.5) / pooling + 0.5
                     _stamp(field, width, height, x, (row + 0.5) / pooling + 0.5, peak)

@@ -14,12 +14,14 @@ WALL = cython.declare(c.Int, 50)
 """A cell that is at least this likely to be occupied may echo."""
 UNKNOWNS = cython.declare(c.Int, 5)
 """What an echo tells of: the body's x, y and yaw, the walls' depth and the sensor's scale."""
-GRAIN = cython.declare(c.Float, 0.7)
+GRAIN = cython.declare(c.Float, 0.55)
 """Cells. Blurs the steps out of a slanting wall."""
 WIDEST = cython.declare(c.Float, 40.0)
 """Cells from an echo within which its wall is looked for, at most."""
 STRAY = cython.declare(c.Float, 0.05)
 """The nearness to a wall at which an echo is as likely to be from something else."""
+UNKNOWN_SOLIDITY = cython.declare(c.Float, 0.3)
+"""How much less likely an unknown cell is to echo than a wall. Many maps fringe walls with them."""
 INFINITY = cython.declare(c.Float, math.inf)
 
 
@@ -47,10 +49,10 @@ class Walls:
         dy: c.Float = c.sin(angle)
         return self._cast(x, y, dx, dy, reach)
 
-    def cast_all(self, x: c.Float, y: c.Float, rays: c.Points) -> c.Floats:
+    def beyond(self, x: c.Float, y: c.Float, rays: c.Points) -> c.Floats:
         """For each vector from (x, y), how much of it lies beyond the first wall on it."""
-        beyond = np.empty(rays.shape[0])
-        lengths: c.Floats = beyond
+        result = np.empty(rays.shape[0])
+        lengths: c.Floats = result
         beam: c.Int
         with cython.nogil:
             for beam in range(rays.shape[0]):
@@ -58,7 +60,7 @@ class Walls:
                 dy: c.Float = rays[beam, 1]
                 reach: c.Float = c.sqrt(dx * dx + dy * dy)
                 lengths[beam] = c.fmax(reach - self._cast(x, y, dx / reach, dy / reach, reach), 0)
-        return beyond
+        return result
 
     def fit(
         self,
@@ -144,7 +146,8 @@ class Walls:
         faces: c.Floats,
     ) -> c.Void:
         """Sum over the faces near an echo, each by its likelihood: 1, their offset (u, v), uu,
-        uv, vv, and the normal of those that are `depth` cells deep (the rim is not)."""
+        uv, vv, and their normal times their wall's thickness. That counts up to two cells, and
+        the wall echoes from `depth` of the way through it."""
         rows: c.Int = self.cells.shape[0]
         columns: c.Int = self.cells.shape[1]
         i: c.Int
@@ -168,25 +171,28 @@ class Walls:
                     on_x: c.Int = step_x * (1 - axis)
                     on_y: c.Int = step_y * axis
                     is_inside: c.Bool = 0 <= row + on_y < rows and 0 <= column + on_x < columns
-                    if not (
-                        self.cells[row + on_y, column + on_x] >= WALL if is_inside else has_rim
-                    ):
+                    solidity: c.Float = has_rim
+                    if is_inside:
+                        behind: c.Int = self.cells[row + on_y, column + on_x]
+                        solidity = UNKNOWN_SOLIDITY if behind < 0 else 1.0 * (behind >= WALL)
+                    if not solidity:
                         continue
-                    out: c.Float = 0.5 + depth * is_inside
+                    thickness: c.Int = is_inside + self._is_wall(row + 2 * on_y, column + 2 * on_x)
+                    out: c.Float = 0.5 + depth * thickness
                     u: c.Float = column + 0.5 + on_x * out - x
                     v: c.Float = row + 0.5 + on_y * out - y
                     squared: c.Float = (yy * u * u - 2 * xy * u * v + xx * v * v) * inverse
                     if squared > 16:
                         continue
-                    weight: c.Float = (on_x * dx + on_y * dy) * c.exp(-squared / 2)
+                    weight: c.Float = solidity * (on_x * dx + on_y * dy) * c.exp(-squared / 2)
                     faces[0] += weight
                     faces[1] += weight * u
                     faces[2] += weight * v
                     faces[3] += weight * u * u
                     faces[4] += weight * u * v
                     faces[5] += weight * v * v
-                    faces[6] -= weight * on_x * is_inside
-                    faces[7] -= weight * on_y * is_inside
+                    faces[6] -= weight * on_x * thickness
+                    faces[7] -= weight * on_y * thickness
 
     @cython.cfunc
     @cython.nogil
@@ -215,6 +221,13 @@ class Walls:
             if self.cells[row, column] >= WALL:
                 return gone / self.scale
         return INFINITY
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(check=False)
+    def _is_wall(self, row: c.Int, column: c.Int) -> c.Bool:
+        is_inside: c.Bool = 0 <= row < self.cells.shape[0] and 0 <= column < self.cells.shape[1]
+        return is_inside and self.cells[row, column] >= WALL
 
     @cython.cfunc
     @cython.nogil

@@ -1,0 +1,119 @@
+"""The search of the whole map: which places fit a lidar's scans, and whether one clearly wins."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.estimate import Estimate
+from bugbot_astar.localization.matching import Fit, Start
+from bugbot_astar.localization.search import Searcher, window
+
+CONTENDERS = 12
+GOOD_SCORE = 0.6
+"""What a place must score, of at most 1, to be believed."""
+CLEAR_LEAD = 0.06
+"""By how much it must beat every other in one scan. More scans need more, by their root."""
+USURPING_LEAD = 0.35
+"""The share of echoes that it must explain beyond what a tracked pose does. An open door or a
+moved shelf can make a room look more like the one next to it than like itself."""
+HALF_HIDDEN = 0.4
+"""The share of echoes on walls with which an old pose holds, if nowhere else fits."""
+
+
+class Standing(Enum):
+    """How far the pose so far is believed."""
+
+    TRACKED = auto()
+    SLIPPED = auto()
+    """It has just jumped, perhaps to a place that only looks right."""
+    LOST = auto()
+    """It has stopped fitting, perhaps only for a moment."""
+    NONE = auto()
+
+
+class Place(NamedTuple):
+    """Where the robot may have been at the newest scan."""
+
+    estimate: Estimate
+    fit: Fit
+    """Of the newest scan."""
+    score: float
+    """Summed over the scans."""
+
+
+class Findings(NamedTuple):
+    """One place is the answer. Several fit alike, and come best first."""
+
+    places: list[Place]
+    is_where_thought: bool = False
+
+
+def find_places(
+    searcher: Searcher, thought: Estimate, standing: Standing, scans: Sequence[Echoes]
+) -> Findings:
+    """Find places from the last of `scans`, and check them by going back through the others.
+
+    `thought` is the estimate so far. It lends each place what it knows of the biases.
+    """
+    thought.move_to(scans[-1].odometry, is_new_ground=False)
+    found = []
+    for start in searcher.anywhere(scans[-1]):
+        estimate = thought.copy()
+        estimate.place(start.pose, 3 * searcher.square, 0.2)
+        found.append(_settle(searcher, estimate, scans[-1], start))
+    places: list[Place] = []
+    for place in sorted(found, key=lambda place: -place.score):
+        if len(places) < CONTENDERS and not any(_alike(searcher, place, each) for each in places):
+            places.append(place)
+    is_any_good = bool(places) and places[0].score >= GOOD_SCORE
+    places = [_look_back(searcher, place, scans[:-1]) for place in places if is_any_good]
+    places.sort(key=lambda place: -place.score)
+    lead = CLEAR_LEAD * math.sqrt(len(scans))
+
+    if standing is not Standing.NONE:
+        old = _look_back(searcher, _settle(searcher, thought, scans[-1], None), scans[:-1])
+        if standing is Standing.TRACKED:
+            holds = not places or places[0].fit.on_walls < old.fit.on_walls + USURPING_LEAD
+        elif places:
+            holds = old.score > places[0].score - lead
+        else:
+            holds = standing is Standing.SLIPPED or old.fit.on_walls > HALF_HIDDEN
+        if holds:
+            return Findings([old], is_where_thought=True)
+    alike = [place for place in places if place.score > places[0].score - lead]
+    is_sound = len(alike) != 1 or alike[0].fit.score >= GOOD_SCORE
+    return Findings(alike if is_sound else [])
+
+
+def _settle(searcher: Searcher, estimate: Estimate, scan: Echoes, start: Start | None) -> Place:
+    matcher = searcher.matcher
+    match = matcher.match(estimate, scan, True, start)
+    estimate.absorb(match.unknowns, match.information, match.evidence)
+    fit = matcher.fit(match, scan)
+    # Silence proves nothing, but a place is less likely for each wall that did not echo.
+    sensor = match.pose.compose(Pose(*scan.mount))
+    silent = Pose(0.0, 0.0, match.pose.yaw).transform(scan.silent_rays)
+    unseen = np.count_nonzero(matcher.walls.beyond(sensor.x, sensor.y, silent))
+    return Place(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
+
+
+def _look_back(searcher: Searcher, place: Place, scans: Sequence[Echoes]) -> Place:
+    estimate, score = place.estimate.copy(), place.score
+    for scan in reversed(scans):
+        estimate.move_to(scan.odometry)
+        metres, radians = window(estimate)
+        start = searcher.near(estimate.pose, metres + searcher.square, 2 * radians, scan)
+        score += _settle(searcher, estimate, scan, start).score
+    return place._replace(score=score)
+
+
+def _alike(searcher: Searcher, one: Place, other: Place) -> bool:
+    a, b = one.estimate.pose, other.estimate.pose
+    return math.dist(a[:2], b[:2]) < 2 * searcher.square and abs(wrap_angle(a.yaw - b.yaw)) < 0.2

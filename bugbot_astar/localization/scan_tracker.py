@@ -1,0 +1,112 @@
+"""Keeping a known pose true with a lidar, and noticing when its scans stop fitting."""
+
+from __future__ import annotations
+
+import math
+from enum import Enum, auto
+
+import numpy as np
+
+from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.estimate import Estimate
+from bugbot_astar.localization.looks import Looks
+from bugbot_astar.localization.matching import Fit, Match, Matcher
+from bugbot_astar.localization.rim import Rim
+from bugbot_astar.localization.search import Searcher, window
+
+ENOUGH_ECHOES = 12
+"""With fewer, a scan can neither overrule the odometry nor show that the pose is wrong."""
+SLIP = (0.6, 0.5)
+"""Metres and radians by which the odometry may miss a shove or a skid."""
+PERFECT = Fit(1.0, 0.0)
+
+
+class Verdict(Enum):
+    """What a scan says of the pose."""
+
+    FITS = auto()
+    FITS_BADLY = auto()
+    """Worse than when it was last checked against the rest of the map."""
+    SLIPPED = auto()
+    """It fitted only after a jump."""
+    LOST = auto()
+
+
+class ScanTracker:
+    """Corrects `estimate`, and knows how well each sensor's scans have been fitting."""
+
+    def __init__(self, estimate: Estimate) -> None:
+        self._estimate = estimate
+        self._rim = Rim()
+        self._looks = Looks()
+        self._recent: dict[str, Fit] = {}
+        self._accepted: dict[str, float] = {}
+        """The share of echoes on walls that needs no explaining."""
+
+    def is_rough(self, matcher: Matcher) -> bool:
+        """Whether a scan's echoes could be paired with the wrong walls, without a search first."""
+        metres, radians = window(self._estimate)
+        return metres > max(4 * matcher.grid.resolution, 0.15) or radians > 0.1
+
+    def accept(self, sensor: str, fit: Fit) -> None:
+        """Take it that this sensor's scans can fit no better here, as no other place does."""
+        self._accepted[sensor] = fit.on_walls
+        self._recent.setdefault(sensor, fit)
+
+    def take(self, matcher: Matcher, searcher: Searcher | None, echoes: Echoes) -> Verdict:
+        """Take a scan. One that says LOST changes nothing."""
+        estimate, recent = self._estimate, self._recent.get(echoes.sensor)
+        with estimate.as_of(echoes.odometry):
+            start = None
+            if searcher and self.is_rough(matcher):
+                start = searcher.near(estimate.pose, *window(estimate), echoes)
+            match = matcher.match(estimate, echoes, self._rim.is_there, start)
+            if len(echoes.rays) < ENOUGH_ECHOES:
+                self._absorb(matcher, match, echoes)
+                return Verdict.FITS
+            fit, has_slipped = matcher.fit(match, echoes), False
+            expected = (recent or PERFECT).score
+            if searcher and fit.score < expected - 0.15:
+                start = searcher.near(estimate.pose, *np.add(window(estimate), SLIP), echoes)
+                other = matcher.match(estimate, echoes, self._rim.is_there, start)
+                other_fit = matcher.fit(other, echoes)
+                if other_fit.score > max(fit.score + 0.1, expected - 0.3):
+                    match, fit = other, other_fit
+                    has_slipped = recent is not None and match.is_surprise(estimate)
+            if recent and _has_collapsed(fit, recent, echoes):
+                return Verdict.LOST
+            self._absorb(matcher, match, echoes)
+        is_bad = self._remember(echoes.sensor, fit)
+        return Verdict.SLIPPED if has_slipped else Verdict.FITS_BADLY if is_bad else Verdict.FITS
+
+    def _absorb(self, matcher: Matcher, match: Match, echoes: Echoes) -> None:
+        estimate = self._estimate
+        mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
+        if match.is_surprise(estimate):
+            if match.on_walls.sum() < ENOUGH_ECHOES:
+                return
+            estimate.loosen(4 * np.outer(match.shift[:3], match.shift[:3]))
+            self._looks = Looks()
+        weight = self._looks.worth(echoes, matcher.grid.resolution)
+        estimate.absorb(match.unknowns, weight * match.information, weight * match.evidence)
+        expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
+        estimate.learn_roughness(estimate.mean[:3] - mean, expected)
+        self._rim.watch(matcher.grid, estimate, echoes)
+
+    def _remember(self, sensor: str, fit: Fit) -> bool:
+        """Gives whether the fit is much worse than has been accepted."""
+        recent = self._recent.get(sensor, fit)
+        recent = self._recent[sensor] = Fit(
+            (recent.on_walls + fit.on_walls) / 2, (recent.through_walls + fit.through_walls) / 2
+        )
+        accepted = self._accepted.get(sensor, 1.0)
+        self._accepted[sensor] = accepted + 0.05 * max(recent.on_walls - accepted, 0)
+        return recent.on_walls < accepted - 0.3
+
+
+def _has_collapsed(fit: Fit, recent: Fit, echoes: Echoes) -> bool:
+    """People and boxes hide walls, but not all round at once, and nothing is seen through them."""
+    if fit.on_walls > recent.on_walls - 0.35:
+        return False
+    is_hemmed_in = fit.on_walls < 0.25 and echoes.sweep.view > 0.9 * math.pi
+    return is_hemmed_in or fit.through_walls > recent.through_walls + 0.1
