@@ -105,7 +105,9 @@ def _way(planner: Planner, question: Question) -> Way:
     poses: list[Floats] = []
     start: Goal = question.start
     for index, goal in enumerate(question.goals, 1):
-        plans.append(planner.plan(start, goal if index == len(question.goals) else goal[:2]))
+        end = goal if index == len(question.goals) else goal[:2]
+        ends = (start, end) if planner.settings.footprint else (start[:2], end[:2])
+        plans.append(planner.plan(*ends))
         if len(question.goals) == 1:
             return Way(plans[0], [plans[0].length])
         poses.append(_poses(plans[-1], start[2]))
