@@ -88,7 +88,7 @@ class Body:
         # A point is inside if a ray from it, towards +x, crosses an odd number of sides.
         above = y >= 0
         crossed = (above != np.roll(above, -1, axis=0)) & (above == (left > 0))
-        return np.where(np.logical_xor.reduce(crossed, axis=0), -gaps, gaps)
+        return np.asarray(np.where(np.logical_xor.reduce(crossed, axis=0), -gaps, gaps))
 
     @cached_property
     def _sides(self) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:

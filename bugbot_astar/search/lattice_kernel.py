@@ -152,7 +152,7 @@ class Lattice:
         with cython.nogil:
             while most and not ended:
                 most -= 1
-                ended = _take(self)
+                ended = _take(self) == 1
         return ended
 
     def route(self) -> Any:
@@ -276,7 +276,8 @@ def _state(lattice: Lattice, cell: c.Int, heading: c.Int) -> c.Int:
         for state in range(first, lattice.state_count):
             lattice.states[state, CELL], lattice.states[state, TARGET] = cell, NONE
             lattice.states[state, CLOSED], lattice.values[state, SPENT] = False, INFINITY
-    return lattice.first_state[cell] + (heading if is_tight else 0)
+    state = lattice.first_state[cell]
+    return state + (heading if is_tight else 0)
 
 
 @cython.cfunc

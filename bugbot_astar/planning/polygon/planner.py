@@ -162,7 +162,7 @@ class PolygonPlanner:
         nearest = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= reach)]
         sight, spare = Sight(room.graph, 0.0, room.first_near_level), 0.0
         for index in nearest:
-            place = Pose(*centres[index].tolist(), goal.yaw)
+            place = Pose(centres.item(index, 0), centres.item(index, 1), goal.yaw)
             if room.fits(place, spare) and sight.is_clear(*goal[:2], *place[:2]):
                 yield place
                 spare = 2 * spare + 1
@@ -232,4 +232,4 @@ def _cells_under(points: Points, steps: NDArray[np.float64]) -> NDArray[np.int32
     along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
     cells = np.column_stack([np.interp(along, lengths, points[:, axis]) for axis in (1, 0)])
     whole: NDArray[np.int32] = cells.astype(np.int32)
-    return whole[np.append(True, np.diff(whole, axis=0).any(axis=1))]
+    return whole.compress(np.append(True, np.diff(whole, axis=0).any(axis=1)), axis=0)

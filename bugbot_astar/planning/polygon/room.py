@@ -107,7 +107,7 @@ class Room:
         rows, columns = np.nonzero(unknown)
         if len(rows):
             rows, columns = rows + top, columns + left
-            centres = pose.inverse().transform(np.column_stack((columns, rows)) + 0.5)
+            centres = pose.inverse().transform(np.column_stack((columns + 0.5, rows + 0.5)))
             under = self._body.gaps(centres) < math.sqrt(0.5)
             rows, columns = rows[under], columns[under]
         return rows, columns

@@ -64,7 +64,6 @@ class Steering:
 
     def _mended(self, course: Course, first_yaw: float, deadline: float) -> Course:
         """Search through each stretch that does not fit, or failing that from end to end."""
-        start, goal = Pose(*course[0, :2].tolist(), first_yaw), Pose(*course[-1].tolist())
         lengths = np.concatenate(([0], np.hypot(*np.diff(course[:, :2], axis=0).T).cumsum()))
         parts, done = [], 0.0
         for near, far in self._tight_stretches(course, lengths):
@@ -75,15 +74,14 @@ class Steering:
             if near == 0 and far == lengths[-1]:
                 break
             limit = DETOUR[0] * self._room.length_cost(stretch) + DETOUR[1] * self._room.radius
-            ends = Pose(*stretch[0, :2].tolist(), yaw), Pose(*stretch[-1].tolist())
-            if (found := self._search(*ends, limit, deadline)) is None:
+            if (found := self._search(stretch, yaw, limit, deadline)) is None:
                 break
             parts += [_between(course, lengths, done, near)[:-1], found[:-1]]
             done = far
         else:
             if parts:
                 return np.vstack((*parts, _between(course, lengths, done, lengths[-1])))
-        if (found := self._search(start, goal, math.inf, deadline)) is None:
+        if (found := self._search(course, first_yaw, math.inf, deadline)) is None:
             raise NoWayError
         return found
 
@@ -103,9 +101,10 @@ class Steering:
         ):
             yield float(along[max(first - run_up, low)]), float(along[min(last + run_up, high)])
 
-    def _search(self, start: Pose, goal: Pose, limit: float, deadline: float) -> Course | None:
+    def _search(self, course: Course, yaw: float, limit: float, deadline: float) -> Course | None:
         """Search from each end in turn, since the way is quickest to find, or to rule out, from
         the more enclosed one. None if there is none within `limit`."""
+        start, goal = Pose(course.item(0, 0), course.item(0, 1), yaw), Pose(*course[-1].tolist())
         ends = joins(self._room, start, arriving=False), joins(self._room, goal, arriving=True)
         if not all(ends):
             raise NoWayError("goal" if ends[0] else "start")
@@ -163,7 +162,10 @@ class Steering:
             weight = 1.0
         elif settings.algorithm == "greedy":
             weight = math.inf
-        lattices = [Lattice(room.graph, room.first_near_level, room.motions, b) for b in (0, 1)]
+        lattices = [
+            Lattice(room.graph, room.first_near_level, room.motions, backwards)
+            for backwards in (False, True)
+        ]
         for lattice in lattices:
             formula = None if name in ("auto", "landmarks") else Estimate(room.graph.stride, form)
             lattice.configure(formula, weight)
