@@ -276,8 +276,7 @@ def _state(lattice: Lattice, cell: c.Int, heading: c.Int) -> c.Int:
         for state in range(first, lattice.state_count):
             lattice.states[state, CELL], lattice.states[state, TARGET] = cell, NONE
             lattice.states[state, CLOSED], lattice.values[state, SPENT] = False, INFINITY
-    state = lattice.first_state[cell]
-    return state + (heading if is_tight else 0)
+    return cython.cast(c.Int, lattice.first_state[cell]) + (heading if is_tight else 0)
 
 
 @cython.cfunc
