@@ -1,101 +1,221 @@
-"""Drive many seeded robots through the whole stack, and print how well they did.
+"""Drive many seeded robots with the Autopilot, on every core, and print how well they did.
 
-    python benchmarks/driving.py [--runs 1000] [MAP ...]
+    python benchmarks/driving.py [SUITE ...] [--runs N] [--seed FIRST] [--map MAP] [--picture FILE]
 
-The arena is driven three ways, from its own start. Each further MAP gets a random start and goal
-for every robot. Headings at both ends are random everywhere but at the arena's start.
+true-pose  BugBots with true odometry and no localiser, across the arena or --map
+default    the same with the default settings: drifting odometry, and the localiser
+sticky     the same with motors that stick below 35 % power
+arenas     default BugBots, each in a random arena with unmapped boxes
+settings   both robots with random legal settings and bodies, each in such an arena
+laps       default BugBots that lap the arena for 30 minutes
+
+All figures are by the true pose. Each failure is printed with the command that repeats it.
 """
 
 from __future__ import annotations
 
 import argparse
 import math
-from pathlib import Path
+import random
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import cycle
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from driving_scenes import Place, random_course, random_settings
 from rich.console import Console
-from rich.progress import track
 from rich.table import Table
-from rich.text import Text
 
-from bugbot_astar import Planner, PlanningError
-from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar import Planner, PlannerSettings, PlanningError, Reason
+from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.maps.world import World
-from bugbot_astar.navigation.trip import run_trip
-from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.robots.simulated import SimulatedRobot
+from bugbot_astar.simulation import Simulation
+from bugbot_astar.simulation.runs import on_every_core
+from bugbot_astar.views.trip_pictures import save_trip
 
-SETTINGS = DriveSettings()
-COLUMNS = ("Map", "Arrived", "Contacts", "Off path cm", "Final cm", "Final rad", "Time ratio")
+FAULTS = ("contact", "false ARRIVED", "false diagnosis", "endless")
+FIGURES = ("off path, cm", "final error, cm", "final error, rad", "pose error, cm", "time ratio")
+# What a localiser may add to the tolerances before an arrival counts as false.
+BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06
+BLOCKED = (Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH, Reason.BLOCKED)
+LAP = ((1.7, 1.7), (1.7, 0.3), (0.3, 1.7), (0.325, 0.325))
+LAPPING = 1800.0
+"""Seconds."""
 
 
-def random_ends(planner: Planner, random: np.random.Generator) -> tuple[Pose, tuple[float, float]]:
-    """A start at which the padded robot fits, and a goal that can be reached from it."""
-    costs = planner.costmap()
-    cells = np.argwhere((costs >= 0) & (costs < 99))
-    while True:
-        start, goal = (planner.grid.cell_to_world(*cell) for cell in random.choice(cells, 2))
+class Outcome(NamedTuple):
+    """One trip."""
+
+    arrived: bool
+    faults: list[str]
+    figures: list[float]
+    account: str
+    began: float
+    """Seconds after the robot was switched on."""
+
+
+def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = False) -> Outcome:
+    """One trip, judged. There is a way to the goal unless it `is_taken`."""
+    settings, began = simulation.pilot.settings, simulation.now
+    across = sum(simulation.scene.grid.cells.shape) * simulation.scene.grid.resolution
+    ample = 2 * across / min(settings.max_linear_vel, 0.2) + 40 / min(settings.max_angular_vel, 2)
+    simulation.pilot.go_to(goal)
+    trip = simulation.run(60 + 3 * ample)
+    if picture:
+        save_trip(trip, picture)
+
+    allowance = BUGBOT_ALLOWANCE if settings.is_bugbot else BASE_ALLOWANCE
+    is_there = (
+        trip.final_error <= settings.xy_goal_tolerance + allowance
+        and trip.final_yaw_error <= settings.yaw_goal_tolerance + YAW_ALLOWANCE
+    )
+    is_endless = simulation.pilot.status.active
+    is_misjudged = not (trip.arrived or is_endless or (is_taken and trip.reason in BLOCKED))
+    found = trip.contacts, trip.arrived and not is_there, is_misjudged, is_endless
+    figures = [math.nan] * len(FIGURES)
+    if trip.arrived and trip.paths:
+        length = np.hypot(*np.diff(trip.paths[0], axis=0).T).sum()
+        figures = [
+            100 * off_the_paths(trip),
+            100 * trip.final_error,
+            trip.final_yaw_error,
+            100 * np.nanmedian(trip.pose_errors),
+            trip.duration * settings.max_linear_vel / length,
+        ]
+    account = f"{trip}, {100 * trip.final_error:.1f} cm and {trip.final_yaw_error:.2f} rad off."
+    faults = [fault for fault, is_found in zip(FAULTS, found, strict=True) if is_found]
+    return Outcome(trip.arrived, faults, figures, f"{account} {trip.message}", began)
+
+
+def off_the_paths(trip: Trip) -> float:
+    """The most metres from the trail to any of the paths, measured apart from the controller."""
+    trail, nearest = trip.trail[:: 1 + len(trip.trail) // 2000], np.array(math.inf)
+    for path in trip.paths:
+        legs, offsets = np.diff(path, axis=0, append=path[-1:]), trail[:, None] - path
+        parts = np.clip((offsets * legs).sum(2) / np.maximum((legs**2).sum(1), 1e-18), 0, 1)
+        gaps = np.linalg.norm(offsets - parts[..., None] * legs, axis=2).min(1)
+        nearest = np.minimum(nearest, gaps)
+    return float(nearest.max())
+
+
+def across_a_map(given: dict[str, Any], options: argparse.Namespace, seed: int) -> list[Outcome]:
+    """From the map's own start to its goal, or else between random places; any final heading."""
+    world, chance = load_world(options.map), np.random.default_rng(seed)
+    start, goal = world.start, world.goal
+    while not (start and goal):
+        planner, cells = _free_cells(options.map)
+        one, other = (world.grid.cell_to_world(*cell) for cell in chance.choice(cells, 2))
         try:
-            if planner.plan(start, goal).length > 0:
-                return Pose(*start, random.uniform(-math.pi, math.pi)), goal
+            if planner.plan(one, other).length > 0:
+                start, goal = (*one, chance.uniform(-math.pi, math.pi)), other
         except PlanningError:
             continue
+    simulation = Simulation(world, start, seed=seed, **given)
+    return [drive(simulation, (*goal, chance.uniform(-math.pi, math.pi)), options.picture)]
 
 
-def distances_to_path(path: NDArray[np.float64], trail: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Metres from each point of the trail to the polyline, measured apart from the follower."""
-    legs, offsets = np.diff(path, axis=0), trail[:, None] - path[:-1]
-    parts = np.clip((offsets * legs).sum(2) / np.maximum((legs**2).sum(1), 1e-18), 0, 1)
-    return np.asarray(np.linalg.norm(offsets - parts[..., None] * legs, axis=2).min(1))
+@cache
+def _free_cells(source: str) -> tuple[Planner, Any]:
+    planner = Planner(
+        load_world(source).grid, PlannerSettings(robot_radius=0.085), background=False
+    )
+    costs = planner.costmap()
+    return planner, np.argwhere((costs >= 0) & (costs < 99))
 
 
-def drive(world: World, planner: Planner, driver: DriverSettings) -> list[float]:
-    """One robot's figures, in the order of COLUMNS. All are by its true pose."""
-    random = np.random.default_rng(driver.seed)
-    if world.start and world.goal:
-        start, goal = Pose(*world.start), world.goal
-    else:
-        start, goal = random_ends(planner, random)
-    robot = SimulatedRobot(world.true_grid, start, driver)
-    trip = run_trip(planner, SETTINGS, robot, goal, random.uniform(-math.pi, math.pi))
-    if not trip.arrived:
-        print(f"seed {driver.seed}: {trip.reason}. {trip.message}")
-    off_path = np.min([distances_to_path(path, trip.trail) for path in trip.paths], axis=0).max()
-    length = np.hypot(*np.diff(trip.paths[0], axis=0).T).sum()
-    errors = 100 * off_path, 100 * trip.final_error, trip.final_yaw_error
-    return [trip.arrived, trip.contacts, *errors, trip.duration * SETTINGS.max_linear_vel / length]
+def in_a_random_arena(options: argparse.Namespace, seed: int) -> list[Outcome]:
+    world, start, goal = random_course(random.Random(seed), {}, boxes=4)
+    return [drive(Simulation(world, start, seed=seed), goal, options.picture)]
 
 
-def measure(source: str, runs: int, drift: bool = False, sticky: bool = False) -> list[str]:
-    """One row of the table."""
-    name = Path(source).parent.name or source
-    name += ", drifting" * drift + ", sticky" * sticky
-    world = load_world(source)
-    planner = Planner(world.grid)
-    drivers = [DriverSettings(seed=seed, drift=drift, sticky=sticky) for seed in range(runs)]
-    arrived, contacts, *figures = np.array(
-        [drive(world, planner, driver) for driver in track(drivers, name, transient=True)]
-    ).T
-    planner.close()
-    spreads = [f"{np.median(figure):.2f} / {figure.max():.2f}" for figure in figures]
-    return [name, f"{arrived.sum():.0f} / {runs}", f"{contacts.sum():.0f}", *spreads]
+def with_random_settings(options: argparse.Namespace, seed: int) -> list[Outcome]:
+    """One goal in twenty has a box on it."""
+    chance = random.Random(seed)
+    given = random_settings(chance)
+    # A BugBot that holds its heading drives where its sensor does not look.
+    is_blind = given["simulated_robot"] == "bugbot" and given["heading_mode"] == "hold"
+    course = random_course(chance, given, boxes=0 if is_blind else 4)
+    simulation = Simulation(course.world, course.start, seed=seed, **given)
+    if is_taken := chance.random() < 0.05 and not is_blind:
+        half = simulation.pilot.settings.body.inner_radius / 2
+        simulation.scene.add_box(course.goal[0] - half, course.goal[1] - half, 2 * half, 2 * half)
+    outcome = drive(simulation, course.goal, options.picture, is_taken)
+    return [outcome._replace(account=f"{outcome.account}\n    {given}")]
+
+
+def in_laps(options: argparse.Namespace, seed: int) -> list[Outcome]:
+    simulation, chance, goals = Simulation("arena", seed=seed), random.Random(seed), cycle(LAP)
+    outcomes: list[Outcome] = []
+    while simulation.now < LAPPING and not any(each.faults for each in outcomes[-1:]):
+        goal = (*next(goals), chance.uniform(-math.pi, math.pi))
+        outcomes.append(drive(simulation, goal, options.picture))
+    return outcomes
+
+
+Suite = Callable[[argparse.Namespace, int], list[Outcome]]
+SUITES: dict[str, tuple[Suite, int]] = {
+    "true-pose": (partial(across_a_map, {"drift": False, "localization": "off"}), 1000),
+    "default": (partial(across_a_map, {}), 1000),
+    "sticky": (partial(across_a_map, {"sticky": True}), 200),
+    "arenas": (in_a_random_arena, 500),
+    "settings": (with_random_settings, 2000),
+    "laps": (in_laps, 4),
+}
+
+
+def measure(name: str, options: argparse.Namespace) -> dict[str, list[Outcome]]:
+    """A suite's trips, under the heading of each of its columns."""
+    suite, runs = SUITES[name]
+    seeds = range(options.seed, options.seed + (options.runs or runs))
+    outcomes: list[Outcome] = []
+    for seed, trips in zip(seeds, on_every_core(partial(suite, options), seeds), strict=True):
+        outcomes += trips
+        for trip in trips:
+            if trip.faults or len(seeds) == 1:
+                line = f"python benchmarks/driving.py {name} --seed {seed} --runs 1"
+                line += "" if options.map == "arena" else f" --map {options.map}"
+                print(f"{line}  # {', '.join(trip.faults) or 'good'}: {trip.account}", flush=True)
+    if name != "laps":
+        return {name: outcomes}
+    return {
+        "laps, first half": [each for each in outcomes if each.began < LAPPING / 2],
+        "laps, second half": [each for each in outcomes if each.began >= LAPPING / 2],
+    }
+
+
+def column(outcomes: list[Outcome]) -> list[str]:
+    counts = [len(outcomes), sum(each.arrived for each in outcomes)]
+    counts += [sum(fault in each.faults for each in outcomes) for fault in FAULTS]
+    figures = np.array(
+        [each.figures for each in outcomes if each.arrived] or [[math.nan] * len(FIGURES)]
+    )
+    spreads = [value for each in figures.T for value in (np.median(each), each.max())]
+    return [*(f"{each:,}" for each in counts), *(f"{each:.2f}" for each in spreads)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("maps", nargs="*", metavar="MAP")
-    parser.add_argument("--runs", type=int, default=1000, help="robots for each row")
-    arguments = parser.parse_args()
-    rows = [measure(source, arguments.runs) for source in ("arena", *arguments.maps)]
-    rows.append(measure("arena", arguments.runs, drift=True))
-    rows.append(measure("arena", arguments.runs, sticky=True))
-    table = Table(*COLUMNS, caption="median / worst; time is over length / max_linear_vel")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    Console().print(table)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help="all of them, by default")
+    parser.add_argument("--runs", type=int, help="robots in each suite, in place of its own number")
+    parser.add_argument("--seed", type=int, default=0, help="the first robot's")
+    parser.add_argument("--map", default="arena", help="for true-pose, default and sticky")
+    parser.add_argument("--picture", default="", help="with --runs 1: a .png, .gif or .html")
+    options = parser.parse_args()
+    if not set(options.suites) <= set(SUITES) or (options.picture and options.runs != 1):
+        parser.error(f"the suites are {', '.join(SUITES)}, and --picture needs --runs 1")
+
+    columns: dict[str, list[Outcome]] = {}
+    for name in options.suites or SUITES:
+        columns |= measure(name, options)
+    rows = ["trips", "arrived", *FAULTS]
+    rows += [f"{figure}: {which}" for figure in FIGURES for which in ("median", "worst")]
+    table = Table("", *columns, caption="The time ratio is over length / max_linear_vel.")
+    for row in zip(rows, *map(column, columns.values()), strict=True):
+        table.add_row(*row)
+    Console(width=140).print(table)
 
 
 if __name__ == "__main__":

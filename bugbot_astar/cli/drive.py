@@ -1,124 +1,226 @@
-"""`bugbot-astar drive`: plan, then drive one robot, or many simulated ones."""
+"""`bugbot-astar drive`: one trip by a real or a simulated robot, or many simulated ones."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import sys
+from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
+from typing import Any
 
+from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.autopilot.loop import ControlLoop
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import no_path
 from bugbot_astar.cli.report import Report, failure, progress, tell
-from bugbot_astar.cli.trip_reports import Scene, report_runs, report_trip
+from bugbot_astar.cli.trip_reports import ANIMATIONS, Choice, Runs, report_trip
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
+from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.navigation.settings import NavigationSettings
-from bugbot_astar.navigation.trip import Trip, run_trip
-from bugbot_astar.planning.planner import Planner
+from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.robots import open_robot
+from bugbot_astar.robots.library import LibraryRobot
 from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.settings import Settings
+from bugbot_astar.simulation.runs import on_every_core
+from bugbot_astar.simulation.simulation import Simulation, split_settings
+
+NO_MAP = "none"
+MOST_RUNS = 100_000
+SETTINGS: dict[str, type[Settings]] = {
+    "the robot": DriverSettings,
+    "driving": DriveSettings,
+    "planning": PlannerSettings,
+    "obstacles, localising and waiting": AutopilotSettings,
+}
+NOT_FLAGS = {"start", "world", "scan_topic", "odom_topic"}
+
+Goal = tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Errand:
+    """All that one trip needs, in metres and radians."""
+
+    mapped: World | None
+    world: World | None
+    start: Pose
+    goals: Sequence[Goal]
+    stops_at_each: bool
+    settings: dict[str, Any]
+
+    def begin(self, pilot: Autopilot) -> None:
+        if len(self.goals) == 1:
+            pilot.go_to(self.goals[0])
+        else:
+            (pilot.visit if self.stops_at_each else pilot.go_through)(self.goals)
+
+    def simulate(self, seed: int) -> Trip:
+        settings: dict[str, Any] = self.settings | {"seed": seed}
+        simulation = Simulation(self.mapped, self.start, world=self.world, **settings)
+        self.begin(simulation.pilot)
+        return simulation.run()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
-    pose = partial(parser.add_argument, nargs="+", type=options.number, metavar=("X Y", "DEG"))
+    options.add_map(parser, default="arena")
+    waypoints = parser.add_mutually_exclusive_group()
+    pose: dict[str, Any] = {"nargs": "+", "type": options.number, "metavar": ("X Y", "DEG")}
     parser.add_argument(
-        "map",
-        nargs="?",
-        default="arena",
-        metavar="MAP",
-        help=f"{options.MAP_HELP} (default: arena)",
-    )
-    pose(
         "--start",
         dest="start_at",
         help="Metres, and degrees anticlockwise from +x. The default is the map's own.",
+        **pose,
     )
-    pose("--goal", action="append", help="Likewise. With no heading, any will do.")
+    pose["action"] = "append"
+    parser.add_argument(
+        "--goal",
+        help="Likewise. With no heading, any will do. Repeat it for the cheapest of many.",
+        **pose,
+    )
+    waypoints.add_argument("--through", help="Pass here on the way. Repeat it for more.", **pose)
+    waypoints.add_argument(
+        "--visit", help="Stop here. Repeat it for a patrol, which needs no --goal.", **pose
+    )
     parser.add_argument(
         "--runs", type=int, metavar="N", help="Drive N simulated robots, and report the spread."
     )
-    parser.add_argument("--world", metavar="MAP", help="What the simulator drives in, if not MAP.")
-    options.add_outputs(parser, options.STILL_PICTURES)
-    groups = {
-        "planning": PlannerSettings,
-        "driving": DriveSettings,
-        "obstacles and waiting": NavigationSettings,
-        "the robot": DriverSettings,
-    }
-    options.add_settings(parser, groups, without={"start", "world"})
+    parser.add_argument(
+        "--world",
+        metavar="MAP",
+        help=f"What the simulator drives in, if not MAP. With '{NO_MAP}' as MAP, the robot has no "
+        "map, and finds its way by its sensor.",
+    )
+    options.add_outputs(parser, (*options.STILL_PICTURES, *ANIMATIONS))
+    options.add_settings(parser, SETTINGS, without=NOT_FLAGS)
 
 
 def run(arguments: argparse.Namespace) -> Report:
     """Drive to the goal. Whatever ends the trip, Ctrl-C included, leaves the robot stopped."""
-    mapped = load_world(arguments.map)
-    mapped.require_drivable()
-    world = load_world(arguments.world) if arguments.world else mapped
-    (x, y, *heading), goals = options.read_ends(arguments, mapped)
-    start = Pose(x, y, _yaw(heading) or 0.0)
-    driver = options.read_settings(DriverSettings, arguments)
-    driving = options.read_settings(DriveSettings, arguments)
-    navigation = options.read_settings(NavigationSettings, arguments)
-    if arguments.runs is not None and (arguments.runs < 1 or driver.robot != "simulated"):
-        raise ValueError("--runs must be at least 1, and is only for the simulated robot.")
+    names = {each.name for group in SETTINGS.values() for each in group.describe()} - NOT_FLAGS
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    driver, piloting = split_settings(given)
+    _check_options(arguments, driver)
+    mapped, world = _read_worlds(arguments, driver)
+    start, waypoints, goals = _read_route(arguments, mapped or world)
 
-    with closing(
-        Planner(mapped.grid, options.read_settings(PlannerSettings, arguments))
-    ) as planner:
-        if planner.settings.heuristic == "landmarks":
-            planner.prepare()
-        points = [goal[:2] for goal in goals]
-        try:  # before any robot is woken
-            plan = planner.plan_to_nearest((x, y), points)
-        except PlanningError as error:
-            return no_path(error, planner, (x, y), points)
-        goal = goals[plan.goal_index]
-        scene = Scene(mapped.grid, world.true_grid, [x, y], goal[:2], driver.robot_radius)
-
-        def drive(seed: int) -> Trip:
-            with closing(open_robot(replace(driver, seed=seed), world, start)) as robot:
-                return run_trip(
-                    planner,
-                    driving,
-                    robot,
-                    goal[:2],
-                    _yaw(goal[2:]),
-                    settings=navigation,
-                    command_timeout=driver.command_timeout,
-                )
-
-        if arguments.runs is not None:
-            trips: dict[int, Trip] = {}
-            seeds = range(driver.seed, driver.seed + arguments.runs)
-            with suppress(KeyboardInterrupt), progress() as bar:  # the finished runs still count
-                for seed in bar.track(seeds, description="Driving"):
-                    trips[seed] = drive(seed)
-            if trips:
-                return report_runs(trips, arguments.runs, scene)
-            raise KeyboardInterrupt
+    pilot = Autopilot(mapped.grid if mapped else None, **piloting)
+    origin = waypoints[-1] if waypoints and len(goals) > 1 else start
+    chosen = min(range(len(goals)), key=lambda index: math.dist(origin[:2], goals[index][:2]))
+    if mapped and (len(goals) > 1 or not arguments.visit):  # Before any robot is woken.
+        planner = pilot.with_planner(lambda planner: planner).result()
         try:
-            if driver.robot == "library":
-                _have_it_placed(start, is_given=bool(arguments.start_at))
-            return report_trip(drive(driver.seed), scene, is_simulated=driver.robot == "simulated")
-        except RobotError as error:
-            return failure("BAD_INPUT", str(error))
-        except KeyboardInterrupt:
-            return failure("CANCELLED", "Interrupted; the robot is stopped.")
+            chosen = planner.plan_to_nearest(origin, goals).goal_index
+        except PlanningError as error:
+            return no_path(error, planner, origin[:2], [goal[:2] for goal in goals])
+    choice = Choice(chosen, len(goals))
+    errand = Errand(mapped, world, start, [*waypoints, goals[chosen]], bool(arguments.visit), given)
+
+    if arguments.runs is not None:
+        return _drive_many(errand, range(driver.seed, driver.seed + arguments.runs), choice)
+    try:
+        if driver.robot == "simulated":
+            return report_trip(errand.simulate(driver.seed), choice)
+        _have_it_placed(start, is_given=bool(arguments.start_at) or not mapped)
+        with closing(LibraryRobot()) as robot:
+            pilot.set_pose(start)
+            errand.begin(pilot)
+            return report_trip(ControlLoop(pilot, robot).run(), choice)
+    except RobotError as error:
+        return failure("BAD_INPUT", str(error))
+    except KeyboardInterrupt:
+        return failure("CANCELLED", "Interrupted; the robot is stopped.")
 
 
-def _yaw(degrees: list[float]) -> float | None:
-    return wrap_angle(math.radians(degrees[0])) if degrees else None
+def _check_options(arguments: argparse.Namespace, driver: DriverSettings) -> None:
+    if driver.robot == "cmd_vel":
+        raise ValueError(
+            "robot: cmd_vel needs ROS 2. Use navigation.launch.py, or rehearse here with "
+            "--simulated-robot lidar_base."
+        )
+    if arguments.runs is None:
+        return
+    if arguments.runs < 1 or driver.robot != "simulated":
+        raise ValueError("--runs must be at least 1, and is only for the simulated robot.")
+    if arguments.runs > MOST_RUNS:
+        raise ValueError(
+            f"--runs must be at most {MOST_RUNS:,}, which takes hours; a few hundred show the "
+            "spread."
+        )
+    if arguments.picture and arguments.picture.suffix.lower() in ANIMATIONS:
+        raise ValueError("An animation is of one trip: leave out --runs, or draw a .png.")
+
+
+def _read_worlds(
+    arguments: argparse.Namespace, driver: DriverSettings
+) -> tuple[World | None, World | None]:
+    """The robot's map, and what the simulator drives in where that is something else."""
+    if arguments.map == NO_MAP:
+        is_simulated = driver.robot == "simulated"
+        return None, load_world(
+            arguments.world or "arena", arguments.size
+        ) if is_simulated else None
+    mapped = options.read_world(arguments)
+    mapped.require_drivable()
+    if not arguments.world:
+        return mapped, None
+    is_alike = Path(arguments.world).suffix == Path(arguments.map).suffix
+    return mapped, load_world(arguments.world, arguments.size if is_alike else None)
+
+
+def _read_route(
+    arguments: argparse.Namespace, world: World | None
+) -> tuple[Pose, list[Goal], list[Goal]]:
+    """The start, the waypoints in order, and the goals to choose from."""
+    waypoints, goals = arguments.visit or arguments.through or [], arguments.goal
+    if arguments.visit and not goals:
+        *waypoints, last = waypoints
+        goals = [last]
+    if not world:  # A real robot with no map stands at the origin, unless it is told otherwise.
+        unknown = GridMap([[UNKNOWN]], 1.0)
+        world = World(unknown, unknown, start=ORIGIN)
+    ends = argparse.Namespace(start_at=arguments.start_at, goal=goals)
+    start, goals = options.read_ends(ends, world)
+    for waypoint in waypoints:
+        if len(waypoint) not in (2, 3) or not all(map(math.isfinite, waypoint)):
+            raise ValueError("--through and --visit take finite numbers: X Y, or X Y DEG.")
+    return Pose(*_in_radians(start)), [*map(_in_radians, waypoints)], [*map(_in_radians, goals)]
+
+
+def _in_radians(place: Sequence[float]) -> Goal:
+    x, y, *degrees = place
+    return x, y, *(wrap_angle(math.radians(each)) for each in degrees)
+
+
+def _drive_many(errand: Errand, seeds: range, choice: Choice) -> Report:
+    runs = Runs(len(seeds), choice)
+    trips = on_every_core(partial(_one_of_many, errand, seeds[0]), seeds)
+    with suppress(KeyboardInterrupt), closing(trips):  # The finished runs still count.
+        runs.add(seeds[0], next(trips))  # The workers must start before the bar's thread does.
+        with progress() as bar:
+            for seed in bar.track(seeds[1:], description="Driving"):
+                runs.add(seed, next(trips))
+    return runs.report()
+
+
+def _one_of_many(errand: Errand, first_seed: int, seed: int) -> Trip:
+    """Only the first brings its maps back from the worker, for the picture."""
+    trip = errand.simulate(seed)
+    return trip if seed == first_seed else replace(trip, grid=None, moments=())
 
 
 def _have_it_placed(start: Pose, is_given: bool) -> None:
-    """A real robot reckons from its start, so it moves only once the user has vouched for that."""
+    """A real robot sets off from its start, so it moves only once the user has vouched for that."""
     x, y, degrees = start.x, start.y, math.degrees(start.yaw)
     place = f"at x = {x:g} m, y = {y:g} m, facing {degrees:g} degrees anticlockwise from +x"
     if is_given:

@@ -8,7 +8,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.robots import contract, protocol
 from bugbot_astar.robots.command import STOP, MotorCommand
@@ -26,12 +25,12 @@ LEVEL_ROWS = (2, 3)
 
 
 class LibraryRobot:
-    """Connects to the robot, which stands at `start`. Raises a RobotError if it cannot.
+    """Connects to the robot. Raises a RobotError if it cannot.
 
     A sensor can block for 2 s, so a thread of its own reads them and no method here waits for one.
     """
 
-    def __init__(self, start: Pose = ORIGIN, library: Any = None) -> None:
+    def __init__(self, library: Any = None) -> None:
         self._library = library or contract.import_library()
         contract.check_contract(self._library)
         self._command = STOP
@@ -48,7 +47,7 @@ class LibraryRobot:
             ) from error
         if not math.isfinite(sum(first.position) + first.heading):
             raise RobotError("The BugBot's position or heading is not a number. Restart it.")
-        self._odometer = Odometer(start, first)
+        self._odometer = Odometer(first)
         self._lock = threading.Lock()  # Never held during a call to the library.
         self._unread: Reading | None = None
         self._sampled_at = self._scanned_at = first.time
@@ -78,12 +77,6 @@ class LibraryRobot:
             # `now` may be on another clock, such as ROS's.
             age, scan_age = (time.monotonic() - at for at in (self._sampled_at, self._scanned_at))
         return reading and reading._replace(age=age, scan_age=scan_age)
-
-    def place(self, pose: Pose) -> None:
-        """Say where the robot is now."""
-        with self._lock:
-            self._odometer.place(pose)
-            self._unread = None
 
     def close(self) -> None:
         """Stop the motors and the reading of sensors."""

@@ -1,4 +1,4 @@
-"""From the library's position and heading to a pose on the map.
+"""From the library's position and heading to odometry.
 
 The contract says that the position's y axis points where the robot first faced. The published
 firmware points it at the compass's zero. A heading reset by an earlier program fits neither. So
@@ -26,6 +26,8 @@ COMMANDED_EVIDENCE = 0.025
 MOTOR_SKEW = math.radians(30)
 """How far uneven motors may take the robot from the commanded direction."""
 SAME_ANGLE = 0.02
+EASING = 0.2
+"""The share of its travel by which the odometry may make up for an earlier, wrong angle."""
 
 
 class Sample(NamedTuple):
@@ -51,21 +53,17 @@ class Sample(NamedTuple):
 
 
 class Odometer:
-    """Reckons from `start`, where the robot stood when `first` was read."""
+    """Reckons from where the robot stood when `first` was read."""
 
-    def __init__(self, start: Pose, first: Sample) -> None:
-        self._last = first
+    def __init__(self, first: Sample) -> None:
+        self._first = self._last = first
         self._conventions = (0.0, wrap_angle(-first.yaw))
         self._offset = 0.0  # The body's direction in the position's axes, less the heading.
         # Each step of the position, turned back by the direction it should have had. The sum's
         # angle is the offset, and its length the travel that supports it.
         self._sensed = self._commanded = 0j
         self._is_decided = False
-        self.place(start)
-
-    def place(self, pose: Pose) -> None:
-        """Say where the robot was at the last sample."""
-        self._start, self._anchor = pose, self._last
+        self._point = 0j
 
     def update(self, sample: Sample, command: MotorCommand) -> tuple[Pose, Velocity]:
         """The pose and velocity at `sample`, with `command` in force.
@@ -83,13 +81,12 @@ class Odometer:
         if command != STOP:
             self._align(step, sensed, command)
 
-        rotation = self._start.yaw - self._anchor.yaw
-        shift = (sample.point - self._anchor.point) * cmath.rect(1, rotation - self._offset)
-        pose = Pose(
-            self._start.x + shift.real,
-            self._start.y + shift.imag,
-            wrap_angle(sample.yaw + rotation),
-        )
+        to_odometry = cmath.rect(1, -self._first.yaw - self._offset)
+        self._point += (sample.point - last.point) * to_odometry
+        # A better angle moves all the way that it has come. Odometry must not jump, so ease there.
+        if error := (sample.point - self._first.point) * to_odometry - self._point:
+            self._point += error * min(1.0, EASING * abs(step) / abs(error))
+        pose = Pose(self._point.real, self._point.imag, wrap_angle(sample.yaw - self._first.yaw))
         velocity = sensed or step * cmath.rect(1 / seconds, -self._offset)
         return pose, Velocity(velocity.real, velocity.imag, turn / seconds)
 

@@ -14,25 +14,11 @@ from bugbot_astar.settings import setting
 class DriverSettings(BaseSettings):
     """Which robot to drive, and what the simulated one is like."""
 
-    robot: str = setting(
-        "simulated",
-        "library is a real BugBot; cmd_vel is any other base, with the speed limits as full power.",
-        choices=("simulated", "library", "cmd_vel"),
-    )
     world: str = setting("arena", "The map that the simulated robot drives in.")
     start: str = setting(
         "", "Where the robot stands: x and y in metres, and its heading in degrees."
     )
-    command_timeout: float = setting(
-        0.3, "The driver stops on an older command.", unit="s", above=0, maximum=10
-    )
     seed: int = setting(0, "Chooses the simulated robot's flaws, and the people.", minimum=0)
-    simulated_robot: str = setting(
-        "bugbot", "Which robot is simulated.", choices=("bugbot", "lidar_base")
-    )
-    acceleration_time: float = setting(
-        0.5, "From rest to top speed.", unit="s", above=0, maximum=10
-    )
     people: int = setting(
         0, "How many people walk about the simulated world.", minimum=0, maximum=100
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bugbot_astar.autopilot.trip import Surroundings
 from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, rotate
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.maps.loading import load_world
@@ -50,7 +51,7 @@ class SimulatedRobot:
         self.scene, self.start, self.settings = scene, Pose(*start), settings
         self.motors: BugBotMotors | BaseMotors
         self.sensor: RangeSensor | None
-        if settings.simulated_robot == "bugbot":
+        if settings.is_bugbot:
             self.motors = BugBotMotors.from_seed(settings.seed, settings.sticky)
             self.sensor, drift = RangeSensor.of_bugbot(settings.seed), Drift.of_bugbot
         else:
@@ -116,6 +117,11 @@ class SimulatedRobot:
         scan_age = age + (self._steps - stamp) * PHYSICS_STEP
         mount = self.sensor.mount if self.sensor else ORIGIN
         return Reading(pose, velocity, scan, 1.0, age, scan_age, mount)
+
+    def surroundings(self) -> Surroundings:
+        """The scene as it is now, for a trip's record."""
+        posts, people = np.split(self.scene.discs, [len(self.scene.posts)])
+        return Surroundings(self.scene.grid, posts, people)
 
     def shove(self, dx: float, dy: float, seconds: float = 0.2) -> None:
         """Push it by so many metres along the map's axes. Its odometry feels that."""

@@ -216,12 +216,12 @@ def map_legend(values: NDArray[np.int8]) -> list[Patch]:
     ]
 
 
-def add_legend(figure: Figure, entries: Sequence[Artist]) -> None:
-    """One line along the bottom of the figure."""
+def add_legend(figure: Figure, entries: Sequence[Artist], rows: int = 1) -> None:
+    """Along the bottom of the figure."""
     figure.legend(
         handles=entries,
         loc="lower center",
-        ncol=len(entries),
+        ncol=math.ceil(len(entries) / rows),
         frameon=False,
         fontsize=9,
         labelcolor=INK,

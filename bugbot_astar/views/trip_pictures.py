@@ -1,104 +1,83 @@
-"""The picture of a drive: the planned paths, and where the robot really went."""
+"""The picture of a trip: what was planned, what the robot believed, and what really happened."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
-from matplotlib.patches import Circle
-from numpy.typing import ArrayLike, NDArray
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.figure import Figure
 
-from bugbot_astar.maps.grid import OCCUPIED, GridMap
-from bugbot_astar.views import canvas
+from bugbot_astar.autopilot.trip import Trip
+from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.views import canvas, trip_animations
+from bugbot_astar.views.trip_stage import PEOPLE, Stage, headline
 
-
-def draw_drive(
-    file: canvas.File,
-    grid: GridMap,
-    paths: Sequence[ArrayLike],
-    trails: Sequence[ArrayLike],
-    robot_radius: float,
-    *,
-    title: str = "",
-    true_grid: GridMap | None = None,
-    ends: ArrayLike | None = None,
-    spreads: Mapping[str, Sequence[float]] | None = None,
-) -> None:
-    """Save a picture of `paths` and `trails`, each (n, 2) metres.
-
-    Obstacles that only `true_grid` has get a colour of their own, if its cells line up with the
-    map's. `ends` are the start and the goal, by default those of the paths. Each of `spreads`
-    becomes a histogram beside the map.
-    """
-    planned, driven = _polylines(paths), _polylines(trails)
-    if ends is None:
-        ends = [planned[0][0], planned[-1][-1]] if planned else []
-    ends = np.reshape(ends, (-1, 2))
-    view = canvas.View(grid, np.concatenate([ends, *planned, *driven]), (8.0, 5.6))
-    width, height = view.size
-    room = max(width, 5.4), max(height, 4.0 if spreads else 0.0)
-    figure = canvas.new_figure(room[0] + (3.9 if spreads else 1.1), room[1] + 1.45)
-    axes = canvas.add_axes(
-        figure, 0.75 + (room[0] - width) / 2, 0.9 + (room[1] - height) / 2, width, height
-    )
-    figure.suptitle(title.replace("$", r"\$"), y=1 - 0.18 / figure.get_figheight(), c=canvas.INK)
-
-    mapped = view.shrink(grid.cells)
-    colours = canvas.map_colours(mapped)
-    truth = true_grid if true_grid and _layout(true_grid) == _layout(grid) else grid
-    unmapped = (view.shrink(truth.cells) == OCCUPIED) & (mapped != OCCUPIED)
-    colours[unmapped] = canvas.rgb(canvas.UNMAPPED)
-    view.show(axes, colours)
-    axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
-
-    legend = canvas.mark_ends(axes, ends[:1], ends[1:])
-    legend += _draw_lines(axes, planned, driven)
-    if len(driven) == 1:
-        _draw_body(axes, driven[0], robot_radius, spacing=max(view.high - view.low) / 60)
-    if unmapped.any():
-        legend.append(canvas.swatch(canvas.UNMAPPED, "not on the map"))
-    canvas.add_legend(figure, legend)
-
-    for position, (label, values) in enumerate(reversed(list((spreads or {}).items()))):
-        pitch = (room[1] + 0.6) / len(spreads or {})
-        chart = canvas.add_axes(figure, room[0] + 1.4, 0.9 + position * pitch, 2.25, pitch - 0.6)
-        _draw_histogram(chart, label, values)
-    figure.savefig(file)
+Spreads = Mapping[str, Sequence[float]]
 
 
-def _layout(grid: GridMap) -> object:
-    return grid.cells.shape, grid.resolution, grid.origin
+def save_trip(trip: Trip, file: canvas.File) -> None:
+    """Draw a trip: as an animation in a .gif or .html file, and as a still picture in any other."""
+    suffix = Path(file).suffix.lower()
+    if suffix == ".gif":
+        trip_animations.save_gif(trip, file)
+    elif suffix == ".html":
+        trip_animations.save_page(trip, file)
+    else:
+        trip_figure(trip).savefig(file)
 
 
-def _polylines(lines: Sequence[ArrayLike]) -> list[NDArray[np.float64]]:
-    arrays = (np.asarray(line, dtype=np.float64).reshape(-1, 2) for line in lines)
-    finite = (points[np.isfinite(points).all(axis=1)] for points in arrays)
-    return [points for points in finite if len(points)]
+def trip_figure(trip: Trip) -> Figure:
+    """The whole trip at once, with the body to scale along the way."""
+    stage = Stage(trip, headline(trip))
+    stage.show_trip()
+    stage.planned.set_segments(trip.paths)
+    stage.sensed.set_data(*_all_sensed(trip, stage.pixel).T)
+    stage.trajectory.set_visible(False)
 
+    poses = trip.poses[np.isfinite(trip.poses).all(axis=1)]
+    travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(trip.trail, axis=0).T))][: len(poses)]
+    spacing = max(2.6 * trip.body.outer_radius, 12 * stage.pixel)
+    _, firsts = np.unique(travelled // spacing, return_index=True)
+    bodies = [trip.body.outline(pose) for pose in poses[firsts]]
+    stage.axes.add_collection(PolyCollection(bodies, color=canvas.TRAIL, alpha=0.18, lw=0))
 
-def _draw_lines(
-    axes: Axes, planned: list[NDArray[np.float64]], driven: list[NDArray[np.float64]]
-) -> list[Artist]:
-    # Many trails are thin and faint, so that the eye sees where most of them ran.
-    width, alpha = (3.6, 0.75) if len(driven) < 2 else (0.8, max(0.08, len(driven) ** -0.5))
-    axes.add_collection(LineCollection(driven, colors=canvas.TRAIL, lw=width, alpha=alpha))
-    axes.add_collection(LineCollection(planned, colors=canvas.PATH, lw=1.4, ls="--", zorder=3))
-    return [
-        Line2D([], [], color=canvas.PATH, linewidth=1.4, linestyle="--", label="planned"),
-        Line2D([], [], color=canvas.TRAIL, linewidth=3, label="driven"),
+    crowds = [each.surroundings.people for each in trip.moments if each.surroundings]
+    walks = [
+        np.array([people[person, :2] for people in crowds if person < len(people)])
+        for person in range(max(map(len, crowds), default=0))
     ]
+    stage.axes.add_collection(LineCollection(walks, colors=PEOPLE, lw=1, alpha=0.35))
+    stage.add_legend(is_animated=False)
+    return stage.figure
 
 
-def _draw_body(axes: Axes, trail: NDArray[np.float64], radius: float, spacing: float) -> None:
-    """The robot to scale, at even distances along its trail."""
-    travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(trail, axis=0).T))]
-    stops = np.linspace(0, travelled[-1], 2 + int(travelled[-1] / max(2.6 * radius, spacing)))
-    for x, y in zip(*(np.interp(stops, travelled, values) for values in trail.T), strict=True):
-        axes.add_patch(Circle((x, y), radius, color=canvas.TRAIL, alpha=0.18, linewidth=0))
+def runs_figure(trips: Sequence[Trip], title: str, spreads: Spreads) -> Figure:
+    """Many robots' trails on the first one's plan, and a histogram of each of `spreads`."""
+    trails = [trip.trail for trip in trips]
+    stage = Stage(trips[0], title, also_shown=np.concatenate(trails), side_room=2.8)
+    stage.planned.set_segments(trips[0].paths[: len(trips[0].goals)])
+    # Thin and faint, so that the eye sees where most of them ran.
+    alpha = max(0.08, len(trails) ** -0.5)
+    stage.axes.add_collection(LineCollection(trails, colors=canvas.TRAIL, lw=0.8, alpha=alpha))
+    stage.finish_legend([stage.planned, stage.driven])
+
+    width, height = stage.figure.get_size_inches()
+    pitch = (height - 1.0) / len(spreads)
+    for position, (label, values) in enumerate(reversed(list(spreads.items()))):
+        bottom = 1.05 + position * pitch
+        chart = canvas.add_axes(stage.figure, width - 2.5, bottom, 2.25, pitch - 0.6)
+        _draw_histogram(chart, label, values)
+    return stage.figure
+
+
+def _all_sensed(trip: Trip, pixel: float) -> Points:
+    """Every obstacle that the robot ever believed in, once in each pixel."""
+    points = np.concatenate([NO_POINTS, *(moment.obstacles for moment in trip.moments)])
+    pixels = np.unique(np.round(points / pixel) @ (1, 1j)) * pixel
+    return np.column_stack((pixels.real, pixels.imag))
 
 
 def _draw_histogram(axes: Axes, label: str, values: Sequence[float]) -> None:

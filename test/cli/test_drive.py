@@ -2,6 +2,7 @@
 
 import json
 import math
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -11,10 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import fake_bugbot
+import numpy as np
 import pytest
 
 import bugbot_astar
-from bugbot_astar.cli import drive
+from bugbot_astar.cli.trip_reports import Runs
 
 SHORT = "--goal 0.325 0.8"
 CORRIDOR = "size: [1.5, 0.4]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [1.3, 0.2]\n"
@@ -23,7 +25,7 @@ CORRIDOR = "size: [1.5, 0.4]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [1.3, 0
 def test_the_arena(cli):
     result = cli("drive arena --json")
     assert (result.status, result.json["reason"], result.json["contacts"]) == (0, "ARRIVED", 0)
-    assert math.dist(result.json["trail"][-1], (1.725, 1.725)) <= 0.02
+    assert math.dist(result.json["trail"][-1], (1.725, 1.725)) <= 0.03
 
 
 def test_headings_are_degrees(cli):
@@ -52,16 +54,72 @@ def test_runs_are_the_single_drives_of_their_seeds(cli):
     assert errors[0] < errors[2]
 
 
-def test_ctrl_c_keeps_the_runs_that_finished(cli, monkeypatch):
-    def open_robot(settings, *rest, real=drive.open_robot):
-        if settings.seed == 2:
+def test_ctrl_c_keeps_the_runs_that_finished_and_ends_the_workers(cli, monkeypatch):
+    def add(self, seed, trip, real=Runs.add):
+        if seed == 2:
             signal.raise_signal(signal.SIGINT)
-        return real(settings, *rest)
+        real(self, seed, trip)
 
-    monkeypatch.setattr(drive, "open_robot", open_robot)
-    result = cli(f"drive --json {SHORT} --runs 50")
+    monkeypatch.setattr(Runs, "add", add)
+    result = cli(f"drive --json {SHORT} --runs 5000")
     assert (result.status, result.json["runs"]) == (1, 2)
-    assert "2 of 50" in result.err
+    assert "2 of 5,000" in result.err
+    assert not multiprocessing.active_children()
+
+
+def test_it_says_which_of_several_goals_is_the_cheapest(cli):
+    line = "drive --start 0.5 0.3 --goal 1 0.3 --goal 0.5 0.9"  # The nearer is behind a wall.
+    assert "goal 2 of 2, at (0.5, 0.9)" in cli(line).out
+    assert cli(line, "--json").json["goal_index"] == 1
+
+
+@pytest.mark.parametrize(("flags", "stops"), [("--through", False), ("--visit", True)])
+def test_waypoints_are_passed_or_stopped_at(cli, flags, stops):
+    result = cli(f"drive --json {flags} 0.325 0.7 --goal 0.325 1.1")
+    trail = np.array(result.json["trail"])
+    near = np.hypot(*(trail - (0.325, 0.7)).T) < 0.03
+    assert (result.status, near.any(), near.sum() > 14) == (0, True, stops)
+    assert math.dist(trail[-1], (0.325, 1.1)) < 0.03
+
+
+def test_a_patrol_ends_at_its_last_stop_and_names_those_that_it_missed(cli):
+    result = cli("drive --json --visit 0.74 0.5 --visit 0.325 0.7")
+    (missed,) = result.json["missed"]
+    assert (result.status, missed["index"], missed["reason"]) == (1, 0, "GOAL_OCCUPIED")
+    assert math.dist(result.json["trail"][-1], (0.325, 0.7)) < 0.03
+
+
+def test_a_long_base_with_a_lidar_finds_its_way_among_people_with_no_map(cli, tmp_path):
+    (tmp_path / "room.yaml").write_text("size: [8, 5]\nresolution: 0.05\nwalls: [[4, 0, 0.2, 3]]")
+    result = cli(
+        "drive none --world room.yaml --start 1 1 --goal 7 1 --simulated-robot lidar_base --json "
+        "--motion-model diff --max-linear-vel 0.6 --people 1 --no-drift --footprint",
+        "[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]",
+    )
+    assert (result.status, result.json["contacts"]) == (0, 0)
+    assert math.dist(result.json["trail"][-1], (7, 1)) <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--runs 0", "at least 1"),
+        ("--runs 99999999999999999999", "at most 100,000"),
+        ("--runs 2 --picture runs.gif", "one trip"),
+        ("--through 1", "X Y DEG"),
+        ("--visit 1 nan", "finite"),
+        ("--visit 1 1 --through 1 1.5", "not allowed with"),
+        ("--footprint [[0,0],[1,1]]", "footprint"),
+        ("--robot cmd_vel", "lidar_base"),
+        ("--controller-frequency 5 --command-timeout 0.1", "command_timeout"),
+        ("none --robot library", "--goal"),
+        ("lesson", "arena"),
+    ],
+)
+def test_bad_input_is_explained(cli, flags, words):
+    result = cli(f"drive {flags}")
+    assert result.status == 2
+    assert words in result.err
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from PIL import Image
 
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.views import canvas
-from bugbot_astar.views.trip_pictures import draw_drive
 
 BOX = "size: [1, 1]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [0.8, 0.2]\n"
 
@@ -90,10 +89,3 @@ def test_a_gif_spreads_and_ends_with_the_path(cli):
             path.append(pixels_of(canvas.PATH, gif))
     assert floor[0] > floor[1] + 10_000 > floor[2] + 20_000
     assert path[0] == path[1] < path[2] - 500
-
-
-def test_a_drive_that_never_began_is_drawn_and_its_title_stays_text(tmp_path):
-    grid = GridMap([[100, 0]], 1)
-    draw_drive(tmp_path / "empty.png", grid, [], [np.empty((0, 2))], 0.06, title=r"$\nonsense$")
-    with Image.open(tmp_path / "empty.png") as image:
-        assert pixels_of(canvas.INK, image) > 10_000

@@ -11,7 +11,6 @@ import fake_bugbot
 import pytest
 from fake_bugbot import FakeBugBot
 
-from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.robots import contract, library
 from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.library import LibraryRobot, scan_from_grid
@@ -27,7 +26,7 @@ def connect():
 
     def connected(**options):
         fake = FakeBugBot(**options)
-        robots.append(LibraryRobot(Pose(1, 2, 0), fake))
+        robots.append(LibraryRobot(fake))
         return robots[-1], fake
 
     yield connected
@@ -63,13 +62,13 @@ def names(*calls, **others):
 )
 def test_look_alikes_are_refused_by_their_names_alone(module, words):
     with pytest.raises(RobotError, match=words):
-        LibraryRobot(Pose(0, 0), module)
+        LibraryRobot(module)
 
 
 def test_a_missing_library_is_explained(monkeypatch):
     monkeypatch.setitem(sys.modules, "bugbot", None)
     with pytest.raises(RobotError, match="PYTHONPATH"):
-        LibraryRobot(Pose(0, 0))
+        LibraryRobot()
 
 
 def test_a_robot_that_does_not_answer_is_explained(connect):
@@ -79,9 +78,8 @@ def test_a_robot_that_does_not_answer_is_explained(connect):
 
 def test_the_library_is_imported_only_when_chosen(tmp_path):
     script = (
-        "import sys; from bugbot_astar.robots import DriverSettings as S, open_robot;"
-        "open_robot(S()); assert 'bugbot' not in sys.modules;"
-        "open_robot(S(robot='library', start='0 0')).close()"
+        "import sys; from bugbot_astar.cli.drive import LibraryRobot;"
+        "assert 'bugbot' not in sys.modules; LibraryRobot().close()"
     )
     variables = fake_bugbot.environment(log=tmp_path / "log")
     subprocess.run([sys.executable, "-c", script], env={**os.environ, **variables}, check=True)
@@ -103,18 +101,18 @@ def test_the_lessons_connect_is_used_where_it_exists():
 def test_it_reports_pose_scan_and_battery(connect):
     robot, _ = connect(compass=123, wall=80)
     reading = eventually(lambda: robot.read(0))
-    assert reading.pose == pytest.approx((1, 2, 0))
+    assert reading.pose == pytest.approx((0, 0, 0))
+    assert reading.mount == (0.04, 0, 0)
+    assert 0 <= reading.age < reading.scan_age + 0.1
     assert reading.scan.ranges[3] == 0.8
     assert reading.battery == 0.87
-    robot.place(Pose(5, 6, 1))
-    assert eventually(lambda: robot.read(0)).pose == pytest.approx((5, 6, 1))
 
 
 def test_only_four_calls_are_needed(connect):
     robot, _ = connect(without=["go", "velocity", "tof_grid", "battery", "reset_position"])
     robot.drive(FORWARD)
     reading = eventually(lambda: robot.read(0))
-    assert reading.pose.x > 1
+    assert reading.pose.x > 0
     assert (reading.scan, reading.battery) == (None, None)
 
 
@@ -146,7 +144,7 @@ def test_a_sensor_that_timed_out_may_recover(connect):
         return 0, 10
 
     fake.position = position
-    eventually(lambda: (reading := robot.read(0)) and reading.pose.x == pytest.approx(1.1))
+    eventually(lambda: (reading := robot.read(0)) and reading.pose.x == pytest.approx(0.1))
     assert not failures
 
 
@@ -178,6 +176,6 @@ def test_a_battery_gauge_that_times_out_does_not_starve_the_pose():
 
     fake = FakeBugBot()
     fake.battery = battery
-    robot = LibraryRobot(Pose(0, 0), fake)
+    robot = LibraryRobot(fake)
     assert eventually(lambda: robot.read(0)).battery is None
     robot.close()

@@ -1,9 +1,10 @@
 import math
 
+import numpy as np
 import pytest
 from fake_bugbot import FakeBugBot
-from follower_rig import following
 
+from bugbot_astar import Autopilot, GridMap
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.odometer import Odometer, Sample
@@ -25,39 +26,46 @@ PATH = [(0, 0), (0.4, 0.3), (0.4, 1.0)]
     ],
 )
 def test_the_librarys_pose_in_ros_terms(position, heading, start_aligned, mat_aligned):
-    for yaw, expected in ((0, start_aligned), (math.pi / 2, mat_aligned)):
-        pose, _ = Odometer(Pose(0, 0, yaw), AT_REST).update(Sample(1, position, heading), STOP)
-        assert pose == pytest.approx(expected, abs=1e-4)
+    pose, _ = Odometer(AT_REST).update(Sample(1, position, heading), STOP)
+    assert pose == pytest.approx(start_aligned, abs=1e-4)
+    assert Pose(0, 0, math.pi / 2).compose(pose) == pytest.approx(mat_aligned, abs=1e-4)
 
 
 def test_the_librarys_velocity_in_ros_terms():
-    _, velocity = Odometer(Pose(0, 0), AT_REST).update(Sample(0.5, (0, 0), 10, (3, 10)), STOP)
+    _, velocity = Odometer(AT_REST).update(Sample(0.5, (0, 0), 10, (3, 10)), STOP)
     assert velocity == pytest.approx((0.10, -0.03, -math.radians(20)))
 
 
 def test_a_sample_that_is_not_a_number_is_passed_on_and_forgotten():
-    odometer = Odometer(Pose(0, 0), AT_REST)
+    odometer = Odometer(AT_REST)
     assert math.isnan(odometer.update(Sample(1, (0, 0), math.inf), STOP)[0].x)
     assert odometer.update(Sample(2, (0, 50), 0), STOP)[0] == pytest.approx((0.5, 0, 0))
 
 
 class Drive:
-    """The follower, the odometer and the stand-in, on a clock of their own."""
+    """The Autopilot, the odometer and the stand-in, on a clock of their own."""
 
     def __init__(self, has_velocity, **options):
         self.now, self.has_velocity = 0.0, has_velocity
         self.fake = FakeBugBot(clock=lambda: self.now, **options)
-        self.follower = following(PATH, 0.0)
+        floor = GridMap(np.zeros((60, 60)), 0.05, (-1, -1, 0))
+        self.pilot = Autopilot(floor, robot="library", use_scan=False)
+        self.pilot.set_pose((0, 0, 0))
+        self.pilot.follow(PATH, 0.0)
 
     def sample(self):
         velocity = self.fake.velocity() if self.has_velocity else None
         return Sample(self.now, self.fake.position(), self.fake.heading(), velocity)
 
     def run(self):
-        odometer, command = Odometer(Pose(0, 0), self.sample()), STOP
-        while not (self.follower.arrived or self.follower.fault):
+        odometer, command = Odometer(self.sample()), STOP
+        last = Pose(0, 0)
+        while self.pilot.status.active:
             self.now += 0.05
-            command = self.follower.step(odometer.update(self.sample(), command)[0], self.now)
+            pose, _ = odometer.update(self.sample(), command)
+            assert math.dist(pose[:2], last[:2]) < 0.02, "odometry never jumps"
+            self.pilot.on_odometry(self.now, last := pose)
+            command = self.pilot.step(self.now).drive
             self.fake.drive(*command)
 
 
@@ -76,7 +84,7 @@ def test_a_heading_that_is_misaligned_with_the_position_is_corrected(has_velocit
     drive = Drive(has_velocity, compass=compass, axes=axes)
     drive.run()
     x, y, yaw = drive.fake.true_pose
-    assert drive.follower.arrived, drive.follower.fault
+    assert drive.pilot.status.reason == "ARRIVED", drive.pilot.status
     assert math.dist((x, y), PATH[-1]) < 0.02
     assert abs(wrap_angle(yaw)) < 0.1
 
@@ -86,7 +94,7 @@ def test_or_ends_in_a_stop_where_it_cannot_be_measured(compass, axes):
     drive = Drive(False, compass=compass, axes=axes)
     try:
         drive.run()
-        message = drive.follower.fault.message
+        message = drive.pilot.status.message
     except RobotError as error:
         message = str(error)
     assert "heading" in message

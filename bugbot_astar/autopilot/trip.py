@@ -1,0 +1,128 @@
+"""The record of one task, from which its figures and its pictures are made."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.footprint import Body
+from bugbot_astar.geometry.pose import Points, wrap_angle
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.pictured import Pictured
+from bugbot_astar.status import Reason, Status
+
+Rows = NDArray[np.float64]
+
+
+def _no_rows() -> Rows:
+    return np.empty((0, 3))
+
+
+class Surroundings(NamedTuple):
+    """What is really there, which only a simulation knows. Each disc is x, y and radius."""
+
+    grid: GridMap
+    posts: Rows
+    people: Rows
+
+
+class Moment(NamedTuple):
+    """One frame of an animation: what the robot believed, on the map, and what was true."""
+
+    step: int
+    """Its row in the trip's `times` and `poses`."""
+    status: Status
+    path: Points
+    obstacles: Points
+    movers: Rows
+    """(n, 5): x, y, the speed along each, and the radius."""
+    trajectory: Rows
+    """(n, 3): where it meant to be in the next seconds."""
+    surroundings: Surroundings | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trip(Pictured):
+    """How a task went, or has gone so far. Metres, seconds and radians, on the map.
+
+    `times`, `poses`, `believed`, `twists` and `reasons` have a row for each control step.
+    """
+
+    reason: Reason
+    message: str
+    body: Body
+    grid: GridMap | None
+    """The map that the robot was given."""
+    goals: Sequence[Sequence[float]] = ()
+    paths: Sequence[Points] = ()
+    """Each path that was in force, in order."""
+    poses: Rows = field(default_factory=_no_rows)
+    """Where the robot was: truly in simulation, and otherwise as it believed."""
+    believed: Rows = field(default_factory=_no_rows)
+    """Where it believed that it was; NaN while it did not know."""
+    times: Sequence[float] = ()
+    twists: Rows = field(default_factory=_no_rows)
+    """What it was told to do."""
+    reasons: Sequence[Reason] = ()
+    duration: float = 0.0
+    max_deviation: float = 0.0
+    """From its path at worst, as it believed."""
+    goal_offset: float = 0.0
+    """How far the goal was moved away from an obstacle."""
+    replans: int = 0
+    missed: Sequence[tuple[int, Status]] = ()
+    """Each of `goals` that `visit` gave up on, and why."""
+    touches: Sequence[int] | None = None
+    """The step of each contact. None for a real robot, which cannot tell."""
+    moments: Sequence[Moment] = ()
+    """At most a few hundred, evenly spaced."""
+
+    def __repr__(self) -> str:
+        contacts = "" if self.touches is None else f", contacts={self.contacts}"
+        return f"Trip({self.reason}, {self.travelled:.2f} m in {self.duration:.1f} s{contacts})"
+
+    @property
+    def arrived(self) -> bool:
+        """At the goal, and at every waypoint before it."""
+        return self.reason == Reason.ARRIVED and not self.missed
+
+    @property
+    def contacts(self) -> int:
+        """How often the simulated robot touched something."""
+        return len(self.touches or ())
+
+    @property
+    def trail(self) -> Points:
+        """The x and y of the `poses` that are known."""
+        trail: Points = self.poses[np.isfinite(self.poses).all(axis=1), :2]
+        return trail
+
+    @property
+    def travelled(self) -> float:
+        return float(np.hypot(*np.diff(self.trail, axis=0).T).sum())
+
+    @property
+    def pose_errors(self) -> Rows:
+        """How far its belief was from the truth at each step."""
+        errors: Rows = np.hypot(*(self.believed - self.poses)[:, :2].T)
+        return errors
+
+    @property
+    def final_error(self) -> float:
+        """From the last goal, or from where that was moved to."""
+        ends = [path[-1] for path in self.paths[-1:]]
+        if self.goals and not self.goal_offset:
+            ends = [np.array(self.goals[-1][:2])]
+        return math.dist(self.trail[-1], ends[0]) if ends and len(self.trail) else math.nan
+
+    @property
+    def final_yaw_error(self) -> float:
+        """From the last goal's heading; 0 if it had none."""
+        if not self.goals or len(goal := self.goals[-1]) < 3:
+            return 0.0
+        return abs(wrap_angle(goal[2] - self.poses[-1, 2])) if len(self.poses) else math.nan

@@ -1,0 +1,82 @@
+"""An Autopilot that drives a simulated robot, as fast as the computer can."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.autopilot.loop import ControlLoop
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.loading import Source, load_world
+from bugbot_astar.maps.world import World
+from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.simulation.robot import SimulatedRobot
+
+AT_REST = 1e-3
+"""Metres and radians a second."""
+LONGEST_BRAKING = 15.0
+"""Seconds."""
+
+
+class Simulation(ControlLoop):
+    """Give `pilot` a task and call `run`. Between calls time stands still, so change anything.
+
+    `mapped` is the robot's map: a name, a file, a World or a GridMap, or None for no map. The robot
+    drives in `world`, if that is something else. It stands at `start` (x, y, yaw), by default the
+    map's own, and is told so if `placed`. `settings` are the Autopilot's and the driver's.
+    """
+
+    def __init__(
+        self,
+        mapped: Source | World | GridMap | None,
+        start: Sequence[float] | None = None,
+        *,
+        world: Source | World | GridMap | None = None,
+        placed: bool = True,
+        **settings: Any,
+    ) -> None:
+        known, real = _as_world(mapped), _as_world(world)
+        if known:
+            known.require_drivable()
+            start = known.start if start is None else start
+        driver, piloting = split_settings(settings)
+        pose = None if start is None else Pose(*map(float, start))
+        self.robot = self._witness = SimulatedRobot.from_settings(driver, real or known, pose)
+        self.scene = self.robot.scene
+        pilot = Autopilot(known.grid if known else None, **piloting)
+        if placed:
+            pilot.set_pose(self.robot.start)
+        super().__init__(pilot, self.robot)
+
+    def _clock(self) -> float:
+        return self.now
+
+    def _next_time(self, period: float) -> float:
+        return round(self.now + period, 9)
+
+    def _finish(self) -> None:
+        """What it hits while it brakes counts too, and where it comes to rest."""
+        end = self.now + LONGEST_BRAKING
+        while not self.pilot.status.active and self.now < end:
+            if max(map(abs, self.robot.true_velocity)) < AT_REST:
+                break
+            self._step()
+
+
+def split_settings(given: dict[str, Any]) -> tuple[DriverSettings, dict[str, Any]]:
+    """The driver's settings, and those of `given` that are not the driver's alone."""
+    drivers = {each.name for each in DriverSettings.describe()}
+    shared = {each.name for each in AutopilotSettings.describe()}
+    return (
+        DriverSettings.for_robot(**{name: given[name] for name in drivers & given.keys()}),
+        {name: value for name, value in given.items() if name not in drivers - shared},
+    )
+
+
+def _as_world(source: Source | World | GridMap | None) -> World | None:
+    if isinstance(source, GridMap):
+        return World(source, source)
+    return source if source is None or isinstance(source, World) else load_world(source)
