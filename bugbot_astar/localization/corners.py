@@ -16,6 +16,8 @@ from bugbot_astar.localization.matching import Matcher
 
 PATCH = 12
 """Cells. Walls are known to echo, and so not to be tape or glass, in squares of this size."""
+BLUR = 0.4
+"""Cells by which a corner may be misplaced."""
 MISREAD = 0.05
 """The chance that a beam which should have met a wall ended behind it."""
 
@@ -29,25 +31,25 @@ class Corners:
     def update(
         self, estimate: Estimate, matcher: Matcher, echoes: Echoes, on_walls: Array, weight: float
     ) -> None:
-        """Take each beam that only just passed a corner, or should have met it."""
+        """Take each beam that passed a wall's end, which the estimate says it would have met."""
         sensor, rays = echoes.seen_from(estimate.pose)
         cell, model = matcher.grid.resolution, echoes.model
         for (dx, dy), is_on_wall in zip(rays.tolist(), (on_walls > 0.8).tolist(), strict=True):
             if is_on_wall:
                 self._solid.add(_patch(sensor.x + dx, sensor.y + dy, cell))
-            length = math.hypot(dx, dy)
-            clear = length - 4 * (model.range + model.share * length) - 2 * cell
-            bearing = math.atan2(dy, dx)
-            corner = _corner_beside(matcher, sensor, bearing, clear)
+            length, bearing = math.hypot(dx, dy), math.atan2(dy, dx)
+            slack = 4 * (model.range + model.share * length) + 2 * cell
+            corner = _corner_beside(matcher, sensor, bearing, length - slack)
             if corner is None:
                 continue
             angle, distance, side = corner
             x, y = sensor.x + distance * math.cos(angle), sensor.y + distance * math.sin(angle)
             if _patch(x, y, cell) in self._solid:
-                noise = math.hypot(0.7 * cell, model.bearing * distance)
-                gap = side * distance * math.sin(angle - bearing)
+                noise = math.hypot(BLUR * cell, model.bearing * distance)
+                gap = distance * math.sin(angle - bearing)
                 lever = (x - estimate.pose.x) * dx + (y - estimate.pose.y) * dy
-                _pass_by(estimate, gap, side * np.array((dy, -dx, -lever)) / length, noise, weight)
+                slopes = np.array((dy, -dx, -lever)) / length
+                _keep_positive(estimate, side * gap, side * slopes, noise, weight)
 
 
 def _patch(x: float, y: float, cell: float) -> tuple[int, int]:
@@ -78,12 +80,14 @@ def _corner_beside(
     return (hit, distance, side) if behind - distance > 4 * matcher.grid.resolution else None
 
 
-def _pass_by(estimate: Estimate, gap: float, slopes: Array, noise: float, weight: float) -> None:
+def _keep_positive(
+    estimate: Estimate, gap: float, slopes: Array, noise: float, weight: float
+) -> None:
     """Take it that `gap`, which changes with the pose by `slopes`, is positive."""
     variance = float(slopes @ estimate.covariance[:3, :3] @ slopes)
     spread = math.sqrt(variance + noise * noise)
     z = gap / spread
-    if z < 3:
+    if z < 0.5:  # once it holds, repeating it would push the pose ever further off
         # The slope and curvature of the log-likelihood, as in a probit model.
         likelihood = MISREAD + (1 - MISREAD) * math.erfc(-z / math.sqrt(2)) / 2
         pull = (1 - MISREAD) * math.exp(-z * z / 2) / math.sqrt(math.tau) / likelihood

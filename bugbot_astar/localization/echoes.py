@@ -27,12 +27,17 @@ class SensorModel(NamedTuple):
     """Of the range, added to the above."""
     bearing: float
     """Radians."""
+    roughness: float
+    """An echo that pins a direction less firmly than this, of 1, says nothing of it. Hundreds of
+    hints from a rough wall would otherwise add up to a false place along a corridor."""
     scale: float
     """Of the factor by which all its ranges are wrong."""
+    depth: float
+    """Of how deep in a wall it echoes. Few beams cannot tell, and are used on drawn maps."""
 
 
-LIDAR = SensorModel(0.008, 0.002, 0.001, 0.01)
-FEW_BEAMS = SensorModel(0.004, 0.015, 0.005, 0.015)
+LIDAR = SensorModel(0.008, 0.002, 0.001, 0.4, 0.01, 0.3)
+FEW_BEAMS = SensorModel(0.004, 0.015, 0.002, 0.05, 0.015, 0.05)
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +102,7 @@ class Echoes:
         first = sweep.sensor.yaw - sweep.body.yaw + sweep.first_angle
         bearings = first + sweep.angle_step * np.flatnonzero(np.isinf(sweep.ranges))
         reach = 0.9 * float(self.ranges.max())
-        return reach * np.column_stack((np.cos(bearings), np.sin(bearings)))
+        return np.column_stack((reach * np.cos(bearings), reach * np.sin(bearings)))
 
     def seen_from(self, pose: Pose) -> tuple[Pose, Points]:
         """The sensor and its rays on the map, for a body at `pose`."""

@@ -18,8 +18,7 @@ Array = NDArray[np.float64]
 BIASES = slice(3, 10)
 """The state is x, y, yaw, the odometry's biases, DEPTH, and then each range sensor's scale."""
 DEPTH = 10
-"""How many cells behind a wall's face it echoes: 0 on a drawn map, about 0.5 on one from SLAM."""
-DEPTH_SPREAD = 0.3
+"""How far into a wall's cells it echoes: 0 on a drawn map, and up to a half on one from SLAM."""
 BIAS_MEMORY = 300.0
 """Metres of travel after which a bias may have changed altogether, as on another floor."""
 ROUGHNESS = (0.05, 30.0)
@@ -33,7 +32,7 @@ class Estimate:
         self.drift = drift
         self.odometry = odometry
         self.mean: Array = np.zeros(DEPTH + 1)
-        self.covariance: Array = np.diag(np.square((0, 0, 0, *drift.biases, DEPTH_SPREAD)))
+        self.covariance: Array = np.diag(np.square((0, 0, 0, *drift.biases, 0)))
         self._sensors: dict[str, list[int]] = {}
         self._roughness = [1.0, 1.0]  # of the position and of the yaw
         self._unchecked = 0.0  # metres and radians moved since `learn_roughness`
@@ -75,13 +74,17 @@ class Estimate:
         self.covariance[:3] = self.covariance[:, :3] = 0
         self.covariance[:3, :3] = np.diag((metres**2, metres**2, radians**2))
 
-    def unknowns(self, sensor: str, scale_spread: float) -> list[int]:
-        """Where in the state x, y, yaw, the depth and this sensor's scale are."""
+    def unknowns(self, sensor: str, scale_spread: float, depth_spread: float) -> list[int]:
+        """Where in the state x, y, yaw, the depth and this sensor's scale are.
+
+        The deviations count when the sensor is new.
+        """
         if sensor not in self._sensors:
             self._sensors[sensor] = [0, 1, 2, DEPTH, len(self.mean)]
             self.mean = np.append(self.mean, 0.0)
             self.covariance = np.pad(self.covariance, (0, 1))
             self.covariance[-1, -1] = scale_spread**2
+            self.covariance[DEPTH, DEPTH] += depth_spread**2
         return self._sensors[sensor]
 
     def move_to(self, odometry: Pose, *, is_new_ground: bool = True) -> None:

@@ -82,7 +82,7 @@ class Matcher:
 
         Echoes are first paired with walls as far off as the pose is unsure, and then ever nearer.
         """
-        unknowns = estimate.unknowns(echoes.sensor, echoes.model.scale)
+        unknowns = estimate.unknowns(echoes.sensor, echoes.model.scale, echoes.model.depth)
         prior, spread = estimate.mean[unknowns], estimate.covariance[unknowns][:, unknowns]
         shift, blur, cell = np.zeros(5), spread.copy(), self.grid.resolution
         if start:
@@ -95,7 +95,7 @@ class Matcher:
         leverage = np.square((1, 1, reach, cell, reach)) / cell**2
         if echoes.is_lidar:  # it may overrule odometry that has slipped
             spread = spread + np.diag((1, 1, 1, 0, 0) / leverage)
-        noise, on_walls = np.array(echoes.model[:3]), np.empty(len(echoes.rays))
+        noise, on_walls = np.array(echoes.model), np.empty(len(echoes.rays))
         for rounds_left in reversed(range(MOST_ROUNDS if echoes.is_lidar else 1)):
             # While the pose is rough, a few echoes show the way as well as all would.
             is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1

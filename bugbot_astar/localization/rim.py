@@ -21,16 +21,13 @@ class Rim:
 
     def __init__(self) -> None:
         self._beyond = [FIRST_GUESS] * 4  # each side's recent share of such echoes
+        self.is_proven = False
+        """Three sides have echoed. No error of the pose explains two that are opposite."""
 
     @property
     def is_there(self) -> bool:
         """Whether echoes at the map's edge may place the robot."""
         return max(self._beyond) < 0.5
-
-    @property
-    def is_proven(self) -> bool:
-        """Three sides include two opposite ones, which no error of the pose can both explain."""
-        return self.is_there and sorted(self._beyond)[2] < 0.1
 
     def watch(self, grid: GridMap, estimate: Estimate, echoes: Echoes) -> None:
         """Take the evidence of a sweep. `estimate` is as of that sweep."""
@@ -42,7 +39,7 @@ class Rim:
         outside = np.abs(ends) - half
         model, slack = echoes.model, doubt_of(estimate.covariance) / 2 + grid.resolution / 2
         reach = np.abs(rays).max(axis=1)
-        share = math.hypot(model.share, math.sqrt(estimate.covariance[2, 2]))
+        share = math.hypot(model.share, model.scale, math.sqrt(estimate.covariance[2, 2]))
         margins = 3 * np.hypot(slack, model.range + share * reach)
         beams = np.flatnonzero(outside.max(axis=1) > -margins / 2)
         for beam in beams[:: len(beams) // 8 + 1].tolist():
@@ -52,3 +49,4 @@ class Rim:
             side = 2 * axis + int(ends[beam, axis] > 0)
             is_beyond = float(outside[beam].max() > margins[beam])
             self._beyond[side] = KEPT * self._beyond[side] + (1 - KEPT) * is_beyond
+        self.is_proven = self.is_there and (self.is_proven or sorted(self._beyond)[2] < 0.1)

@@ -67,7 +67,8 @@ class ScanTracker:
             fit, has_slipped = matcher.fit(match, echoes), False
             expected = (recent or PERFECT).score
             if searcher and fit.score < expected - 0.15:
-                start = searcher.near(estimate.pose, *np.add(window(estimate), SLIP), echoes)
+                metres, radians = window(estimate)
+                start = searcher.near(estimate.pose, metres + SLIP[0], radians + SLIP[1], echoes)
                 other = matcher.match(estimate, echoes, self._rim.is_there, start)
                 other_fit = matcher.fit(other, echoes)
                 if other_fit.score > max(fit.score + 0.1, expected - 0.3):

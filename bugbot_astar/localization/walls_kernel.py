@@ -77,8 +77,8 @@ class Walls:
     ) -> None:
         """Add what echoes say about the UNKNOWNS to `information` and `gradient`.
 
-        `rays` lead from the sensor to its echoes, in the body's frame. `noise` is a range's
-        deviation, the share of the range that adds to it, and a bearing's. `guess` has the
+        `rays` lead from the sensor to its echoes, in the body's frame. `noise` is a
+        SensorModel's fields. `guess` has the
         covariance `spread`. `matches` gets each echo's probability of being from a wall.
 
         An echo may come from any nearby cell's face that is turned to the sensor. Where those
@@ -127,7 +127,9 @@ class Walls:
                 matches[beam] = nearness / (nearness + STRAY)
                 if nearness > 0:
                     slopes[0, 3], slopes[1, 3] = faces[6] / faces[0], faces[7] / faces[0]
-                    _inform(faces, xx, xy, yy, slopes, matches[beam], information, gradient)
+                    _inform(
+                        faces, xx, xy, yy, slopes, matches[beam], noise[3], information, gradient
+                    )
 
     @cython.cfunc
     @cython.nogil
@@ -264,13 +266,14 @@ def _inform(
     yy: c.Float,
     slopes: c.Points,
     weight: c.Float,
+    roughness: c.Float,
     information: c.Points,
     gradient: c.Floats,
 ) -> c.Void:
     """Add one echo, given `_gather`'s sums and its covariance.
 
     Where that covariance is a unit circle, a direction in which the faces have the variance s
-    gives the information 1 - s.
+    gives the information 1 - s. Less than `roughness` is left out.
     """
     # (a, 0; b, d) makes the covariance a unit circle.
     a: c.Float = 1 / c.sqrt(xx)
@@ -291,7 +294,7 @@ def _inform(
     j: c.Int
     for _ in range(2):
         sharpness: c.Float = 1 - (uu + vv) / 2 - half_gap
-        if sharpness > 0.4:  # less is the roughness of a wall, which says nothing of where along it
+        if sharpness > roughness:
             px: c.Float = way_x * a + way_y * b
             py: c.Float = way_y * d
             for i in range(UNKNOWNS):
