@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -20,10 +21,12 @@ from bugbot_astar.control.limits import Limits
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats, checked_path
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity
-from bugbot_astar.geometry.scan import Scan
+from bugbot_astar.geometry.scan import Scan, Sweep
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
+from bugbot_astar.perception.cloud import flatten_cloud
 from bugbot_astar.perception.perception import Perception
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.robots.base_drive import BaseDrive
@@ -35,6 +38,9 @@ from bugbot_astar.status import Reason, Status
 T = TypeVar("T")
 
 IDLE = Status(Reason.IDLE, "Waiting for a goal.")
+CARRIED = 4.0
+"""A pose that leaps by this many of the robot's scales was not merely corrected."""
+CARRIED_TURN = 1.0
 SLOW_LATENCY = 0.5
 """Seconds. The robot senses far enough ahead to stop even if it is this late."""
 
@@ -81,7 +87,9 @@ class Autopilot:
         self.task: Task | None = None
         """The newest."""
         self._journey: Journey | None = None
-        self._is_paused = False
+        self._last_correction: Pose | None = None
+        self._topic_zones = Zones()
+        self._is_paused = self._has_lidar = False
         self._now = 0.0
         self._odometry_is_new = False
         if grid is not None:
@@ -98,6 +106,11 @@ class Autopilot:
     def grid(self) -> GridMap | None:
         """The map."""
         return self._parts.grid
+
+    @property
+    def zones(self) -> Zones:
+        """Where the robot may not go, and where it must be slow."""
+        return self._parts.zones
 
     @property
     def localization(self) -> Localization:
@@ -159,14 +172,32 @@ class Autopilot:
         sensor: str = "scan",
     ) -> None:
         """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
-        localization, perception = self.localization, self._parts.perception
-        if localization.odometry.pose is None or not self.settings.use_scan:
-            return
-        stamp = now if stamp is None else stamp
-        sweep = localization.odometry.place(scan, stamp, _pose(mount, "mount"))
-        sweep = perception.without_own_parts(sweep, sensor)
-        localization.on_sweep(sweep, sensor)
-        perception.observe(now, sweep, sensor, localization.correction)
+        if sweep := self._place(now, scan, stamp, _pose(mount, "mount"), sensor):
+            self._has_lidar = True
+            self._localize(sweep, sensor)
+            self._parts.perception.observe(now, sweep, sensor, self.localization.correction, False)
+
+    def on_points(
+        self,
+        now: float,
+        points: ArrayLike,
+        stamp: float | None = None,
+        mount: ArrayLike = ORIGIN,
+        sensor: str = "points",
+    ) -> None:
+        """Take a cloud of (x, y, z) or (x, y) rows in the frame of a sensor at `mount`.
+
+        That is (x, y, yaw), (x, y, z, roll, pitch, yaw) or a 4 x 4 matrix.
+        """
+        settings = self.settings
+        heights = settings.min_obstacle_height, settings.max_obstacle_height
+        flat = flatten_cloud(points, mount, *heights, settings.sensing_range, settings.body)
+        if sweep := self._place(now, flat.scan, stamp, flat.mount, sensor):
+            if not self._has_lidar:  # a map shows one height, and a cloud holds them all
+                self._localize(sweep, sensor)
+            sweep, sees_floor = replace(sweep, range_min=flat.blind_range), bool(flat.looked.any())
+            correction = self.localization.correction
+            self._parts.perception.observe(now, sweep, sensor, correction, sees_floor)
 
     def on_correction(self, now: float, map_from_odom: Sequence[float] | None) -> None:
         """Take the odometry's frame on the map from an outside localiser; None if it is stale."""
@@ -179,12 +210,15 @@ class Autopilot:
         self.localization.on_map(grid)
         self._use_map()
 
+    def on_zones(self, zones: Zones) -> None:
+        """Take keep-out and speed zones, in place of the last call's. The settings' masks stay."""
+        self._topic_zones = self._parts.zones = zones
+        self._use_map()
+
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
-        checked = _pose(pose, "pose")
-        if self._journey and self._journey.route:
-            self.cancel("The robot was given a new pose; send the goal again.")
-        self.localization.set_pose(checked)
+        self.localization.set_pose(_pose(pose, "pose"))
+        self._was_moved(Reason.CANCELLED, "The robot was given a new pose; send the goal again.")
 
     def relocalize(self) -> None:
         """Forget the pose, and search the whole map for it."""
@@ -236,9 +270,9 @@ class Autopilot:
             task.path = checked_path(points)
             task.goal_yaw = None if yaw is None else _finite(yaw, "The path's last heading")
             following, before = Following(self._parts, task), self._journey
-            if before and before.task.status.active and before.task.goal_yaw == task.goal_yaw:
-                if np.array_equal(before.task.path, task.path):  # sent again, so not begun again
-                    following.route = before.route
+            is_resent = self.task and self.status.active and self.task.goal_yaw == task.goal_yaw
+            if is_resent and before and np.array_equal(before.task.path, task.path):
+                following.route = before.route  # or a path that doubles back would begin again
             return following
 
         return self._start(journey, Reason.INVALID_PATH)
@@ -280,6 +314,31 @@ class Autopilot:
             return parts.drive.command(Velocity())
         return parts.drive.command(self._journey.step(now, self._is_paused))
 
+    def _place(
+        self, now: float, scan: Scan, stamp: float | None, mount: Pose, sensor: str
+    ) -> Sweep | None:
+        odometry = self.localization.odometry
+        if odometry.pose is None or not self.settings.use_scan:
+            return None
+        sweep = odometry.place(scan, now if stamp is None else stamp, mount)
+        return self._parts.perception.without_own_parts(sweep, sensor)
+
+    def _localize(self, sweep: Sweep, sensor: str) -> None:
+        """Match a sweep to the map, and notice if that shows the robot to have been carried."""
+        before = self._last_correction = self.localization.correction or self._last_correction
+        self.localization.on_sweep(sweep, sensor)
+        if not (before and (after := self.localization.correction)):
+            return
+        forward, left, turn = before.compose(sweep.body).motion_to(after.compose(sweep.body))
+        if math.hypot(forward, left) > CARRIED * self.settings.scale or abs(turn) > CARRIED_TURN:
+            self._was_moved(Reason.NO_POSE, "The robot has been carried; send the goal again.")
+
+    def _was_moved(self, reason: Reason, message: str) -> None:
+        """What was sensed belongs to another place, and a task under way to another start."""
+        self._parts.perception.forget()
+        if self._journey and self._journey.route:
+            self.cancel(message, reason)
+
     def _go(self, goals: Iterable[Sequence[float]], stops: bool) -> Task:
         def journey(task: Task) -> Journey:
             task.goals = checked_goals(goals)
@@ -301,7 +360,7 @@ class Autopilot:
 
     def _use_map(self) -> None:
         parts = self._parts
-        parts.perception.use_map(parts.grid, parts.settings)
+        parts.perception.use_map(parts.grid, parts.zones, parts.settings)
         parts.planning.use(parts.grid or parts.planning.grid, parts.settings)
 
 

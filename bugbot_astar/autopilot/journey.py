@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
@@ -24,6 +24,7 @@ from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.perception.perception import Perception
 from bugbot_astar.robots.drive import Drive
 from bugbot_astar.status import Reason, Status
@@ -57,10 +58,13 @@ class Parts:
     grid: GridMap | None = None
     waits_for_map: bool = False
     speed_limit: float = math.inf
+    zones: Zones = field(default_factory=Zones)
 
     def speed_limits(self, points: Points) -> Floats:
         """In m/s, at points on the map."""
-        return np.full(len(points), min(self.speed_limit, self.settings.max_linear_vel))
+        return np.minimum(
+            self.zones.speed_limits(points, self.settings.max_linear_vel), self.speed_limit
+        )
 
 
 class Phase(Enum):
@@ -100,7 +104,7 @@ class Journey(ABC):
         if missing := self._missing_input(now):
             return self._wait(missing, seconds)
         situation = self._situation(now)
-        if doubt := self._dangerous_doubt(situation):
+        if doubt := self._dangerous_doubt():
             return self._wait(doubt, seconds)
         self._waited = 0.0
         self._steer(now, situation)
@@ -151,7 +155,9 @@ class Journey(ABC):
     def _route_along(self, points: Points, headings: Floats | None = None) -> Route:
         settings = self._parts.settings
         is_diff = settings.motion_model == "diff"
-        return Route(points, headings, self.task.goal_yaw, is_diff, settings.scale / 8)
+        return Route(
+            points, headings, self.task.goal_yaw, is_diff, settings.scale / 8, self._is_blocked
+        )
 
     @property
     def _is_blocked(self) -> bool:
@@ -172,12 +178,15 @@ class Journey(ABC):
             return Status(Reason.NO_SCAN, failure, active=True)
         return None
 
-    def _dangerous_doubt(self, situation: Situation) -> Status | None:
+    def _dangerous_doubt(self) -> Status | None:
         """Whether the pose is so unsure that the robot could be on a mapped wall."""
-        doubt, settings = self._parts.localization.doubt, self._parts.settings
-        if not self.is_on_map or doubt <= max(settings.footprint_padding, settings.scale / 2):
+        localization, settings = self._parts.localization, self._parts.settings
+        doubt, pose = localization.doubt, localization.pose
+        if not (
+            self.is_on_map and pose and doubt > max(settings.footprint_padding, settings.scale / 2)
+        ):
             return None
-        if self._parts.perception.gap_to_map(self._parts.localization.pose, doubt) >= doubt:
+        if not self._parts.perception.may_touch_map(pose, localization.covariance[:2, :2]):
             return None
         message = (
             f"The pose is unsure by {doubt:.2f} m, which could put the robot on a wall or off the "

@@ -12,6 +12,7 @@ from bugbot_astar.autopilot.planning import NO_MAP
 from bugbot_astar.autopilot.review import Answer, Question, Way, review
 from bugbot_astar.autopilot.task import Goal, Task
 from bugbot_astar.control.controller import Hindrance, Situation
+from bugbot_astar.control.retreat import retreat
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason, Status
@@ -22,6 +23,8 @@ REVIEW_PERIODS = 0.1, 0.5
 """Seconds: the least and the most."""
 RETHINK_PERIOD = 1.0
 """Seconds between looks for a better way, and between new plans for a blocked robot."""
+RETREAT_TIME = 2.0
+"""Seconds after which a retreat that has not got going is given up."""
 SHORT_DETOUR = 2.0
 """Seconds. A longer one is put off for a while, in case the obstacle leaves."""
 GOALS_AHEAD = 8
@@ -52,7 +55,7 @@ class PlannedJourney(Journey):
         self._reaches_goal = False
         self._closed: Status | None = None
         self._unsafe_since = self._failing_since = math.inf
-        self._has_forgotten = False
+        self._has_forgotten = self._is_retreating = False
 
     def _missing_input(self, now: float) -> Status | None:
         parts = self._parts
@@ -63,6 +66,10 @@ class PlannedJourney(Journey):
         return super()._missing_input(now)
 
     def _steer(self, now: float, situation: Situation) -> None:
+        if self._is_retreating and self.route and self.route.legs:
+            if now - self._rethought < RETREAT_TIME or not self._is_blocked:
+                return
+        self._is_retreating = False
         self._pass_goals()
         if self._answer is None:
             self._ask(now, situation)
@@ -93,7 +100,10 @@ class PlannedJourney(Journey):
             return
         rethinks = not 0 <= now - self._rethought < RETHINK_PERIOD
         if rethinks and self._is_blocked and self.controller.hindrance is not Hindrance.MOVER:
-            self._reconsider_obstacles(now, situation.pose)
+            self._reconsider_obstacles(now, situation)
+            if self._is_retreating:
+                self._rethought = now
+                return
         to_map = situation.placement.inverse()
         start, sensed = (
             to_map.compose(situation.predicted),
@@ -109,11 +119,18 @@ class PlannedJourney(Journey):
         if rethinks:
             self._rethought = now
 
-    def _reconsider_obstacles(self, now: float, pose: Pose) -> None:
-        """The robot is blocked, so what the planner was told may be wrong."""
+    def _reconsider_obstacles(self, now: float, situation: Situation) -> None:
+        """The robot is blocked, so it may be wedged, or what the planner was told may be wrong."""
         if self._closed is None:
-            self._parts.perception.trust_over_map(pose)
+            self._parts.perception.trust_over_map(situation.pose)
             self._needs_plan |= self._unsafe_since == math.inf
+            poses = retreat(situation, self._parts.settings) if self._needs_plan else None
+            if poses is not None:
+                to_map, self._is_retreating = situation.placement.inverse(), True
+                self.task.goal_yaw, self._reaches_goal = None, False
+                self.route = self._route_along(
+                    to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw
+                )
         elif not self._has_forgotten and self._parts.grid is not None:
             self._parts.perception.forget_stale(now)  # once, for one more try
             self._has_forgotten = True

@@ -93,7 +93,7 @@ class Controller:
         self._route: Route | None = None
         self._gaze = Gaze(settings)
         self._held_yaw: float | None = None
-        self._offset = 0.0
+        self._tactic = Tactic(0.0)
         self._crept = 0.0
 
     def reach(self, limits: Limits) -> float:
@@ -182,7 +182,7 @@ class Controller:
 
         steering.look_ahead(tactic.lookahead)
         rollout.cost(tactic.offset, tactic.share, top_speed)
-        self._offset, self.trajectory = tactic.offset, np.array(rollout.trail[: rollout.steps])
+        self._tactic, self.trajectory = tactic, np.array(rollout.trail[: rollout.steps])
         if tactic.share < 1 and len(movers):
             self.hindrance = Hindrance.MOVER
         speed, share = math.hypot(rollout.forward, rollout.left), 1.0
@@ -218,7 +218,7 @@ class Controller:
                 steering.look_ahead(lookahead)
                 for offset in (0.0, *(room * part for part in OFFSETS)):
                     for share in shares:
-                        change = STUBBORNNESS * abs(offset - self._offset) / room
+                        change = STUBBORNNESS * abs(offset - self._tactic.offset) / room
                         costs[Tactic(lookahead, offset, share)] = (
                             rollout.cost(offset, share, speed) + change
                         )
@@ -269,7 +269,7 @@ class Controller:
         # Where the map says nothing, it creeps no further than its own length into the unseen.
         may_creep = around.is_charted or self._crept < 2 * self.settings.scale
         check = stopping_kernel.StoppingCheck(
-            start, obstacles, around.movers, around.ground, limits, limits.creep * may_creep
+            start, obstacles, around.movers, limits, limits.creep * may_creep, around.ground
         )
         velocity = Velocity(*check.limit(*wanted))
         speed = math.hypot(velocity.x, velocity.y)

@@ -15,7 +15,7 @@ STEP = cython.declare(c.Float, STEP_TIME)
 # Every cost is in seconds of delay. These are paid for each second of the rollout:
 STRAYING = cython.declare(c.Float, 0.25)
 """At `leeway` from the path."""
-CLOSENESS = cython.declare(c.Float, 0.5)
+CLOSENESS = cython.declare(c.Float, 1.5)
 """With no room at all beside an obstacle."""
 CROWDING = cython.declare(c.Float, 4)
 """With no room at all beside a mover."""

@@ -43,7 +43,8 @@ class Turn:
 class Route:
     """`points` in metres, with the body's `headings` where they matter and a last `goal_yaw`.
 
-    Stretches within `slack` metres of each other count as equally near the robot.
+    Stretches within `slack` metres of each other count as equally near the robot. With
+    `turns_first`, even a small turn that begins it is made on the spot.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class Route:
         goal_yaw: float | None,
         is_diff: bool,
         slack: float,
+        turns_first: bool = False,
     ) -> None:
         self.line = Polyline(points)
         self.headings = headings
@@ -62,7 +64,9 @@ class Route:
         """Metres from there to the robot."""
         self._slack = slack
         self.legs: list[Run | Turn] = (
-            _runs(self.line) if headings is None else _manoeuvres(self.line, headings, is_diff)
+            _runs(self.line)
+            if headings is None
+            else _manoeuvres(self.line, headings, is_diff, turns_first)
         )
         """Those that are still to be driven."""
         if goal_yaw is not None:
@@ -125,7 +129,9 @@ def _runs(line: Polyline) -> list[Run | Turn]:
     return [Run(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
 
 
-def _manoeuvres(line: Polyline, headings: Floats, is_diff: bool) -> list[Run | Turn]:
+def _manoeuvres(
+    line: Polyline, headings: Floats, is_diff: bool, turns_first: bool
+) -> list[Run | Turn]:
     """The legs of a polygon's plan. A diff base rounds its smaller turns, if it finds room."""
     legs: list[Run | Turn] = []
     turned = 0.0
@@ -136,7 +142,11 @@ def _manoeuvres(line: Polyline, headings: Floats, is_diff: bool) -> list[Run | T
             continue
         is_reverse = is_diff and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
         goes_on = bool(legs) and legs[-1] == Run(legs[-1].last, is_reverse)
-        is_rounded = is_diff and (goes_on or not legs) and abs(turned) < SHARPEST_PLANNED_TURN
+        is_rounded = (
+            is_diff
+            and (goes_on or not (legs or turns_first))
+            and abs(turned) < SHARPEST_PLANNED_TURN
+        )
         if turned and not is_rounded:
             legs.append(Turn(index, yaw, turned))
         elif goes_on:

@@ -29,9 +29,9 @@ class StoppingCheck:
         start: motions.Motion,
         obstacles: bodies.Clearance,
         movers: c.Points,
-        ground: c.Anything,
         limits: c.Anything,
         blind_speed: float,
+        ground: c.Anything = None,
     ) -> None:
         self.start, self.obstacles, self.movers, self.ground = start, obstacles, movers, ground
         self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)

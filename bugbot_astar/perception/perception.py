@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.ground_kernel import Ground
 from bugbot_astar.perception.memory import ObstacleMemory
@@ -64,6 +65,7 @@ class Perception:
         self, settings: PerceptionSettings, scale: float, stopping_distance: float
     ) -> None:
         self.walls: Walls | None = None
+        self._fences: list[Walls] = []
         self.memory = ObstacleMemory(scale)
         self._sensors: dict[str, Sensor] = {}
         self._tracker = Tracker()
@@ -85,11 +87,11 @@ class Perception:
         if plan != self._ground_plan:
             self._ground_plan, self._ground = plan, Ground(*plan)
 
-    def use_map(self, grid: GridMap | None, rules: PlannerSettings) -> None:
+    def use_map(self, grid: GridMap | None, zones: Zones, rules: PlannerSettings) -> None:
         """Take a map, whose obstacles are those that the planner's `rules` make so."""
-        reach = max(self._settings.sensing_range, self._near)
-        threshold, spacing = rules.lethal_cost_threshold, 1.5 * self.memory.cell
-        self.walls = grid and Walls(grid, threshold, rules.allow_unknown, reach, spacing)
+        extent = max(self._settings.sensing_range, self._near), 1.5 * self.memory.cell
+        self.walls = grid and Walls(grid, rules.lethal_cost_threshold, rules.allow_unknown, *extent)
+        self._fences = [Walls.of_zone(mask.grid, *extent) for mask in zones.keepouts]
 
     def without_own_parts(self, sweep: Sweep, name: str) -> Sweep:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
@@ -97,12 +99,17 @@ class Perception:
             self._sensors[name] = Sensor(len(self._sensors))
         return self._sensors[name].without_own_parts(sweep, self._settings.body)
 
-    def observe(self, now: float, sweep: Sweep, name: str, correction: Pose | None) -> None:
-        """Take a sweep from `without_own_parts`. `correction` places the odometry on the map."""
+    def observe(
+        self, now: float, sweep: Sweep, name: str, correction: Pose | None, sees_floor: bool
+    ) -> None:
+        """Take a sweep from `without_own_parts`. `correction` places the odometry on the map.
+
+        A sensor that `sees_floor` is working, even if it has no echo from an obstacle.
+        """
         sensor, beams = self._sensors[name], beams_of(sweep)
         seconds = min(max(now - sensor.received, 0.0), self._settings.scan_timeout)
         sensor.received, sensor.sweep = now, sweep
-        if sensor.has_gone_blind(sweep, beams):
+        if not sees_floor and sensor.has_gone_blind(sweep, beams):
             return
         sensor.worked = self._ground.now = now
         # What is further off than this is too vague to steer by.
@@ -117,7 +124,7 @@ class Perception:
         for x, y, _, _, radius in self._tracker.predict(sweep.time).tolist():
             is_still &= np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR
 
-        if sweep.has_echo.any():
+        if sees_floor or sweep.has_echo.any():
             sensor.expect(points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
         if sensor.has_echoed:
             self._ground.look(beams, self._near)
@@ -148,12 +155,17 @@ class Perception:
         is_near = memory.within(pose.x, pose.y, reach) & memory.is_confirmed
         points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
         parts, is_charted = [points[~is_mapped], points[is_mapped]], False
-        if self.walls and correction:
-            x, y, _ = correction.compose(pose)
-            self.walls.move_to(x, y)
-            walls, is_charted = self.walls.points, self.walls.is_charted(x, y)
-            is_near = (walls[:, 0] - x) ** 2 + (walls[:, 1] - y) ** 2 < reach**2
-            parts.append(correction.inverse().transform(walls[is_near]))
+        if correction:
+            x, y, yaw = correction.compose(pose)
+            mapped = [self.walls.near(x, y, reach)] if self.walls else []
+            is_charted = self.walls is not None and self.walls.is_charted(x, y)
+            for fence in self._fences:
+                edge, body = fence.near(x, y, reach), self._settings.body
+                # A robot that is in a zone must be free to leave it.
+                is_astride = (body.gaps(Pose(x, y, yaw).inverse().transform(edge)) < 0).any()
+                if not (is_astride or fence.explain(np.array([(x, y)]), np.zeros(1))[0]):
+                    mapped.append(edge)
+            parts += map(correction.inverse().transform, mapped)
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
         return Surroundings(
             np.concatenate(parts),
@@ -164,10 +176,16 @@ class Perception:
             [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed],
         )
 
-    def gap_to_map(self, pose: Pose, limit: float) -> float:
-        """Metres from the body, at `pose` on the map, to the nearest mapped obstacle, or `limit`."""
-        walls, body = self.walls.points if self.walls else NO_POINTS, self._settings.body
-        return Clearance(walls, body.corners.copy(), body.radius, limit).at(*pose, limit)
+    def may_touch_map(self, pose: Pose, covariance: NDArray[np.float64]) -> bool:
+        """Whether a mapped obstacle is within two standard deviations of the body.
+
+        `pose` is on the map, and `covariance` is that of its position.
+        """
+        walls = self.walls.points if self.walls else NO_POINTS
+        gaps = self._settings.body.gaps(pose.inverse().transform(walls))
+        offsets = walls - pose[:2]
+        variances = (offsets @ covariance * offsets).sum(axis=1) / (offsets**2).sum(axis=1)
+        return bool((gaps < 2 * np.sqrt(variances)).any())
 
     def movers(self, now: float) -> NDArray[np.float64]:
         """See `Tracker.predict`."""
@@ -196,7 +214,8 @@ class Perception:
         self.memory.forget(self._stale(now))
 
     def forget(self) -> None:
-        """Forget every obstacle and mover."""
+        """Forget every obstacle and mover, and all ground that was seen."""
+        self._ground = Ground(*self._ground_plan)
         self.memory, self._tracker = ObstacleMemory(self.memory.cell), Tracker()
 
     def _stale(self, now: float) -> NDArray[np.bool_]:

@@ -36,6 +36,16 @@ class PerceptionSettings(Footprint):
         0.05, "A reading this near a mapped obstacle is taken to be it.", unit="m", minimum=0
     )
 
+    min_obstacle_height: float = setting(0.05, "A cloud's lower points are floor.", unit="m")
+    max_obstacle_height: float = setting(
+        2.0, "The robot passes under a cloud's higher points.", unit="m"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.min_obstacle_height >= self.max_obstacle_height:
+            raise ValueError("min_obstacle_height must be less than max_obstacle_height.")
+
     @property
     def sensing_range(self) -> float:
         """The `obstacle_max_range` in force, in metres."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 SPARE = 0.25
@@ -18,20 +18,39 @@ SPARE = 0.25
 class Walls:
     """What the planner counts as an obstacle, within `reach` of the robot. Metres on the map.
 
-    The points are at most `spacing` apart.
+    The points are at most `spacing` apart. If `is_bounded`, all beyond the grid is an obstacle.
     """
 
     def __init__(
-        self, grid: GridMap, threshold: int, allow_unknown: bool, reach: float, spacing: float
+        self,
+        grid: GridMap,
+        threshold: int,
+        allow_unknown: bool,
+        reach: float,
+        spacing: float,
+        is_bounded: bool = True,
     ) -> None:
         self.grid = grid
         self.points = NO_POINTS
         self._threshold, self._allow_unknown = threshold, allow_unknown
         self._reach, self._spacing = reach, spacing
+        self._is_bounded = is_bounded
         self._centre = math.inf, math.inf
         self._solid = np.ones((1, 1), np.bool_)
         self._corner = 0, 0
         self._nearby = Clearance(NO_POINTS, NO_POINTS, 0.0, reach)
+
+    @classmethod
+    def of_zone(cls, mask: GridMap, reach: float, spacing: float) -> Walls:
+        """The edges of a keep-out mask's zones."""
+        return cls(mask, OCCUPIED, True, reach, spacing, is_bounded=False)
+
+    def near(self, x: float, y: float, distance: float) -> Points:
+        """The points within `distance` of the robot, which is at (x, y)."""
+        self.move_to(x, y)
+        return self.points[
+            (self.points[:, 0] - x) ** 2 + (self.points[:, 1] - y) ** 2 < distance**2
+        ]
 
     def move_to(self, x: float, y: float) -> None:
         """Say where the robot is."""
@@ -64,7 +83,10 @@ class Walls:
         # Read as unsigned, unknown cells are over any threshold. The border is the map's edge, or
         # is out of reach.
         solid = (cells if self._allow_unknown else cells.view(np.uint8)) >= self._threshold
-        self._solid, self._corner = np.pad(solid, 1, constant_values=True), (left - 1, top - 1)
+        self._solid, self._corner = (
+            np.pad(solid, 1, constant_values=self._is_bounded),
+            (left - 1, top - 1),
+        )
 
     def _edges(self) -> Points:
         solid, pieces = self._solid, math.ceil(self.grid.resolution / self._spacing)

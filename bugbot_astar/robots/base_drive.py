@@ -9,15 +9,16 @@ import numpy as np
 
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.geometry.pose import Pose, Velocity, clamp
 from bugbot_astar.robots.command import Command, MotorCommand
 from bugbot_astar.robots.drive import CONTRARY, STUCK, Drive
 
 DELAYS = np.linspace(0.0, 0.8, 33)
 """The latencies that are tried, in seconds."""
-FIRST_LATENCY = 0.3
+FIRST_LATENCY = 0.25
 """Assumed until there is evidence. Too long a guess is the safe one."""
-ENOUGH_EVIDENCE = 0.05
+FIRST_BELIEF = 0.3
+"""The weight of that guess: about a quarter of what one start from rest shows."""
 EVIDENCE_TIME = 20.0
 """Seconds of driving over which evidence fades."""
 SAMPLE_TIME = 0.09
@@ -86,8 +87,15 @@ class BaseDrive(Drive):
         return pose
 
     def command(self, velocity: Velocity) -> Command:
-        self.velocity = velocity
+        self.velocity = velocity if any(velocity) else self._braking()
         return Command(velocity, MotorCommand.from_velocity(velocity, *self._full_power))
+
+    def _braking(self) -> Velocity:
+        """The velocity that is left one step after a sudden stop was asked for."""
+        (x, y, yaw), (speed, turn_rate) = self.velocity, self.top_speeds
+        lost = 1 / (self.settings.controller_frequency * self.settings.acceleration_time)
+        kept = max(1 - lost * speed / (math.hypot(x, y) + 1e-12) - 1e-9, 0.0)
+        return Velocity(x * kept, y * kept, yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
         if seconds:
@@ -154,8 +162,8 @@ class BaseDrive(Drive):
         self._sums[0] += squares * span
         self._sums[1] += products * span
         explained = (self._sums[1] ** 2 / (self._sums[0] + 1e-3)).sum(axis=1)
-        if np.ptp(explained) > ENOUGH_EVIDENCE:
-            self._latency = float(DELAYS[explained.argmax()])
+        doubt = FIRST_BELIEF * (DELAYS - FIRST_LATENCY) ** 2
+        self._latency = float(DELAYS[np.argmax(explained - doubt)])
 
     @property
     def _may_not_have_started(self) -> bool:

@@ -34,7 +34,7 @@ class Drive(ABC):
     def __init__(self, settings: DriveSettings) -> None:
         self.settings = settings
         self.velocity = Velocity()
-        """As last commanded."""
+        """What it will have once the commands already sent have acted."""
         self.fault = ""
         """How the robot was just found not to obey, as a sentence; empty if it does."""
         self.still_time = math.inf

@@ -1,0 +1,54 @@
+"""A short move that wins room for a robot that is wedged among obstacles."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from bugbot_astar.control.controller import Situation
+from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.perception.clearance_kernel import Clearance
+
+FARTHEST = 0.8
+"""Of the robot's scale."""
+TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
+"""Radians by which a diff base may turn before it moves."""
+STEPS = 12
+
+
+def retreat(now: Situation, settings: DriveSettings) -> Floats | None:
+    """Rows of (x, y, yaw) in the odometry's frame, to the roomiest place nearby, if any is better.
+
+    Nothing comes nearer on the way than it may.
+    """
+    limits, body, pose = now.limits, settings.body, now.pose
+    obstacles = Clearance(
+        now.surroundings.obstacles, body.corners.copy(), body.radius, limits.comfort
+    )
+    obstacles.excuse(*pose, limits.margin)
+
+    def room(place: Pose) -> float:
+        return obstacles.at(*place, 4 * limits.margin)
+
+    if limits.is_diff:
+        moves = [(turn, course) for turn in TURNS for course in (math.pi, 0.0)]
+    else:
+        moves = [(0.0, eighth * math.pi / 4) for eighth in range(8)]
+    most, best = room(pose) + limits.margin / 2, None
+    for turn, course in moves:
+        turning = (pose._replace(yaw=pose.yaw + turn * part / 4) for part in range(1, 5))
+        if any(room(place) < limits.margin for place in turning):
+            continue
+        turned = pose._replace(yaw=pose.yaw + turn)
+        for step in range(1, STEPS + 1):
+            distance = FARTHEST * settings.scale * step / STEPS
+            x, y, _ = turned.moved(distance * math.cos(course), distance * math.sin(course), 0.0)
+            end = Pose(x, y, turned.yaw)
+            if (gap := room(end)) < limits.margin:
+                break
+            if gap > most + limits.margin / 10:
+                most, best = gap, np.array((pose, turned, end))
+    return best
