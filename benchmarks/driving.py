@@ -34,8 +34,8 @@ from bugbot_astar.simulation import Simulation
 from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.views.trip_pictures import save_trip
 
-FAULTS = ("contact", "false ARRIVED", "false diagnosis", "endless")
-FIGURES = ("off path, cm", "final error, cm", "final error, rad", "pose error, cm", "time ratio")
+FAULTS = ("contact", "false ARRIVED", "false diagnosis", "endless", "exception")
+FIGURES = ("off path, cm", "final error, cm", "final error, rad", "pose error, cm", "time ratio", "replans")
 # What a localiser may add to the tolerances before an arrival counts as false.
 BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06
 BLOCKED = (Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH, Reason.BLOCKED)
@@ -72,7 +72,7 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
     )
     is_endless = simulation.pilot.status.active
     is_misjudged = not (trip.arrived or is_endless or (is_taken and trip.reason in BLOCKED))
-    found = trip.contacts, trip.arrived and not is_there, is_misjudged, is_endless
+    found = trip.contacts, trip.arrived and not is_there, is_misjudged, is_endless, False
     figures = [math.nan] * len(FIGURES)
     if trip.arrived and trip.paths:
         length = np.hypot(*np.diff(trip.paths[0], axis=0).T).sum()
@@ -82,6 +82,7 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
             trip.final_yaw_error,
             100 * np.nanmedian(trip.pose_errors),
             trip.duration * settings.max_linear_vel / length,
+            trip.replans,
         ]
     account = f"{trip}, {100 * trip.final_error:.1f} cm and {trip.final_yaw_error:.2f} rad off."
     faults = [fault for fault, is_found in zip(FAULTS, found, strict=True) if is_found]
@@ -164,12 +165,22 @@ SUITES: dict[str, tuple[Suite, int]] = {
 }
 
 
+def attempt(suite: Suite, options: argparse.Namespace, seed: int) -> list[Outcome]:
+    """One robot's trips. An exception is one more failure, unless this robot is the only one."""
+    try:
+        return suite(options, seed)
+    except Exception as error:
+        if options.runs == 1:
+            raise
+        return [Outcome(False, ["exception"], [], repr(error), 0.0)]
+
+
 def measure(name: str, options: argparse.Namespace) -> dict[str, list[Outcome]]:
     """A suite's trips, under the heading of each of its columns."""
     suite, runs = SUITES[name]
     seeds = range(options.seed, options.seed + (options.runs or runs))
     outcomes: list[Outcome] = []
-    for seed, trips in zip(seeds, on_every_core(partial(suite, options), seeds), strict=True):
+    for seed, trips in zip(seeds, on_every_core(partial(attempt, suite, options), seeds), strict=True):
         outcomes += trips
         for trip in trips:
             if trip.faults or len(seeds) == 1:
