@@ -17,6 +17,7 @@ from __future__ import annotations
 import argparse
 import math
 import random
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import cycle
@@ -35,7 +36,14 @@ from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.views.trip_pictures import save_trip
 
 FAULTS = ("contact", "false ARRIVED", "false diagnosis", "endless", "exception")
-FIGURES = ("off path, cm", "final error, cm", "final error, rad", "pose error, cm", "time ratio", "replans")
+FIGURES = (
+    "off path, cm",
+    "final error, cm",
+    "final error, rad",
+    "pose error, cm",
+    "time ratio",
+    "replans",
+)
 # What a localiser may add to the tolerances before an arrival counts as false.
 BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06
 BLOCKED = (Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH, Reason.BLOCKED)
@@ -60,8 +68,10 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
     settings, began = simulation.pilot.settings, simulation.now
     across = sum(simulation.scene.grid.cells.shape) * simulation.scene.grid.resolution
     ample = 2 * across / min(settings.max_linear_vel, 0.2) + 40 / min(settings.max_angular_vel, 2)
+    work = -time.process_time()
     simulation.pilot.go_to(goal)
     trip = simulation.run(60 + 3 * ample)
+    work += time.process_time()
     if picture:
         save_trip(trip, picture)
 
@@ -83,6 +93,7 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
             100 * np.nanmedian(trip.pose_errors),
             trip.duration * settings.max_linear_vel / length,
             trip.replans,
+            1000 * work / len(trip.times),
         ]
     account = f"{trip}, {100 * trip.final_error:.1f} cm and {trip.final_yaw_error:.2f} rad off."
     faults = [fault for fault, is_found in zip(FAULTS, found, strict=True) if is_found]
@@ -180,7 +191,9 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[Outcome]]:
     suite, runs = SUITES[name]
     seeds = range(options.seed, options.seed + (options.runs or runs))
     outcomes: list[Outcome] = []
-    for seed, trips in zip(seeds, on_every_core(partial(attempt, suite, options), seeds), strict=True):
+    for seed, trips in zip(
+        seeds, on_every_core(partial(attempt, suite, options), seeds), strict=True
+    ):
         outcomes += trips
         for trip in trips:
             if trip.faults or len(seeds) == 1:
@@ -223,7 +236,11 @@ def main() -> None:
         columns |= measure(name, options)
     rows = ["trips", "arrived", *FAULTS]
     rows += [f"{figure}: {which}" for figure in FIGURES for which in ("median", "worst")]
-    table = Table("", *columns, caption="The time ratio is over length / max_linear_vel.")
+    table = Table(
+        "",
+        *columns,
+        caption="The time ratio is over length / max_linear_vel. A step includes the simulator.",
+    )
     for row in zip(rows, *map(column, columns.values()), strict=True):
         table.add_row(*row)
     Console(width=140).print(table)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Points, wrap_angle
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.pictured import Pictured
 from bugbot_astar.status import Reason, Status
 
@@ -58,6 +59,7 @@ class Trip(Pictured):
     body: Body
     grid: GridMap | None
     """The map that the robot was given."""
+    zones: Zones = field(default_factory=Zones)
     goals: Sequence[Sequence[float]] = ()
     paths: Sequence[Points] = ()
     """Each path that was in force, in order."""

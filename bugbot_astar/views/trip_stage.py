@@ -18,6 +18,7 @@ from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.views import canvas
 from bugbot_astar.views.words import count
+from bugbot_astar.views.zones import show_zones
 
 BELIEVED = "#14213d"
 SENSED = "#c026d3"
@@ -70,6 +71,7 @@ class Stage:
             self._ends.append(self._line("waypoint", "#ffd23f", marker="D", mec=canvas.INK, ls=""))
             self._ends[-1].set(data=goals[:-1].T, zorder=5)
         self._areas: list[Artist] = [*canvas.map_legend(mapped), *view.show_terrain(axes)]
+        self._areas += show_zones(view, axes, trip.zones)
         self._add_actors()
 
     def show_trip(self) -> None:

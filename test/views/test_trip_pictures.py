@@ -14,6 +14,7 @@ from bugbot_astar import GridMap, Reason
 from bugbot_astar.autopilot.trip import Moment, Surroundings, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.maps.arena import build_arena
+from bugbot_astar.maps.zones import SPEED_PERCENT, Zones
 from bugbot_astar.status import Status
 from bugbot_astar.views import canvas, trip_stage
 from bugbot_astar.views.trip_pictures import save_trip, trip_figure
@@ -89,6 +90,21 @@ def test_a_still_shows_the_truth_beside_the_belief_and_names_everything():
     }
     box = figure.legends[0].get_window_extent()
     assert 0 <= box.x0 < box.x1 <= figure.bbox.x1
+
+
+def test_zones_are_hatched_where_their_masks_lie():
+    keep_out, slow = (
+        GridMap([[value]], 1, (x, 0, 0), percent=True) for value, x in ((100, 2), (50, 5))
+    )
+    zones = Zones.of_filter(keep_out) | Zones.of_filter(slow, SPEED_PERCENT)
+    figure = trip_figure(replace(made_up_trip(), zones=zones))
+    to_metres = figure.axes[0].transData.inverted()
+    areas = {
+        patch.get_label(): to_metres.transform(patch.get_window_extent()).ravel().round(2).tolist()
+        for patch in figure.axes[0].patches
+    }
+    assert areas == {"keep out": [2, 0, 3, 1], "speed limit": [5, 0, 6, 1]}
+    assert set(areas) < legend(figure)
 
 
 def test_a_world_with_other_cells_than_the_map_is_drawn_in_its_place():
