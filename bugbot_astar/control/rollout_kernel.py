@@ -22,6 +22,8 @@ CROWDING = cython.declare(c.Float, 4)
 WEAVING = cython.declare(c.Float, 0.15)
 """At the top rate of turn."""
 
+GRAZE = cython.declare(c.Float, 0.8)
+"""The share of the margin at which a rollout ends. The stopping check keeps the whole of it."""
 MOVER_ROOM = cython.declare(c.Float, 0.45)
 """The metres that a person likes to be given."""
 MOVER_DOUBT = cython.declare(c.Float, 0.08)
@@ -87,7 +89,7 @@ class Rollout:
                     known_room = self.obstacles.gap(
                         motion.x, motion.y, motion.yaw, 2 * self.comfort
                     )
-                if known_room < self.margin:
+                if known_room < GRAZE * self.margin:
                     self.obstacle = self.obstacles.nearest
                     motion.forward = motion.left = 0
                 else:
@@ -97,7 +99,7 @@ class Rollout:
                 self.least_gap = c.fmin(self.least_gap, known_room)
                 # The stopping check will slow it like this in a narrow place.
                 limit = c.fmin(
-                    top_speed, self.creep + (known_room - self.margin) / self.margin_time
+                    top_speed, self.creep + c.fmax(known_room - self.margin, 0) / self.margin_time
                 )
                 limit = top_speed if known_room >= self.comfort else limit
                 discomfort = (

@@ -13,5 +13,5 @@ cdef class StoppingCheck:
     cdef c.Float period, latency, margin, margin_time, mover_margin, creep, blind_speed, swing
     cdef readonly c.Int hindrance
 
-    cdef c.Bool _can_stop(self, c.Float forward, c.Float left, c.Float turn) except? -1
+    cdef c.Float _brake(self, c.Float forward, c.Float left, c.Float turn, c.Float turn_braking) except? -1
     cdef c.Bool _meets_mover(self, c.Float time) except? -1

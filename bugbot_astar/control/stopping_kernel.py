@@ -12,7 +12,8 @@ REACTION = cython.declare(c.Float, 0.08)
 """Seconds added to each command, for a latency that is longer than it was thought to be."""
 FEWEST_STEPS = cython.declare(c.Float, 8)
 MOST_STEPS = cython.declare(c.Float, 400)
-HALVINGS = cython.declare(c.Int, 6)
+HALVINGS = 5
+QUICK_TURN_BRAKING = cython.declare(c.Float, 2.5)
 
 
 @cython.final
@@ -44,46 +45,67 @@ class StoppingCheck:
         self.hindrance = NOTHING
 
     def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
-        """The safe command that is nearest to a wanted velocity. `hindrance` says what held it.
-
-        Speed gives way first, and then the turn. If even braking is not safe, the answer is zero.
-        """
+        """The safe command that is nearest to a wanted velocity. `hindrance` says what held it."""
         motion: motions.Motion = self.motion
         motion.copy(self.start)
         motion.accelerate(forward, left, turn, self.period)
-        forward, left, turn = motion.forward, motion.left, motion.turn
+        wanted = motion.forward, motion.left, motion.turn
         self.hindrance = NOTHING
-        if self._can_stop(forward, left, turn):
-            return forward, left, turn
+        if self._spare_room(*wanted) >= 0:
+            return wanted
+        hindrance: c.Int = self.hindrance
+        command = self._give_way(wanted)
+        self.hindrance = hindrance
+        return command
+
+    def _give_way(self, wanted: c.Triple) -> c.Triple:
+        """Slow down and keep steering; failing that, steer less; failing that, brake outright."""
+        motion: motions.Motion = self.motion
         motion.copy(self.start)
         motion.accelerate(0, 0, 0, self.period)
-        least_forward: c.Float = motion.forward
-        least_left: c.Float = motion.left
-        least_turn: c.Float = motion.turn
-        if self._can_stop(least_forward, least_left, turn):
-            least_turn = turn
-        elif self._can_stop(least_forward, least_left, least_turn):
-            forward, left = least_forward, least_left
-        else:
-            return 0.0, 0.0, 0.0
-        _: c.Int
+        braking = motion.forward, motion.left, motion.turn
+        steering = braking[0], braking[1], wanted[2]
+        straight = wanted[0], wanted[1], braking[2]
+        room_steering: c.Float = self._spare_room(*steering)
+        if room_steering >= 0:
+            return self._between(steering, wanted)
+        room_braking: c.Float = self._spare_room(*braking)
+        if room_braking < 0:  # It is too late to keep the margin, so keep as much as can be kept.
+            return 0.0, 0.0, wanted[2] if room_steering > room_braking else 0.0
+        if self._spare_room(*straight) >= 0:
+            return self._between(straight, wanted)
+        return self._between(braking, steering)
+
+    def _between(self, safe: c.Triple, unsafe: c.Triple) -> c.Triple:
+        """The last safe command on the way from one to the other."""
         for _ in range(HALVINGS):
-            mid_forward: c.Float = (least_forward + forward) / 2
-            mid_left: c.Float = (least_left + left) / 2
-            mid_turn: c.Float = (least_turn + turn) / 2
-            if self._can_stop(mid_forward, mid_left, mid_turn):
-                least_forward, least_left, least_turn = mid_forward, mid_left, mid_turn
+            middle = (safe[0] + unsafe[0]) / 2, (safe[1] + unsafe[1]) / 2, (safe[2] + unsafe[2]) / 2
+            if self._spare_room(*middle) >= 0:
+                safe = middle
             else:
-                forward, left, turn = mid_forward, mid_left, mid_turn
-        return least_forward, least_left, least_turn
+                unsafe = middle
+        return safe
+
+    def _spare_room(self, forward: c.Float, left: c.Float, turn: c.Float) -> float:
+        """The metres left beyond the margin, at worst, if a command is held and then braked from.
+
+        Not every base takes as long to stop turning as it may, so both ways must be safe.
+        """
+        spare: c.Float = self._brake(forward, left, turn, 1)
+        if turn and (forward or left):
+            spare = c.fmin(spare, self._brake(forward, left, turn, QUICK_TURN_BRAKING))
+        return spare
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def _can_stop(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Bool:
-        """Hold a command for its period, then brake, in steps too short to jump over a point."""
+    def _brake(
+        self, forward: c.Float, left: c.Float, turn: c.Float, turn_braking: c.Float
+    ) -> c.Float:
+        """`_spare_room` for one way of braking, in steps too short to jump over a point."""
         motion: motions.Motion = self.motion
         motion.copy(self.start)
         motion.forward, motion.left, motion.turn = forward, left, turn
+        motion.turn_acceleration *= turn_braking
         speed: c.Float = motion.speed() + self.swing * c.fabs(turn)
         must_see: c.Bool = self.ground is not None and speed > self.blind_speed
         held: c.Float = self.period + REACTION
@@ -92,10 +114,10 @@ class StoppingCheck:
         )
         time: c.Float = 0
         room: c.Float = self.margin
+        spare: c.Float = self.margin
         while speed > 1e-9:
-            seconds: c.Float = c.fmax(
-                c.fmin(room / speed, total / FEWEST_STEPS), total / MOST_STEPS
-            )
+            seconds: c.Float = c.fmin(c.fmax(room, self.margin) / speed, total / FEWEST_STEPS)
+            seconds = c.fmax(seconds, total / MOST_STEPS)
             time += seconds
             braking: c.Float = c.fmin(c.fmax(time - held, 0), seconds)
             motion.advance(seconds - braking / 2)
@@ -104,19 +126,19 @@ class StoppingCheck:
             margin: c.Float = self.margin + self.margin_time * c.fmax(speed - self.creep, 0)
             limit: c.Float = margin + speed * total / FEWEST_STEPS
             room = self.obstacles.gap(motion.x, motion.y, motion.yaw, limit)
-            if room < margin:
+            if room - margin < c.fmin(spare, 0):
                 self.hindrance = self.obstacles.nearest
-                return False
-            if self._meets_mover(self.latency + time):
-                self.hindrance = MOVER
-                return False
-            if must_see and not self.ground.is_seen_under(
-                self.obstacles, motion.x, motion.y, motion.yaw
+            spare = c.fmin(spare, room - margin)
+            if spare >= 0 and self._meets_mover(self.latency + time):
+                self.hindrance, spare = MOVER, -1e-9
+            if (
+                spare >= 0
+                and must_see
+                and not self.ground.is_seen_under(self.obstacles, motion.x, motion.y, motion.yaw)
             ):
-                self.hindrance = UNSEEN_GROUND
-                return False
+                self.hindrance, spare = UNSEEN_GROUND, -1e-9
             speed = motion.speed() + self.swing * c.fabs(motion.turn)
-        return True
+        return spare
 
     @cython.cfunc
     @cython.exceptval(-1)

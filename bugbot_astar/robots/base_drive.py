@@ -1,4 +1,4 @@
-"""A base that takes a velocity: all there is to learn is how late it is, and how fast it can go."""
+"""A base that takes a velocity: it may be late, turn too little, or not reach its limits."""
 
 from __future__ import annotations
 
@@ -19,6 +19,9 @@ FIRST_LATENCY = 0.25
 """Assumed until there is evidence. Too long a guess is the safe one."""
 FIRST_BELIEF = 0.3
 """The weight of that guess: about a quarter of what one start from rest shows."""
+TURN_GAINS = 0.6, 1.0
+"""A base that skids turns more slowly than it is told to, and is told to turn that much faster."""
+FIRST_GAIN_BELIEF = 0.03
 EVIDENCE_TIME = 20.0
 """Seconds of driving over which evidence fades."""
 SAMPLE_TIME = 0.09
@@ -41,12 +44,13 @@ STARTING_TIME = 2.5
 
 
 class BaseDrive(Drive):
-    """Commands pass unchanged. In `Command.drive`, full power is the limits that it began with."""
+    """In `Command.drive`, full power is the limits that it began with."""
 
     def __init__(self, settings: DriveSettings) -> None:
         super().__init__(settings)
         self._full_power = settings.max_linear_vel, settings.max_angular_vel
         self._latency = FIRST_LATENCY
+        self._turn_gain = 1.0
         self._sums = np.zeros((2, len(DELAYS), 2))
         """For each delay, and for travel and turning: the sums of asked² and of asked x seen."""
         self._fastest = self._fastest_turn = 0.0
@@ -61,7 +65,9 @@ class BaseDrive(Drive):
         settings = self.settings
         speed = max(HEADROOM * self._fastest, FIRST_SPEED * settings.scale)
         turn_rate = max(HEADROOM * self._fastest_turn, FIRST_TURN_RATE)
-        return min(speed, settings.max_linear_vel), min(turn_rate, settings.max_angular_vel)
+        return min(speed, settings.max_linear_vel), min(
+            turn_rate, settings.max_angular_vel * self._turn_gain
+        )
 
     def configure(self, settings: DriveSettings) -> None:
         names = "max_linear_vel", "max_angular_vel"
@@ -83,24 +89,28 @@ class BaseDrive(Drive):
             if (later := time) <= self._pose_time - self._latency:
                 break
         for (x, y, yaw), seconds in reversed(pending):
-            pose = pose.moved(x * seconds, y * seconds, yaw * seconds)
+            pose = pose.moved(x * seconds, y * seconds, yaw * seconds * self._turn_gain)
         return pose
 
     def command(self, velocity: Velocity) -> Command:
-        self.velocity = velocity if any(velocity) else self._braking()
-        return Command(velocity, MotorCommand.from_velocity(velocity, *self._full_power))
+        self.velocity = self._reachable(velocity)
+        most = self.settings.max_angular_vel
+        twist = velocity._replace(yaw=clamp(velocity.yaw / self._turn_gain, -most, most))
+        self._twist = self.velocity._replace(yaw=self.velocity.yaw / self._turn_gain)
+        return Command(twist, MotorCommand.from_velocity(twist, *self._full_power))
 
-    def _braking(self) -> Velocity:
-        """The velocity that is left one step after a sudden stop was asked for."""
+    def _reachable(self, wanted: Velocity) -> Velocity:
+        """`wanted`, unless that is a sudden stop, which takes a base some steps to make."""
         (x, y, yaw), (speed, turn_rate) = self.velocity, self.top_speeds
         lost = 1 / (self.settings.controller_frequency * self.settings.acceleration_time)
         kept = max(1 - lost * speed / (math.hypot(x, y) + 1e-12) - 1e-9, 0.0)
-        return Velocity(x * kept, y * kept, yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
+        x, y = wanted[:2] if any(wanted[:2]) else (x * kept, y * kept)
+        return Velocity(x, y, wanted.yaw or yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
         if seconds:
             self._times.append(self._clock)
-            self._sent.append(self.velocity)
+            self._sent.append(self._twist)
             self._clock += seconds
             while len(self._times) > 1 and self._times[1] < self._sample_time - DELAYS[-1]:
                 self._times.popleft()
@@ -163,7 +173,10 @@ class BaseDrive(Drive):
         self._sums[1] += products * span
         explained = (self._sums[1] ** 2 / (self._sums[0] + 1e-3)).sum(axis=1)
         doubt = FIRST_BELIEF * (DELAYS - FIRST_LATENCY) ** 2
-        self._latency = float(DELAYS[np.argmax(explained - doubt)])
+        best = np.argmax(explained - doubt)
+        self._latency = float(DELAYS[best])
+        asked, seen = self._sums[:, best, 1] + FIRST_GAIN_BELIEF
+        self._turn_gain = clamp(float(seen / asked), *TURN_GAINS)
 
     @property
     def _may_not_have_started(self) -> bool:
@@ -175,6 +188,7 @@ class BaseDrive(Drive):
         self._times: deque[float] = deque()
         self._sent: deque[Velocity] = deque()
         """Each was in force from its time until the next."""
+        self._twist = Velocity()
         self._sample: Pose | None = None
         self._has_set_off = False
         self._contrary_time = self._stalled_time = 0.0
