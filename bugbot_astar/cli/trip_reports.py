@@ -71,6 +71,8 @@ def report_trip(trip: Trip, choice: Choice) -> Report:
     ]
     if trip.arrived and (caveats := trip.message.removeprefix("Arrived.").strip()):
         lines.append(caveats)
+    if trip.arrived and trip.grid is None:
+        lines.append("With no map, nothing corrects the drift of its odometry.")
     return Report(
         DONE if trip.arrived else NOT_DONE,
         figures,

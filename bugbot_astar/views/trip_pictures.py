@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 from bugbot_astar.autopilot.trip import Trip
+from bugbot_astar.geometry.path import Polyline
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.views import canvas, trip_animations
 from bugbot_astar.views.trip_stage import PEOPLE, Stage, headline
@@ -33,7 +35,10 @@ def trip_figure(trip: Trip) -> Figure:
     """The whole trip at once, with the body to scale along the way."""
     stage = Stage(trip, headline(trip))
     stage.show_trip()
-    stage.planned.set_segments(trip.paths)
+    stage.planned.set_segments(_followed_parts(trip.paths))
+    stage.axes.add_collection(
+        LineCollection(trip.paths[:-1], colors=canvas.PATH, lw=0.8, alpha=0.25)
+    )
     stage.sensed.set_data(*_all_sensed(trip, stage.pixel).T)
     stage.trajectory.set_visible(False)
 
@@ -58,7 +63,7 @@ def runs_figure(trips: Sequence[Trip], title: str, spreads: Spreads) -> Figure:
     """Many robots' trails on the first one's plan, and a histogram of each of `spreads`."""
     trails = [trip.trail for trip in trips]
     stage = Stage(trips[0], title, also_shown=np.concatenate(trails), side_room=2.8)
-    stage.planned.set_segments(trips[0].paths[: len(trips[0].goals)])
+    stage.planned.set_segments(_followed_parts(trips[0].paths))
     # Thin and faint, so that the eye sees where most of them ran.
     alpha = max(0.08, len(trails) ** -0.5)
     stage.axes.add_collection(LineCollection(trails, colors=canvas.TRAIL, lw=0.8, alpha=alpha))
@@ -71,6 +76,16 @@ def runs_figure(trips: Sequence[Trip], title: str, spreads: Spreads) -> Figure:
         chart = canvas.add_axes(stage.figure, width - 2.5, bottom, 2.25, pitch - 0.6)
         _draw_histogram(chart, label, values)
     return stage.figure
+
+
+def _followed_parts(paths: Sequence[Points]) -> list[Points]:
+    """Each path as far as the point from which the next one took over."""
+    parts = []
+    for path, later in pairwise(paths):
+        line = Polyline(path)
+        station, _ = line.nearest(*later[0], 0.0, line.length)
+        parts.append(np.concatenate((path[line.stations < station], line.at(station))))
+    return [*parts, *paths[-1:]]
 
 
 def _all_sensed(trip: Trip, pixel: float) -> Points:
