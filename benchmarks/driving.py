@@ -43,6 +43,7 @@ FIGURES = (
     "pose error, cm",
     "time ratio",
     "replans",
+    "processor, ms a step",
 )
 # What a localiser may add to the tolerances before an arrival counts as false.
 BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06

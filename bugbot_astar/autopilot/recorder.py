@@ -80,6 +80,7 @@ class Recorder:
             message=pilot.status.message,
             body=pilot.settings.body,
             grid=pilot.grid,
+            zones=pilot.zones,
             goals=task.goals if task else (),
             paths=list(self._paths),
             poses=np.reshape([step.pose for step in steps], (-1, 3)),
