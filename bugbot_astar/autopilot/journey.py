@@ -36,6 +36,8 @@ STALL_TIME = 10.0
 """Seconds at a standstill after which a robot that nothing hinders gives up."""
 ACCEPT = 0.9
 """The share of each goal tolerance within which the robot must come to rest."""
+SURE = 0.45
+"""The share of `xy_goal_tolerance` by which the pose may be in doubt at the goal."""
 MOST_APPROACHES = 8
 
 OBSTRUCTIONS = {
@@ -110,6 +112,8 @@ class Journey(ABC):
         self._steer(now, situation)
         if self.route is None or not self.task.status.active:
             return STILL
+        if self.route is self._look_round and not self._is_unsure():
+            self.route = self._route_along(self.route.line.points)
         velocity = self.controller.step(self.route, situation, self.may_leave_path)
         self._phase = Phase.DRIVING if self.route.legs else Phase.SETTLING
         self._record(self.route, situation, seconds)
@@ -146,7 +150,7 @@ class Journey(ABC):
     def _begin_goal(self) -> None:
         self._progress = Progress(self._parts.settings.scale)
         self._approaches = 0
-        self._has_looked_round = False
+        self._look_round: Route | None = None
 
     def _end(self, reason: Reason, message: str) -> Velocity:
         self.task.cancel(message, reason)
@@ -161,7 +165,7 @@ class Journey(ABC):
 
     @property
     def _is_blocked(self) -> bool:
-        return self.controller.hindrance is not None and self._progress.stalled_time > BLOCKED_TIME
+        return self.controller.hindrance is not None and self._progress.held.seconds > BLOCKED_TIME
 
     def _missing_input(self, now: float) -> Status | None:
         """What it lacks. An active status may be waited for; any other ends the task."""
@@ -232,12 +236,12 @@ class Journey(ABC):
         if self._is_blocked:
             obstruction = self._obstruction()
             task.status = obstruction._replace(reason=Reason.BLOCKED)
-            if progress.stalled_time > max(settings.retry_timeout, settings.acceleration_time):
-                waited = f" The robot waited {progress.stalled_time:.0f} s."
+            if progress.stalled.seconds > max(settings.retry_timeout, settings.acceleration_time):
+                waited = f" The robot waited {progress.stalled.seconds:.0f} s."
                 self._give_up(obstruction.reason, obstruction.message + waited)
-        elif progress.stalled_time > STALL_TIME + settings.acceleration_time:
+        elif progress.stalled.seconds > STALL_TIME + settings.acceleration_time:
             message = (
-                f"The robot has not moved for {progress.stalled_time:.0f} s. Check its motors."
+                f"The robot has not moved for {progress.stalled.seconds:.0f} s. Check its motors."
             )
             self._give_up(Reason.FAILED_TO_MAKE_PROGRESS, message)
         if self.may_leave_path and progress.goes_in_circles(settings.retry_timeout):
@@ -261,8 +265,8 @@ class Journey(ABC):
         is_near = math.dist(here[:2], end[0]) <= ACCEPT * settings.xy_goal_tolerance
         is_facing = abs(wrap_angle(goal_yaw - here.yaw)) <= ACCEPT * settings.yaw_goal_tolerance
         doubt = self._parts.localization.doubt * self.is_on_map
-        if self._should_look_round(doubt, route, situation):
-            self._has_looked_round, self.route = True, self._route_along(end)
+        if self._is_unsure() and self._can_look_round(route, situation):
+            self.route = self._look_round = self._route_along(end)
             self.route.legs.insert(0, Turn(0, here.yaw, math.tau))
         elif is_near and is_facing:
             unsure = f" The pose is unsure by {doubt:.2f} m."
@@ -277,12 +281,15 @@ class Journey(ABC):
             else:
                 self._approach_again(here, end)
 
-    def _should_look_round(self, doubt: float, route: Route, situation: Situation) -> bool:
+    def _is_unsure(self) -> bool:
+        tolerance = self._parts.settings.xy_goal_tolerance
+        return self.is_on_map and self._parts.localization.doubt > SURE * tolerance
+
+    def _can_look_round(self, route: Route, situation: Situation) -> bool:
         """A robot with a narrow sensor fixes its place best by seeing the walls on all sides."""
         settings = self._parts.settings
         return (
-            doubt > settings.xy_goal_tolerance / 2
-            and not self._has_looked_round
+            self._look_round is None
             and is_narrow(situation.surroundings.sweeps)
             and route.headings is None
             and settings.heading_mode == "travel"

@@ -27,6 +27,7 @@ RETREAT_TIME = 2.0
 """Seconds after which a retreat that has not got going is given up."""
 SHORT_DETOUR = 2.0
 """Seconds. A longer one is put off for a while, in case the obstacle leaves."""
+STANDING = Hindrance.SENSED, Hindrance.MAPPED
 GOALS_AHEAD = 8
 """A route through more goals than this is planned as the robot goes."""
 
@@ -99,7 +100,7 @@ class PlannedJourney(Journey):
         if 0 <= now - self._asked < (least if is_urgent else period):
             return
         rethinks = not 0 <= now - self._rethought < RETHINK_PERIOD
-        if rethinks and self._is_blocked and self.controller.hindrance is not Hindrance.MOVER:
+        if rethinks and self._is_blocked and self.controller.hindrance in STANDING:
             self._reconsider_obstacles(now, situation)
             if self._is_retreating:
                 self._rethought = now

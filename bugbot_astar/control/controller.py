@@ -197,8 +197,8 @@ class Controller:
     ) -> Tactic:
         """The cheapest way along the path; and beside it, only if something is in the way."""
         limits, settings = now.limits, self.settings
-        tightest = limits.margin * 2
-        widest = max(2 * settings.scale, 1.2 * limits.speed) if limits.is_diff else limits.speed / 2
+        tightest = limits.margin * (2 if limits.is_diff else 1)
+        widest = max(2 * settings.scale, 1.2 * limits.speed) if limits.is_diff else limits.speed / 4
         widest = max(widest, tightest)
         lookaheads = [tightest * (widest / tightest) ** power for power in (1, 0.7, 0.4, 0)]
         costs: dict[Tactic, float] = {}

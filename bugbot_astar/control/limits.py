@@ -55,8 +55,9 @@ class Limits:
         acceleration = speed / settings.acceleration_time
         turn_acceleration = turn_rate / settings.acceleration_time
         margin = max(settings.footprint_padding / 2, scale / 20)
+        is_diff = settings.motion_model == "diff"
         return cls(
-            is_diff=settings.motion_model == "diff",
+            is_diff=is_diff,
             speed=speed,
             turn_rate=turn_rate,
             acceleration=acceleration,
@@ -71,9 +72,7 @@ class Limits:
             margin_time=MARGIN_TIME,
             mover_margin=margin + MOVER_MARGIN,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
-            leeway=min(settings.deviation_limit, scale)
-            if settings.motion_model == "diff"
-            else min(settings.deviation_limit, scale) / 2,
+            leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 4),
             least_aim=max(1.5 * scale, 0.4 * speed),
         )
 

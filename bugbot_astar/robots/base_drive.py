@@ -180,7 +180,7 @@ class BaseDrive(Drive):
 
     @property
     def _may_not_have_started(self) -> bool:
-        return not self._has_set_off or self._frozen_time < self._latency + 0.1
+        return not self._has_set_off
 
     def _restart(self) -> None:
         super()._restart()

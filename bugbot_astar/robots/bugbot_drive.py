@@ -72,7 +72,7 @@ class BugBotDrive(Drive):
                 0.0,
             )
 
-        if not response.is_stalled:
+        if not response.is_held:
             self._stalled_time = 0.0
         elif not self._stiction.is_searching:
             self._stalled_time += seconds
@@ -82,7 +82,7 @@ class BugBotDrive(Drive):
 
     @property
     def _may_not_have_started(self) -> bool:
-        return self._stiction.is_searching and not self._stiction.has_moved
+        return self._stiction.is_searching
 
     def _restart(self) -> None:
         super()._restart()

@@ -97,8 +97,8 @@ class Drive(ABC):
         speed = math.hypot(*self.velocity[:2])
         if pose[:2] != self._position or not any(self.velocity):
             self._position, self._frozen_time, self._blind_travel = pose[:2], 0.0, 0.0
-        elif speed:
+        elif speed and not self._may_not_have_started:
             self._frozen_time += seconds
             self._blind_travel += speed * seconds
         is_overdue = self._frozen_time >= self.settings.pose_timeout - 1e-9
-        return is_overdue and self._blind_travel >= BLIND_TRAVEL and not self._may_not_have_started
+        return is_overdue and self._blind_travel >= BLIND_TRAVEL

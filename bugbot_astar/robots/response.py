@@ -64,6 +64,8 @@ class Response:
         """Forget the recent motion, but not what was learned."""
         self.is_stalled = False
         """The motors are powered, but the robot hardly moves."""
+        self.is_held = False
+        """The same, and with power enough that the motion would be plain to see."""
         self.is_moving = False
         self.contrary_travel = 0.0
         """How far the robot has kept moving against its commands, in seconds of full speed."""
@@ -158,6 +160,8 @@ class Response:
         is_driven = expected_speed > LEAST_MOTION and not astray
         self.is_stalled = is_driven and _dot(expected, seen) < SLUGGISH * expected_speed**2
         self.is_moving = is_driven and not self.is_stalled
+        self.is_held = self.is_stalled
+        self.is_stalled |= math.hypot(*seen) < SLUGGISH * expected_speed / 4 and any(self._applied)
 
     def _learn(self, surprise: Vector, power_change: Vector, seconds: float) -> None:
         gains, doubt = self.knowledge

@@ -36,7 +36,7 @@ class Stiction:
         self._owed = [0.0, 0.0, 0.0]
         self._peak = 0.0
         self._peak_age = 0.0
-        self._strongest_axis = 0.0
+        self._tried = 0.0  # The most on one axis since the robot last moved.
         self._is_probing = False
 
     @property
@@ -47,15 +47,16 @@ class Stiction:
     @property
     def is_searching(self) -> bool:
         """Whether standing still may yet be a matter of too little power."""
-        return max(self.floor, self._strongest_axis) < min(self._enough, HIGHEST_FLOOR)
+        return self._tried < min(self._enough, HIGHEST_FLOOR) - 1e-9
 
     def observe(self, response: Response, seconds: float) -> None:
         """Raise the floor during a stall, though never past what is known to be enough."""
         self._peak_age += seconds
         self._is_probing = response.is_stalled and self.is_searching
         if self._is_probing:
-            self.floor = min(self.floor + SEARCH_RATE * seconds, HIGHEST_FLOOR)
+            self.floor = min(self.floor + SEARCH_RATE * seconds, self._enough, HIGHEST_FLOOR)
         elif response.is_moving and self._peak > 0:
+            self._tried = 0.0
             self._enough = min(self._enough, max(self._peak * 1.1, self.floor * 1.1, SURE_POWER))
 
     def safe_share(self, power: Vector) -> float:
@@ -86,5 +87,5 @@ class Stiction:
         busiest_wheel = sum(map(abs, output))
         if busiest_wheel >= self._peak or (due and self._peak_age > PEAK_MEMORY):
             self._peak, self._peak_age = busiest_wheel, 0.0
-        self._strongest_axis = max(map(abs, output))
+        self._tried = max(self._tried, *map(abs, output))
         return np.array(output)
