@@ -33,7 +33,7 @@ WHEELS = Drift(
 FLOW_AND_COMPASS = Drift(
     placing=(0.012, 0.04),
     biases=(0.025, 0.025, 0.005, 0.001, 0.001, 0.025, 0.025),
-    slip=0.006,
+    slip=0.007,
     veer=0.003,
     spin=0.004,
 )

@@ -37,7 +37,7 @@ class SensorModel(NamedTuple):
 
 
 LIDAR = SensorModel(0.008, 0.002, 0.001, 0.4, 0.01, 0.3)
-FEW_BEAMS = SensorModel(0.004, 0.015, 0.002, 0.05, 0.015, 0.05)
+FEW_BEAMS = SensorModel(0.003, 0.014, 0.002, 0.05, 0.013, 0.05)
 
 
 @dataclass(frozen=True, eq=False)

@@ -126,6 +126,10 @@ class Walls:
                 nearness: c.Float = faces[0] / c.sqrt(6.2832 * breadth)
                 matches[beam] = nearness / (nearness + STRAY)
                 if nearness > 0:
+                    # Slopes that held the echo's own noise would make every range seem too long.
+                    further: c.Float = (faces[1] * dx + faces[2] * dy) / faces[0]
+                    slopes[0, 2], slopes[1, 2] = -y - further * dy, x + further * dx
+                    slopes[0, 4], slopes[1, 4] = ray_x + further * dx, ray_y + further * dy
                     slopes[0, 3], slopes[1, 3] = faces[6] / faces[0], faces[7] / faces[0]
                     _inform(
                         faces, xx, xy, yy, slopes, matches[beam], noise[3], information, gradient
