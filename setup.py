@@ -8,7 +8,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 PACKAGE = "bugbot_astar"
-NODES = ["planner_node", "bridge_node", "driver_node", "map_node", "goal"]
+NODES = ["autopilot", "planner_node", "bridge_node", "driver_node", "map_node", "goal"]
 # The tests build once with checked indexing, to show that unchecked indexing is safe.
 CHECKED = os.environ.get("BUGBOT_CHECKED_KERNELS") == "1"
 GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-Wno-unused-variable"]

@@ -20,6 +20,7 @@ from statistics import median
 
 import numpy as np
 import rclpy
+from bugbot_astar.navigation.messages import Place, Point
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
@@ -30,7 +31,6 @@ from rich.table import Table
 from rich.text import Text
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, load_map
-from bugbot_astar.navigation.messages import Place, Point
 from bugbot_astar.ros import messages
 from bugbot_astar.ros.displays import expansion_order
 from bugbot_astar.ros.topics import LATCHED, NEWEST

@@ -5,69 +5,96 @@ Any setting may also be given as an argument, such as robot_radius:=0.22.
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from bugbot_astar.ros import launch_parameters
-from launch import LaunchContext, LaunchDescription
+from bugbot_astar.ros.settings import NO_MAP, misspelling
+from launch import Action, LaunchContext, LaunchDescription
 
-CONFIG = Path(get_package_share_directory("bugbot_astar")) / "config"
+PACKAGE = "bugbot_astar"
+CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
 BAD_INPUT = 2
 ARGUMENTS = {
-    "map": ("", "A map file, or arena. Without it, the planner listens on map_topic."),
+    "map": ("", "A map file, arena, or none. Without it, the planner listens on map_topic."),
     "robot": ("", "simulated, library or cmd_vel. Without it, nothing is driven."),
     "start": ("", "Where the robot stands: 'X Y DEGREES'."),
-    "map_topic": ("map", "/map shares one map between namespaces."),
-    "params_file": ("", "A parameter file, or the name of one in this package's config folder."),
+    "map_topic": ("", "map, unless /map is to share one map between namespaces."),
+    "params_file": ("", "Our parameter file or Nav2's, or one in this package's config folder."),
     "heuristic": ("", "auto, octile, euclidean, manhattan, chebyshev, zero or landmarks."),
     "weight": ("", "w in f = g + w·h."),
     "rviz": ("false", "Start RViz."),
-    "namespace": ("", "For every node, topic and TF."),
+    "namespace": ("", "For every node and topic."),
+    "remap_tf": ("true", "Move /tf into the namespace, as Nav2 does. false suits prefixed frames."),
     "use_sim_time": ("", "true takes the time from /clock."),
 }
 
 
-def nodes(context: LaunchContext) -> list[Node]:
+def nodes(context: LaunchContext) -> list[Action]:
     arguments = context.launch_configurations
+    parameters, notes = read_parameters(arguments)
+    remappings = [("map", arguments["map_topic"] or "map")]
+    if is_true(arguments["remap_tf"]):
+        remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
+    common = {"namespace": arguments["namespace"], "remappings": remappings}
+
+    has_map = parameters.get("map", NO_MAP) != NO_MAP
+    if has_map:
+        parameters.setdefault("world", parameters["map"])
+    programs = ["autopilot", "driver_node"] if "robot" in parameters else ["planner_node"]
+    started = [
+        Node(
+            package=PACKAGE,
+            executable=program,
+            arguments=["--with-map-node"] if has_map and program != "driver_node" else [],
+            parameters=[parameters],
+            additional_env={"OPENBLAS_NUM_THREADS": "1"},  # its idle threads spin
+            output="screen",
+            on_exit=end_on_bad_input,
+            **common,
+        )
+        for program in programs
+    ]
+    if is_true(arguments["rviz"]):
+        view = ["-d", str(CONFIG / "bugbot_astar.rviz"), "-f", parameters.get("frame_id", "map")]
+        clock = [{"use_sim_time": parameters["use_sim_time"]}]
+        started.append(
+            Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **common)
+        )
+    return [*(LogInfo(msg=note) for note in notes), *started]
+
+
+def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
+    """The nodes' parameters, and notes for the user. Bad ones raise a ValueError."""
+    notes = [misspelling(name) for name in arguments if name not in ARGUMENTS]
+    notes = list(filter(None, notes))
+    if notes and not is_included():  # a parent's arguments reach here too, and may be its own
+        raise ValueError(notes[0])
     parameters: dict[str, Any] = {"use_sim_time": False}
     if file := arguments["params_file"]:
         is_ours = not Path(file).exists() and (CONFIG / file).exists()
         file = str(CONFIG / file) if is_ours else file
         parameters |= launch_parameters.from_file(file, arguments["namespace"])
+    if parameters.get("robot") == "cmd_vel":  # for a rehearsal with robot:=simulated
+        parameters.setdefault("simulated_robot", "lidar_base")
     parameters |= launch_parameters.from_arguments(arguments)
+    launch_parameters.check(parameters)
+    return parameters, notes
 
-    names = ["planner_node"]
-    if "map" in parameters:
-        names.append("map_node")
-        parameters.setdefault("world", parameters["map"])
-    if "robot" in parameters:
-        names += ["bridge_node", "driver_node"]
-    common = {
-        "namespace": arguments["namespace"],
-        "remappings": [("map", arguments["map_topic"]), ("/tf", "tf"), ("/tf_static", "tf_static")],
-    }
-    started = [
-        Node(
-            package="bugbot_astar",
-            executable=name,
-            parameters=[parameters],
-            output="screen",
-            on_exit=end_on_bad_input,
-            **common,
-        )
-        for name in names
-    ]
-    if launch_parameters.typed(arguments["rviz"]) == 1:  # true, True or 1
-        view = ["-d", str(CONFIG / "bugbot_astar.rviz")]
-        clock = [{"use_sim_time": parameters["use_sim_time"]}]
-        started.append(
-            Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **common)
-        )
-    return started
+
+def is_included() -> bool:
+    """Whether the user started some other package's launch file, which includes this one."""
+    files = [Path(word).resolve() for word in sys.argv if word.endswith(".launch.py")]
+    return PACKAGE not in sys.argv and not any(PACKAGE in file.parts[-3:] for file in files)
+
+
+def is_true(text: str) -> bool:
+    return launch_parameters.typed(text) == 1  # true, True or 1
 
 
 def end_on_bad_input(event: Any, _: LaunchContext) -> Shutdown | None:

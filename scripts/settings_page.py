@@ -25,14 +25,15 @@ def row(setting: Setting) -> str:
 
 
 def page() -> str:
-    lines = [INTRODUCTION]
+    lines, listed = [INTRODUCTION], set()
     groups = dict.fromkeys(group for groups in NODE_SETTINGS.values() for group in groups)
     for group in groups:
         nodes = [f"`{node}`" for node, taken in NODE_SETTINGS.items() if group in taken]
         lines += ["", f"## {group.__name__}", ""]
         lines += [f"In `{group.__module__}`; for {' and '.join(nodes)}.", ""]
         lines += ["| Name | Default | Takes | Meaning |", "|---|---|---|---|"]
-        lines += map(row, group.describe())
+        lines += (row(each) for each in group.describe() if each.name not in listed)
+        listed |= {each.name for each in group.describe()}
     return "\n".join(lines)
 
 

@@ -15,6 +15,7 @@ from bisect import bisect_left
 from contextlib import suppress
 from pathlib import Path as FilePath
 
+import pytest
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
@@ -24,11 +25,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 FULL_ROS = shutil.which("ros2") is not None
+full_ros_only = pytest.mark.skipif(not FULL_ROS, reason="too slow for an emulated ROS")
 # ROS's wheels run in CI, often emulated, where a process may stall for a second or more.
 PATIENT = (
     {}
@@ -42,10 +45,14 @@ PATIENT = (
         "odom_frequency": 20.0,
     }
 )
+PATIENCE = 30 if FULL_ROS else 90
 STRICT = {"ROS_PYTHON_CHECK_FIELDS": "1"}  # as Humble always does
 TYPES = {
     "plan": Path,
     "odom": Odometry,
+    "ground_truth": Odometry,
+    "pose": PoseWithCovarianceStamped,
+    "scan": LaserScan,
     "map": OccupancyGrid,
     "costmap": OccupancyGrid,
     "expanded": OccupancyGrid,
@@ -104,6 +111,12 @@ def map_message(cells, resolution, origin=(0, 0, 0)):
     message.info.resolution = resolution
     set_pose(message.info.origin, *origin)
     return message
+
+
+def stop_signals():
+    """Each costs a start, and SIGINT ends every rig anyway."""
+    names = ["SIGINT", "SIGTERM", "SIGKILL"] if FULL_ROS else ["SIGKILL"]
+    return pytest.mark.parametrize("number", [getattr(signal, name) for name in names], ids=names)
 
 
 def as_arguments(parameters):
@@ -196,10 +209,10 @@ class Rig:
                         times.append(time.monotonic()),
                         heard.append(m),
                     ),
-                    qos or (qos_profile_sensor_data if topic == "odom" else 100),
+                    qos or (qos_profile_sensor_data if topic in ("odom", "scan") else 100),
                 )
 
-    def wait(self, condition, what="a condition", timeout=90):
+    def wait(self, condition, what="a condition", timeout=PATIENCE):
         deadline = time.monotonic() + timeout
         while not (result := condition()):
             if time.monotonic() > deadline:
@@ -210,7 +223,7 @@ class Rig:
             time.sleep(0.02 if FULL_ROS else 0.15)
         return result
 
-    def expect(self, topic, accept=lambda _: True, since=None, timeout=90):
+    def expect(self, topic, accept=lambda _: True, since=None, timeout=PATIENCE):
         """The first acceptable message after the time `since`, which is now unless given."""
         self.watch(topic)
         since = time.monotonic() if since is None else since
@@ -222,7 +235,7 @@ class Rig:
     def since(self, topic, moment):
         return self.heard[topic][bisect_left(self.times[topic], moment) :]
 
-    def status(self, topic, *reasons, goal=None, since=None, timeout=90):
+    def status(self, topic, *reasons, goal=None, since=None, timeout=PATIENCE):
         def accept(status):
             is_ours = goal is None or values(status)["goal_id"] == f"{goal}.000000000"
             return is_ours and (status.name in reasons or not reasons)
@@ -344,10 +357,10 @@ class Simulation:
 class Base:
     """A plain base that turns `velocity` into odometry, and can be made to misbehave."""
 
-    def __init__(self, rig, x, y, yaw=0.0, frame="map", clock=time.monotonic):
+    def __init__(self, rig, x, y, yaw=0.0, frame="map", clock=time.monotonic, topic="odom"):
         self.reset(x, y, yaw)
         self._rig, self._frame, self._clock, self._time = rig, frame, clock, clock()
-        self._odom = rig.publisher("odom")
+        self._odom = rig.publisher(topic, Odometry)
         rig.node.create_timer(0.04 if FULL_ROS else 0.08, self._step)
 
     def reset(self, x, y, yaw=0.0):
@@ -355,9 +368,11 @@ class Base:
         self.gain, self.is_silent = 1.0, False
 
     def obey_bridge(self):
+        """As a base with the default speed limits."""
+
         def obey(command):
             forward, right, clockwise = command.data
-            self.velocity = forward * 0.003, right * -0.003, clockwise * -0.03
+            self.velocity = forward * 0.0015, right * -0.0015, clockwise * -0.015
 
         self._rig.node.create_subscription(Float32MultiArray, "bugbot/drive", obey, 1)
 

@@ -1,87 +1,115 @@
-"""bridge_node: a path and odometry in, motor commands out."""
+"""bridge_node: motor commands out. Alone, it follows each path that comes on `plan`, once."""
 
 from __future__ import annotations
 
+import bugbot_astar.ros.required  # noqa: F401
+
+# isort: split
+
+from collections.abc import Container
+from functools import partial
+from uuid import uuid4
+
 from nav_msgs.msg import Path
 from rclpy.node import Node
-from std_msgs.msg import Float32MultiArray
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
 from std_srvs.srv import Trigger
 
-from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.navigation.messages import Status
-from bugbot_astar.navigation.pilot import Pilot
-from bugbot_astar.navigation.settings import NavigationSettings
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.clock import Clock
-from bugbot_astar.ros.frames import Frames
-from bugbot_astar.ros.parameters import Parameters
-from bugbot_astar.ros.paths import to_order
-from bugbot_astar.ros.process import run_node
-from bugbot_astar.ros.sensors import subscribe_senses
-from bugbot_astar.ros.status import StatusPublisher, parse_id, subscribe_status
-from bugbot_astar.ros.topics import COMMANDS, NEWEST
+from bugbot_astar.ros.frames import Place
+from bugbot_astar.ros.messages import frame_of, nanoseconds
+from bugbot_astar.ros.orders import Order
+from bugbot_astar.ros.parameters import take_overrides
+from bugbot_astar.ros.process import ros_process
+from bugbot_astar.ros.stack import Stack
+from bugbot_astar.ros.status import StatusPublisher
+from bugbot_astar.ros.topics import NEWEST, QUEUED, advertise, subscribe
+from bugbot_astar.status import Reason, Status
+
+BYTES_A_POSE = 128
+"""On the wire, with a frame's name of any usual length."""
 
 
 class BridgeNode:
-    """Sends a command at every step: zeros whenever it is not driving."""
+    """Sends a command at every tick: zeros whenever it is not driving."""
 
-    def __init__(self, node: Node) -> None:
-        fixed = ["controller_frequency"]
-        self._parameters = Parameters(node, "bridge_node", self._reconfigure, fixed)
-        self._clock = clock = Clock(node)
-        self._commands = node.create_publisher(Float32MultiArray, "bugbot/drive", COMMANDS)
-        self._status = StatusPublisher(node, "drive_status")
-        self._frames = Frames(node, clock)
-        senses = subscribe_senses(node, clock, self._frames.transform)
-        self._pilot = pilot = Pilot(*self._settings(), senses)
-        self._being_planned = 0
-
-        # Volatile, although `plan` is latched: a restarted bridge must not take up an old path.
-        node.create_subscription(Path, "plan", self._on_path, NEWEST)
-        subscribe_status(node, "plan_status", self._on_plan_status)
-        subscribe_status(node, "driver_status", lambda s: pilot.on_driver_status(s, clock.now()))
+    def __init__(self, stack: Stack, node: Node, own_stamps: Container[int] = ()) -> None:
+        self._stack, self._own_stamps = stack, own_stamps
+        self._commands = advertise(node, Float32MultiArray, "bugbot/drive", NEWEST)
+        self._command = Float32MultiArray()
+        # The label lets the driver tell two living bridges from a living and a dead one.
+        self._command.layout.dim = [MultiArrayDimension(label=uuid4().hex[:8], size=3, stride=3)]
+        self._status = StatusPublisher(node, stack.clock, "drive_status")
+        self._followed: tuple[Order | None, list[Place], int] = None, [], 0
+        # Volatile, although `plan` is latched: a restart must not take up an old path.
+        subscribe(node, Path, "plan", self._on_path, QUEUED, raw=True)
         node.create_service(Trigger, "cancel", self._on_cancel)
-        clock.every(1 / pilot.drive.controller_frequency, self._step)
+        stack.outputs.insert(0, self._publish)
 
-    def close(self) -> None:
-        self._pilot.stop("CANCELLED", "The bridge was shut down.")
-        self._step()
+    def _on_path(self, raw: bytes) -> None:
+        """Unpacking a path is slow, so one that is ours or too long is known without that."""
+        stack = self._stack
+        if nanoseconds(deserialize_message(raw, Header).stamp) in self._own_stamps:
+            return
+        if len(raw) > BYTES_A_POSE * MAX_PATH_POINTS:
+            stack.submit(_refuse_long_path, is_goal=False)
+            return
+        path = deserialize_message(raw, Path)
+        if not path.poses:
+            stack.cancel("Stopped by an empty path.")
+            return
+        places = [Place.of(each.pose, each.header) for each in path.poses]
+        places = [place._replace(frame=place.frame or frame_of(path.header)) for place in places]
+        goal_id = nanoseconds(path.poses[-1].header.stamp)
+        if (order := stack.order) and goal_id == order.id and not order.status.active:
+            return  # a goal that has ended stays ended
+        if order and order.status.active and (order, places, goal_id) == self._followed:
+            return
+        order = stack.submit(partial(self._follow, places), goal_id, is_goal=False)
+        self._followed = order, places, goal_id
 
-    def _settings(self) -> tuple[DriveSettings, NavigationSettings]:
-        return self._parameters.get(DriveSettings), self._parameters.get(NavigationSettings)
-
-    def _reconfigure(self) -> None:
-        self._pilot.configure(*self._settings())
-
-    def _on_path(self, path: Path) -> None:
+    def _follow(self, places: list[Place]) -> Task:
         try:
-            self._pilot.on_order(to_order(path, self._frames.transform), self._clock.now())
+            return self._stack.follow(places)
         except PlanningError as error:
-            self._pilot.refuse("INVALID_PATH", error.message)
-        if self._pilot.status.reason != "DRIVING":
-            self._step()
-
-    def _on_plan_status(self, status: Status) -> None:
-        self._being_planned = parse_id(status.figures.get("planning"))
-        self._pilot.on_plan_status(status, self._clock.now())
+            if error.reason == Reason.TF_ERROR:
+                raise PlanningError(Reason.INVALID_PATH, error.message) from error
+            raise
 
     def _on_cancel(self, _: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
-        self._pilot.cancel(self._being_planned)
-        self._step()
+        self._stack.cancel("Cancelled; send a new goal to go on.")
         reply.success, reply.message = True, "The robot is stopped."
         return reply
 
-    def _step(self) -> None:
-        if fault := self._clock.fault(self._pilot.drive.pose_timeout):
-            self._pilot.stop("NO_POSE", fault)
-            self._frames.forget()
-        now = self._clock.now()
-        self._commands.publish(Float32MultiArray(data=list(self._pilot.step(now))))
-        self._status.publish(self._pilot.status, now)
+    def _publish(self, now: float) -> None:
+        stack, order = self._stack, self._stack.order
+        self._command.data = [float(axis) for axis in stack.command]
+        self._commands.publish(self._command)
+        if order:
+            status = stack.explain(order.status, now)
+            self._status.publish(now, status, order.id, partial(_figures, order))
+        else:
+            idle = Status(Reason.IDLE, "Waiting for a goal, or for a path on 'plan'.")
+            self._status.publish(now, stack.readiness(now, drives=True) or idle)
+
+
+def _refuse_long_path() -> Task:
+    raise PlanningError(Reason.INVALID_PATH, f"A path may have at most {MAX_PATH_POINTS:,} poses.")
+
+
+def _figures(order: Order) -> dict[str, object]:
+    names = "remaining", "time_remaining", "deviation"
+    return {name: getattr(order.task, name, 0.0) for name in names}
 
 
 def main() -> None:
-    run_node("bridge_node", BridgeNode)
+    with ros_process("bridge_node") as process:
+        stack = Stack(process, [process.node], take_overrides([process.node]))
+        BridgeNode(stack, process.node)
+        stack.run()
 
 
 if __name__ == "__main__":

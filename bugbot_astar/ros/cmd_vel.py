@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
+import math
+import time
+
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 
-from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.robots.command import STOP, MotorCommand
+from bugbot_astar.robots.protocol import to_twist
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.settings import FrameSettings
-from bugbot_astar.ros.topics import QUEUED
+from bugbot_astar.ros.settings import BaseTopicSettings
+from bugbot_astar.ros.topics import QUEUED, advertise
 
-TYPES = {"geometry_msgs/msg/Twist": Twist, "geometry_msgs/msg/TwistStamped": TwistStamped}
+TYPES = {"geometry_msgs/msg/TwistStamped": TwistStamped, "geometry_msgs/msg/Twist": Twist}
+"""In order of preference, should both be subscribed to."""
+ONLOOKERS = ("_ros2cli", "rosbag2_", "rqt_")
+"""How the names of nodes begin that listen without being a base."""
 REPEATED_STOPS = 5
 """A best-effort subscriber may lose one. After these the topic is left to teleop."""
+SURVEY_PERIOD = 0.2
 
 
 class CmdVelRobot:
-    """Full power means the two speed limits. The base publishes its own odometry."""
+    """Each axis is a share of its speed limit. The base publishes its own odometry."""
 
-    def __init__(self, node: Node, settings: DriverSettings, frames: FrameSettings) -> None:
-        self._node, self._settings, self._frames = node, settings, frames
-        kind = TwistStamped if frames.enable_stamped_cmd_vel else Twist
-        self._publisher = node.create_publisher(kind, "cmd_vel", QUEUED)
+    def __init__(
+        self, node: Node, settings: DriverSettings, topics: BaseTopicSettings, frame: str
+    ) -> None:
+        self.has_base = False
+        self._node, self._settings, self._topics, self._frame = node, settings, topics, frame
+        kind = TwistStamped if topics.enable_stamped_cmd_vel else Twist
+        self._publisher = advertise(node, kind, topics.cmd_vel_topic, QUEUED)
         # Also at the start: a base may still be rolling on the last command of a killed driver.
         self._stops_due = REPEATED_STOPS
-
-    @property
-    def has_base(self) -> bool:
-        return bool(self._publisher.get_subscription_count())
+        self._survey_time = -math.inf
 
     def drive(self, command: MotorCommand) -> None:
         self._stops_due = 0
@@ -40,34 +47,37 @@ class CmdVelRobot:
 
     def read(self, now: float) -> None:
         """There is nothing to read, but it is the driver's regular call."""
-        if not self.has_base:
-            self._match_type()
-        elif self._stops_due:
+        if time.monotonic() - self._survey_time >= SURVEY_PERIOD:
+            self._survey_time = time.monotonic()
+            self._find_base()
+        if self.has_base and self._stops_due:
             self._stops_due -= 1
             self._publish(STOP)
-
-    def place(self, pose: Pose) -> None:
-        """The base's own localiser listens to `initialpose`."""
 
     def close(self) -> None:
         for _ in range(self._stops_due):
             self._publish(STOP)
 
     def _publish(self, command: MotorCommand) -> None:
-        settings, twist = self._settings, Twist()
-        velocity = command.to_velocity(settings.max_linear_vel, settings.max_angular_vel)
-        twist.linear.x, twist.angular.z = velocity.x, velocity.yaw
-        twist.linear.y = velocity.y if settings.motion_model == "omni" else 0.0
+        twist = Twist()
+        twist.linear.x, twist.linear.y, twist.angular.z = to_twist(command, self._settings)
         if self._publisher.msg_type is TwistStamped:
             twist = TwistStamped(twist=twist)
             twist.header.stamp = self._node.get_clock().now().to_msg()
-            twist.header.frame_id = self._frames.base_frame
+            twist.header.frame_id = self._frame
         self._publisher.publish(twist)
 
-    def _match_type(self) -> None:
-        bases = self._node.get_subscriptions_info_by_topic(self._publisher.topic_name)
-        kinds = [TYPES[base.topic_type] for base in bases if base.topic_type in TYPES]
-        is_free = self._frames.enable_stamped_cmd_vel is None
-        if is_free and kinds and self._publisher.msg_type not in kinds:
-            self._node.destroy_publisher(self._publisher)
-            self._publisher = self._node.create_publisher(kinds[0], "cmd_vel", QUEUED)
+    def _find_base(self) -> None:
+        node, topics = self._node, self._topics
+        everyone = node.get_subscriptions_info_by_topic(self._publisher.topic_name)
+        bases = [each for each in everyone if not each.node_name.startswith(ONLOOKERS)]
+        names = {each.topic_type for each in bases or everyone}
+        kinds = [kind for name, kind in TYPES.items() if name in names]
+        is_free = topics.enable_stamped_cmd_vel is None
+        if is_free and kinds and kinds[0] is not self._publisher.msg_type:
+            self._publish(STOP)
+            node.destroy_publisher(self._publisher)
+            self._publisher = advertise(node, kinds[0], topics.cmd_vel_topic, QUEUED)
+            self._stops_due = REPEATED_STOPS
+        is_matched = self._publisher.msg_type in kinds and self._publisher.get_subscription_count()
+        self.has_base = bool(bases and is_matched)

@@ -1,37 +1,43 @@
-"""Drive the arena through the four nodes, without `launch`, and draw the trip."""
+"""Drive the arena through the nodes, without `launch`, and draw the trip."""
 
 from __future__ import annotations
+
+import bugbot_astar.ros.required  # noqa: F401
+
+# isort: split
 
 import argparse
 import os
 import subprocess
 import sys
+import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import Odometry, Path
 
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.autopilot.trip import Trip
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.navigation.messages import Place
-from bugbot_astar.navigation.senses import one_frame
+from bugbot_astar.ros.frames import Place
 from bugbot_astar.ros.goal import Errand
-from bugbot_astar.ros.messages import to_place
-from bugbot_astar.ros.paths import to_order
-from bugbot_astar.ros.process import Process, ros_process
-from bugbot_astar.ros.settings import NODE_SETTINGS
-from bugbot_astar.ros.status import subscribe_status
-from bugbot_astar.ros.topics import LATCHED, SENSOR
-from bugbot_astar.settings import Footprint
-from bugbot_astar.views.trip_pictures import draw_drive
+from bugbot_astar.ros.map_node import HOSTED
+from bugbot_astar.ros.process import ros_process
+from bugbot_astar.ros.topics import LATCHED, SENSOR, subscribe
+from bugbot_astar.status import Reason
+from bugbot_astar.views.trip_pictures import save_trip
 
 
 @contextmanager
 def running_nodes(ros_args: list[str]) -> Iterator[list[subprocess.Popen[bytes]]]:
-    """The four nodes as processes, with their defaults: the arena and the simulated robot."""
+    """The two processes, with their defaults: the arena and the simulated BugBot."""
     nodes = [
-        subprocess.Popen([sys.executable, "-m", f"bugbot_astar.ros.{name}", *ros_args])
-        for name in NODE_SETTINGS
+        subprocess.Popen([sys.executable, "-m", f"bugbot_astar.ros.{name}", *options, *ros_args])
+        for name, *options in (("autopilot", HOSTED), ("driver_node",))
     ]
     try:
         yield nodes
@@ -42,20 +48,12 @@ def running_nodes(ros_args: list[str]) -> Iterator[list[subprocess.Popen[bytes]]
             node.wait()
 
 
-def wait_for_nodes(process: Process, nodes: list[subprocess.Popen[bytes]]) -> bool:
-    """Whether both the planner and the bridge got ready, before a signal came or a node died."""
-    reasons = {"planner": "", "bridge": ""}
-    subscribe_status(process.node, "plan_status", lambda s: reasons.update(planner=s.reason))
-    subscribe_status(process.node, "drive_status", lambda s: reasons.update(bridge=s.reason))
-    process.node.create_timer(0.2, lambda: None)
+def position(stamped: PoseStamped) -> tuple[float, float]:
+    return stamped.pose.position.x, stamped.pose.position.y
 
-    def is_ready() -> bool:
-        return set(reasons.values()) == {"IDLE"}
 
-    process.spin_until(
-        lambda: is_ready() or process.interrupted or any(node.poll() for node in nodes)
-    )
-    return is_ready()
+def pose_of(message: Odometry | PoseWithCovarianceStamped) -> Pose:
+    return Pose(*Place.of(message.pose.pose, message.header).goal)
 
 
 def main() -> None:
@@ -67,20 +65,46 @@ def main() -> None:
     assert world.goal is not None
     # A namespace of its own keeps the demo's commands away from any real robot.
     ros_args = ["--ros-args", "-r", f"__ns:=/demo_{os.getpid()}", "-r", "/tf:=tf"]
-    ros_args += ["--log-level", "error", *options.ros_args]
+    ros_args += ["-r", "/tf_static:=tf_static", "--log-level", "error", *options.ros_args]
     paths: list[Path] = []
-    trail: list[Odometry] = []
+    truth: deque[Odometry] = deque(maxlen=1)
+    rows: list[tuple[float, Pose, Pose]] = []
+
+    def record(believed: PoseWithCovarianceStamped) -> None:
+        if truth:
+            rows.append((time.monotonic(), pose_of(truth[0]), pose_of(believed)))
+
     with ros_process("demo", ros_args) as process:
+        subscribe(process.node, Path, "plan", paths.append, LATCHED)
+        subscribe(process.node, Odometry, "ground_truth", truth.append, SENSOR)
+        subscribe(process.node, PoseWithCovarianceStamped, "pose", record, SENSOR)
         with running_nodes(ros_args) as nodes:
-            if not wait_for_nodes(process, nodes):
+
+            def has_failed() -> bool:
+                return process.interrupted or any(node.poll() for node in nodes)
+
+            process.run(0.1, lambda now: None, until=lambda: rows or has_failed(), steady=True)
+            if has_failed():
                 sys.exit("The nodes did not start.")
-            process.node.create_subscription(Path, "plan", paths.append, LATCHED)
-            process.node.create_subscription(Odometry, "odom", trail.append, SENSOR)
-            arrived = Errand(process, Place(*world.goal)).run()
-        if options.picture:
-            lines = [to_order(path, one_frame).points for path in paths if path.poses]
-            driven = np.array([to_place(odom.pose.pose, odom.header)[:2] for odom in trail])
-            draw_drive(options.picture, world.grid, lines, [driven], Footprint().robot_radius)
+            errand = Errand(process, [world.goal])
+            arrived = errand.run()
+    if options.picture:
+        name, _, message = errand.outcome.partition(": ")
+        times, poses, believed = (np.array(column) for column in zip(*rows, strict=True))
+        lines = [np.array([position(each) for each in path.poses]) for path in paths if path.poses]
+        trip = Trip(
+            Reason.__members__.get(name, Reason.FAULT),
+            message,
+            AutopilotSettings.for_robot().body,
+            world.grid,
+            goals=[world.goal],
+            paths=lines,
+            poses=poses,
+            believed=believed,
+            times=times - times[0],
+            duration=times[-1] - times[0],
+        )
+        save_trip(trip, options.picture)
     sys.exit(0 if arrived else 1)
 
 

@@ -1,41 +1,42 @@
-"""driver_node: motor commands to a robot. It is its own process, so it outlives a dead bridge."""
+"""driver_node: motor commands to a robot. It is its own process, so it outlives the autopilot."""
 
 from __future__ import annotations
+
+import bugbot_astar.ros.required  # noqa: F401
+
+# isort: split
 
 import math
 import time
 from typing import Any
+from uuid import uuid4
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Float32MultiArray
 
-from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.navigation.messages import Status
-from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.robots import open_robot
-from bugbot_astar.robots.command import STOP
-from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.robots.simulated import SimulatedRobot
 from bugbot_astar.robots.watchdog import Watchdog
-from bugbot_astar.ros.clock import Clock
 from bugbot_astar.ros.cmd_vel import CmdVelRobot
-from bugbot_astar.ros.frames import Frames
-from bugbot_astar.ros.messages import to_place
-from bugbot_astar.ros.parameters import Parameters
-from bugbot_astar.ros.process import run_node
-from bugbot_astar.ros.reports import Reports
-from bugbot_astar.ros.settings import PARAMETER_NAMES, FrameSettings
+from bugbot_astar.ros.own_robot import OwnRobot
+from bugbot_astar.ros.parameters import Parameters, take_overrides
+from bugbot_astar.ros.process import Process, ros_process
+from bugbot_astar.ros.settings import (
+    NODE_SETTINGS,
+    PARAMETER_NAMES,
+    BaseTopicSettings,
+    FrameSettings,
+)
 from bugbot_astar.ros.status import StatusPublisher
-from bugbot_astar.ros.topics import NEWEST, SENSOR, SubscriptionEventCallbacks
+from bugbot_astar.ros.topics import NEWEST, is_named, subscribe
+from bugbot_astar.status import Reason, Status
 
+COMMANDS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Two deep, so that one sender cannot hide another that is in step with it."""
 QUIET_START = 0.6
 """Seconds without motion or odometry, in which a driving bridge learns of a restart and stops."""
-PLACING = (
-    "The BugBot must stand at start '{}' (x and y in metres, degrees anticlockwise from +x). If it "
-    "does not, put it there, or say where it is with RViz's 2D Pose Estimate."
-)
+RIVAL_MEMORY = 1.0
+"""Seconds for which two senders that took turns are taken to be both alive."""
 RIVALS = (
     "More than one node publishes on {}. If others share this network, give each robot its own "
     "ROS_DOMAIN_ID or namespace."
@@ -45,96 +46,101 @@ RIVALS = (
 class DriverNode:
     """The watchdog runs on the steady clock, whatever `use_sim_time` says."""
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        parameters = Parameters(node, "driver_node", fixed=PARAMETER_NAMES)
+    def __init__(self, process: Process) -> None:
+        self._process, self._node = process, process.node
+        node, given = process.node, take_overrides([process.node])
+        parameters = Parameters([node], NODE_SETTINGS["driver_node"], given, PARAMETER_NAMES)
         self._settings = settings = parameters.get(DriverSettings)
-        self._frame_settings = frames = parameters.get(FrameSettings)
-        self._clock = Clock(node)
-        self._status = StatusPublisher(node, "driver_status")
-        self._robot: Robot
+        self._topics = parameters.get(BaseTopicSettings)
+        self._status = StatusPublisher(node, process.clock, "driver_status")
+        self._robot: CmdVelRobot | OwnRobot
         if settings.robot == "cmd_vel":
-            if missing := sorted({"robot_radius", "motion_model"} - parameters.given):
-                raise ValueError(
-                    f"robot: cmd_vel needs {' and '.join(missing)}, since the defaults are a "
-                    "BugBot's. config/turtlebot3.yaml is an example."
-                )
-            self._robot = CmdVelRobot(node, settings, frames)
+            _require_facts(given)
+            frame = parameters.get(FrameSettings).base_frame
+            self._robot = CmdVelRobot(node, settings, self._topics, frame)
         else:
-            self._robot = open_robot(settings)
-            self._reports, self._frames = Reports(node, frames), Frames(node, self._clock)
-            node.create_subscription(PoseWithCovarianceStamped, "initialpose", self._place, NEWEST)
-        if settings.robot == "library":
-            node.get_logger().info(PLACING.format(settings.start))
+            self._robot = OwnRobot(node, process.clock, parameters)
+            subscribe(node, PoseWithCovarianceStamped, "initialpose", self._place, NEWEST)
         self._watchdog = Watchdog(self._robot, settings.command_timeout)
-        self._yaw = 0.0
+        self._run = uuid4().hex[:8]  # lets the autopilot notice a restart
+        self._senders: tuple[str | None, str | None] = None, None
+        self._rivalry_time = -math.inf
+        commands = subscribe(node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS)
+        self._topic = commands.topic_name
         self._ready_time = time.monotonic() + QUIET_START
 
-        self._living_publishers = math.inf
-        topic: tuple[Any, ...] = (Float32MultiArray, "bugbot/drive", self._on_command, SENSOR)
-        events = SubscriptionEventCallbacks(liveliness=self._on_liveliness)
-        try:
-            commands = node.create_subscription(*topic, event_callbacks=events)
-        except RuntimeError:  # not every middleware reports liveliness
-            commands = node.create_subscription(*topic)
-        self._topic = commands.topic_name
-        self._clock.every(1 / frames.odom_frequency, self._tick)
+    def run(self) -> None:
+        is_base = isinstance(self._robot, CmdVelRobot)
+        period = 1 / self._topics.odom_frequency
+        self._process.run(period, self._tick, last_word=self._close, steady=is_base)
 
-    def close(self) -> None:
+    def _close(self) -> None:
+        self._ready_time = math.inf  # commands are still heard while the last messages leave
         self._watchdog.close()
-        self._status.publish(Status("FAULT", "The driver was shut down."), self._clock.now())
+        status = Status(Reason.IDLE, "The driver was shut down.")
+        self._status.publish(self._process.clock.now(), status, figures=self._figures)
 
     def _has_rivals(self) -> bool:
-        return bool(min(self._node.count_publishers(self._topic), self._living_publishers) > 1)
-
-    def _on_liveliness(self, event: Any) -> None:
-        self._living_publishers = event.alive_count
+        """A killed bridge stays in the graph for up to 20 s, so bridges count by what they send."""
+        if time.monotonic() - self._rivalry_time < RIVAL_MEMORY:
+            return True
+        if self._node.count_publishers(self._topic) < 2:
+            return False
+        names = [each.node_name for each in self._node.get_publishers_info_by_topic(self._topic)]
+        others = [name for name in names if is_named(name) and name != "bridge_node"]
+        return len(others) + ("bridge_node" in names) > 1
 
     def _on_command(self, command: Float32MultiArray) -> None:
+        sender = "".join(each.label for each in command.layout.dim)
+        if sender != self._senders[1]:
+            if sender == self._senders[0]:
+                self._rivalry_time = time.monotonic()
+            self._senders = self._senders[1], sender
         if time.monotonic() >= self._ready_time and not self._has_rivals():
             self._watchdog.drive(command.data, time.monotonic())
 
     def _place(self, message: PoseWithCovarianceStamped) -> None:
-        place, frame = to_place(message.pose.pose, message.header), self._frame_settings.odom_frame
-        if frame != "map" and place.frame != frame:
-            return  # it is for the localiser, and odometry must not jump under that
-        try:
-            x, y, yaw, _ = self._frames.transform(place, frame)
-            pose = Pose(x, y, self._yaw if yaw is None else yaw)
-            if not math.isfinite(sum(pose)):
-                raise ValueError("It holds NaN or infinity.")
-            self._watchdog.drive(STOP, time.monotonic())
-            self._robot.place(pose)
-        except (PlanningError, ValueError) as error:
-            self._node.get_logger().error(f"The initial pose was refused. {error}")
+        assert isinstance(self._robot, OwnRobot)
+        self._watchdog.drive((0, 0, 0), time.monotonic())
+        self._robot.place(message)
 
-    def _tick(self) -> None:
-        watchdog, now, has_rivals = self._watchdog, self._clock.now(), self._has_rivals()
+    def _tick(self, now: float) -> None:
+        self._status.publish(now, self._check(now), figures=self._figures)
+
+    def _check(self, now: float) -> Status:
+        watchdog, has_rivals = self._watchdog, self._has_rivals()
         if time.monotonic() < self._ready_time:
-            self._status.publish(Status("IDLE", "Starting."), now)
-            return
+            return Status(Reason.IDLE, "Starting.")
         if has_rivals:
             watchdog.halt(RIVALS.format(self._topic))
         watchdog.check(time.monotonic())
-        if reading := watchdog.read(now):
-            self._yaw = reading.pose.yaw
-            self._reports.publish(reading, now)
-
-        reason, message = "OK", f"Ready, with robot: {self._settings.robot}."
+        watchdog.read(now)
+        if watchdog.problem and (watchdog.failure or has_rivals):
+            return Status(Reason.FAULT, watchdog.problem)
+        if isinstance(self._robot, CmdVelRobot) and not self._robot.has_base:
+            topic = self._topics.cmd_vel_topic
+            return Status(Reason.NO_BASE, f"Waiting for the base to subscribe to {topic!r}.")
         if watchdog.problem:
-            reason, message = (
-                "FAULT" if watchdog.failure or has_rivals else "HALTED",
-                watchdog.problem,
-            )
-        elif isinstance(self._robot, CmdVelRobot) and not self._robot.has_base:
-            reason, message = "NO_BASE", "Waiting for the base to subscribe to 'cmd_vel'."
-        robot = self._robot
-        figures = {"contacts": robot.contacts} if isinstance(robot, SimulatedRobot) else {}
-        self._status.publish(Status(reason, message, figures=figures), now)
+            return Status(Reason.HALTED, watchdog.problem)
+        return Status(Reason.OK, f"Ready, with robot: {self._settings.robot}.")
+
+    def _figures(self) -> dict[str, object]:
+        figures = self._robot.figures() if isinstance(self._robot, OwnRobot) else {}
+        return figures | {"run": self._run}
+
+
+def _require_facts(given: dict[str, Any]) -> None:
+    missing = [] if given.keys() & {"robot_radius", "footprint"} else ["robot_radius or footprint"]
+    if missing := missing + ["motion_model"] * ("motion_model" not in given):
+        raise ValueError(
+            f"robot: cmd_vel needs {', and '.join(missing)}, since the defaults are a BugBot's. "
+            "config/turtlebot3.yaml is an example."
+        )
 
 
 def main() -> None:
-    run_node("driver_node", DriverNode)
+    with ros_process("driver_node") as process:
+        DriverNode(process).run()
 
 
 if __name__ == "__main__":

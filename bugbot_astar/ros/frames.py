@@ -1,70 +1,226 @@
-"""The one rule for frames: a pose is used as it is in its own frame, and otherwise goes via TF."""
+"""Where the robot and its sensors are, from TF's links and from `odom`. It needs no ROS.
+
+Only the newest link counts, so neither an old stamp nor one from another clock can fail.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from rclpy.node import Node
-from rclpy.time import Time
+import numpy as np
+from numpy.typing import NDArray
 
-from bugbot_astar.navigation.messages import Place
+from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.clock import Clock
-from bugbot_astar.ros.messages import nanoseconds, unit_quaternion
 from bugbot_astar.status import Reason
 
-try:
-    import tf2_ros
-except ImportError:  # The nodes still work in a single frame.
-    tf2_ros = None
-
 STALE_TIME = 3.0
-"""Seconds. A moving transform that is not renewed for so long has lost its localiser."""
+"""Seconds. A correction that is not renewed for so long has lost its localiser, for now."""
+MAX_FRAMES = 10_000
+
+Matrix = NDArray[np.float64]
+"""4 x 4: it takes points from a child frame to its parent."""
+Goal = tuple[float, ...]
+"""(x, y), or (x, y, yaw)."""
+
+
+class Place(NamedTuple):
+    """A position, a heading unless any will do, and their frame unless it is the map's."""
+
+    x: float
+    y: float
+    yaw: float | None = None
+    frame: str = ""
+
+    @classmethod
+    def of(cls, pose: Any, header: Any) -> Place:
+        """From a Pose message and its Header. A zero quaternion means any heading."""
+        q, yaw = pose.orientation, None
+        if not math.hypot(q.x, q.y, q.z, q.w) < 1e-9:
+            ahead = q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
+            yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), ahead)
+        return cls(pose.position.x, pose.position.y, yaw, header.frame_id.lstrip("/"))
+
+    @property
+    def goal(self) -> Goal:
+        return (self.x, self.y) if self.yaw is None else (self.x, self.y, self.yaw)
+
+
+class Link(NamedTuple):
+    """A frame's place in its parent: metres, and a quaternion (x, y, z, w)."""
+
+    parent: str
+    shift: Sequence[float]
+    turn: Sequence[float]
+    stamp: float = 0.0
+    received: float | None = None
+    """Seconds on our own clock; None for a static link."""
+
+    @classmethod
+    def at(cls, parent: str, pose: Pose, stamp: float = 0.0, received: float | None = None) -> Link:
+        turn = 0.0, 0.0, math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+        return cls(parent, (pose.x, pose.y, 0.0), turn, stamp, received)
+
+    @property
+    def matrix(self) -> Matrix:
+        norm = math.hypot(*self.turn) or 1.0
+        (x, y, z, w), (dx, dy, dz) = (part / norm for part in self.turn), self.shift
+        return np.array(
+            [
+                (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y), dx),
+                (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x), dy),
+                (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y), dz),
+                (0.0, 0.0, 0.0, 1.0),
+            ]
+        )
+
+
+class Fix(NamedTuple):
+    """The robot's body in the odometry's frame."""
+
+    frame: str
+    pose: Pose
+    stamp: float
+    received: float | None
+    is_from_tf: bool
 
 
 class Frames:
-    """Uses the newest transform, so neither an old stamp nor one from another clock can fail."""
+    """The pose is TF's; `odom` gives it only where TF does not."""
 
-    def __init__(self, node: Node, clock: Clock) -> None:
-        self._clock = clock
-        self._renewed: dict[tuple[str, str], tuple[int, float]] = {}
-        if tf2_ros:
-            self._buffer = tf2_ros.Buffer()
-            self._listener = tf2_ros.TransformListener(self._buffer, node)
+    def __init__(self, map_frame: str, odom_frame: str, base_frame: str) -> None:
+        self.map = map_frame
+        self._odom_frame, self._base_frame = odom_frame, base_frame
+        self._links: dict[str, Link] = {}
+        self._renewed: dict[str, float] = {}
+        self._parents: set[str] = set()
+        self._odom: Link | None = None
+        self._odom_child = ""
 
-    def forget(self) -> None:
-        """After a rewind, TF would refuse every transform as older than those it holds."""
-        if tf2_ros:
-            self._buffer.clear()
+    def on_link(self, child: str, link: Link) -> None:
+        """Take a transform."""
+        old = self._links.get(child)
+        if not child or child == link.parent or len(self._links) + len(self._parents) > MAX_FRAMES:
+            raise ValueError(
+                f"It joins {link.parent!r} to {child!r}, or there are too many frames."
+            )
+        # A busy slam_toolbox repeats its last transform, stamp and all.
+        if link.received is None:
+            self._renewed.pop(child, None)
+        elif not (old and link.stamp and old.stamp == link.stamp):
+            self._renewed[child] = link.received
+        self._links[child] = link
+        self._parents.add(link.parent)
 
-    def transform(self, place: Place, frame: str) -> Place:
-        """`place` in `frame`. Raises a PlanningError that names both frames."""
-        if not place.frame or not frame or place.frame == frame:
-            return place
-        failure = f"There is no transform from {place.frame!r} to {frame!r}"
-        if not tf2_ros:
-            raise PlanningError(Reason.TF_ERROR, f"{failure}: tf2_ros is not installed.")
-        try:
-            found = self._buffer.lookup_transform(frame, place.frame, Time())
-        except tf2_ros.TransformException as error:
-            advice = "start its localiser, and give every node the same use_sim_time"
-            raise PlanningError(Reason.TF_ERROR, f"{failure}; {advice}.") from error
-        if self._is_stale((place.frame, frame), nanoseconds(found.header.stamp)):
-            raise PlanningError(Reason.TF_ERROR, f"{failure} any more; check the localiser.")
+    def on_odom(self, child: str, link: Link) -> None:
+        """Take an Odometry message."""
+        self._odom, self._odom_child = link, child
 
-        x, y, z, w = unit_quaternion(found.transform.rotation) or (0, 0, 0, 1)
-        # Where the source's x and y axes point, seen from above.
-        x_axis = complex(1 - 2 * (y * y + z * z), 2 * (x * y + w * z))
-        y_axis = complex(2 * (x * y - w * z), 1 - 2 * (x * x + z * z))
-        shift = found.transform.translation
-        point = complex(shift.x, shift.y) + place.x * x_axis + place.y * y_axis
-        if place.yaw is None:
-            return Place(point.real, point.imag, None, frame)
-        heading = math.cos(place.yaw) * x_axis + math.sin(place.yaw) * y_axis
-        return Place(point.real, point.imag, math.atan2(heading.imag, heading.real), frame)
+    @property
+    def body(self) -> str:
+        """`base_frame`, unless TF has never heard of it and the odometry names another."""
+        is_known = self._base_frame in self._links or self._base_frame in self._parents
+        return self._base_frame if is_known else self._odom_child or self._base_frame
 
-    def _is_stale(self, link: tuple[str, str], stamp: int) -> bool:
-        now = self._clock.now()
-        if not stamp or self._renewed.get(link, (0, 0))[0] != stamp:  # a static one has no stamp
-            self._renewed[link] = stamp, now
-        return now - self._renewed[link][1] > STALE_TIME
+    def fix(self) -> Fix | None:
+        """The newest odometry, or None if none has come."""
+        chain = self._chain(self.body)
+        if self.map in chain:
+            del chain[chain.index(self.map) + 1 :]
+        moving = [link for name in chain[:-1] if (link := self._links[name]).received is not None]
+        if moving and chain[-1] != self._odom_child:
+            named = self._odom_frame, self._odom and self._odom.parent
+            below_map = [link for link in reversed(moving) if link.parent != self.map] or moving
+            link = next((each for each in below_map if each.parent in named), below_map[0])
+            pose = planar(self._down(link.parent, chain))
+            return Fix(link.parent, pose, link.stamp, link.received, True)
+        if odom := self._odom:
+            offset = self._between(self._odom_child, self.body)
+            pose = planar(odom.matrix if offset is None else odom.matrix @ offset)
+            return Fix(odom.parent or self.map, pose, odom.stamp, odom.received, False)
+        return None
+
+    def has_correction(self, odom_frame: str) -> bool:
+        """Whether something else says where the odometry's frame is on the map."""
+        return self._chain(odom_frame)[-1] == self._chain(self.map)[-1]
+
+    def correction(self, odom_frame: str, now: float) -> Pose | None:
+        """What it says, or None while that is stale or not a number."""
+        path = set(self._chain(odom_frame)) ^ set(self._chain(self.map))
+        matrix = self._between(self.map, odom_frame)
+        if matrix is None or any(now - self._renewed.get(name, now) > STALE_TIME for name in path):
+            return None
+        return planar(matrix) if np.isfinite(matrix).all() else None
+
+    def mount(self, frame: str) -> Matrix:
+        """A sensor's place on the body. Raises a ValueError that names both frames."""
+        matrix = self._between(self.body, frame or self.body)
+        if matrix is None and frame == self._odom_child:
+            return np.eye(4)
+        if matrix is None:
+            raise ValueError(f"There is no transform from {frame!r} to {self.body!r}.")
+        return matrix
+
+    def on_map(self, places: Sequence[Place], correction: Pose | None) -> list[Goal]:
+        """`places` in the map's frame. Raises a PlanningError that names both frames."""
+        frames = {place.frame for place in places} - {"", self.map}
+        found = {frame: self._on_map(frame, correction) for frame in frames}
+        return [
+            _moved(place, found[place.frame]) if place.frame in found else place.goal
+            for place in places
+        ]
+
+    def _on_map(self, frame: str, correction: Pose | None) -> Matrix:
+        anchors = {self.map: ORIGIN}
+        if correction and (fix := self.fix()):
+            anchors |= {fix.frame: correction, self.body: correction.compose(fix.pose)}
+        for anchor, pose in anchors.items():
+            if (matrix := self._between(anchor, frame)) is not None:
+                return Link.at(self.map, pose).matrix @ matrix
+        raise PlanningError(
+            Reason.TF_ERROR,
+            f"There is no transform from {frame!r} to {self.map!r}; check the frame's name, and "
+            "that the robot has a pose.",
+        )
+
+    def _chain(self, frame: str) -> list[str]:
+        """A frame and its ancestors. It ends short of a loop."""
+        chain = [frame]
+        while (link := self._links.get(chain[-1])) and link.parent not in chain:
+            chain.append(link.parent)
+        return chain
+
+    def _down(self, ancestor: str, chain: list[str]) -> Matrix:
+        matrix = np.eye(4)
+        for name in chain[: chain.index(ancestor)]:
+            matrix = self._links[name].matrix @ matrix
+        return matrix
+
+    def _between(self, target: str, source: str) -> Matrix | None:
+        sources, targets = self._chain(source), self._chain(target)
+        shared = next((name for name in sources if name in targets), None)
+        if shared is None:
+            return None
+        matrix = self._down(shared, sources)
+        if shared != target:
+            back = self._down(shared, targets)
+            matrix[:3, 3] -= back[:3, 3]
+            matrix[:3] = back[:3, :3].T @ matrix[:3]
+        return matrix
+
+
+def planar(matrix: Matrix) -> Pose:
+    """A frame as seen from above."""
+    (cos, _, _, x), (sin, _, _, y) = matrix[:2].tolist()
+    return Pose(x, y, math.atan2(sin, cos))
+
+
+def _moved(place: Place, matrix: Matrix) -> Goal:
+    (xx, xy, _, dx), (yx, yy, _, dy) = matrix[:2].tolist()
+    point = xx * place.x + xy * place.y + dx, yx * place.x + yy * place.y + dy
+    if place.yaw is None:
+        return point
+    cos, sin = math.cos(wrap_angle(place.yaw)), math.sin(wrap_angle(place.yaw))
+    return *point, math.atan2(yx * cos + yy * sin, xx * cos + xy * sin)

@@ -1,23 +1,29 @@
-"""goal: send one goal, show progress, and exit 0 on arrival. Ctrl-C cancels."""
+"""goal: send a goal, show progress, and exit 0 on arrival. Ctrl-C cancels."""
 
 from __future__ import annotations
+
+import bugbot_astar.ros.required  # noqa: F401
+
+# isort: split
 
 import argparse
 import math
 import sys
 import time
+from collections.abc import Sequence
 
-from geometry_msgs.msg import PoseStamped
+from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.utilities import remove_ros_args
 from std_srvs.srv import Trigger
 
-from bugbot_astar.navigation.messages import Place, Status
-from bugbot_astar.ros.clock import Clock
-from bugbot_astar.ros.messages import to_pose_stamped
+from bugbot_astar.ros.frames import Goal
+from bugbot_astar.ros.messages import to_header, to_pose
 from bugbot_astar.ros.process import Process, ros_process
-from bugbot_astar.ros.status import subscribe_status
-from bugbot_astar.ros.topics import NEWEST
+from bugbot_astar.ros.status import id_text, values_of
+from bugbot_astar.ros.topics import NEWEST, QUEUED, advertise, subscribe
 
+PERIOD = 0.1
 PATIENCE = 15.0
 """Seconds to wait for a planner that has not answered yet."""
 SILENCE = 5.0
@@ -25,71 +31,90 @@ SILENCE = 5.0
 
 
 class Errand:
-    """One goal, as its sender sees it."""
+    """A goal, or several, as their sender sees them."""
 
-    def __init__(self, process: Process, place: Place) -> None:
-        self._process, node = process, process.node
-        self._id = time.time_ns()
-        self._goal = to_pose_stamped(place, self._id)
-        self._publisher = node.create_publisher(PoseStamped, "goal_pose", NEWEST)
+    def __init__(
+        self, process: Process, goals: Sequence[Goal], frame: str = "", visit: bool = False
+    ) -> None:
+        self._process, node, stamp = process, process.node, time.time_ns()
+        self._id, header = id_text(stamp), to_header(stamp, frame)
+        if len(goals) == 1:
+            topic, self._message = "goal_pose", PoseStamped(header=header, pose=to_pose(*goals[0]))
+        else:
+            topic = "visit_poses" if visit else "through_poses"
+            self._message = PoseArray(header=header, poses=[to_pose(*goal) for goal in goals])
+        self._publisher = advertise(node, type(self._message), topic, NEWEST)
         self._cancel = node.create_client(Trigger, "cancel")
-        self._is_sent = self._is_echoed = False
-        self._outcome: Status | None = None
-        self._heard_time, self._shown_time, self._shown = time.monotonic(), 0.0, ""
-        subscribe_status(node, "plan_status", self._on_plan_status)
-        subscribe_status(node, "drive_status", self._on_drive_status)
-        Clock(node).every(0.2, self._tick)
+        self._is_sent = self._is_echoed = self._is_left_to_bridge = False
+        self.outcome = self._shown = ""
+        self._heard_time, self._shown_time = time.monotonic(), 0.0
+        self._has_missed = False
+        subscribe(node, DiagnosticStatus, "plan_status", self._on_plan_status, QUEUED)
+        self._drive = subscribe(
+            node, DiagnosticStatus, "drive_status", self._on_drive_status, QUEUED
+        )
 
     def run(self) -> bool:
-        """Whether the robot arrived."""
-        self._process.spin_until(lambda: self._outcome)
-        assert self._outcome is not None
-        self._show(self._outcome)
-        return self._outcome.reason == "ARRIVED"
+        """Whether the robot arrived, at every goal."""
+        self._process.run(PERIOD, self._tick, until=lambda: self.outcome, steady=True)
+        self._show(self.outcome)
+        return self.outcome.startswith("ARRIVED") and not self._has_missed
 
-    def _tick(self) -> None:
-        silence = time.monotonic() - self._heard_time
+    def _tick(self, now: float) -> None:
         if self._process.interrupted:
             self._keep_cancelling()
         elif not self._is_echoed and self._publisher.get_subscription_count():
-            self._publisher.publish(self._goal)  # again and again, as discovery may lose it
+            self._publisher.publish(self._message)  # again and again, as discovery may lose it
             self._is_sent = True
-        if silence > (SILENCE if self._is_echoed else PATIENCE):
+        if time.monotonic() - self._heard_time > (SILENCE if self._is_echoed else PATIENCE):
+            node = "bridge_node" if self._is_left_to_bridge else "planner_node"
             where = "Is it running, in this namespace and ROS_DOMAIN_ID?"
-            self._outcome = Status("NO_PLANNER", f"planner_node does not answer. {where}")
+            self.outcome = f"NO_PLANNER: {node} does not answer. {where}"
 
     def _keep_cancelling(self) -> None:
-        """Until the planner says that the goal is over: the bridge may not know of it yet."""
+        """Until a node says that the goal is over: the goal may still be on its way to them."""
         if self._cancel.service_is_ready() and self._is_sent:
             self._cancel.call_async(Trigger.Request())
         elif self._is_sent:
-            self._outcome = Status("CANCELLED", "There is no bridge_node to tell.")
+            self.outcome = "CANCELLED: There is no bridge_node to tell."
         else:
-            self._outcome = Status("CANCELLED", "The goal was not sent.")
+            self.outcome = "CANCELLED: The goal was not sent."
 
-    def _on_plan_status(self, status: Status) -> None:
-        if status.goal_id == self._id:
-            self._is_echoed, self._heard_time = True, time.monotonic()
-            if status.active:
-                self._show(status)
-            else:
-                self._outcome = status
-        elif self._is_echoed:
-            cause = "Another goal took its place." if status.goal_id else "The planner restarted."
-            self._outcome = Status("CANCELLED", cause)
-
-    def _on_drive_status(self, status: Status) -> None:
-        if status.goal_id != self._id or not status.active:
+    def _on_plan_status(self, status: DiagnosticStatus) -> None:
+        values, line = values_of(status), f"{status.name}: {status.message}"
+        if self.outcome:
             return
-        if status.reason != "DRIVING":
-            print(f"{status.reason}: {status.message}", flush=True)
-        elif time.monotonic() - self._shown_time > 0.9:
+        if values.get("goal_id") != self._id:
+            if self._is_echoed:
+                self.outcome = "CANCELLED: Another goal took its place, or the planner restarted."
+            return
+        if not self._is_left_to_bridge:
+            self._is_echoed, self._heard_time = True, time.monotonic()
+        self._has_missed = bool(values.get("missed"))
+        if values["active"] == "true":
+            self._show(line)
+        elif status.name == "OK" and self._process.node.count_publishers(self._drive.topic_name):
+            self._is_left_to_bridge = True  # the planner runs alone, and knows no more
+            self._show(line)
+        else:
+            self.outcome = line
+
+    def _on_drive_status(self, status: DiagnosticStatus) -> None:
+        values, line = values_of(status), f"{status.name}: {status.message}"
+        if values.get("goal_id") != self._id or self.outcome:
+            return
+        self._heard_time = time.monotonic()
+        if values["active"] != "true":
+            self.outcome = line if self._is_left_to_bridge else ""
+        elif status.name != "DRIVING":
+            self._show(line)
+        elif time.monotonic() - self._shown_time > 0.9 and float(values["remaining"]):
             self._shown_time = time.monotonic()
             end = "\r" if sys.stdout.isatty() else "\n"
-            print(f"{float(status.figures['remaining']):6.2f} m to go", end=end, flush=True)
+            print(f"{float(values['remaining']):6.2f} m to go", end=end, flush=True)
 
-    def _show(self, status: Status) -> None:
-        if (line := f"{status.reason}: {status.message}") != self._shown:
+    def _show(self, line: str) -> None:
+        if line != self._shown:
             self._shown = line
             print(line, flush=True)
 
@@ -107,11 +132,26 @@ def main() -> None:
     parser.add_argument(
         "yaw_deg", type=finite, nargs="?", help="the final heading; any if left out"
     )
-    parser.add_argument("--frame", default="", help="the goal's frame; the map's if left out")
+    parser.add_argument("--frame", default="", help="the goals' frame; the map's if left out")
+    first = parser.add_mutually_exclusive_group()
+    for flag, verb in (("--through", "pass on the way"), ("--visit", "stop at first")):
+        first.add_argument(
+            flag,
+            action="append",
+            nargs="+",
+            type=finite,
+            default=[],
+            metavar=("X Y", "DEG"),
+            help=f"a place to {verb}; give it again for each, in order",
+        )
+    asked = parser.parse_args(remove_ros_args()[1:])
+    last = [asked.x, asked.y] + ([] if asked.yaw_deg is None else [asked.yaw_deg])
+    places = [*asked.through, *asked.visit, last]
+    if any(len(place) not in (2, 3) for place in places):
+        parser.error("each place is X and Y, and may have a heading in degrees")
+    goals = [(*place[:2], *map(math.radians, place[2:])) for place in places]
     with ros_process("goal") as process:
-        asked = parser.parse_args(remove_ros_args()[1:])
-        yaw = None if asked.yaw_deg is None else math.radians(asked.yaw_deg)
-        arrived = Errand(process, Place(asked.x, asked.y, yaw, asked.frame)).run()
+        arrived = Errand(process, goals, asked.frame, bool(asked.visit)).run()
     sys.exit(0 if arrived else 1)
 
 

@@ -2,46 +2,97 @@
 
 from __future__ import annotations
 
-from nav_msgs.msg import OccupancyGrid
-from rclpy.node import Node
+import bugbot_astar.ros.required  # noqa: F401
 
+# isort: split
+
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from nav_msgs.msg import OccupancyGrid
+from nav_msgs.srv import GetMap
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.navigation.messages import Status
 from bugbot_astar.ros.clock import Clock
 from bugbot_astar.ros.messages import to_header, to_occupancy_grid
-from bugbot_astar.ros.parameters import Parameters
-from bugbot_astar.ros.process import run_node
+from bugbot_astar.ros.parameters import Parameters, take_overrides
+from bugbot_astar.ros.process import ros_process
 from bugbot_astar.ros.settings import MapSettings
 from bugbot_astar.ros.status import PERIOD, StatusPublisher
-from bugbot_astar.ros.topics import LATCHED
+from bugbot_astar.ros.topics import LATCHED, advertise, optional
+from bugbot_astar.status import Reason, Status
+
+if TYPE_CHECKING:
+    from bugbot_astar.ros.stack import Stack
+
+HOSTED = "--with-map-node"
 
 
 class MapNode:
-    def __init__(self, node: Node) -> None:
-        self._parameters = Parameters(node, "map_node", self._load)
-        self._clock = clock = Clock(node)
-        self._publisher = node.create_publisher(OccupancyGrid, "map", LATCHED)
-        try:
-            self._load()
-        except ValueError as error:
-            self._status = Status("FAULT", str(error))
-        statuses = StatusPublisher(node, None)
-        clock.every(PERIOD / 2, lambda: statuses.publish(self._status, clock.now()))
+    """It also answers to the services of Nav2's map_server. `on_map` gets each map and frame."""
 
-    def close(self) -> None:
-        """There is nothing to stop."""
+    def __init__(
+        self, node: Node, clock: Clock, on_map: Callable[[GridMap, str], None] | None = None
+    ) -> None:
+        self._node, self._clock, self._on_map = node, clock, on_map
+        self._parameters = Parameters([node], [MapSettings], take_overrides([node]))
+        self._parameters.on_change = lambda changes: self._load()
+        self._publisher = advertise(node, OccupancyGrid, "map", LATCHED)
+        self._statuses = StatusPublisher(node, clock, None)
+        self._load()
+        node.create_service(
+            GetMap, "map_server/map", lambda *_: GetMap.Response(map=self._message())
+        )
+        if load_map := optional("nav2_msgs.srv", "LoadMap"):
+            node.create_service(load_map, "map_server/load_map", self._on_load_map)
+
+    def publish_status(self, now: float) -> None:
+        self._statuses.publish(now, self._status)
 
     def _load(self) -> None:
         settings = self._parameters.get(MapSettings)
         world = load_world(settings.map)
         world.require_drivable()
-        header = to_header(self._clock.stamp(), settings.frame_id)
-        self._publisher.publish(to_occupancy_grid(world.grid, world.grid.cells, header))
-        self._status = Status("OK", f"Published {settings.map}: {world.grid}.")
+        self._grid, self._frame = world.grid, settings.frame_id
+        if self._on_map:
+            self._on_map(world.grid, settings.frame_id)
+        self._publisher.publish(self._message())
+        self._status = Status(Reason.OK, f"Published {settings.map}: {world.grid}.")
+
+    def _message(self) -> OccupancyGrid:
+        header = to_header(self._clock.stamp(), self._frame)
+        return to_occupancy_grid(self._grid, self._grid.cells, header)
+
+    def _on_load_map(self, request: Any, reply: Any) -> Any:
+        file = request.map_url.removeprefix("file://")
+        (result,) = self._node.set_parameters([Parameter("map", value=file)])
+        if result.successful:
+            reply.map, reply.result = self._message(), reply.RESULT_SUCCESS
+            return reply
+        self._node.get_logger().error(result.reason)
+        exists = os.path.isfile(os.path.expanduser(file))
+        reply.result = reply.RESULT_INVALID_MAP_DATA if exists else reply.RESULT_MAP_DOES_NOT_EXIST
+        return reply
+
+
+def host_map_node(stack: Stack) -> None:
+    """Run it in the stack's process, if the command line asks: that saves a second Python.
+
+    The map then also keeps its terrain, which an OccupancyGrid cannot carry.
+    """
+    if HOSTED in sys.argv and stack.maps:
+        node = MapNode(stack.process.add_node("map_node"), stack.clock, stack.maps.take)
+        stack.outputs.append(node.publish_status)
 
 
 def main() -> None:
-    run_node("map_node", MapNode)
+    with ros_process("map_node") as process:
+        process.run(PERIOD / 2, MapNode(process.node, process.clock).publish_status, steady=True)
 
 
 if __name__ == "__main__":

@@ -1,161 +1,174 @@
-"""planner_node: maps and goals in, paths out."""
+"""planner_node: maps and goals in, paths out. Alone, it answers each goal with one plan."""
 
 from __future__ import annotations
 
-import threading
-import time
-from dataclasses import replace
+import bugbot_astar.ros.required  # noqa: F401
 
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import OccupancyGrid, Path
+# isort: split
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from geometry_msgs.msg import PoseArray, PoseStamped
+from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
-from rclpy.node import Node
+from rclpy.callback_groups import ReentrantCallbackGroup
 
-from bugbot_astar.navigation.messages import Order, Status
-from bugbot_astar.navigation.navigator import TICK_PERIOD, Navigator
-from bugbot_astar.navigation.settings import NavigationSettings
-from bugbot_astar.navigation.surroundings import Surroundings
-from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.ros import messages
-from bugbot_astar.ros.clock import Clock
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.ros import nav2_clients
 from bugbot_astar.ros.displays import Displays
-from bugbot_astar.ros.frames import Frames
-from bugbot_astar.ros.messages import to_place
-from bugbot_astar.ros.parameters import Parameters
-from bugbot_astar.ros.paths import serialized_path, to_path
-from bugbot_astar.ros.process import run_node
-from bugbot_astar.ros.sensors import subscribe_senses
-from bugbot_astar.ros.status import StatusPublisher, id_text, subscribe_status
-from bugbot_astar.ros.topics import LATCHED, NEWEST, SubscriptionEventCallbacks
+from bugbot_astar.ros.frames import Goal, Place
+from bugbot_astar.ros.localizer import Localizer
+from bugbot_astar.ros.map_node import host_map_node
+from bugbot_astar.ros.messages import nanoseconds, to_header, to_path
+from bugbot_astar.ros.orders import Order
+from bugbot_astar.ros.parameters import take_overrides
+from bugbot_astar.ros.preview import Preview
+from bugbot_astar.ros.process import ros_process
+from bugbot_astar.ros.stack import Stack
+from bugbot_astar.ros.status import StatusPublisher
+from bugbot_astar.ros.topics import LATCHED, NEWEST, advertise, subscribe
+from bugbot_astar.settings import Footprint
+from bugbot_astar.status import Reason, Status
 
-STALL_TIME = 0.5
-"""Seconds. After being busy for this long, the node has unread messages."""
+QUIET_PLANNING = 0.3
+"""Seconds for which a goal's first status waits for its plan."""
+PATH_HOLDS = (Reason.OK, Reason.BLOCKED, Reason.PAUSED, Reason.NO_POSE, Reason.NO_SCAN)
+"""What a goal may wait for without losing its path."""
+PLAN_FIGURES = ("length", "cost", "bound", "expanded", "goal_offset")
 
 
 class PlannerNode:
-    """Everything runs on the executor's thread, apart from a heartbeat during long searches."""
+    """With `drives`, a goal becomes a task for the bridge beside it; else it is only planned."""
 
-    def __init__(self, node: Node) -> None:
-        self._log = node.get_logger()
-        self._parameters = Parameters(node, "planner_node", self._reconfigure)
-        self._clock = clock = Clock(node)
-        self._plan = node.create_publisher(Path, "plan", LATCHED)
-        self._status = StatusPublisher(node, "plan_status")
-        self._frames = Frames(node, clock)
-        self._senses = subscribe_senses(node, clock, self._frames.transform)
-        self._world = Surroundings(self._parameters.get(PlannerSettings))
-        self._displays = Displays(node, self._world)
-        settings = self._parameters.get(NavigationSettings)
-        self._navigator = Navigator(self._world, self._senses, settings, self._send, clock.stamp)
+    def __init__(self, stack: Stack, drives: bool) -> None:
+        self.own_stamps: deque[int] = deque(maxlen=100)
+        """Of the paths that it sent, which a bridge in this process will hear."""
+        self._stack, self._drives, node = stack, drives, stack.node
+        self._plan = advertise(node, Path, "plan", LATCHED)
+        self._status = StatusPublisher(node, stack.clock, "plan_status")
+        self._displays = Displays(stack)
+        self._asked: tuple[Any, ...] = ()
+        self._sent: tuple[Order | None, Points] = None, NO_POINTS
+        self._goal: Order | None = None
+        self._begin: Callable[[], Task | Preview] | None = None
 
-        # Messages that arrive together are handled in this order, so the goal comes last.
-        for qos in (LATCHED, NEWEST):  # no one subscription hears both kinds of map publisher
-            quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
-            node.create_subscription(OccupancyGrid, "map", self._on_map, qos, event_callbacks=quiet)
-        subscribe_status(node, "drive_status", self._on_drive_status)
-        node.create_subscription(PoseWithCovarianceStamped, "initialpose", self._on_start, NEWEST)
-        node.create_subscription(PoseStamped, "goal_pose", self._on_goal, NEWEST)
-        node.create_service(GetPlan, "make_plan", self._on_make_plan)
-        try:
-            from bugbot_astar.ros.actions import Nav2Actions
-        except ImportError:
-            self._log.info("nav2_msgs is not installed, so Nav2's actions are not served.")
-        else:
-            self._actions = Nav2Actions(node, clock, self._navigator, self._path_between)
-
-        self._tick_time, self._skipped = time.monotonic(), False
-        clock.every(TICK_PERIOD, self._tick)
-        self._closed = threading.Event()
-        threading.Thread(target=self._stay_heard, daemon=True).start()
-
-    def close(self) -> None:
-        self._closed.set()
-        self._navigator.end("CANCELLED", "The planner was shut down.")
-        self._publish_status()
-        self._world.close()
-
-    def _on_map(self, message: OccupancyGrid) -> None:
-        try:
-            grid, frame = messages.to_grid(message), messages.frame_of(message.header)
-            self._world.set_map(grid, frame or "map")
-        except ValueError as error:
-            self._world.no_map = f"The map was refused. {error}"
-            self._log.error(self._world.no_map, throttle_duration_sec=1.0)
+        subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST)
+        for topic in ("through_poses", "visit_poses"):
+            subscribe(node, PoseArray, topic, partial(self._on_goals, topic), NEWEST)
+        group = ReentrantCallbackGroup()
+        node.create_service(GetPlan, "make_plan", self._on_make_plan, callback_group=group)
+        stack.outputs += [self._publish, Localizer(stack).publish]
+        if not drives:
+            stack.parameters.on_change = self._replan
+        nav2_clients.serve(stack, drives)
 
     def _on_goal(self, goal: PoseStamped) -> None:
-        stamp = messages.nanoseconds(goal.header.stamp)
-        self._navigator.set_goal(to_place(goal.pose, goal.header), stamp, self._clock.now())
-        self._publish_status()
+        self._take("goal_pose", [Place.of(goal.pose, goal.header)], nanoseconds(goal.header.stamp))
 
-    def _on_start(self, start: PoseWithCovarianceStamped) -> None:
-        self._navigator.set_initial_pose(to_place(start.pose.pose, start.header))
-        self._publish_status()
+    def _on_goals(self, topic: str, goals: PoseArray) -> None:
+        places = [Place.of(pose, goals.header) for pose in goals.poses]
+        self._take(topic, places, nanoseconds(goals.header.stamp))
 
-    def _on_drive_status(self, status: Status) -> None:
-        self._navigator.on_drive_status(status, self._clock.now())
-        self._publish_status()
+    def _take(self, topic: str, places: Sequence[Place], stamp: int) -> None:
+        asked = topic, repr(places), stamp  # as text, NaN equals itself
+        if asked == self._asked and (stamp or (self._goal and self._goal.status.active)):
+            return
+        is_fresh = not (self._goal and self._goal.id == stamp)
+        self._asked, self._begin = asked, partial(self._begin_goal, topic, places, [])
+        self._goal = self._stack.submit(self._begin, stamp if is_fresh else 0)
 
-    def _on_make_plan(self, request: GetPlan.Request, reply: GetPlan.Response) -> GetPlan.Response:
-        settings = self._world.settings
-        try:
-            if request.tolerance > 0:
-                self._world.configure(replace(settings, tolerance=request.tolerance))
-            reply.plan = self._path_between(request.start, request.goal)
-        except (PlanningError, ValueError) as error:
-            self._log.warning(f"make_plan: {error}")  # its reply has no room for a reason
-        if self._world.settings is not settings:
-            self._world.configure(settings)
+    def _begin_goal(self, topic: str, places: Sequence[Place], goals: list[Goal]) -> Task | Preview:
+        stack, pilot = self._stack, self._stack.pilot
+        goals[:] = goals or stack.on_map(places)  # once, although it may be planned again
+        start = stack.require_pose()
+        if not self._drives:
+            return Preview.through(pilot, [start, *goals])
+        if topic == "goal_pose":
+            return pilot.go_to(goals[0])
+        return pilot.visit(goals) if topic == "visit_poses" else pilot.go_through(goals)
+
+    def _replan(self, changes: dict[str, Any]) -> None:
+        """With no robot, each new setting shows at once what it does to the last goal's path."""
+        self._stack.configure(changes)
+        if self._begin and self._goal and not self._stack.poses.fix:
+            self._goal = self._stack.submit(self._begin, self._goal.id)
+
+    async def _on_make_plan(self, ask: GetPlan.Request, reply: GetPlan.Response) -> Any:
+        stack = self._stack
+        places = [Place.of(each.pose, each.header) for each in (ask.start, ask.goal)]
+        order = stack.aside(
+            lambda: Preview.through(stack.pilot, stack.on_map(places), ask.tolerance)
+        )
+        await stack.outcome(order)
+        if order.task and len(order.task.path):
+            header = to_header(stack.clock.stamp(), stack.frames.map)
+            reply.plan = to_path(order.task.path, order.task.goal_yaw, header)
+        else:  # the reply has no room for a reason
+            stack.node.get_logger().warning(f"make_plan: {order.status.message}")
         return reply
 
-    def _path_between(self, start: PoseStamped | None, goal: PoseStamped) -> Path:
-        """A path that moves nothing, from the robot if there is no `start`."""
-        planner, frame, transform = self._world.planner, self._world.frame, self._frames.transform
-        end = transform(to_place(goal.pose, goal.header), frame)
-        if start is None:
-            begin = self._navigator.start(self._clock.now())
+    def _publish(self, now: float) -> None:
+        stack, order = self._stack, self._stack.order
+        if order is None or not order.is_goal:
+            status = stack.readiness(now, drives=False)
+            status = status or Status(Reason.IDLE, "Waiting for a goal on 'goal_pose'.")
+            self._status.publish(now, status)
         else:
-            begin = transform(to_place(start.pose, start.header), frame)
-        self._displays.searched = True
-        plan, stamp = planner.plan(begin[:2], end[:2]), self._clock.stamp()
-        return to_path(Order(plan.points, stamp, stamp, end.yaw, frame))
+            status = self._status_of(order, now)
+            if not (status.active and order.is_planning and now - order.began < QUIET_PLANNING):
+                self._publish_path(order, status)
+                self._status.publish(now, status, order.id, partial(_figures, order))
+        self._displays.update(now, status)
 
-    def _reconfigure(self) -> None:
-        self._world.configure(self._parameters.get(PlannerSettings))
-        self._navigator.settings = self._parameters.get(NavigationSettings)
-        self._navigator.replan(self._clock.now())
-        self._publish_status()
+    def _status_of(self, order: Order, now: float) -> Status:
+        status = self._stack.explain(order.status, now)
+        plan = order.task and order.task.plan
+        if not plan or status.reason not in (Reason.OK, Reason.DRIVING):
+            return status
+        message = f"Found a path of {plan.length:.2f} m."
+        if plan.goal_offset:
+            message += f" The goal was moved {plan.goal_offset:.2f} m away from an obstacle."
+        return Status(Reason.OK, message, status.active)
 
-    def _send(self, order: Order) -> None:
-        self._plan.publish(serialized_path(order))
-        self._displays.searched = True
-
-    def _tick(self) -> None:
-        # Timers run before subscriptions. After a long search, let those catch up first, or every
-        # other node would seem to have fallen silent.
-        since, self._tick_time = self._tick_time, time.monotonic()
-        self._skipped = self._tick_time - since > STALL_TIME and not self._skipped
-        if self._skipped:
+    def _publish_path(self, order: Order, status: Status) -> None:
+        """Each new path; and an empty one, which means stop, whenever there is none to drive."""
+        task, stack = order.task, self._stack
+        holds = status.reason in (PATH_HOLDS if status.active else (Reason.OK, Reason.ARRIVED))
+        path = task.path if task and holds else NO_POINTS
+        last_order, last_path = self._sent
+        if path is last_path and (order is last_order or (not len(path) and status.active)):
             return
-        if fault := self._clock.fault(self._navigator.settings.node_timeout):
-            self._navigator.on_clock_fault(fault)
-            self._frames.forget()
-        else:
-            self._navigator.tick(self._clock.now())
-        self._publish_status()
-        self._displays.update(self._senses.body_frame)
+        self._sent = order, path
+        self.own_stamps.append(stack.clock.stamp())
+        header = to_header(self.own_stamps[-1], stack.frames.map)
+        yaw = task.goal_yaw if task else None
+        self._plan.publish(to_path(path, yaw, header, order.id))
+        self._displays.on_search()
 
-    def _publish_status(self) -> None:
-        self._status.publish(self._navigator.status, self._clock.now())
 
-    def _stay_heard(self) -> None:
-        while not self._closed.wait(TICK_PERIOD):
-            goal = self._navigator.goal  # named, so that `cancel` can reach it before its path
-            self._status.repeat_if_late(planning=id_text(goal.id if goal else 0))
+def _figures(order: Order) -> dict[str, object]:
+    task, figures = order.task, {}
+    if task and task.plan:
+        figures = {name: getattr(task.plan, name) for name in PLAN_FIGURES}
+        figures["replans"] = task.replans
+    if isinstance(task, Task) and task.missed:
+        figures["missed"] = " ".join(str(index) for index, _ in task.missed)
+    return figures
 
 
 def main() -> None:
-    run_node("planner_node", PlannerNode)
+    with ros_process("planner_node") as process:
+        given = take_overrides([process.node])
+        if not given.keys() & {"robot", "footprint"}:  # with nothing to drive, plan as `plan` does
+            given.setdefault("robot_radius", Footprint().robot_radius)
+        stack = Stack(process, [process.node], given)
+        PlannerNode(stack, drives=False)
+        host_map_node(stack)
+        stack.run()
 
 
 if __name__ == "__main__":

@@ -1,21 +1,106 @@
-"""The quality of service of each kind of topic."""
+"""The quality of service of each kind of topic, and the ways of listening to one."""
 
 from __future__ import annotations
 
-from rclpy.duration import Duration
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.exceptions import NameValidationException
+from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 try:
-    from rclpy.event_handler import SubscriptionEventCallbacks
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 except ImportError:  # Humble
-    from rclpy.qos_event import SubscriptionEventCallbacks
-
-__all__ = ["COMMANDS", "LATCHED", "NEWEST", "QUEUED", "SENSOR", "SubscriptionEventCallbacks"]
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 # A depth of one is what makes the newest message win under a flood.
 NEWEST = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 QUEUED = QoSProfile(depth=10)
-# A killed publisher stays in the graph for up to 20 s. The lease lets the driver tell it is dead.
-COMMANDS = QoSProfile(depth=1, liveliness_lease_duration=Duration(seconds=1))
+TRANSFORMS = QoSProfile(depth=100)
+STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+COMPLAINT_PERIOD = 2.0
+"""Seconds between two refusals of one topic in the log."""
+
+Callback = Callable[[Any], object]
+
+
+def optional(module: str, name: str) -> Any:
+    """A message, service or action type, or None where this ROS does not have it."""
+    try:
+        return getattr(import_module(module), name, None)
+    except ImportError:
+        return None
+
+
+def advertise(node: Node, kind: type, topic: str, qos: QoSProfile) -> Any:
+    """A publisher that gives the executor nothing to wait on."""
+    quiet = PublisherEventCallbacks(use_default_callbacks=False)
+    with _naming(topic):
+        return node.create_publisher(kind, topic, qos, event_callbacks=quiet)
+
+
+def subscribe(
+    node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile, **options: Any
+) -> Any:
+    """A subscription whose callback refuses a message by raising a ValueError, which is logged."""
+    logged_time = -math.inf
+
+    def take(message: Any) -> None:
+        nonlocal logged_time
+        try:
+            callback(message)
+        except ValueError as error:
+            if time.monotonic() - logged_time > COMPLAINT_PERIOD:
+                logged_time = time.monotonic()
+                node.get_logger().error(f"A message on {topic!r} was refused. {error}")
+
+    quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+    with _naming(topic):
+        return node.create_subscription(kind, topic, take, qos, event_callbacks=quiet, **options)
+
+
+def poll(node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile) -> Any:
+    """A subscription that only `drain` reads.
+
+    Each waking of rclpy's executor costs more than a control step, so busy topics avoid it.
+    """
+    return subscribe(node, kind, topic, callback, qos, callback_group=POLLED)
+
+
+def drain(subscription: Any) -> None:
+    """Pass what waits in a polled subscription to its callback."""
+    with subscription.handle:
+        for _ in range(subscription.qos_profile.depth):
+            taken = subscription.handle.take_message(subscription.msg_type, False)
+            if taken is None:
+                break
+            subscription.callback(taken[0])
+
+
+def is_named(node_name: str) -> bool:
+    """Whether the graph knows an endpoint's node. It does not while that is coming or going."""
+    return node_name not in ("_NODE_NAME_UNKNOWN_", "_CREATED_BY_BARE_DDS_APP_")
+
+
+@contextmanager
+def _naming(topic: str) -> Iterator[None]:
+    try:
+        yield
+    except NameValidationException as error:
+        raise ValueError(f"{topic!r} is not a valid name for a topic.") from error
+
+
+class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+POLLED = _Polled()

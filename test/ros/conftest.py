@@ -18,7 +18,7 @@ class SkippedModule(pytest.Module):
 
 
 def pytest_pycollect_makemodule(module_path, parent):
-    if not HAS_ROS and module_path.name != "test_launch_parameters.py":
+    if not HAS_ROS:
         return SkippedModule.from_parent(parent, path=module_path)
     return None
 

@@ -1,27 +1,66 @@
-"""bridge_node by itself, on other planners' paths, with a base that misbehaves."""
+"""bridge_node by itself, on other planners' paths, with a plain base, two sensors and /clock."""
 
 import math
 import time
+from array import array
 
+import numpy as np
 import pytest
 from nav_msgs.msg import Path
-from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through, values
-from sensor_msgs.msg import LaserScan
+from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through
+from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 LONG = path_through((0, 0), (4, 0))
+BASE = {"robot": "cmd_vel", "robot_radius": 0.06, "xy_goal_tolerance": 0.03}
+TOPICS = {"odom_topic": "wheels", "scan_topic": "[lidar, camera]"}
+ROOM = 5.0
+
+
+class SensingBase(Base):
+    """In a round room. Only its camera sees the low `box`, whose near side is at that x."""
+
+    def __init__(self, rig, simulation):
+        super().__init__(rig, 0, 0, clock=lambda: simulation.seconds, topic="wheels")
+        self.simulation, self.box = simulation, math.inf
+        self.obey_bridge()
+
+    def start_sensing(self):
+        self._rig.publisher("lidar", LaserScan), self._rig.publisher("camera", PointCloud2)
+        self._rig.node.create_timer(0.1 if FULL_ROS else 0.25, self._look)
+
+    def _look(self):
+        bearings = self.yaw + np.linspace(-math.pi, math.pi, 180, endpoint=False)
+        along = self.x * np.cos(bearings) + self.y * np.sin(bearings)
+        ranges = np.sqrt(along**2 + ROOM**2 - self.x**2 - self.y**2) - along
+        scan = LaserScan(angle_min=-math.pi, angle_increment=math.tau / 180, range_max=12.0)
+        scan.ranges = array("f", ranges)
+        self._rig.publisher("lidar").publish(scan)
+        ahead = min(self.box - self.x, 2.0)
+        points = [(ahead, y, z, 0) for y in np.linspace(-0.3, 0.3, 40) for z in (0.12, 0.14, 0.16)]
+        cloud = PointCloud2(height=1, width=len(points), point_step=16, row_step=16 * len(points))
+        cloud.fields = [
+            PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1)
+            for axis, name in enumerate("xyz")
+        ]
+        cloud.data = array("B", np.array(points, "<f4").tobytes())
+        self._rig.publisher("camera").publish(cloud)
 
 
 @pytest.fixture(scope="module")
 def running_base(shared_rig):
-    slowed = None if FULL_ROS else Simulation(shared_rig)
-    base = Base(shared_rig, 0, 0, clock=(lambda: slowed.seconds) if slowed else time.monotonic)
-    base.obey_bridge()
-    shared_rig.publisher("plan", qos=LATCHED).publish(LONG)  # from before the bridge's time
-    shared_rig.watch("bugbot/drive", "drive_status")
-    shared_rig.start("bridge_node", use_sim_time=not FULL_ROS)
-    shared_rig.expect("drive_status", lambda status: "Waiting for a path" in status.message)
-    shared_rig.let_pass("drive_status")
-    assert not any(any(command.data) for command in shared_rig.heard["bugbot/drive"])
+    rig = shared_rig
+    rig.publisher("plan", qos=LATCHED).publish(LONG)  # from before the bridge's time
+    rig.watch("bugbot/drive", "drive_status")
+    rig.start("bridge_node", use_sim_time=True, input_timeout=1.0, **BASE, **TOPICS)
+    rig.expect("drive_status", lambda status: "use_sim_time is set" in status.message)
+    base = SensingBase(rig, Simulation(rig))
+    assert "'camera'" in rig.status("drive_status", "NO_SCAN").message
+    rig.publish("plan", LONG)
+    ended = rig.expect("drive_status", lambda s: s.name == "NO_SCAN" and s.level == s.ERROR)
+    assert "use_scan" in ended.message
+    base.start_sensing()
+    rig.let_pass("drive_status")
+    assert not any(any(command.data) for command in rig.heard["bugbot/drive"])
     return base
 
 
@@ -41,89 +80,66 @@ def bridge(shared_rig, base):
 
 def set_off(bridge, base):
     bridge.publish("plan", LONG)
-    bridge.wait(lambda: base.x > 0.15, "the base to move")
+    bridge.wait(lambda: base.x > 0.05, "the base to move")
 
 
 def test_it_follows_an_unstamped_path_and_then_stays_put(bridge, base):
-    bridge.publish("plan", path_through((0, 0), (0.3, 0), (0.3, 0.3, 0.0)))
+    bridge.publish("plan", path_through((0, 0), (0.15, 0), (0.2, 0.1, 0.5)))
     bridge.status("drive_status", "ARRIVED")
-    assert math.dist((base.x, base.y), (0.3, 0.3)) < 0.02
-    assert abs(base.yaw) < 0.1
-    began, base.x = time.monotonic(), 0.35
-    bridge.let_pass("drive_status")
+    assert math.dist((base.x, base.y), (0.2, 0.1)) < 0.03
+    assert abs(base.yaw - 0.5) < 0.1
+    began, base.x = time.monotonic(), 0.25
+    bridge.let_pass("drive_status", 2)
     assert not any(any(command.data) for command in bridge.since("bugbot/drive", began))
 
 
-def test_the_same_long_path_again_is_joined_where_the_robot_is(bridge, base):
-    base.x = 2.0
-    bridge.let_pass("drive_status", 2)
-    bridge.publish("plan", LONG)
-    bridge.wait(lambda: base.x > 2.1)
-    assert float(values(bridge.status("drive_status", "DRIVING"))["remaining"]) < 2
+def test_a_limit_can_be_lowered_but_not_raised_past_the_launchs(bridge, base):
+    assert not bridge.set("bridge_node", max_linear_vel=0.3).successful
+    assert bridge.set("bridge_node", max_linear_vel=0.06).successful
+    began = time.monotonic()
+    set_off(bridge, base)
+    assert 30 < max(command.data[0] for command in bridge.since("bugbot/drive", began)) < 40.01
+    assert bridge.set("bridge_node", max_linear_vel=0.15).successful
 
 
-def test_an_omni_base_moves_sideways_when_it_holds_its_heading(bridge, base):
-    assert bridge.set("bridge_node", heading_mode="hold").successful
-    began = bridge.publish("plan", path_through((0, 0), (0, 0.25)))
-    bridge.status("drive_status", "ARRIVED")
-    assert min(command.data[1] for command in bridge.since("bugbot/drive", began)) < -20
-    assert abs(base.yaw) < 0.1
-    assert bridge.set("bridge_node", heading_mode="travel").successful
-
-
-def test_a_path_with_nan_is_refused(bridge, base, report_stop):
+def test_a_path_with_nan_or_a_strange_frame_is_refused(bridge, base, report_stop):
     set_off(bridge, base)
     report_stop(bridge.assert_stops(bridge.publish("plan", path_through((0, 0), (math.nan, 1)))))
     bridge.status("drive_status", "INVALID_PATH")
-
-
-def test_a_path_in_a_frame_without_a_transform_names_both(bridge, base):
     path = path_through((0, 0), (1, 0))
     path.poses[0].header.frame_id = "kitchen"
     bridge.publish("plan", path)
-    assert "'kitchen' to 'map'" in bridge.status("drive_status", "INVALID_PATH").message
+    bridge.expect("drive_status", lambda status: "'kitchen' to 'map'" in status.message)
 
 
-@pytest.mark.parametrize(
-    ("fault", "reason", "words"),
-    [
-        pytest.param({"is_silent": True}, "NO_POSE", "No odometry", id="odometry stops"),
-        pytest.param({"x": math.nan}, "NO_POSE", "NaN", id="odometry is NaN"),
-        pytest.param({"gain": 0.0}, "FAILED_TO_MAKE_PROGRESS", "frozen", id="odometry freezes"),
-        pytest.param({"gain": 0.002}, "FAILED_TO_MAKE_PROGRESS", "progress", id="no progress"),
-        pytest.param({"gain": -1.0}, "FAILED_TO_MAKE_PROGRESS", "direction", id="wrong direction"),
-        pytest.param({"y": 0.2}, "OFF_PATH", "from its path", id="straying"),
-    ],
-)
-def test_it_stops_and_stays_stopped(bridge, base, fault, reason, words, report_stop):
+def test_it_stops_when_the_odometry_does(bridge, base, report_stop):
+    set_off(bridge, base)
+    began, base.is_silent = time.monotonic(), True
+    assert "'wheels'" in bridge.status("drive_status", "NO_POSE", since=began).message
+    report_stop(bridge.assert_stops(began))
+
+
+@pytest.mark.parametrize("fault", ["paused", "rewound"])
+def test_a_faulty_clock_ends_the_task(bridge, base, fault, report_stop):
     set_off(bridge, base)
     began = time.monotonic()
-    vars(base).update(fault)
-    assert words in bridge.status("drive_status", reason, since=began).message
-    base.reset(0.2, 0)  # the fault goes away, which must not start the robot again
+    if fault == "paused":
+        base.simulation.timer.cancel()
+    else:
+        base.gain = 0.0
+        base.simulation.seconds -= 50
+    assert fault in bridge.status("drive_status", "NO_POSE", since=began).message
+    base.simulation.timer.reset()
     report_stop(bridge.assert_stops(began))
 
 
-def test_it_stops_short_of_an_obstacle_and_for_a_failed_sensor(bridge, base, report_stop):
-    """Last in this file: from here on the bridge expects scans."""
-    wall = [0.6]
-
-    def look():
-        ranges = [wall[0] - base.x, 0.0, math.nan, wall[0] - base.x, math.inf]
-        scan = LaserScan(angle_min=-0.2, angle_increment=0.1, range_max=4.0)
-        scan.ranges = ranges if wall[0] else [0.0] * 5
-        bridge.publisher("scan", LaserScan).publish(scan)
-
-    bridge.node.create_timer(0.1, look)
-    set_off(bridge, base)
-    assert "obstacle" in bridge.status("drive_status", "BLOCKED").message
-    assert 0.06 < 0.6 - base.x < 0.15
-
-    wall[0] = 9.0
-    base.reset(-2, 0)
-    bridge.let_pass("drive_status", 2)
-    bridge.publish("plan", path_through((-2, 0), (0, 0)))
-    bridge.wait(lambda: base.x > -1.9)
-    began, wall[0] = time.monotonic(), 0.0
-    assert "range sensor" in bridge.status("drive_status", "BLOCKED", since=began).message
-    report_stop(bridge.assert_stops(began))
+def test_it_stops_short_of_what_only_the_camera_sees(bridge, base):
+    base.box = 0.35
+    bridge.publish("plan", LONG)
+    bridge.status("drive_status", "BLOCKED")
+    assert base.box - base.x > 0.06
+    bridge.insist(
+        "camera",
+        PointCloud2(height=1, width=5),
+        lambda: "needs the fields x, y and z" in bridge.output("bridge_node"),
+    )

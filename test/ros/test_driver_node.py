@@ -7,7 +7,7 @@ import time
 import fake_bugbot
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped
-from ros_rig import path_through
+from ros_rig import FULL_ROS, full_ros_only, path_through
 from std_msgs.msg import Float32MultiArray
 
 OTHER_BASE = {"robot": "cmd_vel", "robot_radius": 0.2, "motion_model": "omni"}
@@ -34,7 +34,8 @@ def is_moving(message):
         ({"robot": "cmd_vel", "robot_radius": 0.2}, "needs motion_model"),
         ({"robot": "library"}, "start"),
         ({"robot": "roomba"}, "one of simulated, library, cmd_vel"),
-    ],
+        ({"max_linear_vell": 0.1}, "did you mean 'max_linear_vel'"),
+    ][: None if FULL_ROS else 1],
 )
 def test_bad_settings_get_one_sentence(rig, parameters, words):
     rig.start("driver_node", **parameters)
@@ -42,19 +43,48 @@ def test_bad_settings_get_one_sentence(rig, parameters, words):
     assert words in rig.output("driver_node")
 
 
-def test_cmd_vel_is_not_published_unless_it_is_named(rig):
-    rig.start("driver_node", start="[1.0, 0.4, 90.0]")
-    assert rig.expect("odom").pose.pose.position.y == 0.4
-    assert rig.node.count_publishers("cmd_vel") == 0
+@full_ros_only
+def test_a_stored_odom_frame_of_map_still_reads_as_the_map(rig):
+    rig.start("driver_node", start="[1.0, 0.4, 90.0]", odom_frame="map")
+    odom = rig.expect("odom")
+    assert (odom.header.frame_id, odom.pose.pose.position.y) == (
+        "map",
+        pytest.approx(0.4, abs=0.01),
+    )
+    pose = rig.initial_pose(1.0, 1.5)
+    rig.insist(
+        "initialpose", pose, lambda: abs(rig.heard["odom"][-1].pose.pose.position.y - 1.5) < 0.01
+    )
 
 
-@pytest.mark.parametrize("kind", [Twist, TwistStamped])
+@full_ros_only
+def test_an_echo_is_not_taken_for_the_base(rig):
+    echo = [
+        "ros2",
+        "topic",
+        "echo",
+        "--no-daemon",
+        f"{rig.namespace}/wheels",
+        "geometry_msgs/msg/Twist",
+    ]
+    rig.run("echo", echo)
+    rig.start("driver_node", **OTHER_BASE, cmd_vel_topic="wheels")
+    rig.wait(lambda: rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/wheels"))
+    rig.let_pass("driver_status", 3)
+    assert "'wheels'" in rig.status("driver_status", "NO_BASE").message
+    rig.watch("wheels", kind=TwistStamped)
+    rig.status("driver_status", "OK")
+    keep_sending(rig, 50, 0, 0)
+    rig.expect("wheels", is_moving)
+
+
+@pytest.mark.parametrize("kind", [TwistStamped, Twist][: None if FULL_ROS else 1])
 def test_cmd_vel_matches_the_base_and_falls_silent_once_stopped(rig, kind, report_stop):
     rig.watch("cmd_vel", kind=kind)
     rig.start("driver_node", **OTHER_BASE, **LIMITS)
     rig.status("driver_status", "OK")
-    sender = keep_sending(rig, 50, -25, -25)
-    assert twist_of(rig.expect("cmd_vel", is_moving)) == pytest.approx((0.1, 0.05, 0.5))
+    sender = keep_sending(rig, 50, -25, -100)
+    assert twist_of(rig.expect("cmd_vel", is_moving)) == pytest.approx((0.1, 0.05, 2.0))
     assert rig.node.count_publishers("odom") == 0
 
     began = time.monotonic()
@@ -74,8 +104,10 @@ def test_cmd_vel_matches_the_base_and_falls_silent_once_stopped(rig, kind, repor
     rig.signal("driver_node", signal.SIGINT if kind is Twist else signal.SIGTERM)
     assert rig.assert_stops(began, "cmd_vel", is_moving) < 1
     assert rig.exit_status("driver_node") == 0
+    assert "FAULT" not in rig.output("driver_node")
 
 
+@full_ros_only
 def test_the_message_type_can_be_forced(rig):
     rig.start("driver_node", **OTHER_BASE, enable_stamped_cmd_vel=True)
     rig.status("driver_status", "NO_BASE")
@@ -96,6 +128,7 @@ def test_sigterm_stops_a_library_robot(rig, report_stop):
     report_stop(last["time"] - began)
 
 
+@full_ros_only
 def test_an_exception_in_the_back_end_ends_the_goal(rig, report_stop):
     rig.watch("bugbot/drive", "drive_status", "driver_status")
     rig.start("bridge_node")

@@ -21,7 +21,7 @@ START, GOAL = (0.325, 0.325), (1.725, 1.725)
 def first_contact(shared_rig):
     """A goal that comes before the map and the start, and the statuses that it passes through."""
     rig = shared_rig
-    rig.start("planner_node", input_timeout=60, wieght=2)
+    rig.start("planner_node", input_timeout=60, max_particles=2)
     rig.watch("plan", qos=LATCHED)
     waiting = rig.status("plan_status")
     goal = rig.send_goal(*GOAL)
@@ -53,8 +53,8 @@ def test_an_early_goal_waits_for_the_map_and_the_start(first_contact):
     assert (xy(path.poses[0].pose), xy(path.poses[-1].pose)) == (START, GOAL)
 
 
-def test_a_misspelt_parameter_is_named(planner):
-    assert "'wieght'; did you mean 'weight'?" in planner.output("planner_node")
+def test_another_stacks_parameter_is_named_and_does_no_harm(planner):
+    assert "no use for the parameter 'max_particles'" in planner.output("planner_node")
 
 
 def test_the_path_is_the_librarys_with_close_poses_that_face_along_it(planner):
@@ -92,8 +92,7 @@ def test_an_unstamped_goal_gets_an_id_and_its_quaternion_is_normalised(planner):
 )
 def test_a_failed_plan_gives_an_empty_path_and_its_reason(planner, goal, reason, words):
     began = time.monotonic()
-    status = planner.status("plan_status", goal=planner.send_goal(*goal))
-    assert (status.name, words in status.message) == (reason, True)
+    assert words in planner.status("plan_status", reason, goal=planner.send_goal(*goal)).message
     planner.expect("plan", lambda path: not path.poses, began)
 
 
@@ -163,8 +162,10 @@ def test_diagnostics_carry_the_nodes_name_and_reason(planner):
     planner.watch("/diagnostics", kind=DiagnosticArray)
     planner.send_goal(0.74, 0.5)
     name = f"{planner.namespace}/planner_node"
-    row = planner.expect("/diagnostics", lambda array: array.status[0].name == name).status[0]
-    assert (row.message.startswith("GOAL_OCCUPIED: "), row.level) == (True, row.ERROR)
+    row = planner.expect("/diagnostics", lambda a: "GOAL_OCCUPIED: " in a.status[0].message).status[
+        0
+    ]
+    assert (row.name, row.level) == (name, row.ERROR)
 
 
 def test_a_map_whose_data_does_not_fit_is_refused_and_the_old_one_kept(planner):
@@ -173,6 +174,18 @@ def test_a_map_whose_data_does_not_fit_is_refused_and_the_old_one_kept(planner):
     planner.publish("map", broken)
     planner.wait(lambda: "7 x 200 cells, but has 40000" in planner.output("planner_node"))
     assert planner.path_for(planner.send_goal(*GOAL))
+
+
+def test_a_patch_changes_the_map(planner):
+    kind = pytest.importorskip("map_msgs.msg").OccupancyGridUpdate
+    planner.watch("costmap", qos=LATCHED)
+    planner.insist(
+        "map_updates",
+        kind(x=20, y=180, width=2, height=1, data=[0, 100]),
+        lambda: any(cells_of(grid)[180, 21] == 100 for grid in planner.heard["costmap"]),
+    )
+    planner.publish("map_updates", kind(x=199, y=0, width=2, height=1, data=[100, 100]))
+    planner.wait(lambda: "reaches outside the map" in planner.output("planner_node"))
 
 
 def test_under_a_flood_the_newest_goal_and_map_win(planner):

@@ -1,11 +1,14 @@
 """Parameter files as people have them, and the two that we ship. These need no ROS."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-from bugbot_astar.ros.launch_parameters import from_arguments, from_file
-from bugbot_astar.ros.settings import DECLARED
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.ros.launch_parameters import check, from_arguments, from_file
+from bugbot_astar.ros.settings import DECLARED, NODE_SETTINGS, build, topic_names
 
 CONFIG = Path(__file__).parents[2] / "config"
 
@@ -62,4 +65,32 @@ def test_a_mistake_is_named(tmp_path, text, words):
 def test_arguments_take_their_settings_types():
     arguments = {"weight": "2", "map": "007", "use_sim_time": "True", "start": "", "rviz": "false"}
     assert from_arguments(arguments) == {"weight": 2.0, "map": "007", "use_sim_time": True}
-    assert from_arguments({"heurstic": "zero"}) == {"heurstic": "zero"}  # for the nodes to name
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"heuristic": "best"}, "one of auto"),
+        ({"footprint": "[[0, 0], [1, 1], [1, 0], [0, 1]]"}, "footprint"),
+        ({"controller_frequency": 5, "command_timeout": 0.1}, "raise either"),
+    ],
+)
+def test_a_bad_value_is_found_before_any_node_starts(parameters, words):
+    with pytest.raises(ValueError, match=words):
+        check(parameters)
+
+
+def test_lists_reach_the_nodes_as_text_that_they_can_read(tmp_path):
+    text = "/**: {ros__parameters: {scan_topic: [a, b], footprint: [[1, 0], [0, 0.5], [0, -0.5]]}}"
+    settings = build(AutopilotSettings, read(tmp_path, text))
+    assert topic_names(settings.scan_topic) == ["a", "b"]
+    assert set(settings.footprint) == {(1, 0), (0, 0.5), (0, -0.5)}
+
+
+@pytest.mark.parametrize("program", [*NODE_SETTINGS, "autopilot", "goal", "demo"])
+def test_without_ros_a_program_says_so_in_a_sentence(program):
+    hidden = "import runpy, sys; sys.modules['rclpy'] = None"
+    code = f"{hidden}; runpy.run_module('bugbot_astar.ros.{program}', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", code], cwd=CONFIG.parent, capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
+    assert b"needs ROS 2" in done.stderr

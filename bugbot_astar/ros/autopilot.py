@@ -1,0 +1,28 @@
+"""autopilot: planner_node and bridge_node in one process, with one Autopilot between them."""
+
+from __future__ import annotations
+
+import bugbot_astar.ros.required  # noqa: F401
+
+# isort: split
+
+from bugbot_astar.ros.bridge_node import BridgeNode
+from bugbot_astar.ros.map_node import host_map_node
+from bugbot_astar.ros.parameters import take_overrides
+from bugbot_astar.ros.planner_node import PlannerNode
+from bugbot_astar.ros.process import ros_process
+from bugbot_astar.ros.stack import Stack
+
+
+def main() -> None:
+    with ros_process("planner_node") as process:
+        nodes = process.node, process.add_node("bridge_node")
+        stack = Stack(process, nodes, take_overrides(nodes))
+        planner = PlannerNode(stack, drives=True)
+        BridgeNode(stack, nodes[1], planner.own_stamps)
+        host_map_node(stack)
+        stack.run()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""From frames to a real Autopilot's pose."""
+
+import pytest
+
+from bugbot_astar import Autopilot, load_map
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.ros.frames import Frames, Link
+from bugbot_astar.ros.pose_feed import PoseFeed
+
+
+class Feed(PoseFeed):
+    def __init__(self, **settings):
+        self.pilot = Autopilot(load_map("arena"), use_scan=False, **settings)
+        super().__init__(self.pilot, Frames("map", "odom", "base_link"))
+
+    def tick(self, now, wheels=None, filtered=None, correction=None):
+        for give, child, parent, x in (
+            (self.frames.on_odom, "base_link", "odom", wheels),
+            (self.frames.on_link, "base_link", "odom", filtered),
+            (self.frames.on_link, "odom", "map", correction),
+        ):
+            if x is not None:
+                give(child, Link.at(parent, Pose(x, 0.3 * (parent == "map")), now + 1, now))
+        self.update(now)
+        return self.pilot.step(now)
+
+
+def test_a_filter_that_starts_late_does_not_move_the_robot():
+    feed = Feed()
+    feed.place(Pose(0.3, 0.3))
+    feed.tick(0.0, wheels=5.0)
+    feed.tick(0.1, wheels=5.0, filtered=7.0)
+    feed.tick(0.2, wheels=5.3, filtered=7.1)
+    assert feed.pilot.pose == pytest.approx((0.4, 0.3, 0.0))
+
+
+def test_a_busy_localiser_stops_the_robot_but_does_not_end_its_goal():
+    feed = Feed()
+    feed.tick(0.0, filtered=0.0, correction=0.3)
+    for step in range(1, 29):
+        feed.tick(step / 10, filtered=0.0)
+    task = feed.pilot.go_to((0.3, 1.0))
+    commands = [feed.tick(step / 20, filtered=0.0) for step in range(58, 80)]
+    assert (any(commands[-1].twist), task.status.active) == (False, True)
+    assert "no longer renewed" in feed.problem(4.0)
+    commands = [feed.tick(step / 20, filtered=0.0, correction=0.3) for step in range(80, 90)]
+    assert any(commands[-1].twist)
+
+
+def test_a_silent_rival_is_named_and_localization_on_ignores_it():
+    auto, on = Feed(), Feed(localization="on")
+    for feed in (auto, on):
+        feed.rival = "amcl" if feed is auto else ""
+        feed.place(Pose(0.3, 0.3))
+        feed.tick(0.0, filtered=0.0)
+    assert "amcl has given no transform from 'odom' to 'map'" in auto.problem(0.0)
+    for feed in (auto, on):
+        feed.tick(0.1, filtered=0.0, correction=1.0)
+    assert (auto.pilot.pose.x, on.pilot.pose.x) == pytest.approx((1.0, 0.3))
+
+
+def test_the_drivers_origin_waits_for_its_next_odometry():
+    feed = Feed()
+    feed.tick(0.0, wheels=1.5)
+    feed.place_odometry(Pose(0.1, 0.3))
+    feed.tick(0.1)
+    assert not feed.has_pose
+    feed.tick(0.2, wheels=0.2)
+    assert feed.pilot.pose == pytest.approx((0.3, 0.3, 0.0))
