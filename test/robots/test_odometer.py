@@ -7,6 +7,7 @@ from fake_bugbot import FakeBugBot
 from bugbot_astar import Autopilot, GridMap
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.robots.command import STOP
+from bugbot_astar.robots.library import scan_from_grid
 from bugbot_astar.robots.odometer import Odometer, Sample
 from bugbot_astar.robots.protocol import RobotError
 
@@ -47,9 +48,9 @@ class Drive:
 
     def __init__(self, has_velocity, **options):
         self.now, self.has_velocity = 0.0, has_velocity
-        self.fake = FakeBugBot(clock=lambda: self.now, **options)
+        self.fake = FakeBugBot(clock=lambda: self.now, wall=150, **options)
         floor = GridMap(np.zeros((60, 60)), 0.05, (-1, -1, 0))
-        self.pilot = Autopilot(floor, robot="library", use_scan=False)
+        self.pilot = Autopilot(floor, robot="library", localization="off")
         self.pilot.set_pose((0, 0, 0))
         self.pilot.follow(PATH, 0.0)
 
@@ -65,6 +66,7 @@ class Drive:
             pose, _ = odometer.update(self.sample(), command)
             assert math.dist(pose[:2], last[:2]) < 0.02, "odometry never jumps"
             self.pilot.on_odometry(self.now, last := pose)
+            self.pilot.on_scan(self.now, scan_from_grid(self.fake.tof_grid()))
             command = self.pilot.step(self.now).drive
             self.fake.drive(*command)
 
