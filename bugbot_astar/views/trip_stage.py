@@ -198,12 +198,9 @@ class Stage:
         self.driven.set_data(*trip.poses[: step + 1, :2].T)
         self._body.set_verts([body.outline(trip.poses[step])])
         self._touches.set_data(*trip.poses[[at for at in trip.touches or () if at <= step], :2].T)
-        if len(trip.believed):
-            # The believed poses may have come at other times than the true ones, but end with them.
-            believed = trip.believed[: max(1, len(trip.believed) - (len(trip.poses) - 1 - step))]
-            self._outline.set_data(*_outline_with_nose(body, Pose(*believed[-1])).T)
-            if self._knows_truth:
-                self._believed.set_data(*believed[:, :2].T)
+        self._outline.set_data(*_outline_with_nose(body, Pose(*trip.believed[step])).T)
+        if self._knows_truth:
+            self._believed.set_data(*trip.believed[: step + 1, :2].T)
 
 
 def _circles(discs: Rows) -> list[Points]:
