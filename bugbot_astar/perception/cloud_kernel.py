@@ -1,11 +1,11 @@
 """One pass over a point cloud, which sorts its points by bearing and range. Lengths are metres."""
 
 import math
-from typing import Any
 
 import cython
 import numpy as np
 
+import bugbot_astar.perception.native as native
 import bugbot_astar.search.native as c
 
 INFINITY = cython.declare(c.Float, math.inf)
@@ -19,7 +19,7 @@ ECHO = cython.declare(c.Int, 2)
 
 
 def flatten(
-    points: Any,
+    points: native.Cloud,
     rotation: c.Points,
     lowest: c.Float,
     highest: c.Float,
@@ -60,8 +60,11 @@ def flatten(
     return slope
 
 
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
 def _sort(
-    points: Any,
+    points: native.Cloud,
     rotation: c.Points,
     lowest: c.Float,
     highest: c.Float,
