@@ -94,7 +94,7 @@ class Odometer:
         if abs(sensed) > SLOWEST_EVIDENCE:
             self._sensed += step * abs(sensed) / sensed
         commanded = complex(command.forward, -command.right)
-        if abs(commanded) > 2 * abs(command.clockwise):  # A turn pushes the robot any way.
+        if abs(commanded) > abs(command.clockwise):  # A turn pushes the robot any way.
             self._commanded += step * abs(commanded) / commanded
 
         if abs(self._sensed) > FIRST_EVIDENCE:

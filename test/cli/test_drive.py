@@ -29,7 +29,10 @@ def test_the_arena(cli):
 
 
 def test_headings_are_degrees(cli):
-    ahead, turned = (cli(f"drive --json --start 0.325 0.325 90 {SHORT} {deg}") for deg in (90, -90))
+    ahead, turned = (
+        cli(f"drive --json --localization off --no-drift --start 0.325 0.325 90 {SHORT} {deg}")
+        for deg in (90, -90)
+    )
     assert turned.json["final_yaw_error"] <= 0.1
     assert turned.json["duration"] > ahead.json["duration"] + 1
 
