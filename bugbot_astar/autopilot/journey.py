@@ -264,13 +264,11 @@ class Journey(ABC):
         goal_yaw = here.yaw if self.task.goal_yaw is None else self.task.goal_yaw
         is_near = math.dist(here[:2], end[0]) <= ACCEPT * settings.xy_goal_tolerance
         is_facing = abs(wrap_angle(goal_yaw - here.yaw)) <= ACCEPT * settings.yaw_goal_tolerance
-        doubt = self._parts.localization.doubt * self.is_on_map
         if self._is_unsure() and self._can_look_round(route, situation):
             self.route = self._look_round = self._route_along(end)
             self.route.legs.insert(0, Turn(0, here.yaw, math.tau))
         elif is_near and is_facing:
-            unsure = f" The pose is unsure by {doubt:.2f} m."
-            self._arrive("Arrived." + unsure * (doubt > settings.xy_goal_tolerance))
+            self._arrive("Arrived." + self._caveat())
         elif self._approaches == MOST_APPROACHES:
             message = "The robot cannot settle on the goal: widen xy_goal_tolerance or "
             self._give_up(Reason.FAILED_TO_MAKE_PROGRESS, message + "yaw_goal_tolerance.")
@@ -280,6 +278,15 @@ class Journey(ABC):
                 self.route = self._route_along(end)
             else:
                 self._approach_again(here, end)
+
+    def _caveat(self) -> str:
+        """What an arrival does not prove."""
+        localization = self._parts.localization
+        if self.is_on_map and localization.doubt > self._parts.settings.xy_goal_tolerance:
+            return f" The pose is unsure by {localization.doubt:.2f} m."
+        if self.is_on_map and localization.is_ours and not localization.doubt:
+            return " The pose is by odometry alone, which drifts."
+        return ""
 
     def _is_unsure(self) -> bool:
         tolerance = self._parts.settings.xy_goal_tolerance

@@ -16,7 +16,7 @@ from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.status import Reason, Status
 
-CLEARLY_BETTER = 0.9
+CLEARLY_BETTER = 0.96
 """The share of the present path's cost that a short cut must beat, so that neither flips back."""
 GOAL_TAKEN = Status(
     Reason.GOAL_OCCUPIED, "Something that is not on the map stands on the goal.", active=True

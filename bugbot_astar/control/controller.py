@@ -115,7 +115,7 @@ class Controller:
 
         on_route = now.placement.inverse().compose(now.predicted)
         route.advance(on_route)
-        while route.legs and self._is_finished(route, limits):
+        while route.legs and self._is_finished(route, now):
             route.finish_leg()
             route.advance(on_route)
         if not route.legs:
@@ -126,8 +126,8 @@ class Controller:
             wanted = self._run(route, route.legs[0], now, start, obstacles, may_leave)
         return self._checked(wanted, now, start, obstacles)
 
-    def _is_finished(self, route: Route, limits: Limits) -> bool:
-        leg, settings = route.legs[0], self.settings
+    def _is_finished(self, route: Route, now: Situation) -> bool:
+        leg, settings, limits = route.legs[0], self.settings, now.limits
         is_at_goal = route.leg_end == route.line.length
         if isinstance(leg, Turn):
             aim = GOAL_AIM * settings.yaw_goal_tolerance if len(route.legs) == 1 else 0.05
@@ -135,6 +135,8 @@ class Controller:
         aim = GOAL_AIM * settings.xy_goal_tolerance
         if not is_at_goal or route.headings is not None:
             aim = min(aim, limits.margin / 2) if is_at_goal else limits.margin / 2
+        elif limits.is_diff:  # The last turn begins while it brakes.
+            aim = aim / 2 + now.velocity.x**2 / (2 * limits.acceleration)
         return route.leg_end - route.progress <= aim
 
     def _turn(self, route: Route, now: Situation, angle: float) -> Velocity:

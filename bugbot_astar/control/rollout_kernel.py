@@ -17,11 +17,15 @@ STRAYING = cython.declare(c.Float, 0.25)
 """At `leeway` from the path."""
 CLOSENESS = cython.declare(c.Float, 1.5)
 """With no room at all beside an obstacle."""
-CROWDING = cython.declare(c.Float, 4)
+TUNE = [0.6, 0.4, 0.05, 1.5, 0.25]
 """With no room at all beside a mover."""
 WEAVING = cython.declare(c.Float, 0.15)
 """At the top rate of turn."""
 
+NOTICING_TIME = cython.declare(c.Float, 0.35)
+"""Seconds in which a mover's change of course is sensed and tracked."""
+STEP_SHORT = cython.declare(c.Float, 0.12)
+"""Metres from the robot at which a person halts, at the least."""
 GRAZE = cython.declare(c.Float, 0.8)
 """The share of the margin at which a rollout ends. The stopping check keeps the whole of it."""
 MOVER_ROOM = cython.declare(c.Float, 0.45)
@@ -53,6 +57,7 @@ class Rollout:
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
         self.leeway = limits.leeway
+        self.t0, self.t1, self.t2, self.t3, self.t4 = TUNE
         self.trail = np.empty((round(horizon / STEP), 3))
 
     def cost(self, offset: c.Float, share: c.Float, top_speed: c.Float) -> float:
@@ -66,6 +71,7 @@ class Rollout:
         motion.copy(self.start)
         steering.offset, steering.share, steering.station = offset, share, 0
         self.obstacle, self.steps = -1, 0
+        self._heed_movers(self.latency)
         self.free_run = self.mover_cost = 0
         self.least_gap = self.comfort
         count: c.Int = self.trail.shape[0]
@@ -77,7 +83,7 @@ class Rollout:
         step: c.Int
         for step in range(count):
             if self.obstacle < 0:
-                steering.steer(motion, limit)
+                steering.steer(motion, c.fmin(limit, self.wary_speed))
                 if not step:
                     self.forward, self.left = steering.forward, steering.left
                     self.turn = steering.turn
@@ -103,31 +109,57 @@ class Rollout:
                 )
                 limit = top_speed if known_room >= self.comfort else limit
                 discomfort = (
-                    STRAYING
+                    self.t4
                     * c.fmin(steering.stray / self.leeway, (steering.stray / self.leeway) ** 2)
-                    + CLOSENESS * c.fmax(1 - known_room / self.comfort, 0) ** 2
+                    + self.t3 * c.fmax(1 - known_room / self.comfort, 0) ** 2
                     + WEAVING * (motion.turn / steering.top_turn) ** 2
                 )
                 lateness = (steering.length - steering.station) / self.top_speed
                 lateness += c.fabs(steering.error) / (2 * steering.top_turn) * steering.is_diff
-            self.mover_cost += STEP * self._crowding((step + 1) * STEP + self.latency)
+            self.mover_cost += STEP * self._heed_movers((step + 1) * STEP + self.latency)
             paid += STEP * discomfort + lateness / count
         return (paid + lateness) + self.mover_cost
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def _crowding(self, time: c.Float) -> c.Float:
-        """The cost for each second of being this near the movers, as expected at `time`."""
+    def _heed_movers(self, time: c.Float) -> c.Float:
+        """The cost a second of being so near the movers at `time`. It also sets `wary_speed`."""
         motion: motions.Motion = self.motion
         cos: c.Float = c.cos(motion.yaw)
         sin: c.Float = c.sin(motion.yaw)
-        room: c.Float = MOVER_ROOM + MOVER_DOUBT * time
-        haste: c.Float = 0.5 + motion.speed() / self.top_speed
+        speed: c.Float = motion.speed()
+        room: c.Float = self.t1 + self.t2 * time
         cost: c.Float = 0
+        self.wary_speed = self.top_speed
         index: c.Int
         for index in range(self.movers.shape[0]):
             dx: c.Float = self.movers[index, 0] + self.movers[index, 2] * time - motion.x
             dy: c.Float = self.movers[index, 1] + self.movers[index, 3] * time - motion.y
-            gap: c.Float = self.obstacles.gap_to(cos * dx + sin * dy, cos * dy - sin * dx)
-            cost += c.fmax(1 - (gap - self.movers[index, 4]) / room, 0) ** 2
-        return CROWDING * haste * cost
+            ahead: c.Float = cos * dx + sin * dy
+            aside: c.Float = cos * dy - sin * dx
+            gap: c.Float = self.obstacles.gap_to(ahead, aside) - self.movers[index, 4]
+            cost += c.fmax(1 - gap / room, 0) ** 2
+            closing: c.Float = ahead * self.steering.gear
+            if not self.steering.is_diff and speed:
+                closing = (ahead * motion.forward + aside * motion.left) / speed
+            closing /= c.sqrt(dx * dx + dy * dy) + 1e-9
+            if closing > 0:
+                pace: c.Float = c.sqrt(self.movers[index, 2] ** 2 + self.movers[index, 3] ** 2)
+                self.wary_speed = c.fmin(self.wary_speed, self._speed_near(gap, pace, closing))
+        return self.t0 * (0.5 + speed / self.top_speed) * cost
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _speed_near(self, gap: c.Float, pace: c.Float, closing: c.Float) -> c.Float:
+        """The speed that is safe even if a mover turns and comes up to the robot at its `pace`.
+
+        People do not walk into a robot, but may halt a step short of it. `closing` is the share
+        of the robot's speed that is towards the mover.
+        """
+        if gap < self.mover_margin:
+            return 0
+        meeting: c.Float = (gap - self.mover_margin) / (pace + closing * self.motion.speed() + 1e-9)
+        braking: c.Float = self.motion.acceleration
+        late: c.Float = braking * (NOTICING_TIME - meeting)
+        step: c.Float = STEP_SHORT / c.fmin(closing + 0.25, 1)
+        return c.sqrt(c.fmax(late, 0) ** 2 + 2 * braking * step) - late

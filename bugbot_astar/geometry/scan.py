@@ -50,6 +50,9 @@ class Sweep:
     """Metres. Infinity is silence, and NaN a beam that the robot's own body hides."""
     points: Points
     """Where each beam ended; not finite unless its range is."""
+    mount: Pose
+    bearings: NDArray[np.float64]
+    """Of each beam from the `mount`, as it left the sensor: with the robot's motion left in."""
 
     @classmethod
     def place(cls, scan: Scan, time: float, body: Pose, velocity: Velocity, mount: Pose) -> Sweep:
@@ -64,9 +67,10 @@ class Sweep:
             raise ValueError("A scan needs finite angles, mount and times, and an angle_increment.")
         sensor = body.compose(mount)
         beams = np.arange(len(ranges))
-        bearings = sensor.yaw + scan.angle_min + step * beams
+        bearings = scan.angle_min + scan.angle_increment * beams
+        courses = sensor.yaw + scan.angle_min + step * beams
         with np.errstate(invalid="ignore"):
-            points = np.column_stack((np.cos(bearings), np.sin(bearings))) * ranges[:, None]
+            points = np.column_stack((np.cos(courses), np.sin(courses))) * ranges[:, None]
         points += sensor[:2]
         if scan.time_increment:
             along = velocity.x - velocity.yaw * mount.y, velocity.y + velocity.yaw * mount.x
@@ -77,8 +81,9 @@ class Sweep:
         first = scan.angle_min
         if step < 0:
             first, step = first + step * (len(ranges) - 1), -step
-            ranges, points = ranges[::-1].copy(), points[::-1].copy()
-        return cls(time, body, sensor, first, step, range_min, range_max, ranges, points)
+            ranges, points, bearings = ranges[::-1].copy(), points[::-1].copy(), bearings[::-1]
+        limits = range_min, range_max
+        return cls(time, body, sensor, first, step, *limits, ranges, points, mount, bearings)
 
     @property
     def view(self) -> float:

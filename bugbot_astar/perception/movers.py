@@ -34,9 +34,14 @@ POSITION_NOISE = 0.04
 """Metres."""
 AGILITY = 3.0
 """A walker's acceleration, in m/s²."""
+COASTING_TIME = 0.4
 UNSEEN_TIME = 0.7
-STANDING_TIME = 3.0
+STANDING_TIME = 2.5
 """Seconds after which a mover that has stood still is an obstacle like any other."""
+
+
+Steps = dict[int, tuple[complex, complex]]
+"""For each blob that has moved, where it was, and its velocity."""
 
 
 class Blobs(NamedTuple):
@@ -47,7 +52,7 @@ class Blobs(NamedTuple):
     points: Points
     owners: NDArray[np.intp]
     """The blob of each point."""
-    centres: Points
+    centres: NDArray[np.complex128]
     radii: NDArray[np.float64]
 
     def changed(self, other: Blobs) -> NDArray[np.bool_]:
@@ -71,7 +76,7 @@ class Mover:
 
     def at(self, time: float) -> complex:
         """Where it is expected."""
-        return self.position + self.velocity * min(time - self.seen_at, UNSEEN_TIME)
+        return self.position + self.velocity * min(time - self.seen_at, COASTING_TIME)
 
     def update(self, position: complex, radius: float, time: float) -> None:
         """Take a sighting, with the gains of a Kalman filter that has settled."""
@@ -83,10 +88,8 @@ class Mover:
         surprise = position - self.at(time)
         self.position = position - kept**2 * surprise
         self.velocity += 2 * (1 - kept) ** 2 * surprise / seconds
-        self.radius = max(radius, self.radius + (radius - self.radius) * min(seconds, 1))
+        self.radius = max(radius, self.radius + (radius - self.radius) * min(4 * seconds, 1))
         self.seen_at = time
-        if abs(self.velocity) > SLOWEST:
-            self.moved_at = time
 
 
 class Tracker:
@@ -101,12 +104,19 @@ class Tracker:
         if sweep.angle_step > COARSEST_STEP:
             return []
         blobs = _blobs(sweep, beams, points)
-        unclaimed = self._follow(blobs)
-        history = self._history.setdefault(sensor, deque())
+        history = self._history.setdefault(sensor, deque([blobs]))
         while len(history) > 1 and blobs.time - history[1].time >= COMPARISON_TIME:
             history.popleft()
-        left = self._discover(blobs, unclaimed, history[0]) if history and unclaimed else []
+        steps = _steps(history[0], blobs)
         history.append(blobs)
+        left = []
+        for blob in self._follow(blobs, steps).intersection(steps):
+            place = complex(blobs.centres[blob])
+            if all(abs(place - mover.at(blobs.time)) > mover.radius for mover in self.movers):
+                origin, velocity = steps[blob]
+                radius = float(blobs.radii[blob])
+                self.movers.append(Mover(place, velocity, radius, blobs.time, blobs.time))
+                left.append(origin)
         self.movers = [mover for mover in self.movers if _is_alive(mover, sweep)]
         return left
 
@@ -115,53 +125,49 @@ class Tracker:
         rows = []
         for mover in self.movers:
             place = mover.at(time)
-            is_walking = abs(mover.velocity) > SLOWEST and time - mover.seen_at < UNSEEN_TIME
+            is_walking = abs(mover.velocity) > SLOWEST and time - mover.moved_at < UNSEEN_TIME
             velocity = mover.velocity * is_walking
             rows.append((place.real, place.imag, velocity.real, velocity.imag, mover.radius))
         return np.array(rows).reshape(-1, 5)
 
-    def _follow(self, blobs: Blobs) -> list[int]:
+    def _follow(self, blobs: Blobs, steps: Steps) -> set[int]:
         """Give each mover its nearest blob. Says which blobs are left."""
-        unclaimed = dict(enumerate(complex(x, y) for x, y in blobs.centres.tolist()))
+        centres = blobs.centres.tolist()
+        unclaimed = set(range(len(centres)))
         pairs = sorted(
             (abs(centre - mover.at(blobs.time)), number, blob)
             for number, mover in enumerate(self.movers)
-            for blob, centre in unclaimed.items()
+            for blob, centre in enumerate(centres)
         )
         for distance, number, blob in pairs:
             mover = self.movers[number]
             unseen = min(blobs.time - mover.seen_at, COMPARISON_TIME)
             if blob in unclaimed and unseen > 0 and distance < mover.radius + FASTEST * unseen / 2:
-                mover.update(unclaimed.pop(blob), float(blobs.radii[blob]), blobs.time)
-        return [
-            blob
-            for blob, centre in unclaimed.items()
-            if all(abs(centre - mover.at(blobs.time)) > mover.radius for mover in self.movers)
-        ]
+                unclaimed.remove(blob)
+                mover.update(centres[blob], float(blobs.radii[blob]), blobs.time)
+                if blob in steps:
+                    mover.moved_at = blobs.time
+        return unclaimed
 
-    def _discover(self, blobs: Blobs, unclaimed: list[int], earlier: Blobs) -> list[complex]:
-        """A blob has moved if it is where nothing was, or if nothing is where it was."""
-        seconds = blobs.time - earlier.time
-        if not (len(earlier.centres) and COMPARISON_TIME / 2 < seconds < 4 * COMPARISON_TIME):
-            return []
-        has_come, has_gone = blobs.changed(earlier), earlier.changed(blobs)
-        if not (has_come.any() or has_gone.any()):
-            return []
-        now, before = blobs.centres @ (1, 1j), earlier.centres @ (1, 1j)
-        left = []
-        for blob in unclaimed:
-            origin = np.argmin(abs(before - now[blob]))
-            velocity = complex(now[blob] - before[origin]) / seconds
-            is_same = np.argmin(abs(now - before[origin])) == blob
-            if (
-                is_same
-                and SLOWEST < abs(velocity) < FASTEST
-                and (has_come[blob] or has_gone[origin])
-            ):
-                radius = float(blobs.radii[blob])
-                self.movers.append(Mover(complex(now[blob]), velocity, radius, *[blobs.time] * 2))
-                left.append(complex(before[origin]))
-        return left
+
+def _steps(earlier: Blobs, later: Blobs) -> Steps:
+    """A blob has moved if it is where nothing was, or if nothing is where it was."""
+    seconds = later.time - earlier.time
+    if not (len(earlier.centres) and len(later.centres) and 0.5 < seconds / COMPARISON_TIME < 4):
+        return {}
+    has_come, has_gone = later.changed(earlier), earlier.changed(later)
+    if not (has_come.any() or has_gone.any()):
+        return {}
+    offsets = later.centres[:, None] - earlier.centres
+    origins, successors = abs(offsets).argmin(axis=1), abs(offsets).argmin(axis=0)
+    blobs = np.arange(len(origins))
+    velocities = offsets[blobs, origins] / seconds
+    has_moved = (successors[origins] == blobs) & (has_come | has_gone[origins])
+    has_moved &= (abs(velocities) > SLOWEST) & (abs(velocities) < FASTEST)
+    return {
+        int(blob): (complex(earlier.centres[origins[blob]]), complex(velocities[blob]))
+        for blob in blobs[has_moved]
+    }
 
 
 def _is_alive(mover: Mover, sweep: Sweep) -> bool:
@@ -169,7 +175,7 @@ def _is_alive(mover: Mover, sweep: Sweep) -> bool:
         return mover.seen_at - mover.moved_at < STANDING_TIME
     # One that has come too near to be seen may still be there.
     distance = abs(mover.position - complex(*sweep.sensor[:2])) - mover.radius
-    return distance < sweep.range_min + JOINED and sweep.time - mover.seen_at < STANDING_TIME
+    return distance < sweep.range_min + NARROWEST and sweep.time - mover.seen_at < STANDING_TIME
 
 
 def _blobs(sweep: Sweep, beams: Beams, points: Points) -> Blobs:
@@ -194,6 +200,6 @@ def _blobs(sweep: Sweep, beams: Beams, points: Points) -> Blobs:
         beams,
         line[fits.repeat(counts)].view(np.float64).reshape(-1, 2),
         np.arange(fits.sum()).repeat(counts[fits]),
-        centres[fits].view(np.float64).reshape(-1, 2),
+        centres[fits],
         radii[fits],
     )

@@ -52,12 +52,13 @@ class Sensor:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
         if len(self._own_part_record) != len(sweep.ranges):
             self._own_part_record = np.zeros(len(sweep.ranges))
-        span = body.outer_radius + math.dist(sweep.sensor[:2], sweep.body[:2]) + RANGE_NOISE
+        span = body.outer_radius + math.hypot(*sweep.mount[:2]) + RANGE_NOISE
         near = np.flatnonzero(sweep.ranges < span)
         self._own_part_record *= OWN_PART_MEMORY
         if not len(near):
             return sweep
-        gaps = body.gaps(sweep.body.inverse().transform(sweep.points[near]))
+        ends = sweep.ranges[near] * np.exp(1j * sweep.bearings[near])
+        gaps = body.gaps(sweep.mount.transform(ends.view(np.float64).reshape(-1, 2)))
         self._own_part_record[near[gaps <= 0]] += 1 - OWN_PART_MEMORY
         # Noise carries a part at the very edge of the body outside it now and then.
         own = near[gaps <= RANGE_NOISE * (self._own_part_record[near] > 0.1)]
