@@ -65,9 +65,11 @@ def seconds_to_stop(simulation, limit=10):
     """Until the command is zero."""
     began = simulation.now
     while simulation.now - began < limit:
-        if not simulation.wait(0.01).twists[-1].any():
-            break
-    return simulation.now - began
+        trip = simulation.wait(0.01)  # which runs on until a robot with no task is at rest
+        times = np.array(trip.times) + simulation.now - trip.times[-1]
+        if len(stops := times[(times > began + 1e-9) & ~trip.twists.any(axis=1)]):
+            return stops[0] - began
+    return np.inf
 
 
 def farthest_from(path, trail):

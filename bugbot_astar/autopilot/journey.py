@@ -220,7 +220,16 @@ class Journey(ABC):
 
         surroundings = parts.perception.around(now, pose, correction, self.controller.reach(limits))
         predicted, velocity = parts.drive.predict(pose), parts.drive.velocity
-        return Situation(pose, predicted, velocity, limits, surroundings, placement, speed_limits)
+        return Situation(
+            pose,
+            predicted,
+            velocity,
+            limits,
+            surroundings,
+            placement,
+            speed_limits,
+            parts.drive.must_travel,
+        )
 
     def _record(self, route: Route, situation: Situation, seconds: float) -> None:
         """Update the task's figures and status, and end it if the robot is getting nowhere."""

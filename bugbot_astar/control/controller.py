@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from enum import Enum, auto
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,9 @@ MOVER_HORIZON = 3.5
 """Seconds that are looked ahead, alone and among movers."""
 MOST_SAMPLES = 160
 """Of the path ahead."""
-OFFSETS = (0.25, -0.25, 0.5, -0.5, 0.9, -0.9)
+CRAMPED = 1.6
+"""A way that passes an obstacle within this many margins is worth leaving the path for."""
+SIDES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.9, -0.9)
 """Shares of the room for swerving."""
 PASSING_ROOM = 0.9
 """Metres, besides its own scale, that a robot may swerve to pass a mover."""
@@ -70,6 +73,8 @@ class Situation(NamedTuple):
     """Of the route's frame."""
     speed_limits: Callable[[Points], Floats]
     """In m/s, at points of the route."""
+    must_travel: bool
+    """The robot is to edge forwards, whatever its route."""
 
 
 class Tactic(NamedTuple):
@@ -120,6 +125,8 @@ class Controller:
             route.advance(on_route)
         if not route.legs:
             wanted = Velocity()
+        elif now.must_travel:
+            wanted = Velocity(limits.creep)
         elif isinstance(route.legs[0], Turn):
             wanted = self._turn(route, now, route.legs[0].left)
         else:
@@ -199,32 +206,29 @@ class Controller:
     ) -> Tactic:
         """The cheapest way along the path; and beside it, only if something is in the way."""
         limits, settings = now.limits, self.settings
-        tightest = limits.margin * (2 if limits.is_diff else 1)
-        widest = max(2 * settings.scale, 1.2 * limits.speed) if limits.is_diff else limits.speed / 4
-        widest = max(widest, tightest)
-        lookaheads = [tightest * (widest / tightest) ** power for power in (1, 0.7, 0.4, 0)]
-        costs: dict[Tactic, float] = {}
-        is_hindered: dict[Tactic, tuple[bool, bool]] = {}
-        for lookahead in lookaheads:
+        trials = []
+        for lookahead in limits.lookaheads:
             steering.look_ahead(lookahead)
-            tactic = Tactic(lookahead)
-            costs[tactic] = rollout.cost(0.0, 1.0, speed)
-            is_hindered[tactic] = rollout.least_gap < 1.6 * limits.margin, rollout.mover_cost > 0
-        is_cramped, is_crowded = is_hindered[min(costs, key=costs.__getitem__)]
-        if is_cramped or is_crowded:
-            room = min(settings.deviation_limit, settings.scale) / 2
-            if is_crowded:
-                room = PASSING_ROOM + settings.scale if may_leave else settings.deviation_limit
-            shares = SPEED_SHARES if is_crowded else SPEED_SHARES[:2]
-            for lookahead in lookaheads[:1] if is_crowded and not is_cramped else lookaheads:
-                steering.look_ahead(lookahead)
-                for offset in (0.0, *(room * part for part in OFFSETS)):
-                    for share in shares:
-                        change = STUBBORNNESS * abs(offset - self._tactic.offset) / room
-                        costs[Tactic(lookahead, offset, share)] = (
-                            rollout.cost(offset, share, speed) + change
-                        )
-        return min(costs, key=costs.__getitem__)
+            cost = rollout.cost(0.0, 1.0, speed)
+            trials.append((cost, Tactic(lookahead), rollout.least_gap, rollout.mover_cost))
+        least, best, gap, mover_cost = min(trials)
+        is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
+        if not (is_cramped or is_crowded):
+            return best
+
+        room = min(settings.deviation_limit, settings.scale) / 2
+        if is_crowded:
+            room = PASSING_ROOM + settings.scale if may_leave else settings.deviation_limit / 2
+        least += STUBBORNNESS * abs(self._tactic.offset) / room
+        for lookahead in limits.lookaheads if is_cramped else limits.lookaheads[:1]:
+            steering.look_ahead(lookahead)
+            for side, share in product(SIDES, SPEED_SHARES if is_crowded else SPEED_SHARES[:2]):
+                cost = rollout.cost(side * room, share, speed)
+                cost += STUBBORNNESS * abs(side - self._tactic.offset / room)
+                # Only a way past is a reason to leave the path.
+                if cost < least and (rollout.obstacle < 0 or not side):
+                    least, best = cost, Tactic(lookahead, side * room, share)
+        return best
 
     def _steering(self, route: Route, run: Run, now: Situation, glance: Glance | None) -> Steering:
         """The law for what is left of a run, in the odometry's frame."""

@@ -45,6 +45,8 @@ class Limits:
     """The room beyond which more is worth nothing."""
     leeway: float
     """The distance from the path that counts as far."""
+    lookaheads: tuple[float, ...]
+    """The distances over which corners may be rounded, from the widest to the tightest."""
     least_aim: float
     """A diff base steers back to its path over at least this distance."""
 
@@ -56,6 +58,8 @@ class Limits:
         turn_acceleration = turn_rate / settings.acceleration_time
         margin = max(settings.footprint_padding / 2, scale / 20)
         is_diff = settings.motion_model == "diff"
+        tightest = 2 * margin if is_diff else margin
+        widest = max(2 * scale, 1.2 * speed) if is_diff else max(speed / 5, tightest)
         return cls(
             is_diff=is_diff,
             speed=speed,
@@ -72,7 +76,8 @@ class Limits:
             margin_time=MARGIN_TIME,
             mover_margin=margin + MOVER_MARGIN,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
-            leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 4),
+            leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 5),
+            lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
             least_aim=max(1.5 * scale, 0.4 * speed),
         )
 

@@ -125,7 +125,7 @@ class Perception:
             is_still &= np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR
 
         if sees_floor or sweep.has_echo.any():
-            sensor.expect(points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
+            sensor.expect(sweep, points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
         if sensor.has_echoed:
             self._ground.look(beams, self._near)
         self.memory.clear_along(beams, sensor.number, seconds, now)

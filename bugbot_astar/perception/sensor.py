@@ -76,9 +76,11 @@ class Sensor:
         )
         return sum(beams.in_view(self._witnesses[is_sure])) >= FEWEST_WITNESSES
 
-    def expect(self, walls: Points) -> None:
-        """Note echoes from things that cannot walk away."""
-        self.has_echoed, self._witnesses = True, walls
+    def expect(self, sweep: Sweep, walls: Points) -> None:
+        """Note the echoes that cannot walk away: those from `walls`, or a view that is full."""
+        has_echo = sweep.has_echo
+        self.has_echoed = True
+        self._witnesses = sweep.points[has_echo] if has_echo.mean() > 0.5 else walls
 
 
 def beams_of(sweep: Sweep) -> Beams:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.geometry.pose import Pose, Velocity, wrap_angle
 from bugbot_astar.robots.command import Command, MotorCommand
 from bugbot_astar.robots.drive import CONTRARY, STUCK, Drive
 from bugbot_astar.robots.response import FULL_SPEED, FULL_TURN_RATE, Response
@@ -13,6 +15,8 @@ from bugbot_astar.robots.stiction import Stiction
 
 CONTRARY_TRAVEL = 0.02
 """Seconds of full speed: 1 cm or 3°."""
+BLIND_TURN = 0.2
+"""Radians."""
 STALL_TIME = 1.0
 CHECKPOINT_TIME = 2.0
 """Seconds. A fault undoes at least this much learning."""
@@ -28,6 +32,9 @@ class BugBotDrive(Drive):
         self._checkpoints = [self._response.knowledge] * 2
         self._checkpoint_age = self._stalled_time = 0.0
         self._power = np.zeros(3)
+        self._first_pose: Pose | None = None
+        self._turn_in_one_place = 0.0
+        """Radians since the first pose; infinite once the position has changed."""
 
     @property
     def latency(self) -> float:
@@ -40,6 +47,12 @@ class BugBotDrive(Drive):
             min(self.settings.max_linear_vel, forward * FULL_SPEED),
             min(self.settings.max_angular_vel, turn * FULL_TURN_RATE),
         )
+
+    @property
+    def must_travel(self) -> bool:
+        # A turn on the spot pushes a BugBot aside by centimetres, which a dead position would hide.
+        is_omni = self.settings.motion_model == "omni"
+        return is_omni and BLIND_TURN < self._turn_in_one_place < math.inf
 
     def configure(self, settings: DriveSettings) -> None:
         self.settings = self._response.settings = settings
@@ -59,7 +72,11 @@ class BugBotDrive(Drive):
         return Command(self.velocity, MotorCommand.from_power(*self._power.tolist()))
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
-        response = self._response
+        response, first = self._response, self._first_pose or pose
+        self._first_pose = first
+        if self._turn_in_one_place < math.inf:
+            turn = abs(wrap_angle(pose.yaw - first.yaw))
+            self._turn_in_one_place = turn if pose[:2] == first[:2] else math.inf
         if self.still_time > 4 * self.latency:  # what moves it now is not its motors
             self._restart()
         response.sent(self._power, seconds)

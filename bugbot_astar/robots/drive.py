@@ -53,6 +53,11 @@ class Drive(ABC):
     def top_speeds(self) -> tuple[float, float]:
         """The m/s and rad/s that may be asked: within the limits, and within the robot's reach."""
 
+    @property
+    def must_travel(self) -> bool:
+        """Whether the robot should go a little way, to show that its position is alive."""
+        return False
+
     @abstractmethod
     def predict(self, pose: Pose) -> Pose:
         """Where the robot will be once the commands already sent have acted."""

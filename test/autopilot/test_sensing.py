@@ -223,7 +223,9 @@ def test_a_box_dropped_just_ahead_of_a_bugbot_is_not_touched():
 @pytest.mark.parametrize(
     "change",
     [
-        pytest.param(lambda scan: scan._replace(angle_min=0, ranges=scan.ranges[3:4]), id="one beam"),
+        pytest.param(
+            lambda scan: scan._replace(angle_min=0, ranges=scan.ranges[3:4]), id="one beam"
+        ),
         pytest.param(lambda scan: scan._replace(angle_min=2.8, ranges=[9.0] * 8), id="backwards"),
         pytest.param(lambda scan: scan._replace(ranges=[0.0] * 7 + [9.0]), id="dark floor"),
     ],

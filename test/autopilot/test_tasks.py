@@ -115,9 +115,9 @@ def test_arrival_by_odometry_alone_says_so():
 
 
 def test_greedy_and_astar_each_drive_their_own_path():
-    grid = room(8, 6, [(3, 1, 0.2, 3.5), (1.5, 4.3, 1.7, 0.2), (1.5, 1, 1.7, 0.2)])
+    grid = room(8, 6, [(5, 1.5, 0.2, 3)])
     greedy, astar = (
-        trip_to(base(grid, (0.7, 3, 0), algorithm=algorithm, smooth_path=False), (6, 3))
+        trip_to(base(grid, (0.7, 3, 0), algorithm=algorithm, smooth_path=False), (6.5, 3))
         for algorithm in ("greedy", "astar")
     )
     for trip, other in (greedy, astar), (astar, greedy):
