@@ -11,9 +11,11 @@ from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
+from launch.logging import launch_config
 from launch_ros.actions import Node
 
-from bugbot_astar.ros import launch_parameters
+from bugbot_astar.maps.loading import load_map
+from bugbot_astar.ros import launch_parameters, rviz_view
 from bugbot_astar.ros.settings import NO_MAP, misspelling
 from launch import Action, LaunchContext, LaunchDescription
 
@@ -61,7 +63,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         for program in programs
     ]
     if is_true(arguments["rviz"]):
-        view = ["-d", str(CONFIG / "bugbot_astar.rviz"), "-f", parameters.get("frame_id", "map")]
+        view = ["-d", rviz_config(parameters), "-f", parameters.get("frame_id", "map")]
         clock = [{"use_sim_time": parameters["use_sim_time"]}]
         started.append(
             Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **common)
@@ -85,6 +87,18 @@ def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str
     parameters |= launch_parameters.from_arguments(arguments)
     launch_parameters.check(parameters)
     return parameters, notes
+
+
+def rviz_config(parameters: dict[str, Any]) -> str:
+    """The shipped view or, where the map is known, a copy that shows all of it."""
+    config = CONFIG / "bugbot_astar.rviz"
+    if (shown := parameters.get("map", NO_MAP)) == NO_MAP:
+        if parameters.get("robot") != "simulated":
+            return str(config)
+        shown = parameters.get("world", "arena")
+    copy = Path(launch_config.log_dir) / config.name
+    copy.write_text(rviz_view.fitted(config, load_map(shown)), encoding="utf-8")
+    return str(copy)
 
 
 def is_included() -> bool:

@@ -1,4 +1,4 @@
-"""RViz's markers: the body, the caption, people, and what the robot means to do."""
+"""RViz's markers: the body, the caption, the truth, and what the robot means to do."""
 
 from __future__ import annotations
 
@@ -7,17 +7,19 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
+from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.ros.messages import to_header, to_pose
+from bugbot_astar.ros.rviz_view import bounds
 
 if TYPE_CHECKING:
     from bugbot_astar.autopilot.autopilot import Beliefs
     from bugbot_astar.autopilot.settings import AutopilotSettings
     from bugbot_astar.geometry.footprint import Body
-    from bugbot_astar.geometry.pose import Pose
     from bugbot_astar.maps.grid import GridMap
     from bugbot_astar.planning.result import Plan
     from bugbot_astar.status import Status
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 Colour = tuple[float, float, float, float]
 ORANGE, WHITE, RED = (1.0, 0.6, 0.0, 1.0), (1.0, 1.0, 1.0, 1.0), (0.9, 0.0, 0.0, 1.0)
 BLUE, PURPLE, GREY = (0.0, 0.3, 1.0, 1.0), (0.6, 0.0, 0.8, 0.7), (0.4, 0.4, 0.4, 1.0)
+BLACK = 0.0, 0.0, 0.0, 1.0
 HEIGHT = 0.02
 """Metres above the floor, so that the grids do not hide a marker."""
 FORESIGHT = 1.0
@@ -33,18 +36,18 @@ CAPTION_COLUMNS = 64
 
 
 def body(shape: Body, frame: str) -> Marker:
-    if shape.footprint:
-        corners = [*shape.footprint, shape.footprint[0]]
-        marker = _line(frame, "", Marker.LINE_STRIP, corners, shape.outer_radius / 5, ORANGE)
-    else:
-        marker = _disc(frame, "", (0.0, 0.0), max(shape.radius, 0.01), ORANGE)
+    """Where the robot believes that it is."""
+    marker = _outline(frame, "", shape, None, shape.outer_radius / 4, ORANGE)
     marker.frame_locked = True
     return marker
 
 
-def people(discs: Iterable[Sequence[float]], frame: str) -> MarkerArray:
-    """Each of `discs` is x, y and a radius."""
-    return _numbered([_disc(frame, "people", (x, y), radius, GREY) for x, y, radius in discs])
+def truth(shape: Body, pose: Pose, people: Iterable[Sequence[float]], frame: str) -> MarkerArray:
+    """Where a simulated robot is, drawn over that; and each person's x, y and radius."""
+    robot = _outline(frame, "robot", shape, pose, shape.outer_radius / 10, BLACK)
+    robot.pose.position.z += HEIGHT
+    discs = (_disc(frame, "people", (x, y), radius, GREY) for x, y, radius in people)
+    return _numbered([robot, *discs])
 
 
 def caption_text(settings: AutopilotSettings, plan: Plan | None, status: Status) -> str:
@@ -57,9 +60,7 @@ def caption_text(settings: AutopilotSettings, plan: Plan | None, status: Status)
 
 def caption(text: str, grid: GridMap, frame: str) -> Marker:
     """Above the map, and as wide."""
-    rows, columns = grid.cells.shape
-    corners = grid.points_to_world([(0, 0), (columns, 0), (0, rows), (columns, rows)])
-    (left, _), (right, top) = corners.min(axis=0), corners.max(axis=0)
+    (left, _), (right, top) = bounds(grid)
     size = 2 * (right - left) / CAPTION_COLUMNS
     middle = (left + right) / 2, top + size * (text.count("\n") + 2) / 2
     return _text(frame, "caption", middle, text, size, WHITE)
@@ -118,9 +119,20 @@ def _line(
     return marker
 
 
+def _outline(
+    frame: str, group: str, shape: Body, pose: Pose | None, width: float, colour: Colour
+) -> Marker:
+    """The body's edge, and a line from its centre that shows which way it faces."""
+    edge = shape.outline(pose)
+    nose = (pose or ORIGIN).transform(np.array([(0.0, 0.0), (shape.outer_radius, 0.0)]))
+    ends = np.vstack((np.roll(edge.repeat(2, axis=0), -1, axis=0), nose))
+    return _line(frame, group, Marker.LINE_LIST, ends, max(width, 0.003), colour)
+
+
 def _text(
     frame: str, group: str, at: Sequence[float], text: str, size: float, colour: Colour
 ) -> Marker:
     marker = _marker(frame, group, Marker.TEXT_VIEW_FACING, at, colour)
     marker.text, marker.scale.z = text, float(size)
+    marker.scale.x = marker.scale.z / 3  # a space's width, which RViz does not scale by itself
     return marker

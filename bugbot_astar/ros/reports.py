@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 TFMessage = optional("tf2_msgs.msg", "TFMessage")
 BATTERY_PERIOD = 1.0
-PEOPLE_PERIOD = 0.1
+MARKER_PERIOD = 0.1
 UNMEASURED = ("voltage", "temperature", "current", "charge", "capacity", "design_capacity")
 
 
@@ -73,23 +73,25 @@ class Reports:
 
 
 class Truth:
-    """`ground_truth` and `people`, which only displays and tests may read."""
+    """`ground_truth` and `truth`, which only displays and tests may read."""
 
     def __init__(self, node: Node, clock: Clock, robot: SimulatedRobot, frame: str) -> None:
         self._clock, self._robot, self._frame = clock, robot, frame
         self._pose = advertise(node, Odometry, "ground_truth", QUEUED)
-        self._people = advertise(node, MarkerArray, "people", NEWEST)
+        self._markers = advertise(node, MarkerArray, "truth", NEWEST)
         self._odometry = Odometry(child_frame_id="ground_truth")
-        self._people_time = -math.inf
+        self._marked_time = -math.inf
 
     def publish(self, now: float) -> None:
+        robot = self._robot
         if self._pose.get_subscription_count():
             self._odometry.header = to_header(self._clock.ros_time(), self._frame)
-            _move(self._odometry, self._robot.true_pose, self._robot.true_velocity)
+            _move(self._odometry, robot.true_pose, robot.true_velocity)
             self._pose.publish(self._odometry)
-        if now - self._people_time >= PEOPLE_PERIOD and self._people.get_subscription_count():
-            self._people_time = now
-            self._people.publish(markers.people(self._robot.scene.discs, self._frame))
+        if now - self._marked_time >= MARKER_PERIOD and self._markers.get_subscription_count():
+            self._marked_time = now
+            body, people = robot.settings.body, robot.scene.discs
+            self._markers.publish(markers.truth(body, robot.true_pose, people, self._frame))
 
 
 def _move(odom: Odometry, pose: Pose, velocity: Velocity) -> None:

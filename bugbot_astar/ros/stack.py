@@ -182,8 +182,10 @@ class Stack:
     def explain(self, status: Status, now: float) -> Status:
         """The Autopilot knows only that an input is missing; add why, where ROS knows."""
         cause = ""
-        if status.reason == Reason.NO_POSE:
-            cause = self.poses.problem(now)
+        if status.reason == Reason.NO_POSE and (problem := self.poses.problem(now)):
+            if self.pilot.pose is None:  # it says the same, with the frames' names
+                return status._replace(message=problem)
+            cause = problem
         elif status.reason == Reason.NO_SCAN:
             cause = self.senses.problem
         if cause and cause not in status.message:

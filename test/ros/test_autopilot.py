@@ -124,7 +124,7 @@ def test_rviz_is_shown_what_the_robot_believes(nodes):
     nodes.expect("caption", lambda caption: "cells expanded" in caption.text, since=0)
     nodes.expect("beliefs", lambda shown: "motion" in [each.ns for each in shown.markers])
     assert nodes.expect("obstacles").header.frame_id == "map"
-    assert len(nodes.expect("footprint", since=0).points) == 5
+    assert len(nodes.expect("footprint", since=0).points) == 2 * 5
 
 
 def test_malformed_messages_are_named_and_the_nodes_live_on(nodes):

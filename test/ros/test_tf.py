@@ -38,7 +38,7 @@ def listen(rig):
 
 
 def services(rig):
-    names = rig.node.get_service_names_and_types()
+    names = rig.node.get_service_names_and_types_by_node("planner_node", rig.namespace)
     return {name.removeprefix(f"{rig.namespace}/") for name, _ in names}
 
 
