@@ -20,7 +20,6 @@ from statistics import median
 
 import numpy as np
 import rclpy
-from bugbot_astar.navigation.messages import Place, Point
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
 from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
@@ -35,6 +34,7 @@ from bugbot_astar.ros import messages
 from bugbot_astar.ros.displays import expansion_order
 from bugbot_astar.ros.topics import LATCHED, NEWEST
 
+Point = tuple[float, float]
 PAUSE = 0.03
 """Seconds of rest before each timing, so that each starts equally cold."""
 COLUMNS = ["map", "plan", "bare node", "planner_node", "target", "costmap", "expanded"]
@@ -106,7 +106,7 @@ def measure(client: Client, grid: GridMap, radius: float, count: int) -> list[fl
     planner.prepare()
     start, goals = seeded_goals(planner, count)
     pose = PoseWithCovarianceStamped()
-    messages.set_pose(pose.pose.pose, *start, 0.0)
+    pose.pose.pose = messages.to_pose(*start, 0.0)
     client.to["initialpose"].publish(pose)
     client.rest(5 + grid.cells.size * 4e-6)  # the node builds its own tables
     display = client.node.create_publisher(OccupancyGrid, "display", LATCHED)
@@ -116,7 +116,8 @@ def measure(client: Client, grid: GridMap, radius: float, count: int) -> list[fl
 
     rows = []
     for end in goals:
-        goal = messages.to_pose_stamped(Place(*end, 0.0), time.time_ns())
+        stamp = messages.to_header(time.time_ns(), "")
+        goal = PoseStamped(header=stamp, pose=messages.to_pose(*end, 0.0))
         ours = milliseconds(partial(client.ask, "goal_pose", goal))
         client.to["next_reply"].publish(client.heard[0])
         bare = milliseconds(partial(client.ask, "bare_goal", goal))

@@ -24,8 +24,8 @@ from bugbot_astar.ros.topics import LATCHED, NEWEST, advertise
 from bugbot_astar.status import Status
 
 PERIOD = 0.2
-COSTMAP_PERIOD = 0.5
-"""Seconds. Scans may change the costmap far more often than is worth drawing."""
+SLOW_PERIOD = 0.5
+"""Seconds, for what is large or seldom changes."""
 XYZ = [
     PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1)
     for axis, name in enumerate("xyz")
@@ -45,9 +45,8 @@ class Displays:
         self._beliefs = advertise(node, MarkerArray, "beliefs", NEWEST)
         self._obstacles = advertise(node, PointCloud2, "obstacles", NEWEST)
         self._searches = 0
-        self._shown_body: object = None
         self._shown_caption: object = None
-        self._shown_time = self._costmap_time = -math.inf
+        self._shown_time = self._slow_time = -math.inf
 
     def on_search(self) -> None:
         self._searches += 1
@@ -57,16 +56,13 @@ class Displays:
         if now - self._shown_time < 0.9 * PERIOD:
             return
         self._shown_time, stack, pilot = now, self._stack, self._stack.pilot
-        if stack.poses.fix and self._shown_body != (
-            body := (pilot.settings.body, stack.frames.body)
-        ):
-            self._shown_body = body
-            self._footprint.publish(markers.body(*body))
-        if now - self._costmap_time >= COSTMAP_PERIOD:
-            self._costmap_time = now
-            self._costmap.show(pilot.map_version)
-        if pilot.zones:
+        if now - self._slow_time >= SLOW_PERIOD:
+            self._slow_time = now
+            self._costmap.show((pilot.map_version, self._searches))
             self._zones.show((pilot.zones, pilot.grid and pilot.grid.placement))
+            # Again and again, since RViz drops a marker that comes before its frame does.
+            if stack.poses.fix and self._footprint.get_subscription_count():
+                self._footprint.publish(markers.body(pilot.settings.body, stack.frames.body))
         if self._searches:
             self._expanded.show(self._searches)
         if pilot.grid and self._caption.get_subscription_count():

@@ -8,6 +8,7 @@ from bugbot_astar.maps.grid import GridMap
 
 VIEW_PIXELS = 700, 620
 """The room for the map in the shipped window, with its caption above."""
+PATH_PIXELS = 4
 CAPTION_ROOM = 0.16
 """As a share of the map's width."""
 
@@ -20,7 +21,11 @@ def fitted(config: Path, grid: GridMap) -> str:
     top += CAPTION_ROOM * (right - left)
     scale = min(VIEW_PIXELS[0] / (right - left), VIEW_PIXELS[1] / (top - bottom))
     document = yaml.safe_load(config.read_bytes())
-    view = document["Visualization Manager"]["Views"]["Current"]
+    manager = document["Visualization Manager"]
+    for display in manager["Displays"]:
+        if "Line Width" in display:
+            display["Line Width"] = PATH_PIXELS / scale
+    view = manager["Views"]["Current"]
     view |= {"X": (left + right) / 2, "Y": (bottom + top) / 2, "Scale": scale}
     return yaml.safe_dump(document)
 
