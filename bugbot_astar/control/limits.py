@@ -14,7 +14,7 @@ FASTEST_CREEP = 0.1
 """Metres a second."""
 MARGIN_TIME = 0.03
 """Seconds of travel by which the room kept from an obstacle grows with speed."""
-MOVER_MARGIN = 0.09
+MOVER_MARGIN = 0.1
 """Metres that are kept from a person, beyond what is kept from a wall."""
 
 

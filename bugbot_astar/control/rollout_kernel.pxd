@@ -13,7 +13,6 @@ cdef class Rollout:
     cdef readonly c.Points trail
     cdef c.Float latency, margin, margin_time, mover_margin, creep, comfort, leeway, top_speed
     cdef readonly c.Float forward, left, turn, least_gap, free_run, mover_cost
-    cdef c.Float t0, t1, t2, t3, t4
     cdef c.Float wary_speed
     cdef readonly c.Int steps, obstacle
 

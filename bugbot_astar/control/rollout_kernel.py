@@ -17,20 +17,20 @@ STRAYING = cython.declare(c.Float, 0.25)
 """At `leeway` from the path."""
 CLOSENESS = cython.declare(c.Float, 1.5)
 """With no room at all beside an obstacle."""
-TUNE = [0.6, 0.4, 0.05, 1.5, 0.25]
+CROWDING = cython.declare(c.Float, 0.5)
 """With no room at all beside a mover."""
 WEAVING = cython.declare(c.Float, 0.15)
 """At the top rate of turn."""
 
 NOTICING_TIME = cython.declare(c.Float, 0.35)
 """Seconds in which a mover's change of course is sensed and tracked."""
-STEP_SHORT = cython.declare(c.Float, 0.12)
+STEP_SHORT = cython.declare(c.Float, 0.1)
 """Metres from the robot at which a person halts, at the least."""
 GRAZE = cython.declare(c.Float, 0.8)
 """The share of the margin at which a rollout ends. The stopping check keeps the whole of it."""
 MOVER_ROOM = cython.declare(c.Float, 0.45)
 """The metres that a person likes to be given."""
-MOVER_DOUBT = cython.declare(c.Float, 0.08)
+MOVER_DOUBT = cython.declare(c.Float, 0.05)
 """Metres a second by which that room grows, since the future is less sure."""
 
 
@@ -57,7 +57,6 @@ class Rollout:
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
         self.leeway = limits.leeway
-        self.t0, self.t1, self.t2, self.t3, self.t4 = TUNE
         self.trail = np.empty((round(horizon / STEP), 3))
 
     def cost(self, offset: c.Float, share: c.Float, top_speed: c.Float) -> float:
@@ -109,9 +108,9 @@ class Rollout:
                 )
                 limit = top_speed if known_room >= self.comfort else limit
                 discomfort = (
-                    self.t4
+                    STRAYING
                     * c.fmin(steering.stray / self.leeway, (steering.stray / self.leeway) ** 2)
-                    + self.t3 * c.fmax(1 - known_room / self.comfort, 0) ** 2
+                    + CLOSENESS * c.fmax(1 - known_room / self.comfort, 0) ** 2
                     + WEAVING * (motion.turn / steering.top_turn) ** 2
                 )
                 lateness = (steering.length - steering.station) / self.top_speed
@@ -128,7 +127,7 @@ class Rollout:
         cos: c.Float = c.cos(motion.yaw)
         sin: c.Float = c.sin(motion.yaw)
         speed: c.Float = motion.speed()
-        room: c.Float = self.t1 + self.t2 * time
+        room: c.Float = MOVER_ROOM + MOVER_DOUBT * time
         cost: c.Float = 0
         self.wary_speed = self.top_speed
         index: c.Int
@@ -146,7 +145,7 @@ class Rollout:
             if closing > 0:
                 pace: c.Float = c.sqrt(self.movers[index, 2] ** 2 + self.movers[index, 3] ** 2)
                 self.wary_speed = c.fmin(self.wary_speed, self._speed_near(gap, pace, closing))
-        return self.t0 * (0.5 + speed / self.top_speed) * cost
+        return CROWDING * (0.5 + speed / self.top_speed) * cost
 
     @cython.cfunc
     @cython.exceptval(-1)

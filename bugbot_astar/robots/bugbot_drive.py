@@ -99,7 +99,7 @@ class BugBotDrive(Drive):
 
     @property
     def _may_not_have_started(self) -> bool:
-        return self._stiction.is_searching
+        return self._stiction.is_searching and not self._response.is_moving
 
     def _restart(self) -> None:
         super()._restart()

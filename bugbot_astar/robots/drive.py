@@ -102,7 +102,7 @@ class Drive(ABC):
         speed = math.hypot(*self.velocity[:2])
         if pose[:2] != self._position or not any(self.velocity):
             self._position, self._frozen_time, self._blind_travel = pose[:2], 0.0, 0.0
-        elif speed and not self._may_not_have_started:
+        elif speed and (self._frozen_time or not self._may_not_have_started):
             self._frozen_time += seconds
             self._blind_travel += speed * seconds
         is_overdue = self._frozen_time >= self.settings.pose_timeout - 1e-9
