@@ -1,84 +1,93 @@
-"""Keeping a known pose true with a few narrow beams, none of which can overrule the odometry."""
+"""Keeping a known pose true with a few narrow beams, even if it was wrong or the robot is pushed.
+
+One sweep cannot tell a wrong pose from a box. So while echoes go unexplained a challenger is
+tracked too, from a much looser start. It takes over only if it explains more in several
+directions, which no box can bring about.
+"""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.localization.corners import Corners
+from bugbot_astar.localization.beam_track import BeamTrack
 from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import Array, Estimate
 from bugbot_astar.localization.looks import Looks
 from bugbot_astar.localization.matching import Matcher
-from bugbot_astar.localization.rim import Rim
+from bugbot_astar.localization.rim import beyond_edge
 
-NUDGE = (0.05, 0.1)
-"""Metres and radians: the deviations that are added when the robot seems to have been pushed."""
-NEAR_MISS = 0.2
-"""Metres. An echo from further behind a wall than this says that it is tape or glass."""
-MISSED_SWEEPS = 3.0
-"""Whole sweeps of near misses, or more of fewer, that show a push."""
+PUSH = (0.08, 0.15)
+"""Metres and radians: the deviations with which a challenger starts."""
+SECTORS = 8
+WINNING_LEAD, LOSING_LEAD = 1.5, -0.3
+"""The share of echoes that the challenger explains better, summed over the sectors of heading."""
+PATIENCE = 150
+"""Sweeps after which a challenger that does not lead makes way for a new one."""
+GROSS_ERROR = 0.25
+"""Metres. An echo from this far behind a wall shows more than a push."""
 
 
 class BeamTracker:
-    """Corrects `estimate`, and owns what it learns of the walls while doing so."""
+    """Corrects `estimate`."""
 
     def __init__(self, estimate: Estimate) -> None:
-        self._estimate = estimate
-        self._rim = Rim()
-        self._rimless: Estimate | None = None
-        """What the estimate would be without the rim, for as long as that is in doubt."""
-        self._corners = Corners()
+        self._track = BeamTrack(estimate)
+        self._challenger: _Challenger | None = None
         self._looks = Looks()
-        self._misses = 0.0
+        self._unexplained = self._impossible = 0.0  # recent shares of the echoes
 
-    def on_odometry(self, odometry: Pose) -> None:
-        """Take the odometry that the estimate has followed."""
-        if self._rimless:
-            self._rimless.move_to(odometry)
+    @property
+    def is_lost(self) -> bool:
+        """Whether the robot has been seeing through solid walls, and little else."""
+        return self._impossible > 0.4 and self._unexplained > 0.75
+
+    def move_to(self, odometry: Pose) -> None:
+        """Follow the odometry."""
+        self._track.move_to(odometry)
+        if self._challenger:
+            self._challenger.track.move_to(odometry)
 
     def take(self, matcher: Matcher, echoes: Echoes) -> None:
         """Take a sweep."""
-        estimate, weight = self._estimate, self._looks.worth(echoes, matcher.grid.resolution)
-        had_rim = self._rim.is_proven
-        with estimate.as_of(echoes.odometry):
-            self._rim.watch(matcher.grid, estimate, echoes)
-        if had_rim and not self._rim.is_proven:  # likelier than that the rim has gone
-            self._allow_for_push()
-        if self._rim.is_there and not self._rim.is_proven:
-            self._rimless = self._rimless or estimate.copy()
-            self._absorb(self._rimless, matcher, echoes, False, weight)
-        elif self._rimless:
-            if not self._rim.is_there:
-                estimate.become(self._rimless)
-            self._rimless = None
-        misses = self._absorb(estimate, matcher, echoes, self._rim.is_there, weight)
-        self._misses = max(self._misses + misses - 0.25, 0.0)
-        if self._misses > MISSED_SWEEPS:
-            self._allow_for_push()
+        track, weight = self._track, self._looks.worth(echoes, matcher.grid.resolution)
+        on_walls = track.take(matcher, echoes, weight)
+        unexplained = 1 - float(on_walls.sum()) / len(on_walls)
+        impossible = track.impossible(matcher, echoes, GROSS_ERROR) if unexplained > 0.5 else 0.0
+        self._unexplained += 0.15 * (unexplained - self._unexplained)
+        self._impossible += 0.15 * (impossible - self._impossible)
 
-    def _absorb(
-        self, estimate: Estimate, matcher: Matcher, echoes: Echoes, has_rim: bool, weight: float
-    ) -> float:
-        """Gives the share of near misses."""
-        with estimate.as_of(echoes.odometry):
-            match = matcher.match(estimate, echoes, has_rim)
-            if not match.is_surprise(estimate):
-                estimate.absorb(match.unknowns, weight * match.information, weight * match.evidence)
-            self._corners.update(estimate, matcher, echoes, match.on_walls, weight)
-            return _near_misses(matcher, estimate.pose, echoes, match.on_walls)
-
-    def _allow_for_push(self) -> None:
-        metres, radians = NUDGE
-        lacking = np.square((metres, metres, radians)) - self._estimate.covariance.diagonal()[:3]
-        self._estimate.loosen(np.diag(np.maximum(lacking, 0)))
-        self._rim, self._rimless, self._looks, self._misses = Rim(), None, Looks(), 0.0
+        if self._challenger is None and self._unexplained > 0.4:
+            self._challenger = _Challenger(track.estimate)
+        if challenger := self._challenger:
+            lead = challenger.take(matcher, echoes, on_walls)
+            if lead > WINNING_LEAD:
+                self._track, self._challenger = challenger.track, None
+                track.estimate.become(challenger.track.estimate)
+                self._track.estimate = track.estimate
+            elif lead < LOSING_LEAD or (challenger.age > PATIENCE and lead < -LOSING_LEAD):
+                self._challenger = None
 
 
-def _near_misses(matcher: Matcher, pose: Pose, echoes: Echoes, on_walls: Array) -> float:
-    """The share of echoes from just behind a wall's face, where nothing unmapped can be."""
-    if on_walls.min() > 0.5:
-        return 0.0
-    sensor, rays = echoes.seen_from(pose)
-    beyond = matcher.walls.beyond(sensor.x, sensor.y, rays)
-    return np.count_nonzero((on_walls < 0.5) & (beyond > 0) & (beyond < NEAR_MISS)) / len(rays)
+class _Challenger:
+    def __init__(self, holder: Estimate) -> None:
+        estimate = Estimate(holder.drift, holder.odometry, holder.pose)  # its biases may be spoilt
+        estimate.place(holder.pose, *PUSH)
+        self.track, self.age = BeamTrack(estimate), 0
+        self._looks = Looks()
+        self._leads = np.zeros((SECTORS, 2))  # without and with gains at the map's edge
+
+    def take(self, matcher: Matcher, echoes: Echoes, holders: Array) -> float:
+        """Take a sweep, and the probabilities that the holder gave its echoes. Gives the lead."""
+        self.age += 1
+        cell = matcher.grid.resolution
+        gains = self.track.take(matcher, echoes, self._looks.worth(echoes, cell)) - holders
+        pose = self.track.estimate.pose_at(echoes.odometry)
+        # A wall of the room, just beyond a mat with no rim, would pass for one.
+        is_at_edge = beyond_edge(matcher.grid, pose, echoes) > -0.05 * echoes.ranges - 2 * cell
+        sure_gains = np.where(is_at_edge, np.minimum(gains, 0), gains)
+        leads = self._leads[int(pose.yaw / math.tau * SECTORS % SECTORS) % SECTORS]
+        leads += 0.2 * (np.array((sure_gains.sum(), gains.sum())) / len(gains) - leads)
+        return float(self._leads[:, int(self.track.rim.is_proven)].sum())

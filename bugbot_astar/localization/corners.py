@@ -28,6 +28,10 @@ class Corners:
     def __init__(self) -> None:
         self._solid: set[tuple[int, int]] = set()
 
+    def is_solid(self, x: float, y: float, cell: float) -> bool:
+        """Whether the wall at this point has echoed, on a map with cells of this size."""
+        return _patch(x, y, cell) in self._solid
+
     def update(
         self, estimate: Estimate, matcher: Matcher, echoes: Echoes, on_walls: Array, weight: float
     ) -> None:
@@ -44,7 +48,7 @@ class Corners:
                 continue
             angle, distance, side = corner
             x, y = sensor.x + distance * math.cos(angle), sensor.y + distance * math.sin(angle)
-            if _patch(x, y, cell) in self._solid:
+            if self.is_solid(x, y, cell):
                 noise = math.hypot(BLUR * cell, model.bearing * distance)
                 gap = distance * math.sin(angle - bearing)
                 lever = (x - estimate.pose.x) * dx + (y - estimate.pose.y) * dy

@@ -14,6 +14,8 @@ from bugbot_astar.geometry.pose import Points, Pose, rotate
 from bugbot_astar.geometry.scan import Sweep
 
 LIDAR_BEAMS = 32
+WIDE_VIEW = 0.9 * math.pi
+"""Radians: more than one person or box can fill."""
 FAR = 4.0
 """Metres. Echoes from further off are too sparse to stand for all that lies between them."""
 
@@ -36,7 +38,7 @@ class SensorModel(NamedTuple):
     """Of how deep in a wall it echoes. Few beams cannot tell, and are used on drawn maps."""
 
 
-LIDAR = SensorModel(0.008, 0.002, 0.001, 0.4, 0.01, 0.3)
+LIDAR = SensorModel(0.008, 0.001, 0.001, 0.4, 0.01, 0.3)
 FEW_BEAMS = SensorModel(0.003, 0.014, 0.002, 0.05, 0.013, 0.05)
 
 

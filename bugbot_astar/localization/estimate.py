@@ -17,6 +17,7 @@ Array = NDArray[np.float64]
 
 BIASES = slice(3, 10)
 """The state is x, y, yaw, the odometry's biases, DEPTH, and then each range sensor's scale."""
+ODOMETRY_SCALES = (3, 4)
 DEPTH = 10
 """How far into a wall's cells it echoes: 0 on a drawn map, and up to a half on one from SLAM."""
 BIAS_MEMORY = 300.0
@@ -68,6 +69,10 @@ class Estimate:
         """Add to the pose's covariance, for a motion that the odometry has missed."""
         self.covariance[:3, :3] += covariance
 
+    def pose_at(self, odometry: Pose) -> Pose:
+        """Where the robot was a moment ago, when its odometry read this."""
+        return self.pose.compose(self.odometry.inverse().compose(odometry))
+
     def place(self, pose: Pose, metres: float, radians: float) -> None:
         """Start afresh from `pose`, with these deviations. What is known of the biases stays."""
         self.mean[:3] = pose
@@ -118,14 +123,27 @@ class Estimate:
         if is_new_ground:
             self._add_noise(math.hypot(forward, left), abs(turn))
 
-    def absorb(self, unknowns: list[int], information: Array, evidence: Array) -> None:
-        """Take a measurement of `unknowns`, as its log-likelihood's curvature and slope here."""
+    def absorb(
+        self,
+        unknowns: list[int],
+        information: Array,
+        evidence: Array,
+        open_way: Array | None = None,
+    ) -> None:
+        """Take a measurement of `unknowns`, as its log-likelihood's curvature and slope here.
+
+        The place along `open_way`, and all scales, are left as they are. A corridor says nothing
+        of them, but the least flaw in each measurement would add up to seem as if it did.
+        """
         links = self.covariance[:, unknowns]
         gain = np.linalg.solve(np.eye(len(unknowns)) + links[unknowns] @ information, links.T).T
-        # gain = links (I + information · spread)⁻¹
-        self.mean += gain @ evidence
-        covariance = self.covariance - gain @ information @ links.T
-        self.covariance = (covariance + covariance.T) / 2
+        shift, gained = gain @ evidence, gain @ information @ links.T
+        if open_way is not None:
+            kept = np.diag([float(i in ODOMETRY_SCALES or i > DEPTH) for i in range(len(shift))])
+            kept[:2, :2] = np.outer(open_way, open_way)
+            shift, gained = shift - kept @ shift, gained - kept @ gained @ kept
+        self.mean += shift
+        self.covariance -= (gained + gained.T) / 2
 
     def learn_roughness(self, shift: Array, expected: Array) -> None:
         """Compare a correction of the pose with the variances that it was expected to have."""

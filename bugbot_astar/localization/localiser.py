@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 
 from bugbot_astar.geometry.pose import Pose
@@ -12,7 +13,7 @@ from bugbot_astar.localization.drift import Drift
 from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import Estimate
 from bugbot_astar.localization.matching import Matcher
-from bugbot_astar.localization.places import Findings, Standing, find_places
+from bugbot_astar.localization.places import VIEWS, Findings, Standing, find_places
 from bugbot_astar.localization.scan_tracker import ENOUGH_ECHOES, ScanTracker, Verdict
 from bugbot_astar.localization.search import Searcher
 from bugbot_astar.maps.grid import GridMap
@@ -21,10 +22,8 @@ MOST_ECHOES, STEADY_ECHOES = 360, 120
 """How many of a scan's echoes are used: at most, and when the scan before is still a good guide."""
 SEARCH_PERIODS = (0.25, 4.0)
 """Seconds between searches from one spot. It doubles from the first to the last."""
-VIEWS = 4
-"""How many scans a search compares."""
 NEW_VIEW = 0.3
-"""Metres of travel, or radians of turn, that give one."""
+"""Metres of travel, or radians of turn, that give a search a new view."""
 
 
 class Localiser:
@@ -43,7 +42,7 @@ class Localiser:
     def _restart(self, standing: Standing) -> None:
         self.standing = standing
         """How far the estimate is believed."""
-        self.rivals: list[Pose] | None = None
+        self.rivals: Sequence[Pose] | None = None
         """The places that fit alike, once a search has failed; perhaps none."""
         self._beams, self._scans = BeamTracker(self.estimate), ScanTracker(self.estimate)
         self._views: list[Echoes] = []
@@ -60,13 +59,13 @@ class Localiser:
         self._matcher = Matcher(grid)
 
     def on_odometry(self, odometry: Pose) -> None:
-        """Follow it, and take the findings of a search that has ended."""
+        """Follow it. Only a sweep changes whether, or where, the robot is placed."""
         self.estimate.move_to(odometry)
-        self._beams.on_odometry(odometry)
-        self._collect()
+        self._beams.move_to(odometry)
 
     def on_sweep(self, sweep: Sweep, sensor: str) -> None:
         """Take a sweep of the sensor of this name."""
+        self._collect()
         is_steady = self.is_placed and not self._scans.is_rough(self._matcher)
         echoes = Echoes.of(sweep, sensor, STEADY_ECHOES if is_steady else MOST_ECHOES)
         self.has_lidar |= echoes.is_lidar
@@ -75,6 +74,8 @@ class Localiser:
                 self._track(echoes, is_steady)
             else:
                 self._beams.take(self._matcher, echoes)
+                if self._beams.is_lost and not self.has_lidar:
+                    self._restart(Standing.LOST)
         if not self.is_placed and echoes.is_lidar and len(echoes.rays) >= ENOUGH_ECHOES:
             self._look_for_robot(echoes)
         self._collect()
@@ -111,17 +112,21 @@ class Localiser:
             if view.sensor != echoes.sensor
             or max(map(abs, view.odometry.motion_to(echoes.odometry))) > NEW_VIEW
         ]
-        if len(others) == len(self._views) or echoes.sweep.time >= self._search_due:
-            self._start_search([*others, echoes][-VIEWS:])
+        is_new, views = len(others) == len(self._views), [*others, echoes][-VIEWS:]
+        is_due = is_new or echoes.sweep.time >= self._search_due
+        if is_due and self._start_search(views) and is_new:
+            self._views = views
 
-    def _start_search(self, views: list[Echoes]) -> None:
+    def _start_search(self, views: list[Echoes]) -> bool:
         searcher = None if self._search else self._fresh_searcher()
         if searcher:
-            self._views, self._search_due = views, views[-1].sweep.time + self._search_period
+            self._search_due = views[-1].sweep.time + self._search_period
             self._search_period = min(2 * self._search_period, SEARCH_PERIODS[1])
             whole = [Echoes.of(view.sweep, view.sensor, MOST_ECHOES) for view in views]
-            job = searcher, self.estimate.copy(), self.standing, whole
+            has_rim = self._scans.may_have_rim or not self.is_placed
+            job = searcher, has_rim, self.estimate.copy(), self.standing, whole
             self._search = self._executor.submit(find_places, *job)
+        return searcher is not None
 
     def _fresh_searcher(self) -> Searcher | None:
         """That of the newest map; or, while that is being made, any there is."""
@@ -137,14 +142,16 @@ class Localiser:
         if not (self._search and self._search.done()):
             return
         search, self._search = self._search, None
-        (places, is_where_thought), sensor = search.result(), self._views[-1].sensor
-        if len(places) != 1:
+        sensor, answer, is_where_thought, rivals = search.result()
+        if answer is None:
             self.standing = Standing.LOST if self.is_placed else self.standing
-            self.rivals = [place.estimate.pose for place in places]
+            self.rivals = rivals
+            if not rivals:  # it may have been carried again since the earlier views
+                del self._views[:-1]
             return
         if not (is_where_thought and self.is_placed):
-            places[0].estimate.move_to(self.estimate.odometry)
-            self.estimate.become(places[0].estimate)
+            answer.estimate.move_to(self.estimate.odometry)
+            self.estimate.become(answer.estimate)
             self._restart(Standing.TRACKED)
         self.standing = Standing.TRACKED
-        self._scans.accept(sensor, places[0].fit)
+        self._scans.accept(sensor, answer.fit)

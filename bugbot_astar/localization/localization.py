@@ -69,19 +69,19 @@ class Localization:
                 "see that it runs, and has a first pose."
             )
         localiser = self._localiser
-        if not (localiser and localiser.has_lidar):
-            return f"The robot's place on the map is not known: {GIVE_A_POSE}."
         cause = "The robot's place on the map is not known"
-        if localiser.standing is Standing.LOST:
+        if localiser and localiser.standing is Standing.LOST:
             cause = "The scans have stopped fitting the map, as if the robot had been carried"
+        if not (localiser and localiser.has_lidar):
+            return f"{cause}: {GIVE_A_POSE}."
         if localiser.rivals is None:
             return f"{cause}. It is being searched for; or {GIVE_A_POSE}."
         if not localiser.rivals:
             return f"{cause}, and no place fits the scan: check the map, or {GIVE_A_POSE}."
-        one, other = localiser.rivals[:2]
+        places = " or ".join(map(_shown, localiser.rivals[:2]))
+        why = "several places fit alike" if localiser.rivals[1:] else "too little has been seen"
         return (
-            f"{cause}, and several places fit the scan alike, such as {_shown(one)} and "
-            f"{_shown(other)}: move the robot a little, or {GIVE_A_POSE}."
+            f"{cause}, and {why}. It may be at {places}: move the robot a little, or {GIVE_A_POSE}."
         )
 
     @property

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,12 @@ from bugbot_astar.maps.grid import GridMap
 INDEPENDENT_ECHOES = 100
 """A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
 MOST_ROUNDS = 8
-SETTLED = 0.05
+SETTLED = 0.03
 """Squared cells by which a round may still move a typical echo."""
 SURPRISE = 16.0
 """A squared Mahalanobis distance that chance gives a pose once in a thousand times."""
+SLIDE = 4.0
+"""Cells by which a scan is slid along a corridor, to see whether anything then misfits."""
 IDENTITY = np.eye(5)
 
 
@@ -55,13 +58,15 @@ class Match:
     pose: Pose
     on_walls: Array
     """Each echo's probability."""
+    open_way: Array | None = None
+    """A unit vector along which the sweep would fit anywhere."""
 
-    def is_surprise(self, estimate: Estimate) -> bool:
-        """Whether the estimate and the sweep disagree by more than their errors explain."""
+    def surprise(self, estimate: Estimate) -> float:
+        """The squared Mahalanobis distance from the estimate to what the sweep alone says."""
         spread = estimate.covariance[self.unknowns][:, self.unknowns]
         information = self.information + 1e-6 * IDENTITY
         both = information + information @ spread @ information
-        return bool(self.evidence @ np.linalg.solve(both, self.evidence) > SURPRISE)
+        return float(self.evidence @ np.linalg.solve(both, self.evidence))
 
 
 class Matcher:
@@ -115,6 +120,35 @@ class Matcher:
             blur = blur / 6
         x, y, yaw = (prior + shift)[:3].tolist()
         return Match(unknowns, information, evidence, shift, Pose(x, y, yaw), on_walls)
+
+    def without_sliding(
+        self, match: Match, estimate: Estimate, echoes: Echoes, has_rim: bool
+    ) -> Match:
+        """The match, less what it says of a direction in which the scan would fit anywhere.
+
+        The steps of a slanting wall's cells seem to fix a place along it, but the wall is smooth.
+        """
+        (xx, xy), (_, yy) = match.information[:2, :2].tolist()
+        if xx * yy - xy * xy > 0.18 * (xx + yy) ** 2:  # the weakest way has a third of the best
+            return match
+        weakest = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2
+        way = np.array((math.cos(weakest), math.sin(weakest), 0, 0, 0))
+        slid = estimate.mean[match.unknowns] + match.shift + SLIDE * self.grid.resolution * way
+        on_walls, unused = np.empty(len(echoes.rays)), np.zeros((5, 5))
+        blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * self.grid.resolution) ** 2
+        self.walls.fit(
+            echoes.rays, *echoes.mount, np.array(echoes.model), slid, blur, has_rim,
+            unused, np.zeros(5), on_walls,
+        )  # fmt: skip
+        if np.count_nonzero(match.on_walls - on_walls > 0.6) >= 2:
+            return match
+        across = IDENTITY - np.outer(way, way)
+        information, shift = across @ match.information @ across, across @ match.shift
+        slope = across @ (match.evidence - match.information @ match.shift)
+        evidence = slope + information @ shift
+        return replace(
+            match, information=information, evidence=evidence, shift=shift, open_way=way[:2]
+        )
 
     def fit(self, match: Match, echoes: Echoes) -> Fit:
         """How well the map explains the sweep."""

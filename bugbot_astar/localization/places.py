@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot_astar.geometry.pose import Pose, wrap_angle
-from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.echoes import WIDE_VIEW, Echoes
 from bugbot_astar.localization.estimate import Estimate
 from bugbot_astar.localization.matching import Fit, Start
 from bugbot_astar.localization.search import Searcher, window
 
+VIEWS = 4
+"""The most scans that a search compares."""
 CONTENDERS = 12
 GOOD_SCORE = 0.6
 """What a place must score, of at most 1, to be believed."""
@@ -49,36 +51,45 @@ class Place(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """One place is the answer. Several fit alike, and come best first."""
+    """What a search by the newest scan of `sensor` has found."""
 
-    places: list[Place]
+    sensor: str
+    answer: Place | None
     is_where_thought: bool = False
+    rivals: Sequence[Pose] = ()
+    """With no answer: the places that fit, best first."""
 
 
 def find_places(
-    searcher: Searcher, thought: Estimate, standing: Standing, scans: Sequence[Echoes]
+    searcher: Searcher,
+    has_rim: bool,
+    thought: Estimate,
+    standing: Standing,
+    scans: Sequence[Echoes],
 ) -> Findings:
     """Find places from the last of `scans`, and check them by going back through the others.
 
     `thought` is the estimate so far. It lends each place what it knows of the biases.
     """
     thought.move_to(scans[-1].odometry, is_new_ground=False)
-    found = []
+    sensor, found = scans[-1].sensor, []
     for start in searcher.anywhere(scans[-1]):
         estimate = thought.copy()
         estimate.place(start.pose, 3 * searcher.square, 0.2)
-        found.append(_settle(searcher, estimate, scans[-1], start))
+        found.append(_settle(searcher, has_rim, estimate, scans[-1], start))
     places: list[Place] = []
     for place in sorted(found, key=lambda place: -place.score):
         if len(places) < CONTENDERS and not any(_alike(searcher, place, each) for each in places):
             places.append(place)
     is_any_good = bool(places) and places[0].score >= GOOD_SCORE
-    places = [_look_back(searcher, place, scans[:-1]) for place in places if is_any_good]
+    places = [_look_back(searcher, has_rim, place, scans[:-1]) for place in places if is_any_good]
     places.sort(key=lambda place: -place.score)
     lead = CLEAR_LEAD * math.sqrt(len(scans))
 
     if standing is not Standing.NONE:
-        old = _look_back(searcher, _settle(searcher, thought, scans[-1], None), scans[:-1])
+        old = _look_back(
+            searcher, has_rim, _settle(searcher, has_rim, thought, scans[-1], None), scans[:-1]
+        )
         if standing is Standing.TRACKED:
             holds = not places or places[0].fit.on_walls < old.fit.on_walls + USURPING_LEAD
         elif places:
@@ -86,15 +97,22 @@ def find_places(
         else:
             holds = standing is Standing.SLIPPED or old.fit.on_walls > HALF_HIDDEN
         if holds:
-            return Findings([old], is_where_thought=True)
+            return Findings(sensor, old, is_where_thought=True)
     alike = [place for place in places if place.score > places[0].score - lead]
-    is_sound = len(alike) != 1 or alike[0].fit.score >= GOOD_SCORE
-    return Findings(alike if is_sound else [])
+    if not alike or alike[0].score < GOOD_SCORE * len(scans):
+        return Findings(sensor, None)
+    # A narrow view shows so little that it may fit one wrong place by chance.
+    has_seen_enough = len(scans) == VIEWS or sum(scan.sweep.view for scan in scans) > WIDE_VIEW
+    if len(alike) == 1 and has_seen_enough:
+        return Findings(sensor, alike[0])
+    return Findings(sensor, None, rivals=[place.estimate.pose for place in alike])
 
 
-def _settle(searcher: Searcher, estimate: Estimate, scan: Echoes, start: Start | None) -> Place:
+def _settle(
+    searcher: Searcher, has_rim: bool, estimate: Estimate, scan: Echoes, start: Start | None
+) -> Place:
     matcher = searcher.matcher
-    match = matcher.match(estimate, scan, True, start)
+    match = matcher.match(estimate, scan, has_rim, start)
     estimate.absorb(match.unknowns, match.information, match.evidence)
     fit = matcher.fit(match, scan)
     # Silence proves nothing, but a place is less likely for each wall that did not echo.
@@ -104,13 +122,13 @@ def _settle(searcher: Searcher, estimate: Estimate, scan: Echoes, start: Start |
     return Place(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
 
 
-def _look_back(searcher: Searcher, place: Place, scans: Sequence[Echoes]) -> Place:
+def _look_back(searcher: Searcher, has_rim: bool, place: Place, scans: Sequence[Echoes]) -> Place:
     estimate, score = place.estimate.copy(), place.score
     for scan in reversed(scans):
         estimate.move_to(scan.odometry)
         metres, radians = window(estimate)
         start = searcher.near(estimate.pose, metres + searcher.square, 2 * radians, scan)
-        score += _settle(searcher, estimate, scan, start).score
+        score += _settle(searcher, has_rim, estimate, scan, start).score
     return place._replace(score=score)
 
 

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from enum import Enum, auto
 
 import numpy as np
 
-from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.echoes import WIDE_VIEW, Echoes
 from bugbot_astar.localization.estimate import Estimate
 from bugbot_astar.localization.looks import Looks
-from bugbot_astar.localization.matching import Fit, Match, Matcher
+from bugbot_astar.localization.matching import SURPRISE, Fit, Match, Matcher, Start
 from bugbot_astar.localization.rim import Rim
 from bugbot_astar.localization.search import Searcher, window
 
@@ -18,6 +17,8 @@ ENOUGH_ECHOES = 12
 """With fewer, a scan can neither overrule the odometry nor show that the pose is wrong."""
 SLIP = (0.6, 0.5)
 """Metres and radians by which the odometry may miss a shove or a skid."""
+CHANCE_FIT = 0.2
+"""The share of echoes that may lie on walls by chance, where most go through them."""
 PERFECT = Fit(1.0, 0.0)
 
 
@@ -43,6 +44,11 @@ class ScanTracker:
         self._accepted: dict[str, float] = {}
         """The share of echoes on walls that needs no explaining."""
 
+    @property
+    def may_have_rim(self) -> bool:
+        """Whether the map's edge may echo."""
+        return self._rim.is_there
+
     def is_rough(self, matcher: Matcher) -> bool:
         """Whether a scan's echoes could be paired with the wrong walls, without a search first."""
         metres, radians = window(self._estimate)
@@ -51,16 +57,16 @@ class ScanTracker:
     def accept(self, sensor: str, fit: Fit) -> None:
         """Take it that this sensor's scans can fit no better here, as no other place does."""
         self._accepted[sensor] = fit.on_walls
-        self._recent.setdefault(sensor, fit)
 
     def take(self, matcher: Matcher, searcher: Searcher | None, echoes: Echoes) -> Verdict:
         """Take a scan. One that says LOST changes nothing."""
         estimate, recent = self._estimate, self._recent.get(echoes.sensor)
         with estimate.as_of(echoes.odometry):
-            start = None
-            if searcher and self.is_rough(matcher):
+            self._rim.watch(matcher.grid, estimate, echoes)
+            start, is_rough = None, self.is_rough(matcher)
+            if searcher and is_rough:
                 start = searcher.near(estimate.pose, *window(estimate), echoes)
-            match = matcher.match(estimate, echoes, self._rim.is_there, start)
+            match = self._match(matcher, echoes, start)
             if len(echoes.rays) < ENOUGH_ECHOES:
                 self._absorb(matcher, match, echoes)
                 return Verdict.FITS
@@ -69,30 +75,40 @@ class ScanTracker:
             if searcher and fit.score < expected - 0.15:
                 metres, radians = window(estimate)
                 start = searcher.near(estimate.pose, metres + SLIP[0], radians + SLIP[1], echoes)
-                other = matcher.match(estimate, echoes, self._rim.is_there, start)
+                other = self._match(matcher, echoes, start)
                 other_fit = matcher.fit(other, echoes)
-                if other_fit.score > max(fit.score + 0.1, expected - 0.3):
+                if other_fit.score > max(fit.score + 0.1, expected - 0.3, CHANCE_FIT):
                     match, fit = other, other_fit
-                    has_slipped = recent is not None and match.is_surprise(estimate)
+                    has_slipped = not is_rough and match.surprise(estimate) > SURPRISE
             if recent and _has_collapsed(fit, recent, echoes):
                 return Verdict.LOST
-            self._absorb(matcher, match, echoes)
+            if fit.on_walls > min(CHANCE_FIT, fit.through_walls):
+                self._absorb(matcher, match, echoes)
         is_bad = self._remember(echoes.sensor, fit)
         return Verdict.SLIPPED if has_slipped else Verdict.FITS_BADLY if is_bad else Verdict.FITS
 
+    def _match(self, matcher: Matcher, echoes: Echoes, start: Start | None) -> Match:
+        """A lidar sees enough walls to do without a rim that is unproven, unless there are none."""
+        match = matcher.match(self._estimate, echoes, self._rim.is_proven, start)
+        is_bare = match.on_walls.sum() < CHANCE_FIT * len(echoes.rays)
+        if is_bare and self._rim.is_there and not self._rim.is_proven:
+            return matcher.match(self._estimate, echoes, True, start)
+        return match
+
     def _absorb(self, matcher: Matcher, match: Match, echoes: Echoes) -> None:
         estimate = self._estimate
+        match = matcher.without_sliding(match, estimate, echoes, self._rim.is_there)
         mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
-        if match.is_surprise(estimate):
+        if match.surprise(estimate) > SURPRISE:
             if match.on_walls.sum() < ENOUGH_ECHOES:
                 return
             estimate.loosen(4 * np.outer(match.shift[:3], match.shift[:3]))
             self._looks = Looks()
         weight = self._looks.worth(echoes, matcher.grid.resolution)
-        estimate.absorb(match.unknowns, weight * match.information, weight * match.evidence)
+        information, evidence = weight * match.information, weight * match.evidence
+        estimate.absorb(match.unknowns, information, evidence, match.open_way)
         expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
         estimate.learn_roughness(estimate.mean[:3] - mean, expected)
-        self._rim.watch(matcher.grid, estimate, echoes)
 
     def _remember(self, sensor: str, fit: Fit) -> bool:
         """Gives whether the fit is much worse than has been accepted."""
@@ -109,5 +125,5 @@ def _has_collapsed(fit: Fit, recent: Fit, echoes: Echoes) -> bool:
     """People and boxes hide walls, but not all round at once, and nothing is seen through them."""
     if fit.on_walls > recent.on_walls - 0.35:
         return False
-    is_hemmed_in = fit.on_walls < 0.25 and echoes.sweep.view > 0.9 * math.pi
+    is_hemmed_in = fit.on_walls < 0.25 and echoes.sweep.view > WIDE_VIEW
     return is_hemmed_in or fit.through_walls > recent.through_walls + 0.1
