@@ -32,6 +32,7 @@ from bugbot_astar import Planner, PlannerSettings, PlanningError, Reason
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.simulation import Simulation
+from bugbot_astar.simulation.motors import BugBotMotors
 from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.views.trip_pictures import save_trip
 
@@ -87,12 +88,15 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
     figures = [math.nan] * len(FIGURES)
     if trip.arrived and trip.paths:
         length = np.hypot(*np.diff(trip.paths[0], axis=0).T).sum()
+        motors = simulation.robot.motors
+        reachable = motors.full_speed if isinstance(motors, BugBotMotors) else motors.top_speed
+        top_speed = min(settings.max_linear_vel, reachable)
         figures = [
             100 * off_the_paths(trip),
             100 * trip.final_error,
             trip.final_yaw_error,
             100 * np.nanmedian(trip.pose_errors),
-            trip.duration * settings.max_linear_vel / length,
+            trip.duration * top_speed / length,
             trip.replans,
             1000 * work / len(trip.times),
         ]
@@ -240,7 +244,7 @@ def main() -> None:
     table = Table(
         "",
         *columns,
-        caption="The time ratio is over length / max_linear_vel. A step includes the simulator.",
+        caption="The time ratio is over length / top speed. A step includes the simulator.",
     )
     for row in zip(rows, *map(column, columns.values()), strict=True):
         table.add_row(*row)
