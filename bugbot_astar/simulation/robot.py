@@ -73,7 +73,7 @@ class SimulatedRobot:
         self._shove = deque[tuple[float, float]]()  # Its velocity in each step to come.
         self._history = deque([_State(self.start, ORIGIN, Velocity())], _steps(LONGEST_CATCH_UP))
         self._free_travel = 0.0  # Metres that cannot bring any part of the body to anything.
-        self._is_touching = False
+        self._release_gap = 0.0  # While it touches something, the gap at which that is over.
 
     @classmethod
     def from_settings(
@@ -175,14 +175,14 @@ class SimulatedRobot:
         """Whether moving to `pose` presses the body into something. Backing out is allowed."""
         body = self.settings.body
         gap = self.scene.gap(body, pose, LOOK_AROUND)
-        self._free_travel = gap - RELEASE_GAP
-        if gap > 0:
-            self._is_touching &= gap < RELEASE_GAP
+        if gap > self._release_gap:
+            self._release_gap = 0.0
+        self._free_travel = 0.0 if self._release_gap else gap
+        if gap > 0 or gap > (before := self.scene.gap(body, self.true_pose, LOOK_AROUND)):
             return False
-        if gap > self.scene.gap(body, self.true_pose, LOOK_AROUND):
-            return False
-        self.contacts += not self._is_touching
-        self._is_touching = True
+        if not self._release_gap:
+            self.contacts += 1
+            self._release_gap = max(before, 0.0) + RELEASE_GAP
         return True
 
     def _scan(self, sensor: RangeSensor) -> None:

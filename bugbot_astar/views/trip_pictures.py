@@ -83,7 +83,7 @@ def _followed_parts(paths: Sequence[Points]) -> list[Points]:
     parts = []
     for path, later in pairwise(paths):
         line = Polyline(path)
-        station, _ = line.nearest(*later[0], 0.0, line.length)
+        station, _ = line.nearest(later[0, 0], later[0, 1], 0.0, line.length)
         parts.append(np.concatenate((path[line.stations < station], line.at(station))))
     return [*parts, *paths[-1:]]
 
