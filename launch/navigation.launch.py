@@ -81,10 +81,12 @@ def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str
     if file := arguments["params_file"]:
         is_ours = not Path(file).exists() and (CONFIG / file).exists()
         file = str(CONFIG / file) if is_ours else file
-        parameters |= launch_parameters.from_file(file, arguments["namespace"])
+        parameters |= launch_parameters.from_file(file, arguments["namespace"], notes.append)
     if parameters.get("robot") == "cmd_vel":  # for a rehearsal with robot:=simulated
         parameters.setdefault("simulated_robot", "lidar_base")
-    parameters |= launch_parameters.from_arguments(arguments)
+    parameters = launch_parameters.overridden(
+        parameters, launch_parameters.from_arguments(arguments)
+    )
     launch_parameters.check(parameters)
     return parameters, notes
 

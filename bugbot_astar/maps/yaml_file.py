@@ -16,7 +16,17 @@ MAX_DEPTH = 32
 
 
 class _Loader(yaml.CSafeLoader):
-    """Refuses a repeated key, and reads 5e-2, -.5 and 010 as the decimal numbers they look like."""
+    """Reads 5e-2, -.5 and 010 as the decimal numbers they look like."""
+
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        try:
+            return int(node.value, 16 if "x" in node.value else 10)
+        except ValueError:
+            return str(node.value)  # such as 1:30, which YAML 1.1 would read in base 60
+
+
+class _StrictLoader(_Loader):
+    """Refuses a repeated key."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
@@ -27,12 +37,6 @@ class _Loader(yaml.CSafeLoader):
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
 
-    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
-        try:
-            return int(node.value, 16 if "x" in node.value else 10)
-        except ValueError:
-            return str(node.value)  # such as 1:30, which YAML 1.1 would read in base 60
-
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
 _Loader.add_implicit_resolver(
@@ -42,18 +46,18 @@ _Loader.add_implicit_resolver(
 )
 
 
-def read_yaml(path: str | os.PathLike[str]) -> dict[Any, Any]:
+def read_yaml(path: str | os.PathLike[str], allow_repeats: bool = False) -> dict[Any, Any]:
     """The keys and values in a YAML file. A bad file raises a ValueError that names it."""
     file = Path(os.path.expanduser(path))
     if not os.path.isfile(file):
         raise ValueError(f"There is no file {os.fspath(path)!r}.")
     try:
-        return parse_yaml(file)
+        return parse_yaml(file, allow_repeats)
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from error
 
 
-def parse_yaml(path: Path) -> dict[Any, Any]:
+def parse_yaml(path: Path, allow_repeats: bool = False) -> dict[Any, Any]:
     """`read_yaml` for a caller that has found the file, and names it in errors itself."""
     try:
         with path.open("rb") as file:
@@ -61,7 +65,7 @@ def parse_yaml(path: Path) -> dict[Any, Any]:
         if len(data) > MAX_BYTES:
             raise ValueError(f"A YAML file may have at most {MAX_BYTES:,} bytes.")
         _check_expansion(data)
-        document = yaml.load(data, _Loader)
+        document = yaml.load(data, _Loader if allow_repeats else _StrictLoader)
     except OSError as error:
         raise ValueError(f"{error.strerror}.") from error
     except yaml.MarkedYAMLError as error:

@@ -5,12 +5,13 @@ The launch must read the file itself, since what it says decides which nodes sta
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
 from bugbot_astar.maps.yaml_file import read_yaml
+from bugbot_astar.ros.nav2_parameters import Nav2File, is_nav2
 from bugbot_astar.ros.settings import (
     DECLARED,
     NODE_SETTINGS,
@@ -24,29 +25,49 @@ from bugbot_astar.ros.settings import (
 SECTION = "ros__parameters"
 
 
-def from_file(file: str, namespace: str = "") -> dict[str, Any]:
-    """What a parameter file says to any of our nodes. A bad file raises a ValueError."""
+def from_file(
+    file: str, namespace: str = "", report: Callable[[str], None] = print
+) -> dict[str, Any]:
+    """What a parameter file, ours or Nav2's, says to our nodes. A bad file raises a ValueError."""
     names = [f"/{namespace}/{node}".replace("//", "/") for node in NODE_SETTINGS]
-    document, merged = read_yaml(file), {}
+    document, merged = read_yaml(file, allow_repeats=True), {}
     try:
+        sections = list(_sections(document, ""))
         ours = [
             (pattern, section)
-            for pattern, section in _sections(document, "")
+            for pattern, section in sections
             if pattern[1:] in NODE_SETTINGS
             or any(fnmatchcase(name, pattern.replace("**/", "*")) for name in names)
         ]
-        if not ours:
+        nav2 = Nav2File(sections, namespace) if is_nav2(sections) else None
+        if not ours and not (nav2 and nav2.settings):
             raise ValueError(
                 f"Nothing in it is for these nodes; begin with '/**:' and '{SECTION}:'."
             )
-        for _, section in sorted(ours, key=lambda each: "*" not in each[0]):  # wildcards first
+        for pattern, section in sorted(
+            ours, key=lambda each: "*" not in each[0]
+        ):  # wildcards first
             for name, value in section.items():
                 if mistake := misspelling(str(name)):
-                    raise ValueError(mistake)
-                merged[str(name)] = as_text(value) if isinstance(value, list) else value
+                    if not (nav2 and pattern.endswith("*")):
+                        raise ValueError(mistake)
+                    report(mistake)  # it may be meant for Nav2's nodes
+                else:
+                    merged[str(name)] = as_text(value) if isinstance(value, list) else value
     except ValueError as error:
         raise ValueError(f"{file}: {error}") from error
+    if nav2:
+        report(nav2.report())
+        merged = overridden(nav2.settings | {"simulated_robot": "lidar_base"}, merged)
+    else:
+        read_yaml(file)  # a repeated key is a mistake, though Nav2's files get away with it
     return {name: value if _is_scalar(value) else str(value) for name, value in merged.items()}
+
+
+def overridden(parameters: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """`changes` win, so a radius among them takes the place of a footprint too."""
+    replaced = {"footprint"} if "robot_radius" in changes else set()
+    return {name: value for name, value in parameters.items() if name not in replaced} | {**changes}
 
 
 def from_arguments(arguments: Mapping[str, str]) -> dict[str, Any]:
