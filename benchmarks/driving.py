@@ -215,6 +215,7 @@ def measure(name: str, options: argparse.Namespace) -> dict[str, list[Outcome]]:
 
 def column(outcomes: list[Outcome]) -> list[str]:
     counts = [len(outcomes), sum(each.arrived for each in outcomes)]
+    counts += [sum(not (each.arrived or each.faults) for each in outcomes)]
     counts += [sum(fault in each.faults for each in outcomes) for fault in FAULTS]
     figures = np.array(
         [each.figures for each in outcomes if each.arrived] or [[math.nan] * len(FIGURES)]
@@ -239,7 +240,7 @@ def main() -> None:
     columns: dict[str, list[Outcome]] = {}
     for name in options.suites or SUITES:
         columns |= measure(name, options)
-    rows = ["trips", "arrived", *FAULTS]
+    rows = ["trips", "arrived", "goal taken, and said so", *FAULTS]
     rows += [f"{figure}: {which}" for figure in FIGURES for which in ("median", "worst")]
     table = Table(
         "",

@@ -22,20 +22,24 @@ from bugbot_astar.views.trip_stage import Stage, headline
 FRAME_MS = 100
 GIF_FRAMES = 150
 PAGE_FRAMES = 300
+COLOURS = 48
+FAST_OCTREE = 2
+"""Pillow's method that keeps rare colours. Its name is not the same in every version."""
 
 
 def save_gif(trip: Trip, file: canvas.File) -> None:
     """An animation of at most 15 s, with the trip's own clock in its title."""
-    moments = _at_most(GIF_FRAMES, trip.moments)
+    moments = at_most(GIF_FRAMES, trip.moments)
     titles = [f"{trip.times[each.step]:.1f} s: {each.status.reason}" for each in moments[:-1]]
     _, *frames = _frames(trip, moments, [*titles, headline(trip)])
-    samples = [np.asarray(frame) for frame in _at_most(4, frames)]
-    canvas.save_gif(file, frames, Image.fromarray(np.concatenate(samples)), FRAME_MS)
+    samples = [np.asarray(frame) for frame in at_most(4, frames)]
+    colours = Image.fromarray(np.concatenate(samples)).quantize(COLOURS, FAST_OCTREE)
+    canvas.save_gif(file, frames, colours.convert("RGB"), FRAME_MS)
 
 
 def save_page(trip: Trip, file: canvas.File) -> None:
     """One HTML file that needs no network. Each frame holds only what differs from the map."""
-    moments = _at_most(PAGE_FRAMES, trip.moments)
+    moments = at_most(PAGE_FRAMES, trip.moments)
     captions = [(trip.times[each.step], *each.status[:2]) for each in moments]
     captions = captions or [(trip.duration, trip.reason, trip.message)]
     pictures = _frames(trip, moments, [""] * len(captions))
@@ -43,7 +47,7 @@ def save_page(trip: Trip, file: canvas.File) -> None:
     frames = []
     for (seconds, reason, message), picture in zip(captions, pictures, strict=True):
         changed = (np.asarray(picture) != np.asarray(backdrop)).any(axis=2, keepdims=True)
-        overlay = Image.fromarray(np.asarray(picture.convert("RGBA")) * changed).quantize(64)
+        overlay = Image.fromarray(np.asarray(picture.convert("RGBA")) * changed).quantize(COLOURS)
         frames.append([round(seconds, 2), f"{reason}: {message}", _address(overlay)])
     page = Template(Path(__file__).with_name("trip_page.html").read_text("utf-8")).substitute(
         title=html.escape(headline(trip)),
@@ -78,7 +82,7 @@ def _frames(trip: Trip, moments: Sequence[Moment], titles: Sequence[str]) -> Ite
         yield canvas.snapshot(stage.figure)
 
 
-def _at_most(count: int, items: Sequence[Any]) -> list[Any]:
+def at_most(count: int, items: Sequence[Any]) -> list[Any]:
     """Evenly spaced, and ending with the last."""
     return [*items[: -1 : math.ceil(len(items) / count) or 1], *items[-1:]]
 

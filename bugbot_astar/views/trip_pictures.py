@@ -18,6 +18,8 @@ from bugbot_astar.views import canvas, trip_animations
 from bugbot_astar.views.trip_stage import PEOPLE, Stage, headline
 
 Spreads = Mapping[str, Sequence[float]]
+PASSINGS = 40
+"""How many of a trip's moments give the sensed obstacles of its still picture."""
 
 
 def save_trip(trip: Trip, file: canvas.File) -> None:
@@ -39,7 +41,7 @@ def trip_figure(trip: Trip) -> Figure:
     stage.axes.add_collection(
         LineCollection(trip.paths[:-1], colors=canvas.PATH, lw=0.8, alpha=0.25)
     )
-    stage.sensed.set_data(*_all_sensed(trip, stage.pixel).T)
+    stage.sensed.set_data(*_sensed_in_passing(trip).T)
     stage.trajectory.set_visible(False)
 
     poses = trip.poses[np.isfinite(trip.poses).all(axis=1)]
@@ -88,11 +90,15 @@ def _followed_parts(paths: Sequence[Points]) -> list[Points]:
     return [*parts, *paths[-1:]]
 
 
-def _all_sensed(trip: Trip, pixel: float) -> Points:
-    """Every obstacle that the robot ever believed in, once in each pixel."""
-    points = np.concatenate([NO_POINTS, *(moment.obstacles for moment in trip.moments)])
-    pixels = np.unique(np.round(points / pixel) @ (1, 1j)) * pixel
-    return np.column_stack((pixels.real, pixels.imag))
+def _sensed_in_passing(trip: Trip) -> Points:
+    """Each obstacle where the robot believed it to be when it was nearest: memory drifts later."""
+    moments = trip_animations.at_most(PASSINGS, trip.moments)
+    places = np.nan_to_num(trip.poses[[moment.step for moment in moments], :2]) @ (1, 1j)
+    kept = [NO_POINTS]
+    for index, moment in enumerate(moments):
+        distances = abs((moment.obstacles @ (1, 1j))[:, None] - places)
+        kept.append(moment.obstacles[distances[:, index] <= distances.min(axis=1, initial=np.inf)])
+    return np.concatenate(kept)
 
 
 def _draw_histogram(axes: Axes, label: str, values: Sequence[float]) -> None:

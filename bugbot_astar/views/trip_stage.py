@@ -104,12 +104,14 @@ class Stage:
             self._believed: self._knows_truth,
             self.trajectory: is_animated and any(len(each.trajectory) for each in moments),
             self.sensed: any(len(each.obstacles) for each in moments),
-            self._tracks: is_animated and any(len(each.movers) for each in moments),
             self._touches: bool(trip.touches),
         }
         entries = [artist for artist, is_shown in shown.items() if is_shown]
         if any(len(truth.people) for truth in self._truths):
             entries.append(Line2D([], [], c=PEOPLE, marker="o", ms=8, ls="", label="person"))
+        if is_animated and any(len(each.movers) for each in moments):
+            ring: dict[str, Any] = {"marker": "o", "ms": 8, "mfc": "none", "lw": 1}
+            entries.append(Line2D([], [], c=canvas.INK, label="seen to move", **ring))
         self.finish_legend(entries)
 
     def finish_legend(self, entries: Sequence[Artist]) -> None:
@@ -146,7 +148,7 @@ class Stage:
         self._people = PolyCollection([], color=PEOPLE, lw=0, zorder=4)
         self._body = PolyCollection([], color=canvas.TRAIL, lw=0, zorder=4.5)
         self.planned = LineCollection([], colors=canvas.PATH, lw=1.4, ls="--", label="planned")
-        self._tracks = LineCollection([], colors=canvas.INK, lw=1, zorder=5, label="seen to move")
+        self._tracks = LineCollection([], colors=canvas.INK, lw=1, zorder=5)
         self.planned.set_zorder(3)
         collections = self._posts, self._people, self._body, self.planned, self._tracks
         for collection in collections:
