@@ -7,6 +7,7 @@ default    the same with the default settings: drifting odometry, and the locali
 sticky     the same with motors that stick below 35 % power
 arenas     default BugBots, each in a random arena with unmapped boxes
 settings   both robots with random legal settings and bodies, each in such an arena
+people     a long diff base with a lidar, across examples/hall.yaml among five people
 laps       default BugBots that lap the arena for 30 minutes
 
 All figures are by the true pose. Each failure is printed with the command that repeats it.
@@ -21,6 +22,7 @@ import time
 from collections.abc import Callable
 from functools import cache, partial
 from itertools import cycle
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +51,13 @@ FIGURES = (
 # What a localiser may add to the tolerances before an arrival counts as false.
 BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06
 BLOCKED = (Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH, Reason.BLOCKED)
+HALL = Path(__file__).parents[1] / "examples" / "hall.yaml"
+LONG_BASE: dict[str, Any] = {
+    "simulated_robot": "lidar_base",
+    "motion_model": "diff",
+    "max_linear_vel": 0.8,
+    "footprint": [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]],
+}
 LAP = ((1.7, 1.7), (1.7, 0.3), (0.3, 1.7), (0.325, 0.325))
 LAPPING = 1800.0
 """Seconds."""
@@ -161,6 +170,11 @@ def with_random_settings(options: argparse.Namespace, seed: int) -> list[Outcome
     return [outcome._replace(account=f"{outcome.account}\n    {given}")]
 
 
+def among_people(options: argparse.Namespace, seed: int) -> list[Outcome]:
+    simulation = Simulation(HALL, seed=seed, people=5, **LONG_BASE)
+    return [drive(simulation, (11.0, 5.0, 0.0), options.picture)]
+
+
 def in_laps(options: argparse.Namespace, seed: int) -> list[Outcome]:
     simulation, chance, goals = Simulation("arena", seed=seed), random.Random(seed), cycle(LAP)
     outcomes: list[Outcome] = []
@@ -177,6 +191,7 @@ SUITES: dict[str, tuple[Suite, int]] = {
     "sticky": (partial(across_a_map, {"sticky": True}), 200),
     "arenas": (in_a_random_arena, 500),
     "settings": (with_random_settings, 2000),
+    "people": (among_people, 150),
     "laps": (in_laps, 4),
 }
 

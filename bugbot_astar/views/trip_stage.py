@@ -154,7 +154,7 @@ class Stage:
         for collection in collections:
             axes.add_collection(collection, autolim=False)
         self.driven = self._line("driven", canvas.TRAIL, lw=3.6, alpha=0.75)
-        self._believed = self._line("believed", BELIEVED, lw=0.8, zorder=3.5)
+        self._believed = self._line("believed", BELIEVED, lw=0.8, zorder=2.5)
         self._outline = self._line("", BELIEVED, lw=1, zorder=7)
         self.trajectory = self._line("next seconds", INTENDED, lw=2.4, zorder=4)
         self.sensed = self._line("sensed", SENSED, marker="o", ms=2.2, mew=0, ls="", zorder=4)
