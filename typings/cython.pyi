@@ -12,6 +12,7 @@ class _Directive:
     def __enter__(self) -> None: ...
     def __exit__(self, *details: object) -> None: ...
 
+ccall: _Directive
 cclass: _Directive
 cfunc: _Directive
 final: _Directive

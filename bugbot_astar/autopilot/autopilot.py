@@ -20,7 +20,7 @@ from bugbot_astar.autopilot.task import CANCELLED, Task, checked_goals
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats, checked_path
-from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity
+from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
 from bugbot_astar.geometry.scan import Scan, Sweep
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
@@ -90,7 +90,7 @@ class Autopilot:
         self._last_correction: Pose | None = None
         self._topic_zones = Zones()
         self._is_paused = self._has_lidar = False
-        self._now = 0.0
+        self._now = -math.inf
         self._odometry_is_new = False
         if grid is not None:
             self.on_map(grid)
@@ -131,6 +131,11 @@ class Autopilot:
     def status(self) -> Status:
         """The newest task's."""
         return self.task.status if self.task else IDLE
+
+    @property
+    def sensing_range(self) -> float:
+        """The `obstacle_max_range` in force, in metres."""
+        return self._parts.perception.range
 
     @property
     def map_version(self) -> int:
@@ -191,7 +196,7 @@ class Autopilot:
         """
         settings = self.settings
         heights = settings.min_obstacle_height, settings.max_obstacle_height
-        flat = flatten_cloud(points, mount, *heights, settings.sensing_range, settings.body)
+        flat = flatten_cloud(points, mount, *heights, self.sensing_range, settings.body)
         if sweep := self._place(now, flat.scan, stamp, flat.mount, sensor):
             if not self._has_lidar:  # a map shows one height, and a cloud holds them all
                 self._localize(sweep, sensor)
@@ -217,8 +222,11 @@ class Autopilot:
 
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
-        self.localization.set_pose(_pose(pose, "pose"))
-        self._was_moved(Reason.CANCELLED, "The robot was given a new pose; send the goal again.")
+        before, after = self.pose, _pose(pose, "pose")
+        self.localization.set_pose(after)
+        self._interrupt(Reason.CANCELLED, "The robot was given a new pose; send the goal again.")
+        if before and _is_leap(before, after, self.settings.scale):
+            self._parts.perception.forget()
 
     def relocalize(self) -> None:
         """Forget the pose, and search the whole map for it."""
@@ -305,7 +313,10 @@ class Autopilot:
 
     def step(self, now: float) -> Command:
         """The command for this instant."""
-        parts, odometry, self._now = self._parts, self.localization.odometry, now
+        parts, odometry = self._parts, self.localization.odometry
+        if now < self._now:  # Nothing that is remembered has an age any more.
+            parts.perception.forget()
+        self._now = now
         if odometry.pose is not None:
             parts.drive.observe(odometry.pose, now, self._odometry_is_new)
         self._odometry_is_new = False
@@ -327,15 +338,17 @@ class Autopilot:
         """Match a sweep to the map, and notice if that shows the robot to have been carried."""
         before = self._last_correction = self.localization.correction or self._last_correction
         self.localization.on_sweep(sweep, sensor)
-        if not (before and (after := self.localization.correction)):
-            return
-        forward, left, turn = before.compose(sweep.body).motion_to(after.compose(sweep.body))
-        if math.hypot(forward, left) > CARRIED * self.settings.scale or abs(turn) > CARRIED_TURN:
-            self._was_moved(Reason.NO_POSE, "The robot has been carried; send the goal again.")
+        after, distance = self.localization.correction, CARRIED * self.settings.scale
+        if (
+            before
+            and after
+            and _is_leap(before.compose(sweep.body), after.compose(sweep.body), distance)
+        ):
+            self._interrupt(Reason.NO_POSE, "The robot has been carried; send the goal again.")
+            self._parts.perception.forget()
 
-    def _was_moved(self, reason: Reason, message: str) -> None:
-        """What was sensed belongs to another place, and a task under way to another start."""
-        self._parts.perception.forget()
+    def _interrupt(self, reason: Reason, message: str) -> None:
+        """End a task that has set off. One that still waits for its pose may go on."""
         if self._journey and self._journey.route:
             self.cancel(message, reason)
 
@@ -367,6 +380,12 @@ class Autopilot:
 def _stopping_distance(settings: AutopilotSettings) -> float:
     speed = min(settings.max_linear_vel, FULL_SPEED if settings.is_bugbot else math.inf)
     return Limits.of(settings, speed, settings.max_angular_vel, SLOW_LATENCY).stopping_distance
+
+
+def _is_leap(before: Pose, after: Pose, distance: float) -> bool:
+    """Whether the robot was moved, so that what it sensed belongs to another place."""
+    turn = abs(wrap_angle(after.yaw - before.yaw))
+    return math.dist(before[:2], after[:2]) > distance or turn > CARRIED_TURN
 
 
 def _finite(value: Any, name: str) -> float:

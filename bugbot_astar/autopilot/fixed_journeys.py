@@ -6,8 +6,8 @@ import numpy as np
 
 from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.task import Task
-from bugbot_astar.control.controller import Situation
 from bugbot_astar.control.route import Turn
+from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.status import Reason
 

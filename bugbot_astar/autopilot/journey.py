@@ -15,11 +15,12 @@ import numpy as np
 from bugbot_astar.autopilot.planning import Planning
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import Task
-from bugbot_astar.control.controller import Controller, Hindrance, Situation
+from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.gaze import is_narrow
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.progress import Progress
 from bugbot_astar.control.route import Route, Turn
+from bugbot_astar.control.situation import Hindrance, Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
 from bugbot_astar.localization.localization import Localization
@@ -86,7 +87,7 @@ class Journey(ABC):
     def __init__(self, parts: Parts, task: Task) -> None:
         self.task = task
         self.route: Route | None = None
-        self.controller = Controller(parts.settings)
+        self.controller = Controller(parts.settings, self.may_leave_path)
         self._parts = parts
         self._phase = Phase.WAITING
         self._time: float | None = None
@@ -114,7 +115,7 @@ class Journey(ABC):
             return STILL
         if self.route is self._look_round and not self._is_unsure():
             self.route = self._route_along(self.route.line.points)
-        velocity = self.controller.step(self.route, situation, self.may_leave_path)
+        velocity = self.controller.step(self.route, situation)
         self._phase = Phase.DRIVING if self.route.legs else Phase.SETTLING
         self._record(self.route, situation, seconds)
         if self._phase is Phase.SETTLING:

@@ -11,8 +11,8 @@ from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.planning import NO_MAP
 from bugbot_astar.autopilot.review import Answer, Question, Way, review
 from bugbot_astar.autopilot.task import Goal, Task
-from bugbot_astar.control.controller import Hindrance, Situation
 from bugbot_astar.control.retreat import retreat
+from bugbot_astar.control.situation import Hindrance, Situation
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason, Status
@@ -67,9 +67,9 @@ class PlannedJourney(Journey):
         return super()._missing_input(now)
 
     def _steer(self, now: float, situation: Situation) -> None:
-        if self._is_retreating and self.route and self.route.legs:
-            if now - self._rethought < RETREAT_TIME or not self._is_blocked:
-                return
+        is_held = self._is_blocked and now - self._rethought > RETREAT_TIME
+        if self._is_retreating and self.route and self.route.legs and not is_held:
+            return
         self._is_retreating = False
         self._pass_goals()
         if self._answer is None:
@@ -86,9 +86,14 @@ class PlannedJourney(Journey):
             if self._stations[0] - self.route.progress > self._parts.settings.scale:
                 return
             del self._stations[0]
-            self.task.goal_index += 1
+            self._next_goal()
             self._needs_plan |= not self._reaches_goal
             super()._begin_goal()
+
+    def _next_goal(self) -> None:
+        self.task.goal_index += 1
+        if self._parts.grid is not None:  # or a long patrol would gather every box that it ever saw
+            self._parts.perception.forget_stale(self._asked)
 
     def _ask(self, now: float, situation: Situation) -> None:
         """Start a review of the path, if one is due."""
@@ -210,7 +215,7 @@ class PlannedJourney(Journey):
         """To the next goal, if there is one to stop at."""
         task = self.task
         if self._stops and task.goal_index + 1 < len(task.goals):
-            task.goal_index += 1
+            self._next_goal()
             self._begin_goal()
             return
         if task.missed:

@@ -29,7 +29,7 @@ class Planning:
         self._lock = threading.Lock()
         self._planner: Planner | None = None
         self._wanted: tuple[GridMap | None, PlannerSettings] = None, settings
-        self._applied = self._wanted
+        self._applied: object = None
 
     @property
     def grid(self) -> GridMap | None:

@@ -10,12 +10,14 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bugbot_astar.control.route import Route
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose, clamp, wrap_angle
+from bugbot_astar.control.situation import Situation
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
 from bugbot_astar.geometry.scan import Sweep
-from bugbot_astar.perception.ground_kernel import Ground
 
 NARROWEST_VIEW = math.radians(30)
 """A narrower sensor would have to stop and turn every few centimetres, so it creeps instead."""
@@ -23,6 +25,9 @@ WIDEST_VIEW = math.radians(170)
 """A sensor with a wider view sees all that lies ahead without turning."""
 VIEW_MARGIN = math.radians(15)
 """A turn slows as it ends, so it aims to bring a spot this far inside the edge of the view."""
+FACING = 0.03
+"""Radians."""
+
 # In units of the robot's scale.
 FAR = 4.0
 STANDOFF = 1.0
@@ -55,49 +60,52 @@ class Gaze:
 
     def __init__(self, settings: DriveSettings) -> None:
         body, self._scale = settings.body, settings.scale
+        self._may_turn = settings.heading_mode == "travel"
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
         half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
         self._flank = half_width + 0.6 * settings.footprint_padding
         self._looked_to = 0.0
+        """The station up to which both flanks are done with."""
         self._side = 0
-        self._facing_since: float | None = None
 
-    def glance(
-        self, route: Route, placement: Pose, pose: Pose, ground: Ground, sweep: Sweep
-    ) -> Glance | None:
-        """For a robot at `pose`, whose newest scan is `sweep`. `placement` is the route's frame."""
+    def glance(self, route: Route, now: Situation) -> Glance | None:
+        """Where to look next, if anywhere."""
+        ground, sweeps = now.surroundings.ground, now.surroundings.sweeps
         first = max(self._looked_to, route.progress + self._abreast)
         last = min(route.progress + FAR * self._scale, route.leg_end + self._abreast)
-        if first >= last or sweep.view < NARROWEST_VIEW:
+        can_look = is_narrow(sweeps) and sweeps[0].view >= NARROWEST_VIEW
+        if not (ground and can_look and self._may_turn and route.headings is None and first < last):
             return None
-        stations = np.arange(first, last, STEP * self._scale)
-        on_path = np.minimum(stations, route.leg_end)
-        centres = placement.transform(route.line.at(on_path)) @ (1, 1j)
-        behind = placement.transform(route.line.at(on_path - self._scale / 2)) @ (1, 1j)
-        courses = np.exp(1j * np.angle(centres - behind))
-        centres += courses * (stations - on_path)
-        spots = centres[:, None] + courses[:, None] * (1j * self._flank, -1j * self._flank)
-
-        is_done = np.asarray(ground.are_seen(spots.view(np.float64).reshape(-1, 2)), np.bool_)
-        from_sensor = spots - complex(*sweep.sensor[:2])
-        middle = sweep.sensor.yaw + sweep.first_angle + (sweep.view - sweep.angle_step) / 2
-        is_in_view = (
-            abs(np.angle(from_sensor * np.exp(-1j * middle))) < sweep.view / 2 - sweep.angle_step
-        )
-        is_done = is_done.reshape(-1, 2) | (is_in_view & (abs(from_sensor) < CLOSE * self._scale))
+        sweep, stations = sweeps[0], np.arange(first, last, STEP * self._scale)
+        spots = self._flanks(route, now.placement, stations)
+        is_seen = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
+        facing = sweep.sensor.yaw + sweep.first_angle + (sweep.view - sweep.angle_step) / 2
+        from_sensor = (spots - complex(*sweep.sensor[:2])) * np.exp(-1j * facing)
+        is_in_view = abs(np.angle(from_sensor)) < sweep.view / 2 - sweep.angle_step
+        is_done = is_seen | (is_in_view & (abs(from_sensor) < CLOSE * self._scale))
         pending = np.flatnonzero(~is_done.all(axis=1))
+        self._looked_to = float(stations[pending[0] if len(pending) else -1])
         if not len(pending):
-            self._looked_to = float(stations[-1])
             return None
-        row = pending[0]
-        self._looked_to = float(stations[row])
-        bearings = np.angle(spots[row] - complex(pose.x, pose.y)) - (middle - sweep.body.yaw)
-        # Keep to one side until it is seen: dither would hide a motor that turns wrongly.
-        if is_done[row, self._side]:
-            self._side = 1 - self._side
-        room = self._looked_to - route.progress - STANDOFF * self._scale
-        return Glance(float(bearings[self._side]), max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
 
-    def give_up(self) -> None:
-        """Pass over the ground that is being looked for."""
-        self._looked_to += STEP * self._scale
+        # Keep to one side until it is seen: dither would hide a motor that turns wrongly.
+        if is_done[pending[0], self._side]:
+            self._side = 1 - self._side
+        to_spot = spots[pending[0], self._side] - complex(*now.predicted[:2])
+        bearing = float(np.angle(to_spot)) - (facing - sweep.body.yaw)
+        room = self._looked_to - route.progress - STANDOFF * self._scale
+        glance = Glance(bearing, max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
+        if room > STEP * self._scale / 2:
+            return glance
+        if abs(wrap_angle(glance.nearest(sweep.body.yaw) - sweep.body.yaw)) < FACING:
+            self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
+        return glance._replace(room=0.0)
+
+    def _flanks(self, route: Route, placement: Pose, stations: Floats) -> NDArray[np.complex128]:
+        """x + iy to the left and right of each station; past the run's end, straight on."""
+        on_run = np.minimum(stations, route.leg_end)
+        centres = placement.transform(route.line.at(on_run)) @ (1, 1j)
+        behind = placement.transform(route.line.at(on_run - self._scale / 2)) @ (1, 1j)
+        courses = np.exp(1j * np.angle(centres - behind))[:, None]
+        offsets = (stations - on_run)[:, None] + (1j * self._flank, -1j * self._flank)
+        return np.asarray(centres[:, None] + courses * offsets)

@@ -6,11 +6,10 @@ import math
 
 import numpy as np
 
-from bugbot_astar.control.controller import Situation
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.perception.clearance_kernel import Clearance
 
 FARTHEST = 0.8
 """Of the robot's scale."""
@@ -24,11 +23,7 @@ def retreat(now: Situation, settings: DriveSettings) -> Floats | None:
 
     Nothing comes nearer on the way than it may.
     """
-    limits, body, pose = now.limits, settings.body, now.pose
-    obstacles = Clearance(
-        now.surroundings.obstacles, body.corners.copy(), body.radius, limits.comfort
-    )
-    obstacles.excuse(*pose, limits.margin)
+    limits, pose, obstacles = now.limits, now.pose, now.clearance(settings.body)
 
     def room(place: Pose) -> float:
         return obstacles.at(*place, 4 * limits.margin)

@@ -13,8 +13,10 @@ cdef class Rollout:
     cdef readonly c.Points trail
     cdef c.Float latency, margin, margin_time, mover_margin, creep, comfort, leeway, top_speed
     cdef readonly c.Float forward, left, turn, least_gap, free_run, mover_cost
-    cdef c.Float wary_speed
+    cdef c.Float room, wary_speed, speed_cap
+    cdef readonly c.Bool yields
     cdef readonly c.Int steps, obstacle
 
+    cdef c.Bool _drive(self) except? -1
     cdef c.Float _heed_movers(self, c.Float time) except? -1
     cdef c.Float _speed_near(self, c.Float gap, c.Float pace, c.Float closing) except? -1

@@ -8,9 +8,8 @@ import bugbot_astar.control.steering_kernel as laws
 import bugbot_astar.perception.clearance_kernel as bodies
 import bugbot_astar.search.native as c
 
-STEP_TIME = 0.1
+STEP = cython.declare(c.Float, 0.1)
 """Seconds."""
-STEP = cython.declare(c.Float, STEP_TIME)
 
 # Every cost is in seconds of delay. These are paid for each second of the rollout:
 STRAYING = cython.declare(c.Float, 0.25)
@@ -28,6 +27,7 @@ STEP_SHORT = cython.declare(c.Float, 0.1)
 """Metres from the robot at which a person halts, at the least."""
 GRAZE = cython.declare(c.Float, 0.8)
 """The share of the margin at which a rollout ends. The stopping check keeps the whole of it."""
+
 MOVER_ROOM = cython.declare(c.Float, 0.45)
 """The metres that a person likes to be given."""
 MOVER_DOUBT = cython.declare(c.Float, 0.05)
@@ -39,7 +39,7 @@ MOVER_DOUBT = cython.declare(c.Float, 0.05)
 class Rollout:
     """Runs the steering law ahead for `horizon` seconds from `start`, among what is known.
 
-    `limits` is a `control.limits.Limits`. All in SI units.
+    `limits` is a `control.limits.Limits`. It goes no faster than `speed_cap`. All in SI units.
     """
 
     def __init__(
@@ -50,74 +50,83 @@ class Rollout:
         movers: c.Points,
         limits: c.Anything,
         horizon: float,
+        speed_cap: float,
     ) -> None:
         self.start, self.steering, self.obstacles, self.movers = start, steering, obstacles, movers
         self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
         self.latency, self.creep, self.top_speed = limits.latency, limits.creep, limits.speed
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
-        self.leeway = limits.leeway
+        self.leeway, self.speed_cap = limits.leeway, speed_cap
         self.trail = np.empty((round(horizon / STEP), 3))
-
-    def cost(self, offset: c.Float, share: c.Float, top_speed: c.Float) -> float:
-        """Drive `offset` to the left of the path, at a `share` of the top speed, or `top_speed`.
-
-        `forward`, `left` and `turn` become the velocity that this asks for first, and `trail`
-        the first `steps` poses. If it meets an `obstacle`, that is after `free_run` metres.
-        """
-        motion: motions.Motion = self.motion
-        steering: laws.Steering = self.steering
-        motion.copy(self.start)
-        steering.offset, steering.share, steering.station = offset, share, 0
+        self.room = self.wary_speed = self.least_gap = self.free_run = self.mover_cost = 0.0
         self.obstacle, self.steps = -1, 0
+
+    def cost(self, offset: c.Float, share: c.Float) -> float:
+        """Drive `offset` to the left of the path, at a `share` of the top speed.
+
+        `forward`, `left` and `turn` become the velocity that this asks for first, which `yields`
+        if a mover holds it back, and `trail` the first `steps` poses. If it meets an `obstacle`,
+        that is after `free_run` metres.
+        """
+        steering: laws.Steering = self.steering
+        self.motion.copy(self.start)
+        steering.offset, steering.share, steering.station = offset, share, 0.0
+        self.obstacle, self.steps = -1, 0
+        self.free_run = self.mover_cost = 0.0
+        self.room = self.least_gap = self.comfort
         self._heed_movers(self.latency)
-        self.free_run = self.mover_cost = 0
-        self.least_gap = self.comfort
+        self.yields = self.wary_speed < self.creep
         count: c.Int = self.trail.shape[0]
-        limit: c.Float = top_speed
-        known_room: c.Float = 0
         paid: c.Float = 0
         discomfort: c.Float = 0
         lateness: c.Float = 0
         step: c.Int
         for step in range(count):
             if self.obstacle < 0:
-                steering.steer(motion, c.fmin(limit, self.wary_speed))
+                self._drive()
                 if not step:
                     self.forward, self.left = steering.forward, steering.left
                     self.turn = steering.turn
-                motion.accelerate(steering.forward, steering.left, steering.turn, STEP)
-                motion.advance(STEP)
-                speed: c.Float = motion.speed()
-                known_room -= (speed + c.fabs(motion.turn) * self.obstacles.outer_radius) * STEP
-                if known_room < self.comfort:
-                    known_room = self.obstacles.gap(
-                        motion.x, motion.y, motion.yaw, 2 * self.comfort
-                    )
-                if known_room < GRAZE * self.margin:
-                    self.obstacle = self.obstacles.nearest
-                    motion.forward = motion.left = 0
-                else:
-                    self.free_run += speed * STEP
-                    self.trail[step, 0], self.trail[step, 1] = motion.x, motion.y
-                    self.trail[step, 2], self.steps = motion.yaw, step + 1
-                self.least_gap = c.fmin(self.least_gap, known_room)
-                # The stopping check will slow it like this in a narrow place.
-                limit = c.fmin(
-                    top_speed, self.creep + c.fmax(known_room - self.margin, 0) / self.margin_time
-                )
-                limit = top_speed if known_room >= self.comfort else limit
+                stray: c.Float = steering.stray / self.leeway
                 discomfort = (
-                    STRAYING
-                    * c.fmin(steering.stray / self.leeway, (steering.stray / self.leeway) ** 2)
-                    + CLOSENESS * c.fmax(1 - known_room / self.comfort, 0) ** 2
-                    + WEAVING * (motion.turn / steering.top_turn) ** 2
+                    STRAYING * stray * c.fmin(stray, 1)
+                    + CLOSENESS * c.fmax(1 - self.room / self.comfort, 0) ** 2
+                    + WEAVING * (self.motion.turn / steering.top_turn) ** 2
                 )
                 lateness = (steering.length - steering.station) / self.top_speed
                 lateness += c.fabs(steering.error) / (2 * steering.top_turn) * steering.is_diff
             self.mover_cost += STEP * self._heed_movers((step + 1) * STEP + self.latency)
-            paid += STEP * discomfort + lateness / count
-        return (paid + lateness) + self.mover_cost
+            paid += STEP * discomfort + lateness / count  # so that sooner is better
+        return paid + lateness + self.mover_cost
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _drive(self) -> c.Bool:
+        """One step under the steering law. `room` is never more than the gap that is left."""
+        motion: motions.Motion = self.motion
+        steering: laws.Steering = self.steering
+        limit: c.Float = c.fmin(self.speed_cap, self.wary_speed)
+        if self.room < self.comfort:  # The stopping check will slow it like this in a narrow place.
+            limit = c.fmin(
+                limit, self.creep + c.fmax(self.room - self.margin, 0) / self.margin_time
+            )
+        steering.steer(motion, limit)
+        motion.accelerate(steering.forward, steering.left, steering.turn, STEP)
+        motion.advance(STEP)
+        self.room -= (motion.speed() + c.fabs(motion.turn) * self.obstacles.outer_radius) * STEP
+        if self.room <= self.comfort:
+            self.room = self.obstacles.gap(motion.x, motion.y, motion.yaw, 2 * self.comfort)
+        self.least_gap = c.fmin(self.least_gap, self.room)
+        if self.room < GRAZE * self.margin:
+            self.obstacle = self.obstacles.nearest
+            motion.forward = motion.left = 0.0
+            return False
+        self.free_run += motion.speed() * STEP
+        self.trail[self.steps, 0], self.trail[self.steps, 1] = motion.x, motion.y
+        self.trail[self.steps, 2] = motion.yaw
+        self.steps += 1
+        return True
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -145,7 +154,8 @@ class Rollout:
             if closing > 0:
                 pace: c.Float = c.sqrt(self.movers[index, 2] ** 2 + self.movers[index, 3] ** 2)
                 self.wary_speed = c.fmin(self.wary_speed, self._speed_near(gap, pace, closing))
-        return CROWDING * (0.5 + speed / self.top_speed) * cost
+        haste: c.Float = 0.5 + speed / self.top_speed
+        return CROWDING * haste * cost
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -156,7 +166,7 @@ class Rollout:
         of the robot's speed that is towards the mover.
         """
         if gap < self.mover_margin:
-            return 0
+            return 0.0
         meeting: c.Float = (gap - self.mover_margin) / (pace + closing * self.motion.speed() + 1e-9)
         braking: c.Float = self.motion.acceleration
         late: c.Float = braking * (NOTICING_TIME - meeting)

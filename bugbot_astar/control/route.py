@@ -1,4 +1,4 @@
-"""A path as the controller drives it: runs and turns on the spot, and how far the robot has come."""
+"""A path as the controller drives it: runs, turns on the spot, and how far the robot has come."""
 
 from __future__ import annotations
 

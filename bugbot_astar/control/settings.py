@@ -51,7 +51,7 @@ class BaseSettings(Footprint):
         if self.command_timeout <= 1 / self.controller_frequency:
             raise ValueError(
                 f"command_timeout ({self.command_timeout:g} s) would stop the robot between two "
-                f"commands at controller_frequency ({self.controller_frequency:g} Hz): raise either."
+                f"commands at controller_frequency ({self.controller_frequency:g} Hz). Raise one."
             )
 
     @classmethod

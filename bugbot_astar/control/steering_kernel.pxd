@@ -19,5 +19,5 @@ cdef class Steering:
     cdef c.Float _course(self, c.Float first, c.Float last) except? -1
     cdef c.Float _speed_for(self, c.Float error) except? -1
 
-cpdef c.Float turn_rate(c.Float error, c.Float gain, c.Float braking, c.Float top) except? -1
+cpdef c.Float closing_rate(c.Float error, c.Float gain, c.Float braking, c.Float top) except? -1
 cdef c.Float _wrapped(c.Float angle) except? -1

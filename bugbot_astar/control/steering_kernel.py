@@ -45,6 +45,8 @@ class Steering:
         self.top_speed, self.top_turn, self.gain = limits.speed, limits.turn_rate, limits.gain
         self.braking, self.turn_braking = limits.braking, limits.turn_braking
         self.speeds = np.empty(path.shape[0])
+        self.lookahead = self.offset = self.share = self.station = self.stray = self.error = 0.0
+        self.forward = self.left = self.turn = self.point_x = self.point_y = 0.0
 
     def look_ahead(self, lookahead: c.Float) -> None:
         """Round corners over this distance, and plan the speeds that their bends then allow."""
@@ -89,17 +91,17 @@ class Steering:
             self.error = _wrapped(course + c.atan2(across, aim) - facing)
             speed = c.fmin(speed, self._speed_for(c.fabs(self.error)))
             self.forward, self.left = self.gear * speed * c.fmax(c.cos(self.error), 0), 0
+            # Gentle on a straight, so as not to chase noise, and firm in a turn.
             gain = c.fmin(c.fmax(0.6 * gain + c.fabs(self.error), 2 * speed / aim), 1.2 * gain)
         else:
             self.error = _wrapped(self._column_at(HEADING, self.station) - motion.yaw)
             speed *= c.fmin(c.fmax(2 - 2 * c.fabs(self.error) / self.yaw_slack, 0), 1)
-            pull: c.Float = c.sqrt(2 * self.braking * c.fabs(across))
-            pull = c.fmin(c.fmax(gain * across, -pull), pull)
+            pull: c.Float = closing_rate(across, gain, self.braking, self.top_speed)
             excess: c.Float = c.sqrt(speed * speed + pull * pull) / c.fmax(limit, 1e-9)
             speed, pull = speed / c.fmax(excess, 1), pull / c.fmax(excess, 1)
             cos, sin = c.cos(course - motion.yaw), c.sin(course - motion.yaw)
             self.forward, self.left = cos * speed - sin * pull, sin * speed + cos * pull
-        self.turn = turn_rate(self.error, gain, self.turn_braking, self.top_turn)
+        self.turn = closing_rate(self.error, gain, self.turn_braking, self.top_turn)
         return True
 
     @cython.cfunc
@@ -139,7 +141,8 @@ class Steering:
         place: c.Float = c.fmin(c.fmax(station / self.spacing, 0), self.path.shape[0] - 1)
         index: c.Int = min(cython.cast(c.Int, place), self.path.shape[0] - 2)
         before: c.Float = self.path[index, column]
-        return before + (place - index) * (self.path[index + 1, column] - before)
+        after: c.Float = self.path[index + 1, column]
+        return before + (place - index) * (after - before)
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -158,13 +161,14 @@ class Steering:
         swing: c.Float = SWING_SHARE * self.lookahead
         if not self.is_diff:
             return c.sqrt(self.braking * swing) / (error + 1e-9)
-        return swing / (error * (1 / self.gain + error / (2 * self.top_turn)) + 1e-9)
+        seconds: c.Float = 1 / self.gain + error / (2 * self.top_turn)
+        return swing / (error * seconds + 1e-9)
 
 
 @cython.ccall
 @cython.exceptval(-1)
-def turn_rate(error: c.Float, gain: c.Float, braking: c.Float, top: c.Float) -> c.Float:
-    """The rad/s that close an `error` in radians quickly, and without overshooting."""
+def closing_rate(error: c.Float, gain: c.Float, braking: c.Float, top: c.Float) -> c.Float:
+    """The speed, or rate of turn, that closes an `error` quickly and without overshooting."""
     most: c.Float = c.fmin(c.sqrt(2 * braking * c.fabs(error)), top)
     return c.fmin(c.fmax(gain * error, -most), most)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points
+from bugbot_astar.geometry.pose import Points, as_points
 
 MAX_PATH_POINTS = 100_000
 FARTHEST = 1e9
@@ -27,8 +27,7 @@ class Polyline:
 
     def at(self, stations: ArrayLike) -> Points:
         """The points at these stations; beyond an end, that end."""
-        line = np.interp(np.atleast_1d(stations), self.stations, self._line)
-        return np.asarray(line).view(np.float64).reshape(-1, 2)
+        return as_points(np.interp(np.atleast_1d(stations), self.stations, self._line))
 
     def nearest(
         self, x: float, y: float, first: float, last: float, slack: float = 0.0

@@ -6,7 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Points = NDArray[np.float64]
 """(n, 2) metres."""
@@ -22,6 +22,11 @@ def rotate(x: float, y: float, angle: float) -> tuple[float, float]:
     """A vector turned anticlockwise by `angle` radians."""
     cos, sin = math.cos(angle), math.sin(angle)
     return cos * x - sin * y, sin * x + cos * y
+
+
+def as_points(line: ArrayLike) -> Points:
+    """Complex numbers x + iy as rows of (x, y)."""
+    return np.ascontiguousarray(line, np.complex128).view(np.float64).reshape(-1, 2)
 
 
 def clamp(value: float, low: float, high: float) -> float:

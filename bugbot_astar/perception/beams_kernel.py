@@ -78,7 +78,8 @@ class Beams:
         self.position = (angle - TAU * c.floor(angle / TAU)) / self.step - 0.5
         self.beam = cython.cast(c.Int, self.position + 0.5)
         self.wedge = cython.cast(c.Int, self.position + 1)
-        return self.beam < self.ranges.shape[0]
+        count: c.Int = self.ranges.shape[0]
+        return self.beam < count
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -86,4 +87,5 @@ class Beams:
         """Whether the beams on both sides went well past the point that was last aimed at."""
         past: c.Float = self.distance * (1 + NOISE_SHARE) + NOISE
         is_hidden: c.Bool = self.ranges[self.beam] != self.ranges[self.beam]
-        return not is_hidden and self.wedge_ranges[self.wedge] > past
+        clear: c.Float = self.wedge_ranges[self.wedge]
+        return clear > past and not is_hidden

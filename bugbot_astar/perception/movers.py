@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points
+from bugbot_astar.geometry.pose import Points, as_points
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.perception.beams_kernel import Beams
 
@@ -198,7 +198,7 @@ def _blobs(sweep: Sweep, beams: Beams, points: Points) -> Blobs:
     return Blobs(
         sweep.time,
         beams,
-        line[fits.repeat(counts)].view(np.float64).reshape(-1, 2),
+        as_points(line[fits.repeat(counts)]),
         np.arange(fits.sum()).repeat(counts[fits]),
         centres[fits],
         radii[fits],

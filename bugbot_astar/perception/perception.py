@@ -17,7 +17,7 @@ from bugbot_astar.perception.ground_kernel import Ground
 from bugbot_astar.perception.memory import ObstacleMemory
 from bugbot_astar.perception.memory_kernel import SIDE
 from bugbot_astar.perception.movers import WIDEST, Tracker
-from bugbot_astar.perception.sensor import Sensor, beams_of, echoes_of
+from bugbot_astar.perception.sensor import RANGE_NOISE, Sensor, beams_of, echoes_of
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.walls import Walls
 from bugbot_astar.planning.settings import PlannerSettings
@@ -27,9 +27,12 @@ MEMORY_CELL = 0.1
 GROUND_CELL = 0.125
 WIDEST_GAP = 0.7
 """Beams that are further apart could miss a corner between them."""
+RANGE = 20.0
 LOOK_AHEAD = 5.0
 """Beyond the stopping distance, for which seen ground and mapped echoes are kept."""
 
+LEAST_RANGE = 2.5
+"""Metres."""
 BEARING_ERROR = 0.04
 """Radians by which a sweep may be turned against the map."""
 MOVER_BLUR = 0.12
@@ -78,8 +81,10 @@ class Perception:
     ) -> None:
         """Take new settings, and forget no obstacle."""
         self._settings, self._scale = settings, scale
-        self._near = min(stopping_distance + LOOK_AHEAD * scale, settings.sensing_range)
-        self.memory.cell = max(MEMORY_CELL * scale, 2 * settings.sensing_range / SIDE)
+        self._near = stopping_distance + LOOK_AHEAD * scale
+        self.range = settings.obstacle_max_range or max(RANGE * scale, LEAST_RANGE, self._near)
+        """The `obstacle_max_range` in force, in metres."""
+        self.memory.cell = max(MEMORY_CELL * scale, 2 * self.range / SIDE)
         self._body = Clearance(NO_POINTS, settings.body.corners.copy(), settings.body.radius, 0.0)
         cell = max(GROUND_CELL * scale, self._near / 100)
         # Ground must stay seen for as long as a slow robot takes to reach it.
@@ -89,8 +94,9 @@ class Perception:
 
     def use_map(self, grid: GridMap | None, zones: Zones, rules: PlannerSettings) -> None:
         """Take a map, whose obstacles are those that the planner's `rules` make so."""
-        extent = max(self._settings.sensing_range, self._near), 1.5 * self.memory.cell
-        self.walls = grid and Walls(grid, rules.lethal_cost_threshold, rules.allow_unknown, *extent)
+        extent = max(self.range, self._near), 1.5 * self.memory.cell
+        solid = rules.lethal_cost_threshold, rules.allow_unknown
+        self.walls = Walls(grid, *solid, *extent) if grid else None
         self._fences = [Walls.of_zone(mask.grid, *extent) for mask in zones.keepouts]
 
     def without_own_parts(self, sweep: Sweep, name: str) -> Sweep:
@@ -113,7 +119,7 @@ class Perception:
             return
         sensor.worked = self._ground.now = now
         # What is further off than this is too vague to steer by.
-        reach = min(self._settings.sensing_range, max(self._near, self._scale / sweep.angle_step))
+        reach = min(self.range, max(self._near, self._scale / sweep.angle_step))
         points, ranges, is_lone = echoes_of(sweep, reach)
         is_mapped = self._explained(points, ranges, sweep.body, correction)
 
@@ -127,7 +133,7 @@ class Perception:
         if sees_floor or sweep.has_echo.any():
             sensor.expect(sweep, points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
         if sensor.has_echoed:
-            self._ground.look(beams, self._near)
+            self._ground.look(beams, min(self._near, self.range))
         self.memory.clear_along(beams, sensor.number, seconds, now)
         kept = is_still & ~(is_mapped & (ranges > self._near))
         self.memory.add(points[kept], is_lone[kept], is_mapped[kept], sensor.number, now)
@@ -138,8 +144,9 @@ class Perception:
         advice = "or set use_scan to false to drive by the map alone."
         if not settings.use_scan:
             return ""
-        if not self._sensors:
-            return f"No scan has come on '{settings.scan_topic}': check scan_topic, {advice}"
+        if len(self._sensors) < max(len(topics := settings.scan_topic.split()), 1):
+            silent = "' or '".join(topic for topic in topics if topic not in self._sensors)
+            return f"No scan has come on '{silent}': check scan_topic, {advice}"
         for name, sensor in self._sensors.items():
             if now - sensor.received > settings.scan_timeout:
                 return f"Scans have stopped coming on '{name}': check the sensor, {advice}"
@@ -151,7 +158,11 @@ class Perception:
         """What lies within `reach` metres of the robot, which stands at `pose`."""
         self._ground.now = now
         self._ground.stand(self._body, *pose)
-        memory = self.memory
+        memory, body = self.memory, self._settings.body
+        if (is_under := memory.within(pose.x, pose.y, body.outer_radius - RANGE_NOISE)).any():
+            gaps = body.gaps(pose.inverse().transform(memory.points[is_under]))
+            is_under[is_under] = gaps < -RANGE_NOISE
+            memory.forget(is_under)  # Nothing can be where the robot is.
         is_near = memory.within(pose.x, pose.y, reach) & memory.is_confirmed
         points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
         parts, is_charted = [points[~is_mapped], points[is_mapped]], False
@@ -160,7 +171,7 @@ class Perception:
             mapped = [self.walls.near(x, y, reach)] if self.walls else []
             is_charted = self.walls is not None and self.walls.is_charted(x, y)
             for fence in self._fences:
-                edge, body = fence.near(x, y, reach), self._settings.body
+                edge = fence.near(x, y, reach)
                 # A robot that is in a zone must be free to leave it.
                 is_astride = (body.gaps(Pose(x, y, yaw).inverse().transform(edge)) < 0).any()
                 if not (is_astride or fence.explain(np.array([(x, y)]), np.zeros(1))[0]):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Body
-from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.geometry.pose import NO_POINTS, Points, as_points
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.perception.beams_kernel import Beams
 
@@ -58,7 +58,7 @@ class Sensor:
         if not len(near):
             return sweep
         ends = sweep.ranges[near] * np.exp(1j * sweep.bearings[near])
-        gaps = body.gaps(sweep.mount.transform(ends.view(np.float64).reshape(-1, 2)))
+        gaps = body.gaps(sweep.mount.transform(as_points(ends)))
         self._own_part_record[near[gaps <= 0]] += 1 - OWN_PART_MEMORY
         # Noise carries a part at the very edge of the body outside it now and then.
         own = near[gaps <= RANGE_NOISE * (self._own_part_record[near] > 0.1)]

@@ -24,7 +24,7 @@ class PerceptionSettings(Footprint):
         kind=float,
         unit="m",
         above=0,
-        derived="20r, at least 2.5 m",
+        derived="20r, or more to stop in",
     )
     obstacle_lifetime: float = setting(
         15.0,
@@ -45,8 +45,3 @@ class PerceptionSettings(Footprint):
         super().__post_init__()
         if self.min_obstacle_height >= self.max_obstacle_height:
             raise ValueError("min_obstacle_height must be less than max_obstacle_height.")
-
-    @property
-    def sensing_range(self) -> float:
-        """The `obstacle_max_range` in force, in metres."""
-        return self.obstacle_max_range or max(20 * self.padded_radius, 2.5)

@@ -80,13 +80,16 @@ class Walls:
         left, right = (int(min(max(across + side, 0), columns)) for side in (-half, half))
         top, bottom = (int(min(max(up + side, 0), rows)) for side in (-half, half))
         cells = self.grid.cells[top:bottom, left:right]
-        # Read as unsigned, unknown cells are over any threshold. The border is the map's edge, or
-        # is out of reach.
+        # Read as unsigned, unknown cells are over any threshold.
         solid = (cells if self._allow_unknown else cells.view(np.uint8)) >= self._threshold
-        self._solid, self._corner = (
-            np.pad(solid, 1, constant_values=self._is_bounded),
-            (left - 1, top - 1),
-        )
+        solid = np.pad(solid, 1, "edge") if solid.size else np.full((2, 2), self._is_bounded)
+        borders = solid[0], solid[-1], solid[:, 0], solid[:, -1]
+        for border, is_edge in zip(
+            borders, (not top, bottom == rows, not left, right == columns), strict=True
+        ):
+            if is_edge:
+                border[:] = self._is_bounded
+        self._solid, self._corner = solid, (left - 1, top - 1)
 
     def _edges(self) -> Points:
         solid, pieces = self._solid, math.ceil(self.grid.resolution / self._spacing)

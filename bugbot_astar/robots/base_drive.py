@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import deque
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, Velocity, clamp
 from bugbot_astar.robots.command import Command, MotorCommand
+from bugbot_astar.robots.command_log import CommandLog
 from bugbot_astar.robots.drive import CONTRARY, STUCK, Drive
 
 DELAYS = np.linspace(0.0, 0.8, 33)
@@ -54,7 +54,13 @@ class BaseDrive(Drive):
         self._sums = np.zeros((2, len(DELAYS), 2))
         """For each delay, and for travel and turning: the sums of asked² and of asked x seen."""
         self._fastest = self._fastest_turn = 0.0
-        self._restart()
+        self._log = CommandLog(2 * DELAYS[-1])
+        self._twist = Velocity()
+        """In force now, with a sudden stop spread over the time that it takes."""
+        self._sample: Pose | None = None
+        self._sample_time = self._pose_time = 0.0
+        self._has_set_off = False
+        self._contrary_time = self._stalled_time = 0.0
 
     @property
     def latency(self) -> float:
@@ -82,15 +88,7 @@ class BaseDrive(Drive):
     def predict(self, pose: Pose) -> Pose:
         if self._stalled_time:
             return pose
-        later = self._clock
-        pending = []
-        for time, velocity in zip(reversed(self._times), reversed(self._sent), strict=True):
-            pending.append((velocity, later - max(time, self._pose_time - self._latency)))
-            if (later := time) <= self._pose_time - self._latency:
-                break
-        for (x, y, yaw), seconds in reversed(pending):
-            pose = pose.moved(x * seconds, y * seconds, yaw * seconds * self._turn_gain)
-        return pose
+        return self._log.replay(pose, self._pose_time - self._latency, self._turn_gain)
 
     def command(self, velocity: Velocity) -> Command:
         self.velocity = self._reachable(velocity)
@@ -108,34 +106,22 @@ class BaseDrive(Drive):
         return Velocity(x, y, wanted.yaw or yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
-        if seconds:
-            self._times.append(self._clock)
-            self._sent.append(self._twist)
-            self._clock += seconds
-            while len(self._times) > 1 and self._times[1] < self._sample_time - DELAYS[-1]:
-                self._times.popleft()
-                self._sent.popleft()
+        self._log.add(self._twist, seconds)
+        now = self._log.now
         if is_new:
-            self._pose_time = self._clock
-        span = self._clock - self._sample_time
-        if self._sample is None or self.still_time > DELAYS[-1] or span > 2 * DELAYS[-1]:
-            self._sample, self._sample_time = pose, self._clock
+            self._pose_time = now
+        span = now - self._sample_time
+        if self._sample is None or self.still_time > DELAYS[-1] or span > DELAYS[-1]:
+            self._sample, self._sample_time = pose, now
             self._has_set_off, self._stalled_time = False, 0.0
         elif is_new and span >= SAMPLE_TIME:
             seen = np.array(self._sample.motion_to(pose)) / span
-            asked = self._mean_commands(span)
-            self._sample, self._sample_time = pose, self._clock
-            return self._compare(asked, seen, span)
+            self._sample, self._sample_time = pose, now
+            return self._compare(self._log.means(span, DELAYS), seen, span)
         return ""
 
-    def _mean_commands(self, span: float) -> Floats:
-        """(delays, 3): the velocity over the last `span` seconds, had the base been so late."""
-        starts = np.array(self._times)
-        ends, last = np.append(starts[1:], self._clock), self._clock - DELAYS[:, None]
-        overlaps = (np.minimum(ends, last) - np.maximum(starts, last - span)).clip(0)
-        return np.asarray(overlaps @ np.array(self._sent) / span)
-
     def _compare(self, asked: Floats, seen: Floats, span: float) -> str:
+        """Set the velocity that was `seen` beside the one that was `asked` at each delay."""
         speed, turn_rate = self.top_speeds
         most = np.hypot(*asked[:, :2].T).max(), abs(asked[:, 2]).max()  # more was a shove
         self._fastest = max(self._fastest, min(math.hypot(*seen[:2]), most[0]))
@@ -184,11 +170,5 @@ class BaseDrive(Drive):
 
     def _restart(self) -> None:
         super()._restart()
-        self._clock = self._pose_time = self._sample_time = 0.0
-        self._times: deque[float] = deque()
-        self._sent: deque[Velocity] = deque()
-        """Each was in force from its time until the next."""
-        self._twist = Velocity()
-        self._sample: Pose | None = None
-        self._has_set_off = False
+        self._twist, self._sample = Velocity(), None
         self._contrary_time = self._stalled_time = 0.0

@@ -86,7 +86,7 @@ class _Costmap:
     async def answer(self, _: Any, reply: Any) -> Any:
         stack, costmap = self._stack, reply.map
         centre = stack.pilot.pose if self._is_local else None
-        reach = stack.pilot.settings.sensing_range
+        reach = stack.pilot.sensing_range
 
         def fill(planner: Planner) -> tuple[Any, None]:
             grid, cells, corner = planner.grid, planner.costmap(), np.zeros(2, int)

@@ -1,4 +1,4 @@
-"""Robots and localisers that misbehave: it stops soon, says why, and blames nothing that is sound."""
+"""When a robot or localiser misbehaves, it stops soon, says why, and blames nothing sound."""
 
 import math
 import random
