@@ -19,6 +19,7 @@ from bugbot_astar.status import Reason
 STALE_TIME = 3.0
 """Seconds. A correction that is not renewed for so long has lost its localiser, for now."""
 MAX_FRAMES = 10_000
+FOOTPRINT = "base_footprint"
 
 Matrix = NDArray[np.float64]
 """4 x 4: it takes points from a child frame to its parent."""
@@ -120,9 +121,10 @@ class Frames:
 
     @property
     def body(self) -> str:
-        """`base_frame`, unless TF has never heard of it and the odometry names another."""
-        is_known = self._base_frame in self._links or self._base_frame in self._parents
-        return self._base_frame if is_known else self._odom_child or self._base_frame
+        """`base_frame`, unless TF has never heard of it and the robot goes by another name."""
+        if self._base_frame in self._links or self._base_frame in self._parents:
+            return self._base_frame
+        return self._odom_child or (FOOTPRINT if FOOTPRINT in self._links else self._base_frame)
 
     def fix(self) -> Fix | None:
         """The newest odometry, or None if none has come."""

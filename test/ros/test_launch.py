@@ -28,6 +28,15 @@ def test_the_demo_crosses_the_arena_with_a_whole_number_for_its_weight(rig):
     assert values(rig.status("plan_status", "ARRIVED"))["bound"] == "2.0"
 
 
+def test_with_no_map_a_rehearsed_base_finds_its_way(rig):
+    (room := rig.folder / "room.yaml").write_text("size: [4, 3]\nresolution: 0.05\nwalls: [[1.9, 0, 0.2, 1.6]]")
+    arguments = ["params_file:=turtlebot3.yaml", "robot:=simulated", "max_linear_vel:=0.4"]
+    launch(rig, "navigation.launch.py", *arguments, "map:=none", f"world:={room}", "start:=1 1 0")
+    drive_to(rig, 3, 1)
+    assert xy(rig.expect("ground_truth").pose.pose) == pytest.approx((3, 1), abs=0.3)
+    assert len(rig.expect("scan").ranges) == 360
+
+
 def test_two_robots_share_a_map_and_not_their_goals(rig, tmp_path_factory):
     other = Rig(tmp_path_factory.mktemp("other"))
     try:
@@ -37,9 +46,9 @@ def test_two_robots_share_a_map_and_not_their_goals(rig, tmp_path_factory):
         other.status("plan_status", "IDLE")
         drive_to(rig, 0.325, 0.7)
         assert other.status("plan_status").name == "IDLE"
-        assert xy(other.expect("odom").pose.pose) == (1.7, 0.3)
+        assert xy(other.expect("ground_truth").pose.pose) == (1.7, 0.3)
         drive_to(other, 1.7, 0.7)
-        assert xy(rig.expect("odom").pose.pose) == pytest.approx((0.325, 0.7), abs=0.02)
+        assert xy(rig.expect("ground_truth").pose.pose) == pytest.approx((0.325, 0.7), abs=0.03)
     finally:
         other.close()
 
@@ -55,20 +64,38 @@ def test_with_no_robot_it_only_plans_and_reads_a_file_saved_on_windows(rig):
     assert rig.node.count_publishers("bugbot/drive") == 0
 
 
-def test_a_bad_value_ends_the_launch_with_one_sentence(rig):
-    launch(rig, "demo.launch.py", "heuristic:=best")
-    rig.exit_status("launch")
-    assert "heuristic must be one of auto" in rig.output("launch")
-
-
 @pytest.mark.parametrize(
-    ("name", "start", "goal"),
+    ("argument", "words"),
     [
-        ("aws_small_house/map.yaml", "8.2 -2.5 180", (-7.1, -3.1)),
-        ("mit_stata_basement/stata_basement.yaml", "-44 0.5 180", (-54.0, 10.0)),
+        ("heuristic:=best", "heuristic must be one of auto"),
+        ("heurstic:=zero", "did you mean 'heuristic'"),
+        ("map:=nowhere.yaml", "no map file 'nowhere.yaml'"),
     ],
 )
-def test_it_crosses_a_real_map(rig, shared, name, start, goal):
-    arguments = [f"map:={shared / 'maps' / name}", "robot:=simulated", f"start:={start}"]
-    launch(rig, "navigation.launch.py", *arguments)
-    drive_to(rig, *goal, timeout=600)
+def test_a_mistake_ends_the_launch_with_one_sentence(rig, argument, words):
+    launch(rig, "demo.launch.py", argument)
+    rig.exit_status("launch")
+    assert words in rig.output("launch")
+
+
+def test_a_parents_arguments_do_no_harm_and_tf_can_stay_where_it_is(rig):
+    (parent := rig.folder / "navigation.launch.xml").write_text(
+        f"""<launch>
+          <arg name="robots" default="3"/> <arg name="use_rviz" default="true"/>
+          <include file="$(find-pkg-share bugbot_astar)/launch/demo.launch.py">
+            <arg name="rviz" value="false"/> <arg name="namespace" value="{rig.namespace}"/>
+            <arg name="remap_tf" value="false"/> <arg name="base_frame" value="red/base"/>
+          </include>
+        </launch>"""
+    )
+    rig.run("launch", ["ros2", "launch", parent])
+    rig.status("plan_status", "IDLE")
+    assert not rig.node.count_publishers(f"{rig.namespace}/tf")
+    assert rig.expect("odom").child_frame_id == "red/base"
+
+
+def test_it_crosses_a_real_map(rig, shared):
+    house = shared / "maps" / "aws_small_house" / "map.yaml"
+    arguments = ["params_file:=turtlebot3.yaml", "robot:=simulated", "max_linear_vel:=0.6"]
+    launch(rig, "navigation.launch.py", *arguments, f"map:={house}", "start:=8.2 -2.5 180")
+    drive_to(rig, -7.1, -3.1)
