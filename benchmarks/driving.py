@@ -91,6 +91,11 @@ def drive(simulation: Simulation, goal: Place, picture: str, is_taken: bool = Fa
         trip.final_error <= settings.xy_goal_tolerance + allowance
         and trip.final_yaw_error <= settings.yaw_goal_tolerance + YAW_ALLOWANCE
     )
+    # People never step aside, so one whom the robot has cornered may stay on the goal.
+    is_taken |= any(
+        math.dist(person.position, goal[:2]) < settings.padded_radius + 2 * person.radius
+        for person in simulation.scene.people
+    )
     is_endless = simulation.pilot.status.active
     is_misjudged = not (trip.arrived or is_endless or (is_taken and trip.reason in BLOCKED))
     found = trip.contacts, trip.arrived and not is_there, is_misjudged, is_endless, False

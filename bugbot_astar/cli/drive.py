@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.loop import ControlLoop
 from bugbot_astar.autopilot.settings import AutopilotSettings
@@ -19,7 +21,7 @@ from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import no_path
 from bugbot_astar.cli.report import Report, failure, progress, tell
-from bugbot_astar.cli.trip_reports import ANIMATIONS, Choice, Runs, report_trip
+from bugbot_astar.cli.trip_reports import ANIMATIONS, Choice, Runs, draw_trip, report_trip
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
@@ -73,6 +75,10 @@ class Errand:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
+    parser.epilog = (
+        "Some defaults depend on the robot. A BugBot is the makers' 12 cm square unless it is given "
+        "a radius or a footprint, and a lidar base has wider padding and tolerances."
+    )
     options.add_map(parser, default="arena")
     waypoints = parser.add_mutually_exclusive_group()
     pose: dict[str, Any] = {"nargs": "+", "type": options.number, "metavar": ("X Y", "DEG")}
@@ -122,6 +128,19 @@ def run(arguments: argparse.Namespace) -> Report:
         try:
             chosen = planner.plan_to_nearest(origin, goals).goal_index
         except PlanningError as error:
+            if _is_animated(arguments):
+                here, body = np.array([start]), driver.body
+                still = Trip(
+                    error.reason,
+                    error.message,
+                    body,
+                    mapped.grid,
+                    pilot.zones,
+                    goals,
+                    poses=here,
+                    believed=here,
+                )
+                return failure(error.reason, error.message, partial(draw_trip, still))
             return no_path(error, planner, origin[:2], [goal[:2] for goal in goals])
     choice = Choice(chosen, len(goals))
     errand = Errand(mapped, world, start, [*waypoints, goals[chosen]], bool(arguments.visit), given)
@@ -157,8 +176,12 @@ def _check_options(arguments: argparse.Namespace, driver: DriverSettings) -> Non
             f"--runs must be at most {MOST_RUNS:,}, which takes hours; a few hundred show the "
             "spread."
         )
-    if arguments.picture and arguments.picture.suffix.lower() in ANIMATIONS:
+    if _is_animated(arguments):
         raise ValueError("An animation is of one trip: leave out --runs, or draw a .png.")
+
+
+def _is_animated(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.picture) and arguments.picture.suffix.lower() in ANIMATIONS
 
 
 def _read_worlds(

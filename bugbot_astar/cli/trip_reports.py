@@ -71,13 +71,11 @@ def report_trip(trip: Trip, choice: Choice) -> Report:
     ]
     if trip.arrived and (caveats := trip.message.removeprefix("Arrived.").strip()):
         lines.append(caveats)
-    if trip.arrived and trip.grid is None:
-        lines.append("With no map, nothing corrects the drift of its odometry.")
     return Report(
         DONE if trip.arrived else NOT_DONE,
         figures,
         "\n".join(lines),
-        partial(_draw_trip, trip),
+        partial(draw_trip, trip),
         complaint="" if trip.arrived else f"{trip.reason}: {trip.message}",
     )
 
@@ -141,7 +139,8 @@ class Runs:
         )
 
 
-def _draw_trip(trip: Trip, file: Path) -> None:
+def draw_trip(trip: Trip, file: Path) -> None:
+    """Save its picture. Nothing for drawing is loaded until then."""
     from bugbot_astar.views.trip_pictures import save_trip
 
     save_trip(trip, file)

@@ -48,6 +48,13 @@ def test_not_arriving_is_status_1(cli, tmp_path, line):
     assert (many.status, [each["seed"] for each in many.json["failures"]]) == (1, [7, 8])
 
 
+@pytest.mark.parametrize("name", ["refused.png", "refused.html"])
+def test_a_goal_that_is_refused_before_the_robot_moves_is_still_drawn(cli, name):
+    result = cli("drive --json --goal 0.74 0.5 --picture", name)
+    assert (result.status, result.json["reason"]) == (1, "GOAL_OCCUPIED")
+    assert Path(name).stat().st_size > 5000
+
+
 def test_runs_are_the_single_drives_of_their_seeds(cli):
     errors = sorted(cli(f"drive --json {SHORT} --seed {n}").json["final_error"] for n in (4, 5, 6))
     result = cli(f"drive --json {SHORT} --seed 4 --runs 3")
