@@ -41,6 +41,8 @@ class Oracle:
             within = np.maximum(self.distance, self.radius) <= reach + EPSILON * size
             self.soft = np.where(within & (reach > 0), np.floor(252 * np.exp(-scaling * excess)), 0)
         self.weight = 1 + settings.cost_travel_multiplier * self.soft / 252
+        if grid.terrain is not None:
+            self.weight *= grid.terrain
 
         surface = walled & ~ndimage.binary_erosion(walled, border_value=1)
         self._squares = np.argwhere(surface)[:, ::-1] - 0.5

@@ -23,6 +23,15 @@ def random_map(random, largest=48):
     return GridMap(cells, 0.05, origin)
 
 
+def random_terrain(grid, random):
+    """The same map with dear boxes, or with a different cost in every cell."""
+    terrain = random.uniform(1, random.choice([1, 1, 4]), grid.cells.shape)
+    for row, column in random.integers(0, grid.cells.shape, (4, 2)):
+        height, width = random.integers(1, 20, 2)
+        terrain[row : row + height, column : column + width] = random.choice([1.5, 3, 1000])
+    return GridMap(grid.cells, grid.resolution, grid.origin, terrain)
+
+
 def random_costs(random):
     """Planner settings that shape the graph."""
     return {

@@ -45,7 +45,11 @@ def run(arguments: argparse.Namespace) -> Report:
             return no_path(error, planner, start, goals)
         seconds = time.perf_counter() - began
 
-    figures = {each.name: getattr(plan, each.name) for each in fields(plan) if each.name != "cells"}
+    figures = {
+        each.name: getattr(plan, each.name)
+        for each in fields(plan)
+        if each.name not in ("cells", "grid")
+    }
     title, caption = f"A path of {plan.length:.2f} m", f"{count(plan.expanded, 'cell')} expanded"
     return Report(
         DONE,

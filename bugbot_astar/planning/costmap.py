@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.maps.grid import OCCUPIED, UNKNOWN
-from bugbot_astar.planning.changes_kernel import changed_boxes
+from bugbot_astar.maps.grid import EPSILON, OCCUPIED, UNKNOWN, GridMap
 from bugbot_astar.planning.inflation import HIGHEST_COST, Inflation
-from bugbot_astar.planning.inflation_kernel import cells_reached, inflate
+from bugbot_astar.planning.inflation_kernel import cells_reached, inflate, translate
+from bugbot_astar.planning.obstacles_kernel import Obstacles
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.graph_kernel import Graph
+from bugbot_astar.search.lanes_kernel import Lanes
 from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.quick_kernel import QuickSearch
 from bugbot_astar.search.sight_kernel import Sight
-
-Box = tuple[int, int, int, int]
-"""The first row, the row after the last, the first column and the column after the last."""
+from bugbot_astar.search.slopes import Slopes
 
 
 @dataclass(frozen=True)
@@ -54,52 +56,100 @@ class CostRules:
         """Which cells are obstacles. Read as unsigned, the unknown ones are over any threshold."""
         return (cells if self.allow_unknown else cells.view(np.uint8)) >= self.lethal_threshold
 
+    def weights(self) -> NDArray[np.float64]:
+        """What a unit of length costs at each level."""
+        weights = 1 + self.multiplier * self.inflation.cost_of_level / HIGHEST_COST
+        if self.inflation.overhang:  # a polygon would rather be where it can turn
+            weights[self.inflation.first_near_level :] += self.multiplier / 2
+        return weights
+
+
+@lru_cache(maxsize=4)
+def _levels(rules: CostRules, farthest: float) -> tuple[NDArray[np.uint8], Slopes]:
+    level_at = rules.inflation.levels_by_squared_distance(farthest)
+    return level_at, Slopes.of(level_at, rules.weights())
+
 
 class Costmap:
-    """A copy of a map's `cells`, the `graph` that they give, and the line check on it."""
+    """A copy of a map's `cells`, the cells that are `sensed` besides, the `graph` that the two
+    give, and the line check on it.
+    """
 
-    def __init__(self, cells: NDArray[np.int8], rules: CostRules) -> None:
+    def __init__(
+        self, cells: NDArray[np.int8], rules: CostRules, terrain: NDArray[np.float64] | None = None
+    ) -> None:
         rows, columns = cells.shape
-        inflation = rules.inflation
-        weights = 1 + rules.multiplier * inflation.cost_of_level / HIGHEST_COST
-        if inflation.overhang:  # a polygon would rather be where it can turn
-            weights[inflation.first_near_level :] += rules.multiplier / 2
         self.cells = cells.copy()
+        self.sensed = np.zeros(cells.shape, bool)
+        self.has_sensed = False
         self.rules = rules
-        self.graph = Graph(rows, columns, weights, rules.diagonals, rules.cut_corners)
-        self.sight = Sight(self.graph, inflation.radius, inflation.first_near_level)
+        self.graph = Graph(
+            rows, columns, rules.weights(), rules.diagonals, rules.cut_corners, terrain
+        )
+        self.sight = Sight(self.graph, rules.inflation.radius, rules.inflation.first_near_level)
         self._bordered: NDArray[np.uint8] = np.asarray(self.graph.levels).reshape(rows + 2, -1)
-        self.levels = self._bordered[1:-1, 1:-1]
-        self._level_at = inflation.levels_by_squared_distance(min(rows, columns) / 2 + 1)
-        self._reach = cells_reached(self._level_at)
-        self._inflate((0, rows, 0, columns), rules.obstacles(cells))
+        self.levels = self.unbordered(self.graph.levels)
+        self.terrain = None if terrain is None else self.unbordered(self.graph.terrain)
+        self._level_at, self.slopes = _levels(rules, min(rows, columns) / 2 + 1)
+        self._lanes = Lanes(self.graph)
+        lethal = rules.obstacles(np.arange(256).astype(np.int8)).view(np.uint8)
+        self._obstacles = Obstacles(
+            self.graph, self.cells, self.sensed.view(np.int8), lethal, cells_reached(self._level_at)
+        )
+        self.clearance = self._obstacles.clearance
+        np.multiply(rules.obstacles(self.cells), np.uint8(OBSTACLE), out=self.levels)
+        inflate(self._lanes, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
 
-    def differences(self, cells: NDArray[np.int8]) -> list[Box]:
-        """Boxes round the places where a map of the same shape differs from this one."""
-        return changed_boxes(self.cells, np.require(cells, np.int8, ["C", "W"]), 2 * self._reach)
+    def suits(self, grid: GridMap) -> bool:
+        """Whether `take_map` can bring it up to date with `grid`, which has the same resolution."""
+        if self.terrain is None or grid.terrain is None:
+            return self.terrain is grid.terrain and grid.cells.shape == self.cells.shape
+        return np.array_equal(self.terrain, grid.terrain)
 
-    def rewrite(self, cells: NDArray[np.int8], boxes: list[Box]) -> tuple[bool, bool]:
-        """Take these boxes from `cells`. Says whether any obstacle came, and whether any went."""
-        came = went = False
-        for box in boxes:
-            window = np.s_[box[0] : box[1], box[2] : box[3]]
-            self.cells[window] = cells[window]
-            before, after = self.levels[window] == OBSTACLE, self.rules.obstacles(cells[window])
-            if (before != after).any():
-                came |= bool((after > before).any())
-                went |= bool((before > after).any())
-                self._inflate(box, after)
-        return came, went
+    def without_sensed(self) -> Costmap:
+        """A new costmap of the mapped obstacles alone."""
+        return Costmap(self.cells, self.rules, self.terrain)
+
+    def quick_search(self, keep_order: bool = True) -> QuickSearch:
+        """A new search of the graph, which goes on seeing its changes."""
+        return QuickSearch(self._lanes, self.slopes.gentle, keep_order)
+
+    def unbordered(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A view of one of the graph's flat arrays by the map's rows and columns."""
+        return np.asarray(values).reshape(self.graph.rows + 2, -1)[1:-1, 1:-1]
+
+    def is_unknown(self, where: Any) -> NDArray[np.bool_]:
+        """Whether a cell, or each cell of a window, is neither mapped nor sensed."""
+        unknown: NDArray[np.bool_] = (self.cells[where] < 0) > self.sensed[where]
+        return unknown
+
+    def take_map(self, cells: NDArray[np.int8]) -> tuple[bool, bool, bool]:
+        """Take a map of the same shape. Says whether any cell changed, whether an obstacle came,
+        and whether one went.
+        """
+        changed, came, went = self._obstacles.take_map(np.require(cells, np.int8, ["C", "W"]))
+        if came or went:
+            self._inflate_stale()
+        return changed, came, went
+
+    def take_sensed(self, points: NDArray[np.float64]) -> bool:
+        """Replace the sensed cells by those that hold these points, in cells. False if that makes
+        no difference to the obstacles.
+        """
+        places = points[:, ::-1] + EPSILON
+        inside = (places >= 0) & (places < self.cells.shape)
+        marks = places[inside[:, 0] & inside[:, 1]].astype(np.intc, order="C")
+        self.has_sensed = len(marks) > 0
+        self._obstacles.take_sensed(marks)
+        return self._inflate_stale()
 
     def published(self) -> NDArray[np.int8]:
         """The costs as Nav2 publishes them: 100 occupied, 99 blocked, 1 to 98, 0, -1 unknown."""
         costs = self.rules.inflation.cost_of_level
         values = np.where(costs > 0, 1 + 97 * (costs - 1) // 251, 0).astype(np.int8)
         values[BLOCKED], values[OBSTACLE] = OCCUPIED - 1, OCCUPIED
-        # Translating bytes is several times as fast as indexing with NumPy.
-        translated = bytearray(self.levels.tobytes()).translate(values.tobytes())
-        result = np.frombuffer(translated, np.int8).reshape(self.cells.shape)
-        np.copyto(result, UNKNOWN, where=(self.cells < 0) & (self.levels != BLOCKED))
+        result = self.unbordered(translate(self.graph.levels, values)).copy()
+        np.copyto(result, UNKNOWN, where=self.is_unknown(...) & (self.levels != BLOCKED))
         return result
 
     def around(
@@ -114,12 +164,8 @@ class Costmap:
         right, bottom = (int(coordinate + reach) + 3 for coordinate in point)
         return self._bordered[top:bottom, left:right], (left - 1, top - 1)
 
-    def _inflate(self, box: Box, obstacles: NDArray[np.bool_]) -> None:
-        top, bottom, left, right = box
-        np.multiply(obstacles, np.uint8(OBSTACLE), out=self.levels[top:bottom, left:right])
-        inflate(self.graph, self._level_at, *self._grown(box, self._reach))
-        self.graph.update_moves(*self._grown(box, self._reach + 1))
-
-    def _grown(self, box: Box, by: int) -> Box:
-        (top, bottom, left, right), (rows, columns) = box, self.cells.shape
-        return max(top - by, 0), min(bottom + by, rows), max(left - by, 0), min(right + by, columns)
+    def _inflate_stale(self) -> bool:
+        boxes = self._obstacles.stale_boxes()
+        if len(boxes):
+            inflate(self._lanes, self._level_at, boxes)
+        return bool(len(boxes))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ Point = tuple[float, float]
 End = tuple[Point, int, float]
 """A path's end in cells, the graph's index of the unblocked cell whose centre it joins, and the
 metres by which it was moved."""
-SLICE = 1024
-"""The clock is read after this many cells have been tried."""
+FIRST_RING = 16.0  # cells
+RING_GROWTH = 1.5
 
 
 class Ends:
@@ -36,22 +36,24 @@ class Ends:
         self.longest_leg = 2 * self._radius + math.sqrt(2)
         """In cells."""
 
-    def start(self, position: Sequence[float]) -> End:
-        """Join a start, in metres, to the grid, backing away from a wall if it must."""
+    def start(self, position: Sequence[float], deadline: float = math.inf) -> End:
+        """Join a start, in metres, to the grid, backing away from a wall if it must.
+
+        `deadline` is a time of `time.monotonic`.
+        """
         point, cell = self._locate(position, "start", Reason.NO_POSE, Reason.START_OUTSIDE_MAP)
         level = self._costmap.levels.item(cell)
         if level < BLOCKED:
             return point, self._costmap.graph.index(*cell), 0.0
-        if level == OBSTACLE and self._costmap.cells[cell] >= 0:
+        if level == OBSTACLE and not self._costmap.is_unknown(cell):
             raise PlanningError(
                 Reason.START_OCCUPIED,
                 f"The start {_show(position)} is on an obstacle: "
                 "move the robot or correct its pose.",
             )
-        squares = self._squares(point, self.longest_leg + self._radius, under_robot=True)
-        way_out = self._nearest(point, self.longest_leg, squares, self._radius)
+        way_out = self._nearest("start", point, self.longest_leg, self._radius, deadline)
         if way_out is None:
-            hint = ", or set allow_unknown" if self._costmap.cells[cell] < 0 else ""
+            hint = ", or set allow_unknown" if self._costmap.is_unknown(cell) else ""
             raise PlanningError(
                 Reason.START_OCCUPIED,
                 f"The start {_show(position)} has no safe way out to a place "
@@ -60,16 +62,13 @@ class Ends:
         return point, self._costmap.graph.index(*way_out), 0.0
 
     def goal(self, position: Sequence[float], deadline: float = math.inf) -> End:
-        """Join a goal, in metres, to the grid, moving it away from a wall if it must.
-
-        `deadline` is a time of `time.monotonic`.
-        """
+        """Join a goal, in metres, to the grid, moving it away from a wall if it must."""
         point, cell = self._locate(position, "goal", Reason.INVALID_GOAL, Reason.GOAL_OUTSIDE_MAP)
         level = self._costmap.levels.item(cell)
         index = self._costmap.graph.index
         if level < self._costmap.rules.inflation.first_near_level:
             return point, index(*cell), 0.0
-        if level == OBSTACLE and self._costmap.cells[cell] < 0:
+        if level == OBSTACLE and self._costmap.is_unknown(cell):
             raise PlanningError(
                 Reason.GOAL_UNKNOWN,
                 f"The goal {_show(position)} is in unknown space: "
@@ -79,13 +78,13 @@ class Ends:
             raise PlanningError(
                 Reason.GOAL_OCCUPIED, f"The goal {_show(position)} is on an obstacle: pick another."
             )
-        if not self._radius or self._costmap.sight.is_clear(*point, *point):
+        if self._fits(point):
             if level < BLOCKED:
                 return point, index(*cell), 0.0
-            squares = self._squares(point, self.longest_leg + self._radius)
-            if way_in := self._nearest(point, self.longest_leg, squares, self._radius):
+            if way_in := self._nearest("goal", point, self.longest_leg, self._radius, deadline):
                 return point, index(*way_in), 0.0
-        if moved := self._visible_centre(point, deadline):
+        tolerance = self._settings.goal_tolerance / self._grid.resolution
+        if moved := self._nearest("goal", point, tolerance, 0.0, deadline):
             centre = (moved[1] + 0.5, moved[0] + 0.5)
             return centre, index(*moved), math.dist(point, centre) * self._grid.resolution
         raise PlanningError(
@@ -94,25 +93,68 @@ class Ends:
             f"{self._settings.goal_tolerance:g} m: pick a goal further from obstacles.",
         )
 
-    def is_safe_leg(self, end: Point, inner: Point) -> bool:
-        """Whether a path may begin or end with this leg, in cells, although it is not clear."""
-        if math.dist(end, inner) > self.longest_leg + EPSILON:
+    def goals(
+        self, positions: Iterable[Sequence[float]], deadline: float
+    ) -> dict[int, tuple[int, Sequence[float], End]]:
+        """By the graph's index of each cell that a usable goal joins: the first such goal's place
+        in `positions`, the goal itself, and its end. With none, raises the first one's refusal.
+        """
+        usable: dict[int, tuple[int, Sequence[float], End]] = {}
+        refusal = None
+        for index, position in enumerate(positions):
+            if index and time.monotonic() > deadline:
+                raise PlanningError(
+                    Reason.TIMEOUT,
+                    f"Only {index:,} goals were checked in {self._settings.max_planning_time:g} s: "
+                    "give fewer, or raise max_planning_time.",
+                )
+            try:
+                end = self.goal(position, deadline)
+                usable.setdefault(end[1], (index, position, end))
+            except PlanningError as error:
+                if error.reason in (Reason.INVALID_GOAL, Reason.TIMEOUT):
+                    raise
+                refusal = refusal or error
+        if not usable:
+            raise refusal or PlanningError(Reason.INVALID_GOAL, "Give a goal.")
+        return usable
+
+    def is_safe_first_leg(self, start: Point, inner: Point) -> bool:
+        """Whether a path may begin with this leg, in cells, although it is not clear."""
+        cell = self._grid.cell_at(*start)
+        if cell is None or (
+            self._costmap.levels[cell] == OBSTACLE and not self._costmap.is_unknown(cell)
+        ):
             return False
-        squares = self._squares(end, self.longest_leg + self._radius, under_robot=True)
-        limit = max(self._radius, EPSILON)
-        at_end = least_clearance(squares, *end, *end, limit)
+        return self._is_safe_leg(start, inner, under_robot=True)
+
+    def is_safe_last_leg(self, inner: Point, goal: Point) -> bool:
+        """Whether a path may end with this leg. The robot must fit at the goal itself."""
+        cell = self._grid.cell_at(*goal)
+        if cell is None or self._costmap.levels[cell] == OBSTACLE or not self._fits(goal):
+            return False
+        return self._is_safe_leg(goal, inner, under_robot=False)
+
+    def _fits(self, point: Point) -> bool:
+        """Whether the robot fits at a point of a cell that is no obstacle."""
+        return not self._radius or self._costmap.sight.is_clear(*point, *point)
+
+    def _is_safe_leg(self, end: Point, inner: Point, under_robot: bool) -> bool:
+        length = math.dist(end, inner)
+        if length > self.longest_leg + EPSILON or not self._fits(inner):
+            return False
+        squares = self._squares(end, length + self._radius, under_robot)
+        _, touches_nothing = first_reachable(squares, *end, np.array([inner]), 0.0)
         # The leg to a point's own centre may pass a corner, which costs it a little clearance.
-        slack = 0.25 if math.dist(end, inner) < 1 else EPSILON
-        needed = max(at_end - slack, min(at_end, EPSILON))
-        return least_clearance(squares, *end, *inner, limit) >= needed and (
-            not self._radius or self._costmap.sight.is_clear(*inner, *inner)
-        )
+        slack = 0.25 if length < 1 else EPSILON
+        needed = least_clearance(squares, *end, *end, self._radius) - slack
+        return touches_nothing and least_clearance(squares, *end, *inner, self._radius) >= needed
 
     def _locate(
         self, position: Sequence[float], name: str, invalid: Reason, outside: Reason
     ) -> tuple[Point, tuple[int, int]]:
         try:
-            x, y = position
+            x, y = position if len(position) != 3 else position[:2]  # a disc has no heading
             x, y = float(x * 1.0), float(y * 1.0)  # the product refuses text
         except (TypeError, ValueError, OverflowError):
             x = y = math.nan
@@ -129,40 +171,35 @@ class Ends:
             f"whose corners are {_show(near)} and {_show(far)}.",
         )
 
-    def _visible_centre(self, point: Point, deadline: float) -> tuple[int, int] | None:
-        """The nearest unblocked cell in sight and within the tolerance."""
-        rows, columns = self._costmap.cells.shape
-        tolerance = min(self._settings.goal_tolerance / self._grid.resolution, rows + columns)
-        # Look nearby first, so that a generous tolerance costs nothing where it is not needed.
-        reach = self._radius / 2 + 1
-        while True:
-            reach = min(2 * reach, tolerance)
-            found = self._nearest(point, reach, self._squares(point, reach), 0.0, deadline)
-            if found or reach == tolerance:
-                return found
-
     def _nearest(
-        self,
-        point: Point,
-        reach: float,
-        squares: NDArray[np.float64],
-        radius: float,
-        deadline: float = math.inf,
+        self, name: str, point: Point, farthest: float, radius: float, deadline: float
     ) -> tuple[int, int] | None:
-        """The nearest unblocked cell within `reach` that `first_reachable` accepts."""
-        levels, corner = self._costmap.around(point, reach)
-        targets = _centres(levels < BLOCKED, corner, point, reach + EPSILON)
-        for first in range(0, len(targets), SLICE):
-            some = targets[first : first + SLICE]
-            if (found := first_reachable(squares, *point, some, radius)) >= 0:
-                return int(some[found, 1]), int(some[found, 0])
-            if time.monotonic() > deadline:
-                raise PlanningError(
-                    Reason.TIMEOUT,
-                    "The robot does not fit at the goal, and no place near it was found in "
-                    f"{self._settings.max_planning_time:g} s: pick another, or lower tolerance.",
-                )
+        """The nearest unblocked cell, no more than `farthest`, that `first_reachable` accepts."""
+        farthest = min(farthest, sum(self._costmap.cells.shape))
+        # Look nearby first, so that a long reach costs nothing where it is not needed.
+        tried, reach = -1.0, min(FIRST_RING, farthest)
+        while tried < farthest:
+            levels, corner = self._costmap.around(point, reach)
+            targets = _centres(levels < BLOCKED, corner, point, tried + EPSILON, reach + EPSILON)
+            if len(targets):
+                squares = self._squares(point, reach + radius, under_robot=name == "start")
+            while len(targets):
+                failed, found = first_reachable(squares, *point, targets, radius)
+                if found:
+                    return int(targets[failed, 1]), int(targets[failed, 0])
+                targets = targets[failed:]
+                self._check_time(name, deadline)
+            tried, reach = reach, min(RING_GROWTH * reach, farthest)
         return None
+
+    def _check_time(self, name: str, deadline: float) -> None:
+        if time.monotonic() > deadline:
+            advice = "move the robot" if name == "start" else "pick another, or lower tolerance"
+            raise PlanningError(
+                Reason.TIMEOUT,
+                f"The robot does not fit at the {name}, and no place near it was found in "
+                f"{self._settings.max_planning_time:g} s: {advice}.",
+            )
 
     def _squares(
         self, point: Point, reach: float, under_robot: bool = False
@@ -172,34 +209,35 @@ class Ends:
         obstacles = levels == OBSTACLE
         if under_robot:
             body = self._settings.body.inner_radius / self._grid.resolution
-            for row, column in self._unknown_within(point, body + EPSILON):
-                obstacles[row - corner[1], column - corner[0]] = False
+            rows, columns = self._unknown_within(point, min(body + EPSILON, reach)).T
+            obstacles[rows - corner[1], columns - corner[0]] = False
         obstacles[1:-1, 1:-1] &= ~(
             obstacles[:-2, 1:-1] & obstacles[2:, 1:-1] & obstacles[1:-1, :-2] & obstacles[1:-1, 2:]
         )
-        return _centres(obstacles, corner, point, math.inf)
+        return _centres(obstacles, corner, point, -1.0, math.inf)
 
-    def _unknown_within(self, point: Point, reach: float) -> list[list[int]]:
+    def _unknown_within(self, point: Point, reach: float) -> NDArray[np.intp]:
         """The (row, column) of each unknown cell that a disc touches."""
-        (x, y), cells = point, self._costmap.cells
+        x, y = point
         top, left = max(int(y - reach), 0), max(int(x - reach), 0)
-        unknown = np.argwhere(cells[top : int(y + reach) + 1, left : int(x + reach) + 1] < 0)
-        unknown += (top, left)
+        window = np.s_[top : int(y + reach) + 1, left : int(x + reach) + 1]
+        unknown = np.argwhere(self._costmap.is_unknown(window)) + np.array([top, left])
         gaps = np.maximum(np.abs(unknown + 0.5 - (y, x)) - 0.5, 0)
-        touched: list[list[int]] = unknown[np.hypot(*gaps.T) <= reach].tolist()
+        touched: NDArray[np.intp] = unknown[np.hypot(*gaps.T) <= reach]
         return touched
 
 
 def _centres(
-    chosen: NDArray[np.bool_], corner: tuple[int, int], point: Point, reach: float
+    chosen: NDArray[np.bool_], corner: tuple[int, int], point: Point, beyond: float, reach: float
 ) -> NDArray[np.float64]:
-    """The (x, y) centres of a window's chosen cells within `reach` of a point, nearest first."""
+    """The (x, y) centres of a window's chosen cells in a ring round a point, nearest first."""
     rows, columns = np.nonzero(chosen)
     x, y = columns + (corner[0] + 0.5), rows + (corner[1] + 0.5)
     distances = np.hypot(x - point[0], y - point[1])
-    order = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= reach)]
+    in_ring = np.flatnonzero((distances > beyond) & (distances <= reach))
+    order = in_ring[np.argsort(distances[in_ring], kind="stable")]
     return np.column_stack((x[order], y[order]))
 
 
 def _show(position: Sequence[float]) -> str:
-    return "({:g}, {:g})".format(*(round(float(value), 3) + 0.0 for value in position))
+    return "({:g}, {:g})".format(*(round(float(value), 3) + 0.0 for value in position[:2]))

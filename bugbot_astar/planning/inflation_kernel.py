@@ -5,11 +5,13 @@ their squares are whole numbers. The time per cell does not depend on the inflat
 """
 
 import math
+from typing import Any
 
 import cython
 import numpy as np
 
 import bugbot_astar.search.graph_kernel as graphs
+import bugbot_astar.search.lanes_kernel as lanes
 import bugbot_astar.search.native as c
 from bugbot_astar.search import layout
 
@@ -21,50 +23,81 @@ def cells_reached(level_at: c.Bytes) -> int:
     return math.isqrt(len(level_at)) // 2 + 1
 
 
-def inflate(
-    graph: graphs.Graph, level_at: c.Bytes, top: c.Int, bottom: c.Int, left: c.Int, right: c.Int
-) -> None:
-    """Recompute the levels in rows top..bottom-1 and columns left..right-1 of the map.
+def inflate(graph_lanes: lanes.Lanes, level_at: c.Bytes, boxes: c.IntPairs) -> None:
+    """Recompute the levels, moves and lanes in each (top, bottom, left, right) box of the map.
 
     `level_at` is indexed by squared distance, and its last entry holds from there on.
     """
+    graph: graphs.Graph = graph_lanes.graph
     levels: c.Bytes = graph.levels
     reach: c.Int = cells_reached(level_at)
-    # The obstacles that matter, in rows and columns that count the border.
-    first_row: c.Int = max(top + 1 - reach, 0)
-    height: c.Int = min(bottom + 1 + reach, graph.rows + 2) - first_row
-    first_column: c.Int = max(left + 1 - reach, 0)
-    width: c.Int = min(right + 1 + reach, graph.stride) - first_column
-    corner: c.Int = first_row * graph.stride + first_column
-
     # Cells to the nearest obstacle in the same column: first looking down, then up as well.
     far: c.Short = reach + 1
-    downward: c.Shorts = np.empty(height * width, np.uint16)
-    vertical: c.Shorts = np.full(width, far, np.uint16)
-    squared: c.Ints = np.empty(width, np.intc)
-    edges: c.Ints = np.empty(width, np.intc)
-    heights: c.Floats = np.empty(width)
-    takeovers: c.Floats = np.empty(width)
+    downward: c.Shorts = np.empty(_largest_window(graph, boxes, reach), np.uint16)
+    vertical: c.Shorts = np.empty(graph.stride, np.uint16)
+    squared: c.Ints = np.empty(graph.stride, np.intc)
+    edges: c.Ints = np.empty(graph.stride, np.intc)
+    heights: c.Floats = np.empty(graph.stride)
+    takeovers: c.Floats = np.empty(graph.stride)
     limit: c.Int32 = level_at.shape[0] - 1
+    box: c.Int
     row: c.Int
     x: c.Int
     with cython.nogil:
-        for row in range(height):
-            start: c.Int = corner + row * graph.stride
+        for box in range(boxes.shape[0]):
+            top: c.Int = boxes[box, 0]
+            bottom: c.Int = boxes[box, 1]
+            left: c.Int = boxes[box, 2]
+            right: c.Int = boxes[box, 3]
+            # The obstacles that matter, in rows and columns that count the border.
+            first_row: c.Int = max(top + 1 - reach, 0)
+            height: c.Int = min(bottom + 1 + reach, graph.rows + 2) - first_row
+            first_column: c.Int = max(left + 1 - reach, 0)
+            width: c.Int = min(right + 1 + reach, graph.stride) - first_column
+            corner: c.Int = first_row * graph.stride + first_column
             for x in range(width):
-                further: c.Short = vertical[x] + (vertical[x] < far)
-                vertical[x] = 0 if levels[start + x] == OBSTACLE else further
-                downward[row * width + x] = vertical[x]
-        for row in range(height - 1, top - first_row, -1):
-            for x in range(width):
-                further = vertical[x] + 1
-                vertical[x] = min(further, downward[row * width + x])
-                squared[x] = min(_squared_distance(vertical[x]), limit)
-            if row + first_row <= bottom:
-                _look_sideways(squared, reach, edges, heights, takeovers)
-                start = corner + row * graph.stride
-                for x in range(left + 1 - first_column, right + 1 - first_column):
-                    levels[start + x] = level_at[squared[x]]
+                vertical[x] = far
+            for row in range(height):
+                start: c.Int = corner + row * graph.stride
+                for x in range(width):
+                    further: c.Short = vertical[x] + (vertical[x] < far)
+                    vertical[x] = 0 if levels[start + x] == OBSTACLE else further
+                    downward[row * width + x] = vertical[x]
+            for row in range(height - 1, top - first_row, -1):
+                for x in range(width):
+                    further = vertical[x] + 1
+                    vertical[x] = min(further, downward[row * width + x])
+                    squared[x] = min(_squared_distance(vertical[x]), limit)
+                if row + first_row <= bottom:
+                    _look_sideways(squared, width, reach, edges, heights, takeovers)
+                    start = corner + row * graph.stride
+                    for x in range(left + 1 - first_column, right + 1 - first_column):
+                        levels[start + x] = level_at[squared[x]]
+        for box in range(boxes.shape[0]):
+            graph.update_moves(boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3])
+            graph_lanes.update(boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3])
+
+
+def translate(levels: c.Bytes, value_of_level: c.SignedBytes) -> Any:
+    """Each level's entry in a table, without the GIL."""
+    result = np.empty(levels.shape[0], np.int8)
+    values: c.SignedBytes = result
+    cell: c.Int
+    with cython.nogil:
+        for cell in range(levels.shape[0]):
+            values[cell] = value_of_level[levels[cell]]
+    return result
+
+
+def _largest_window(graph: graphs.Graph, boxes: c.IntPairs, reach: c.Int) -> int:
+    """The most cells that any box has, together with the obstacles that matter to it."""
+    largest: c.Int = 0
+    box: c.Int
+    for box in range(boxes.shape[0]):
+        height: c.Int = min(boxes[box, 1] - boxes[box, 0] + 2 * reach, graph.rows + 2)
+        width: c.Int = min(boxes[box, 3] - boxes[box, 2] + 2 * reach, graph.stride)
+        largest = max(largest, height * width)
+    return largest
 
 
 @cython.cfunc
@@ -79,7 +112,12 @@ def _squared_distance(cells: c.Int32) -> c.Int32:
 @cython.nogil
 @cython.exceptval(check=False)
 def _look_sideways(
-    squared: c.Ints, reach: c.Int, edges: c.Ints, heights: c.Floats, takeovers: c.Floats
+    squared: c.Ints,
+    width: c.Int,
+    reach: c.Int,
+    edges: c.Ints,
+    heights: c.Floats,
+    takeovers: c.Floats,
 ) -> c.Void:
     """Lower one row's squared distances to take in the obstacles of the other columns.
 
@@ -87,7 +125,6 @@ def _look_sideways(
     Only edges between unequal columns can be the nearest. The first loop keeps the parabolas that
     form the lower envelope, each with the x at which it takes over; the second reads them off.
     """
-    width: c.Int = squared.shape[0]
     count: c.Int = 0
     edge: c.Int
     for edge in range(1, width):

@@ -4,6 +4,8 @@ Lengths and points are in cells. `squares` holds the (x, y) centres of the obsta
 nearest first.
 """
 
+from typing import Any
+
 import cython
 
 import bugbot_astar.search.native as c
@@ -15,6 +17,7 @@ EPSILON = cython.declare(c.Float, grid.EPSILON)
 STRETCH = cython.declare(c.Float, 0.25)
 # A leg may begin on an obstacle's very edge, so it is judged from this far along.
 FIRST_STEP = cython.declare(c.Float, 1e-3)
+WORK = cython.declare(c.Int, 100_000)  # squares measured
 
 
 def least_clearance(
@@ -26,42 +29,63 @@ def least_clearance(
 
 def first_reachable(
     squares: c.Points, x: c.Float, y: c.Float, targets: c.Points, radius: c.Float
-) -> int:
-    """The first target whose leg from (x, y) touches nothing, and along which clearance never
-    falls while it is below `radius`. -1 if there is none.
+) -> Any:
+    """Look for a target whose leg from (x, y) touches nothing, and along which clearance never
+    falls while it is below `radius`.
+
+    It stops after about a millisecond. Returns how many targets failed, and whether the next fits.
     """
-    index: c.Int
-    found: c.Int = -1
+    failed: c.Int = 0
+    work: c.Int = 0
+    found: c.Bool = False
     with cython.nogil:
-        for index in range(targets.shape[0]):
-            if _backs_away(squares, x, y, targets[index, 0] - x, targets[index, 1] - y, radius):
-                found = index
-                break
-    return found
+        while failed < targets.shape[0] and work < WORK and not found:
+            dx: c.Float = targets[failed, 0] - x
+            dy: c.Float = targets[failed, 1] - y
+            untouched: c.Int = _squares_missed(squares, x, y, dx, dy)
+            work += untouched + 1
+            if untouched == squares.shape[0]:
+                stretches: c.Int = _stretches_until_fall(squares, x, y, dx, dy, radius)
+                work += stretches * squares.shape[0]
+                found = stretches == 0
+            failed += not found
+    return failed, found
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _backs_away(
-    squares: c.Points, x: c.Float, y: c.Float, dx: c.Float, dy: c.Float, radius: c.Float
-) -> c.Int:
-    length: c.Float = max(c.sqrt(dx * dx + dy * dy), FIRST_STEP)
-    done: c.Float = FIRST_STEP / length
+def _squares_missed(squares: c.Points, x: c.Float, y: c.Float, dx: c.Float, dy: c.Float) -> c.Int:
+    """How many squares come before the first that the leg touches. Mostly that is a near one."""
+    done: c.Float = FIRST_STEP / max(c.sqrt(dx * dx + dy * dy), FIRST_STEP)
     ax: c.Float = x + done * dx
     ay: c.Float = y + done * dy
-    # Most legs that fail run into something near, which this finds after a few squares.
+    count: c.Int = squares.shape[0]
     index: c.Int
-    for index in range(squares.shape[0]):
+    for index in range(count):
         if sights.gap(ax, ay, x + dx, y + dy, squares[index, 0], squares[index, 1]) < EPSILON:
-            return False
+            return index
+    return count
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def _stretches_until_fall(
+    squares: c.Points, x: c.Float, y: c.Float, dx: c.Float, dy: c.Float, radius: c.Float
+) -> c.Int:
+    """In which stretch of the leg, counting from 1, its clearance first falls; 0 if in none."""
+    length: c.Float = max(c.sqrt(dx * dx + dy * dy), FIRST_STEP)
+    done: c.Float = FIRST_STEP / length
+    stretches: c.Int = 0
     while radius and done < 1:
-        done = min(done + STRETCH / length, 1.0)
+        ax: c.Float = x + done * dx
+        ay: c.Float = y + done * dy
+        done, stretches = min(done + STRETCH / length, 1.0), stretches + 1
         least: c.Float = _clearance(squares, ax, ay, x + done * dx, y + done * dy, radius)
         if least < _clearance(squares, ax, ay, ax, ay, radius) - EPSILON:
-            return False
-        ax, ay = x + done * dx, y + done * dy
-    return True
+            return stretches
+    return 0
 
 
 @cython.cfunc

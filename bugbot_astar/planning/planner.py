@@ -2,31 +2,34 @@
 
 from __future__ import annotations
 
+import threading
 import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
+from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.ends import End, Ends
 from bugbot_astar.planning.polygon.planner import PolygonPlanner
-from bugbot_astar.planning.result import CostField, Plan, PlanningError
+from bugbot_astar.planning.result import CostField, Plan
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import Smoother
-from bugbot_astar.search.astar_kernel import Search
+from bugbot_astar.search import layout
+from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.search.tables import Tables
-from bugbot_astar.status import Reason
 
 
 class Planner:
     """Inflates `grid` once, then plans on it. All points are (x, y) metres in the map's frame.
 
-    Use a planner from one thread at a time. With `background` off it never starts a thread of its
+    Threads that share a planner take turns. With `background` off it never starts a thread of its
     own, so the same calls give the same answers; its tables then come only from `prepare`, or when
     `heuristic: landmarks` needs them.
     """
@@ -37,45 +40,41 @@ class Planner:
         self.grid = grid
         self.settings = settings or PlannerSettings()
         self._sensed: NDArray[np.float64] = np.empty((0, 2))
+        self._lock = threading.RLock()
         self._tables = Tables(background)
         weakref.finalize(self, self._tables.cancel)
-        self._inflate()
+        self._rebuild()
 
-    def plan(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
-        """A path from `start` to `goal`, or a `PlanningError` that says why there is none."""
-        if self._polygon:
-            return self._polygon.plan(self._plan_for_circle, start, [goal])
-        return self._plan_for_circle(start, goal)
+    def plan(self, start: Sequence[float], goal: Sequence[float], *, record: bool = False) -> Plan:
+        """A path from `start` to `goal`, or a `PlanningError` that says why there is none.
 
-    def _plan_for_circle(self, start: Sequence[float], goal: Sequence[float]) -> Plan:
-        deadline = time.monotonic() + self.settings.max_planning_time
-        first = self._ends.start(start)
-        return self._plan(start, first, [(0, goal, self._ends.goal(goal, deadline))], deadline)
+        With `record`, the method of that name then tells each step of the search.
+        """
+        with self._lock:
+            deadline = self._begin_plan(record)
+            if self._polygon:
+                return self._polygon.plan(partial(self._plan_one, deadline), start, [goal])
+            return self._plan_one(deadline, start, goal)
 
-    def plan_to_nearest(self, start: Sequence[float], goals: Iterable[Sequence[float]]) -> Plan:
+    def plan_to_nearest(
+        self, start: Sequence[float], goals: Iterable[Sequence[float]], *, record: bool = False
+    ) -> Plan:
         """A path to the cheapest of `goals`, in one search; `Plan.goal_index` says which.
 
         Goals that `plan` would refuse are passed over, unless they all are, or are not numbers.
         """
-        if self._polygon:
-            return self._polygon.plan(self._plan_for_circle, start, goals)
-        deadline = time.monotonic() + self.settings.max_planning_time
-        first = self._ends.start(start)
-        usable, refusals = [], []
-        for index, goal in enumerate(goals):
-            try:
-                usable.append((index, goal, self._ends.goal(goal, deadline)))
-            except PlanningError as error:
-                if error.reason in (Reason.INVALID_GOAL, Reason.TIMEOUT):
-                    raise
-                refusals.append(error)
-        if not usable:
-            raise refusals[0] if refusals else PlanningError(Reason.INVALID_GOAL, "Give a goal.")
-        return self._plan(start, first, usable, deadline)
+        with self._lock:
+            deadline = self._begin_plan(record)
+            if self._polygon:
+                return self._polygon.plan(partial(self._plan_one, deadline), start, goals)
+            first = self._ends.start(start, deadline)
+            return self._plan(start, first, self._ends.goals(goals, deadline), deadline)
 
     def prepare(self) -> None:
         """Build the tables that speed up `auto` now, and wait; else they come by themselves."""
-        self._tables.build_now()
+        with self._turn():
+            pass
+        self._tables.build_now()  # other threads may plan meanwhile
 
     def close(self) -> None:
         """Stop building tables in the background. Dropping the planner does so too."""
@@ -83,119 +82,185 @@ class Planner:
 
     def update(self, grid: GridMap) -> bool:
         """Take a newer map, and redo only what changed. False if nothing did."""
-        old, self.grid = self.grid, grid
-        if grid.cells.shape != self._mapped.cells.shape or grid.resolution != old.resolution:
-            self._inflate()
-            return True
-        self._place()
-        boxes = self._mapped.differences(grid.cells)
-        if not boxes and grid.origin == old.origin:
-            return False
-        with self._tables.lock:
-            came, went = self._mapped.rewrite(grid.cells, boxes)
-            if came or went:
-                self._router.graph_changed()
-                self._tables.invalidate(cheaper=went)
-                self._expect_tables()
-        self._mark_sensed()
-        return True
+        with self._lock:
+            intact, self._intact = self._intact, False
+            old, self.grid = self.grid, grid
+            if not (intact and grid.resolution == old.resolution and self._costmap.suits(grid)):
+                self._rebuild()
+                return True
+            with self._tables.lock:
+                changed, came, went = self._costmap.take_map(grid.cells)
+                if came or went:
+                    self._router.graph_changed()
+                    self._tables.invalidate(cheaper=went)
+                    self._expect_tables()
+            self._place()
+            if grid.origin != old.origin:
+                self._mark_sensed()
+            self._intact = True
+            return changed or grid.origin != old.origin
 
     def configure(self, settings: PlannerSettings) -> None:
         """Use other settings from now on. The map is inflated again only if they call for it."""
-        self.settings = settings
-        if CostRules.of(settings, self.grid.resolution) == self._mapped.rules:
-            self._apply_settings()
-        else:
-            self._inflate()
+        with self._turn():
+            same_costs = CostRules.of(settings, self.grid.resolution) == self._costmap.rules
+            self._intact, self.settings = False, settings
+            if same_costs:
+                self._apply_settings()
+                self._intact = True
+            else:
+                self._rebuild()
 
     def set_sensed(self, points: ArrayLike) -> bool:
         """Replace the obstacles that are not on the map, each of which occupies its cell.
 
         False if that changes no cell.
         """
-        self._sensed = np.array(points, dtype=np.float64).reshape(-1, 2)
-        return self._mark_sensed()
+        sensed = _checked_points(points)
+        with self._lock:
+            intact, self._intact = self._intact, False
+            self._sensed = sensed
+            if not intact:
+                self._rebuild()
+                return True
+            changed = self._mark_sensed()
+            self._intact = True
+            return changed
 
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
-        if self._polygon:
-            return self._polygon.is_safe(points, headings)
-        legs = self._legs(points)
-        return all(
-            self._live.sight.is_clear(*one, *other)
-            or (index == 0 and self._ends.is_safe_leg(one, other))
-            or (index == len(legs) - 1 and self._ends.is_safe_leg(other, one))
-            for index, (one, other) in enumerate(legs)
-        )
+        with self._turn():
+            if self._polygon:
+                return self._polygon.is_safe(_checked_points(points), headings)
+            legs = self._legs(points)
+            return all(
+                self._costmap.sight.is_clear(*one, *other)
+                or (index == 0 and self._ends.is_safe_first_leg(one, other))
+                or (index == len(legs) - 1 and self._ends.is_safe_last_leg(one, other))
+                for index, (one, other) in enumerate(legs)
+            )
 
     def path_cost(self, points: ArrayLike) -> float:
         """A path's cost-weighted length in metres."""
-        weigh = self._live.sight.weigh
-        return self.grid.resolution * sum(weigh(*one, *other) for one, other in self._legs(points))
+        with self._turn():
+            weigh, legs = self._costmap.sight.weigh, self._legs(points)
+            return self.grid.resolution * sum(weigh(*one, *other) for one, other in legs)
 
     def clearance(self, x: float, y: float, limit: float) -> float:
         """Metres to the nearest obstacle on the map, at most `limit`; 0 in one or off the map."""
-        point, resolution = self.grid.to_grid(x, y), self.grid.resolution
-        if self.grid.cell_at(*point) is None:
-            return 0.0
-        return min(self._mapped.sight.clearance(*point, limit / resolution) * resolution, limit)
+        with self._turn():
+            point, resolution = self.grid.to_grid(x, y), self.grid.resolution
+            if self.grid.cell_at(*point) is None:
+                return 0.0
+            return min(self._costmap.clearance(*point, limit / resolution) * resolution, limit)
 
     def costmap(self) -> NDArray[np.int8]:
         """The costs as Nav2 publishes them: 100 occupied, 99 blocked, 1 to 98, 0, -1 unknown."""
-        return self._live.published()
+        with self._turn():
+            return self._costmap.published()
 
     def cost_field(self, goal: Sequence[float]) -> CostField:
         """The true cost from every cell to `goal`, among the mapped obstacles alone."""
-        graph, shape = self._mapped.graph, (self._mapped.graph.rows + 2, -1)
-        _, target, _ = Ends(self.grid, self._mapped, self.settings).goal(goal)
-        reached, costs = Search(graph).flood(target)
-        field = np.full(len(graph.levels), np.inf)
-        field[reached] = costs * self.grid.resolution
-        return CostField(
-            (target // graph.stride - 1, target % graph.stride - 1),
-            field.reshape(shape)[1:-1, 1:-1],
-            np.asarray(graph.weights)[self._mapped.levels],
-            np.array(graph.moves).reshape(shape)[1:-1, 1:-1],
-        )
+        with self._turn():
+            mapped = self._costmap.without_sensed() if self._costmap.has_sensed else self._costmap
+            _, target, _ = Ends(self.grid, mapped, self.settings).goal(goal)
+            flood = mapped.quick_search(keep_order=False)
+            flood.begin([target], [])
+            while not flood.advance(1 << 18):
+                pass
+            row, column = divmod(target, mapped.graph.stride)
+            rates = np.take(mapped.graph.weights, mapped.levels)
+            return CostField(
+                (row - 1, column - 1),
+                mapped.unbordered(flood.costs(self.grid.resolution / layout.STRAIGHT)),
+                rates if mapped.terrain is None else rates * mapped.terrain,
+                mapped.unbordered(mapped.graph.moves).copy(),
+            )
 
     def expansions(self) -> NDArray[np.int32]:
         """The (row, column) of the cells that the last search expanded, in order."""
-        return self._router.expansions()
+        with self._turn():
+            return self._router.expansions()
+
+    def record(self) -> SearchRecord:
+        """Each step of the last search, found or not. It must have been run with `record=True`."""
+        with self._turn():
+            return self._router.record()
+
+    @property
+    def effort(self) -> tuple[int, int]:
+        """The last search's `Plan.expanded` and `Plan.reexpanded`, even if it found no plan."""
+        with self._turn():
+            return self._router.effort
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Wait for other threads, and mend whatever an interrupted change left half done."""
+        with self._lock:
+            if not self._intact:
+                self._rebuild()
+            yield
+
+    def _begin_plan(self, record: bool) -> float:
+        """Returns the plan's deadline. For speed, a plan holds the lock itself, not a `_turn`."""
+        if not self._intact:
+            self._rebuild()
+        self._router.start_record(record)
+        return time.monotonic() + self.settings.max_planning_time
+
+    def _plan_one(self, deadline: float, start: Sequence[float], goal: Sequence[float]) -> Plan:
+        """A plan for a disc, which may be a polygon's inner circle."""
+        first, last = self._ends.start(start, deadline), self._ends.goal(goal, deadline)
+        return self._plan(start, first, {last[1]: (0, goal, last)}, deadline)
 
     def _plan(
         self,
         start: Sequence[float],
         first: End,
-        goals: list[tuple[int, Sequence[float], End]],
+        goals: dict[int, tuple[int, Sequence[float], End]],
         deadline: float,
     ) -> Plan:
-        cells, cost, expanded, reached = self._router.route(
-            first[1], [end[1] for _, _, end in goals], self._tables, self._as_mapped, deadline
-        )
+        router, metres = self._router, self.grid.resolution
+        cells, cost, expanded, reexpanded = router.route(first[1], list(goals), deadline)
+        reached = self._costmap.graph.index(cells.item(-1, 0), cells.item(-1, 1))
         index, goal, (last, _, offset) = goals[reached]
         points, length = self._smoother.join(*first[0], cells, *last)
         # The ends are the caller's own numbers, not their round trip through the grid's frame.
-        points[0, 0], points[0, 1] = start
+        points[0, 0], points[0, 1] = start[0], start[1]
         if not offset:
-            points[-1, 0], points[-1, 1] = goal
-        metres, bound = self.grid.resolution, self._router.bound
-        return Plan(points, length * metres, cells, cost * metres, bound, expanded, offset, index)
+            points[-1, 0], points[-1, 1] = goal[0], goal[1]
+        return Plan(
+            points,
+            length * metres,
+            cells,
+            cost * metres,
+            router.bound,
+            expanded,
+            offset,
+            index,
+            None,
+            reexpanded,
+            router.landmarks is not None,
+            self.grid,
+        )
 
     def _legs(self, points: ArrayLike) -> list[tuple[tuple[float, float], tuple[float, float]]]:
-        corners = [(x, y) for x, y in self.grid.points_to_grid(points).tolist()]
+        corners = [(x, y) for x, y in self.grid.points_to_grid(_checked_points(points)).tolist()]
         return list(pairwise(corners * 2 if len(corners) == 1 else corners))
 
-    def _inflate(self) -> None:
-        self._mapped = Costmap(self.grid.cells, CostRules.of(self.settings, self.grid.resolution))
-        self._tables.use(self._mapped.graph)
-        self._plan_on(self._mapped)
-        self._mark_sensed()
-
-    def _plan_on(self, costmap: Costmap) -> None:
-        self._live = costmap
-        self._as_mapped = True
-        self._router = Router(costmap)
+    def _rebuild(self) -> None:
+        """Derive everything anew from the map, the settings and the sensed points."""
+        self._intact = False
+        rules = CostRules.of(self.settings, self.grid.resolution)
+        costmap = self._costmap = Costmap(self.grid.cells, rules, self.grid.terrain)
+        with self._tables.lock:
+            self._tables.use(lambda: costmap.quick_search(keep_order=False))
+            self._tables.invalidate(cheaper=True)
+        self._tables_share_costmap = True
+        self._router = Router(costmap, self._tables)
         self._apply_settings()
+        self._mark_sensed()
+        self._intact = True
 
     def _apply_settings(self) -> None:
         self._router.configure(self.settings, self.grid.resolution)
@@ -205,31 +270,42 @@ class Planner:
     def _place(self) -> None:
         """Set up the parts that know where the map lies in the world."""
         smooth = self.settings.smooth_path and self.settings.connectivity != "four"
-        self._smoother = Smoother(self._live.sight, smooth, self.grid.placement)
-        self._ends = Ends(self.grid, self._live, self.settings)
-        self._polygon = (
-            PolygonPlanner(self.grid, self._live, self.settings)
-            if self.settings.footprint
-            else None
-        )
+        self._smoother = Smoother(self._costmap.sight, smooth, self.grid.placement)
+        self._ends = Ends(self.grid, self._costmap, self.settings)
+        self._polygon = None
+        if self.settings.footprint:
+            self._polygon = PolygonPlanner(self.grid, self._costmap, self.settings)
 
     def _expect_tables(self) -> None:
         if self._router.uses_tables:
             self._tables.build_later()
 
     def _mark_sensed(self) -> bool:
-        """Sensed obstacles go on a second costmap, so that the tables outlive them."""
-        if self._live is self._mapped and not len(self._sensed):
+        costmap = self._costmap
+        if self._tables_share_costmap and not len(self._sensed):
             return False
-        cells = self._mapped.cells.copy()
-        points = self.grid.points_to_grid(self._sensed) + EPSILON
-        inside = ((points >= 0) & (points < cells.shape[::-1])).all(axis=1)
-        columns, rows = points[inside].astype(int).T
-        cells[rows, columns] = OCCUPIED
-        if self._live is self._mapped:
-            self._plan_on(Costmap(self._mapped.cells, self._mapped.rules))
-        self._as_mapped = not len(rows)
-        changed = any(self._live.rewrite(cells, self._live.differences(cells)))
+        if self._tables_share_costmap:
+            # Sensed obstacles come and go, and landmarks must never overestimate.
+            self._tables.use(lambda: costmap.without_sensed().quick_search(keep_order=False))
+            self._tables_share_costmap = False
+        with np.errstate(over="ignore", invalid="ignore"):
+            changed = costmap.take_sensed(self.grid.points_to_grid(self._sensed))
         if changed:
             self._router.graph_changed()
         return changed
+
+
+def _checked_points(points: ArrayLike) -> NDArray[np.float64]:
+    """A copy as an (n, 2) array. One point, or none, may be given flat."""
+    try:
+        array = np.array(points, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Points must be rows of two numbers, x and y: {error}") from None
+    if array.shape in ((0,), (2,)):
+        array = array.reshape(-1, 2)
+    if array.ndim != 2 or array.shape[1] != 2:
+        raise ValueError(f"Points must be rows of x and y, of shape (n, 2), not {array.shape}.")
+    if not np.isfinite(array).all():
+        index = int(np.isfinite(array).all(axis=1).argmin())
+        raise ValueError(f"Points must be finite, but point {index} is {array[index].tolist()}.")
+    return array

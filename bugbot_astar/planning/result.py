@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.pictured import Pictured
 from bugbot_astar.status import Reason
 
 
-@dataclass(eq=False)
-class Plan:
+@dataclass(eq=False, repr=False)
+class Plan(Pictured):
     """A path, and what it took to find it."""
 
     points: NDArray[np.float64]
@@ -32,6 +34,18 @@ class Plan:
     """Which of several goals the path leads to."""
     headings: NDArray[np.float64] | None = None
     """A footprint's yaw at each point, unwrapped; None where any heading fits all the way."""
+    reexpanded: int = 0
+    """How often a cell was taken from the queue again, because a cheaper route to it turned up."""
+    used_tables: bool = False
+    """Whether the search had landmark tables."""
+    grid: GridMap | None = None
+    """The map that it was planned on."""
+
+    def __repr__(self) -> str:
+        return (
+            f"Plan({self.length:.3f} m through {len(self.points):,} points, "
+            f"cost {self.cost:.3f}, {self.expanded:,} cells expanded)"
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,24 +11,31 @@ from numpy.typing import NDArray
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search import heuristics
+from bugbot_astar.search import heuristics, layout
 from bugbot_astar.search.any_angle_kernel import AnyAngleSearch
 from bugbot_astar.search.astar_kernel import Search
 from bugbot_astar.search.estimate_kernel import Estimate
+from bugbot_astar.search.landmarks_kernel import Landmarks
+from bugbot_astar.search.quick_kernel import QuickSearch
+from bugbot_astar.search.record import MOST_PUSHES, SearchRecord
+from bugbot_astar.search.record_kernel import Recorder
 from bugbot_astar.search.regions_kernel import Regions
 from bugbot_astar.search.tables import Tables
 from bugbot_astar.status import Reason
 
 # The clock is read after this many cells; sooner where a cell takes far longer.
 SLICE = 8192
-SLOW_SLICE = 256
+ANY_ANGLE_SLICE = 256
+FUNCTION_SLICE = 16
 # Finding the regions takes about as long as expanding this share of the map's cells.
 REGIONS_WORTH = 1 / 32
+WEIGHTS = {"dijkstra": 1.0, "greedy": math.inf, "breadth_first": 0.0}
+"""What stands for each algorithm but A* in `Search.configure`."""
 
 
 def proven_bound(settings: PlannerSettings) -> float:
     """The worst ratio of a route's cost to the optimum that is proven for these settings."""
-    if settings.connectivity == "any" or settings.algorithm == "greedy":
+    if settings.connectivity == "any" or settings.algorithm in ("greedy", "breadth_first"):
         return math.inf
     if settings.algorithm == "dijkstra":
         return 1.0
@@ -41,66 +48,73 @@ def proven_bound(settings: PlannerSettings) -> float:
 class Router:
     """Finds routes between the cells of one costmap."""
 
-    def __init__(self, costmap: Costmap) -> None:
+    def __init__(self, costmap: Costmap, tables: Tables) -> None:
         self._costmap = costmap
+        self._tables = tables
         self._search: Search | None = None
         self._regions: Regions | None = None
-        self._in_use: tuple[object, object] | None = None
+        self._recorder: Recorder | None = None
+        self._reverse = False
 
     def configure(self, settings: PlannerSettings, resolution: float) -> None:
         """Search as `settings` say from now on. `resolution` is in metres."""
-        self._settings = settings
+        self._settings, self._resolution = settings, resolution
         self.bound = proven_bound(settings)
-        name = "zero" if settings.algorithm == "dijkstra" else settings.heuristic
-        self._quickest = name == "auto" and settings.algorithm == "astar"
-        self.needs_landmarks = name == "landmarks"
-        self.uses_tables = self.needs_landmarks or (
-            self._quickest and settings.connectivity != "any"
-        )
+        informed = settings.algorithm in ("astar", "greedy")
+        name = settings.heuristic if informed else "zero"
+        self._auto = name == "auto" and settings.algorithm == "astar"
+        self._quick = self._auto and settings.connectivity != "any"
+        self._needs_landmarks = name == "landmarks"
+        self.uses_tables = self._needs_landmarks or self._quick
         self._form: str | heuristics.Heuristic = name
+        self._slice = ANY_ANGLE_SLICE if settings.connectivity == "any" else SLICE
         if callable(name):
-            self._form = heuristics.in_cells(name, resolution)
+            self._form, self._slice = heuristics.in_cells(name, resolution), FUNCTION_SLICE
         elif name in ("auto", "landmarks"):
             self._form = heuristics.FITTING[settings.connectivity]
-        self._weight = math.inf if settings.algorithm == "greedy" else settings.weight
-        if name == "zero":
-            self._weight = 1.0  # there is nothing to weigh
-        self._slice = SLOW_SLICE if callable(name) or settings.connectivity == "any" else SLICE
-        self._in_use = None
+        # With no estimate there is nothing to weigh.
+        self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
+        self._estimate: Estimate | None = None
+        self.landmarks: Landmarks | None = None
+        """Those that the last search had."""
 
     def graph_changed(self) -> None:
         """Forget what was known of the costmap's regions."""
         self._regions = None
 
-    def route(
-        self, start: int, goals: list[int], tables: Tables, as_mapped: bool, deadline: float
-    ) -> tuple[NDArray[np.int32], float, int, int]:
-        """The route's cells, its cost in cells, the cells expanded, and the goal's index.
+    def start_record(self, wanted: bool) -> None:
+        """Forget the last record, and keep one of the next search if it is `wanted`."""
+        self._recorder = Recorder(len(self._costmap.graph.levels), MOST_PUSHES) if wanted else None
 
-        `as_mapped` says that the costmap has no obstacle that the tables lack. `deadline` is a time
-        of `time.monotonic`.
+    def route(
+        self, start: int, goals: list[int], deadline: float
+    ) -> tuple[NDArray[np.int32], float, int, int]:
+        """The route's cells, its cost in cells, and the counts of expansions and re-expansions.
+
+        `deadline` is a time of `time.monotonic`.
         """
-        if self.needs_landmarks and tables.landmarks is None:
-            self._wait_for(tables)
-        search = self._configured_search(tables, as_mapped)
-        reverse = (
-            self._quickest and len(goals) == 1 and self._estimate.favours_reverse(start, goals[0])
-        )
-        search.begin(*((goals, [start]) if reverse else ([start], goals)))
-        if as_mapped:
-            self._regions = self._regions or tables.regions
+        if self._needs_landmarks and self._tables.landmarks is None:
+            self._wait_for_tables(deadline)
+        landmarks = self._tables.landmarks if self.uses_tables else None
+        search, estimate = self._search, self._estimate
+        if search is None or estimate is None or landmarks is not self.landmarks:
+            search, estimate = self._set_up(landmarks)
+        # From many goals to the one start, the estimate costs no more than for one goal.
+        reverse = self._quick and (len(goals) > 1 or estimate.favours_reverse(start, goals[0]))
+        self._reverse, search.recorder = reverse, self._recorder
+        if reverse:
+            search.begin(goals, [start])
+        else:
+            search.begin([start], goals)
+        steps = self._slice if reverse else self._slice // len(goals) + 1
         joined = False
-        while not search.advance(self._slice):
+        while not search.advance(steps):
             if not joined and (regions := self._regions_if_worthwhile(search)):
                 joined = regions.joins(start, goals)
                 if not joined:
                     break
             if time.monotonic() > deadline:
-                raise PlanningError(
-                    Reason.TIMEOUT,
-                    f"No path was found in {self._settings.max_planning_time:g} s: "
-                    "raise max_planning_time or the weight.",
-                )
+                raise self._timeout(search)
         if search.reached < 0:
             raise PlanningError(
                 Reason.NO_VALID_PATH,
@@ -109,46 +123,91 @@ class Router:
                 f"{'' if self._settings.allow_unknown else ' and unknown space'}.",
             )
         cells, cost = search.route(reverse)
-        return cells, cost, search.expanded, search.reached
+        return cells, cost, search.expanded, search.reexpanded
+
+    @property
+    def effort(self) -> tuple[int, int]:
+        """How many cells the last search expanded, and how often it expanded one again."""
+        return (self._search.expanded, self._search.reexpanded) if self._search else (0, 0)
 
     def expansions(self) -> NDArray[np.int32]:
         """The (row, column) of the cells that the last search expanded, in order."""
         if self._search is None:
             return np.empty((0, 2), np.int32)
-        order = np.asarray(self._search.order)[: self._search.expanded]
+        return self._rows_and_columns(np.asarray(self._search.order)[: self._search.expanded])
+
+    def record(self) -> SearchRecord:
+        """What the last search did."""
+        if (recorder := self._recorder) is None:
+            raise ValueError("The last search was not recorded: call plan with record=True.")
+        cells, parents, pushed_by = np.array(recorder.links[: recorder.pushes]).T
+        cells, parents = self._rows_and_columns(cells), self._rows_and_columns(parents)
+        g, h, f = np.asarray(recorder.costs)[: recorder.pushes].T / layout.STRAIGHT
+        breadth_first, metres = self._weight == 0, self._resolution
+        return SearchRecord(
+            cells,
+            parents,
+            g * metres,
+            h * metres,
+            f if breadth_first else f * metres,
+            pushed_by,
+            np.abs(cells - parents).max(axis=1) > (1 if self._quick else math.inf),
+            np.array(recorder.taken[: recorder.expansions]),
+            reverse=self._reverse,
+            in_order=not self._quick,
+            complete=recorder.complete,
+            oldest_first=breadth_first,
+        )
+
+    def _rows_and_columns(self, indices: NDArray[np.int32]) -> NDArray[np.int32]:
         stride = self._costmap.graph.stride
-        cells: NDArray[np.int32] = np.column_stack(np.divmod(order - (stride + 1), stride))
+        cells: NDArray[np.int32] = np.column_stack(np.divmod(indices - (stride + 1), stride))
         return cells
 
-    def _configured_search(self, tables: Tables, as_mapped: bool) -> Search:
-        landmarks = tables.landmarks if self.uses_tables else None
-        jumps = tables.jumps if self._quickest and as_mapped else None
-        search, in_use = self._search, self._in_use
-        if search and in_use and in_use[0] is landmarks and in_use[1] is jumps:
-            return search
-        graph, any_angle = self._costmap.graph, self._settings.connectivity == "any"
-        if search is None or any_angle != isinstance(search, AnyAngleSearch):
-            search = AnyAngleSearch(graph, self._costmap.sight) if any_angle else Search(graph)
-        self._estimate = Estimate(graph.stride, self._form, landmarks)
-        weight = self._weight
-        if self._quickest:
+    def _set_up(self, landmarks: Landmarks | None) -> tuple[Search, Estimate]:
+        costmap, search = self._costmap, self._search
+        if self._quick:
+            search = search if type(search) is QuickSearch else costmap.quick_search()
+        elif self._settings.connectivity != "any":
+            search = search if type(search) is Search else Search(costmap.graph)
+        elif type(search) is not AnyAngleSearch:
+            search = AnyAngleSearch(costmap.graph, costmap.sight)
+        estimate, weight = Estimate(costmap.graph.stride, self._form, landmarks), self._weight
+        if self._auto:
+            estimate.climb(costmap.graph, costmap.slopes)
             # Landmarks are so tight that a weight only slows the search, and 1 keeps any bound.
             weight = 1.0 if landmarks else max(weight, 1.0)
-        bound = self.bound if weight == self._weight else 1.0
-        search.configure(self._estimate, weight, bound, self._quickest)
-        if self._quickest:
-            search.jump_with(jumps)
-        self._search, self._in_use = search, (landmarks, jumps)
-        return search
+        search.configure(estimate, weight, self.bound if weight == self._weight else 1.0)
+        self._search, self._estimate, self.landmarks = search, estimate, landmarks
+        return search, estimate
 
     def _regions_if_worthwhile(self, search: Search) -> Regions | None:
-        if self._regions is None and search.expanded >= REGIONS_WORTH * self._costmap.cells.size:
+        if not self._costmap.has_sensed and self._tables.regions:
+            return self._tables.regions
+        effort = search.expanded + search.reexpanded
+        if self._regions is None and effort >= REGIONS_WORTH * self._costmap.cells.size:
             self._regions = Regions(self._costmap.graph)
         return self._regions
 
-    def _wait_for(self, tables: Tables) -> None:
-        if not tables.build_now(self._settings.max_planning_time):
+    def _wait_for_tables(self, deadline: float) -> None:
+        if not self._tables.build_now(deadline):
+            self._tables.build_later(settle=False)
             raise PlanningError(
                 Reason.TIMEOUT,
                 "The landmark tables are still being built: try again, or use heuristic auto.",
             )
+
+    def _timeout(self, search: Search) -> PlanningError:
+        advice = "raise max_planning_time or the weight"
+        if search.reexpanded > search.expanded:
+            advice = (
+                f"the heuristic is not consistent, so {search.expanded:,} cells were expanded "
+                f"{search.expanded + search.reexpanded:,} times. Mend it (audit shows where it "
+                "fails), or raise max_planning_time"
+            )
+        elif self._form == "zero":
+            advice = "raise max_planning_time, or use A* with a heuristic"
+        elif callable(self._form):
+            advice = "a function is slower than a named heuristic, so raise max_planning_time"
+        seconds = self._settings.max_planning_time
+        return PlanningError(Reason.TIMEOUT, f"No path was found in {seconds:g} s: {advice}.")

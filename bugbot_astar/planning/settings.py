@@ -23,8 +23,8 @@ class PlannerSettings(Footprint):
     weight: float = setting(1.0, "w in f = g + w·h.", above=0)
     algorithm: str = setting(
         "astar",
-        "The queue's order: astar is g + w·h, dijkstra is g, greedy is h.",
-        choices=("astar", "dijkstra", "greedy"),
+        "The queue's order: astar is g + w·h, dijkstra is g, greedy is h, breadth_first is steps.",
+        choices=("astar", "dijkstra", "greedy", "breadth_first"),
     )
     connectivity: str = setting(
         "eight", "A cell's neighbours; any is any-angle search.", choices=("four", "eight", "any")

@@ -26,13 +26,17 @@ class AnyAngleSearch(astar.Search):
 
     def __init__(self, graph: graphs.Graph, sight: sights.Sight) -> None:
         astar.Search.__init__(self, graph)
-        self.any_angle = True  # takes full effect with `configure`
         self.sight = sight
         self.corners = np.empty(len(graph.levels), np.intc)
 
+    def configure(self, estimate: object, weight: float, bound: float) -> None:
+        """As for any search, but no cell is expanded twice."""
+        astar.Search.configure(self, estimate, weight, bound)
+        self.reopen = False
+
     def route(self, reverse: c.Bool) -> c.Route:
         """The (row, column) of each corner from the start to the goal, and their cost in cells."""
-        cell: c.Int = self.estimate.goals[self.reached]
+        cell: c.Int = self.reached
         corners = [cell]
         while self.corners[cell] != cell:
             cell = self.corners[cell]
@@ -60,11 +64,7 @@ class AnyAngleSearch(astar.Search):
             neighbour: c.Int = cell + self.graph.offsets[direction]
             if not self.graph.moves[cell] >> direction & 1 or self.cost_to(neighbour) >= cost:
                 continue
-            stepped: c.Word = (
-                self.cost_to(neighbour)
-                + self.graph.half_steps[direction & 1][self.graph.levels[neighbour]]
-                + self.graph.half_steps[direction & 1][self.graph.levels[cell]]
-            )
+            stepped: c.Word = self.cost_to(neighbour) + self.graph.step(cell, direction)
             if stepped < best or (stepped == best and self.corners[cell] == cell):
                 best, self.corners[cell] = stepped, neighbour
             corner: c.Int = self.corners[neighbour]
@@ -76,6 +76,8 @@ class AnyAngleSearch(astar.Search):
             if leg <= budget + ROUNDING:
                 best = min(best, self.cost_to(corner) + cython.cast(c.Word, leg * STRAIGHT))
                 self.corners[cell] = corner
+        if self.recorder is not None:
+            self.recorder.amend(cell, self.corners[cell], best)
         return best
 
 

@@ -86,14 +86,14 @@ def _expand(field: CostToGo, cell: c.Int) -> c.Int:
     spent: c.Float = field.costs[cell]
     field.costs[cell] *= -1
     field.frontier = max(field.frontier, spent - 1 + _to_aim(field, cell))
-    here: c.Float = field.graph.weights[field.graph.levels[cell]]
+    here: c.Float = field.graph.rate(cell)
     moves: c.Int = field.graph.moves[cell]
     count: c.Int = 0
     direction: c.Int
     for direction in range(8):
         other: c.Int = cell + field.graph.offsets[direction]
         if moves >> direction & 1 and field.costs[other] >= 0:
-            rate: c.Float = (here + field.graph.weights[field.graph.levels[other]]) / 2
+            rate: c.Float = (here + field.graph.rate(other)) / 2
             count = _offer(field, count, other, spent + rate * (ROOT_2 if direction & 1 else 1.0))
     return field.queue.push(field.batch, field.keys, count)
 

@@ -5,10 +5,12 @@ from typing import Any
 import cython
 import numpy as np
 
+import bugbot_astar.search.graph_kernel as graphs
 import bugbot_astar.search.native as c
 from bugbot_astar.search import layout
 
 _FORMS = ("zero", "octile", "euclidean", "manhattan", "chebyshev")
+ZERO = cython.declare(c.Int, _FORMS.index("zero"))
 OCTILE = cython.declare(c.Int, _FORMS.index("octile"))
 EUCLIDEAN = cython.declare(c.Int, _FORMS.index("euclidean"))
 MANHATTAN = cython.declare(c.Int, _FORMS.index("manhattan"))
@@ -24,14 +26,18 @@ BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 class Estimate:
     """A closed form by name, or a function of the offsets in cells that answers in cells.
 
-    With `landmarks` (a `Landmarks`), the estimate is the greater of that and their bound.
+    With `landmarks` (a `Landmarks`), the estimate is the greater of that and their bound. It is in
+    whole units, so that a function ties exactly as the closed form that it equals does.
     """
 
     def __init__(self, stride: int, form: Any, landmarks: Any = None) -> None:
         self.stride = stride
         self.form = FUNCTION if callable(form) else _FORMS.index(str(form))
         self.function = form
+        self.diagonal = 2 * STRAIGHT if self.form == MANHATTAN else DIAGONAL
+        self.least_surcharge = 0.0
         self.landmark_count, self.quantum = 0, 0.0
+        self.use_landmarks = landmarks is not None
         if landmarks is not None:
             self.landmark_count, self.quantum = landmarks.count, landmarks.quantum
             self.blocks, self.distances = landmarks.blocks, landmarks.distances
@@ -40,11 +46,16 @@ class Estimate:
         self.goal_rows: c.Ints = np.empty(1, np.intc)
         self.goal_columns: c.Ints = np.empty(1, np.intc)
 
+    def climb(self, graph: graphs.Graph, slopes: Any) -> None:
+        """Add to the closed form what the graph's `Slopes` make any route pay."""
+        self.levels, self.climbs = graph.levels, slopes.climbs
+        self.least_surcharge = slopes.least_surcharge
+
     def aim(self, goals: c.Indices) -> None:
         """Estimate the cost to the nearest of these cells from now on."""
-        self.goal_count = len(goals)
-        if self.goal_count > self.goals.shape[0]:
+        if len(goals) > self.goals.shape[0]:
             self.goals, self.goal_rows, self.goal_columns = np.empty((3, len(goals)), np.intc)
+        self.goal_count = len(goals)
         goal: c.Int
         for goal in range(self.goal_count):
             self.goals[goal] = goals[goal]
@@ -69,24 +80,36 @@ class Estimate:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def prefetch(self, cell: c.Int) -> c.Int:
-        """Start loading what `add` will need for an unblocked cell."""
-        if self.landmark_count:
-            c.prefetch(cython.address(self.distances[_table_row(self, cell)]))
-        return 0
+    def at(self, cell: c.Int) -> c.Float:
+        """The estimate at an unblocked cell, in the search's units."""
+        if self.form == ZERO or not self.goal_count:
+            return 0.0
+        nearest: c.Float = _towards(self, cell, 0)
+        goal: c.Int
+        for goal in range(1, self.goal_count):
+            nearest = min(nearest, _towards(self, cell, goal))
+        return nearest
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
     def add(self, cells: c.Ints, keys: c.Floats, count: c.Int, share: c.Float) -> c.Int:
-        """Add `share` × the estimate, in the search's units, to the keys of `count` cells."""
+        """Add `share` × `at` to the keys of `count` cells."""
         index: c.Int
-        goal: c.Int
-        for index in range(count if self.goal_count else 0):
-            nearest: c.Float = _towards(self, cells[index], 0)
-            for goal in range(1, self.goal_count):
-                nearest = min(nearest, _towards(self, cells[index], goal))
-            keys[index] += share * nearest
+        if not (self.least_surcharge and self.goal_count == 1 and self.form in (OCTILE, MANHATTAN)):
+            for index in range(count if self.goal_count else 0):
+                keys[index] += share * self.at(cells[index])
+            return 0
+        # The quick search's case, with nothing left to decide for each cell.
+        for index in range(count if self.use_landmarks else 0):
+            c.prefetch(cython.address(self.distances[_table_row(self, cells[index])]))
+        for index in range(count):
+            cell: c.Int = cells[index]
+            length: c.Float = _grid_length(self, _across(self, cell, 0), _up(self, cell, 0))
+            cost: c.Float = length + _surcharge(self, cell, self.goals[0], length)
+            if self.use_landmarks:
+                cost = c.fmax(cost, _landmark_bound(self, cell, self.goals[0]))
+            keys[index] += share * cost
         return 0
 
 
@@ -95,23 +118,60 @@ class Estimate:
 @cython.nogil
 @cython.exceptval(-1)
 def _towards(estimate: Estimate, cell: c.Int, goal: c.Int) -> c.Float:
-    across: c.Float = c.fabs(cell % estimate.stride - estimate.goal_columns[goal])
-    up: c.Float = c.fabs(cell // estimate.stride - estimate.goal_rows[goal])
-    cost: c.Float = 0.0
-    if estimate.form == OCTILE:
-        cost = DIAGONAL * c.fmin(across, up) + STRAIGHT * c.fabs(across - up)
-    elif estimate.form == EUCLIDEAN:
+    across: c.Float = _across(estimate, cell, goal)
+    up: c.Float = _up(estimate, cell, goal)
+    cost: c.Float
+    if estimate.form == EUCLIDEAN:
         cost = STRAIGHT * c.sqrt(across * across + up * up)
-    elif estimate.form == MANHATTAN:
-        cost = STRAIGHT * (across + up)
     elif estimate.form == CHEBYSHEV:
         cost = STRAIGHT * c.fmax(across, up)
     elif estimate.form == FUNCTION:
-        # Whole units, so that a function that is exact ties as the search's own costs do.
-        cost = c.floor(STRAIGHT * _call_function(estimate, across, up) + 0.5)
-    if estimate.landmark_count:
+        cost = STRAIGHT * _call_function(estimate, across, up)
+    else:
+        cost = _grid_length(estimate, across, up)
+    if estimate.least_surcharge:
+        cost += _surcharge(estimate, cell, estimate.goals[goal], cost)
+    if estimate.use_landmarks:
         cost = c.fmax(cost, _landmark_bound(estimate, cell, estimate.goals[goal]))
-    return cost
+    return c.floor(cost + 0.5)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _across(estimate: Estimate, cell: c.Unsigned, goal: c.Int) -> c.Float:
+    column: c.Int32 = cell % cython.cast(c.Unsigned, estimate.stride)
+    return c.fabs(column - estimate.goal_columns[goal])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _up(estimate: Estimate, cell: c.Unsigned, goal: c.Int) -> c.Float:
+    row: c.Int32 = cell // cython.cast(c.Unsigned, estimate.stride)
+    return c.fabs(row - estimate.goal_rows[goal])
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _grid_length(estimate: Estimate, across: c.Float, up: c.Float) -> c.Float:
+    """Octile, or Manhattan where a diagonal counts as two straight steps."""
+    return estimate.diagonal * c.fmin(across, up) + STRAIGHT * c.fabs(across - up)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _surcharge(estimate: Estimate, cell: c.Int, goal: c.Int, length: c.Float) -> c.Float:
+    """A route goes down to open floor and up again, or pays a surcharge along all its length."""
+    here: c.Float = estimate.climbs[estimate.levels[cell]]
+    there: c.Float = estimate.climbs[estimate.levels[goal]]
+    return c.fmin(here + there, c.fmax(c.fabs(here - there), estimate.least_surcharge * length))
 
 
 @cython.cfunc
@@ -124,7 +184,7 @@ def _landmark_bound(estimate: Estimate, cell: c.Int, goal: c.Int) -> c.Float:
     there: c.Int = _table_row(estimate, goal)
     widest: c.Short = 0
     landmark: c.Int
-    for landmark in range(estimate.landmark_count):
+    for landmark in range(estimate.landmark_count & ~7):  # says that whole vectors will do
         one: c.Short = estimate.distances[here + landmark]
         other: c.Short = estimate.distances[there + landmark]
         difference: c.Short = max(one, other) - min(one, other)

@@ -9,15 +9,15 @@ from typing import Any
 import cython
 import numpy as np
 
-import bugbot_astar.search.astar_kernel as astar
-import bugbot_astar.search.graph_kernel as graphs
 import bugbot_astar.search.native as c
+import bugbot_astar.search.quick_kernel as quick
 from bugbot_astar.search import layout
 
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 LARGEST = cython.declare(c.Float, 65535)
-COUNTS = (4, 8, 16, 32)
+COUNTS = (8, 16, 32)
 CACHE_LINE = 64  # bytes
+SLICE = 1 << 17  # cells
 
 
 class Landmarks:
@@ -25,29 +25,31 @@ class Landmarks:
 
     The costs are rounded down to multiples of `quantum`. Each of the `regions` has landmarks of
     its own, each as far as can be from those before it. There are as many as fit in `budget`
-    bytes, but at least four. `check` is called often, and raises to abandon the work.
+    bytes, but at least eight. They are ready once `fill` has run to its end.
     """
 
-    def __init__(self, graph: graphs.Graph, regions: Any, budget: int, check: c.Check) -> None:
-        self.blocks, stored = _pack_blocks(regions, len(graph.levels))
+    def __init__(self, regions: Any, cell_count: int, budget: int) -> None:
+        self.blocks, stored = _pack_blocks(regions, cell_count)
         self.count = max([COUNTS[0]] + [each for each in COUNTS if 2 * each * stored <= budget])
         # Aligned, so that reading a cell's distances never takes two trips to memory.
         memory = np.zeros(stored * self.count + CACHE_LINE, np.uint16)
         self.distances = memory[-memory.ctypes.data % CACHE_LINE // 2 :]
         self.quantum = 1.0
 
-        search: astar.Search = astar.Search(graph, record=False)
+    def fill(self, search: Any, regions: Any) -> Any:
+        """A generator that floods the graph from each landmark, and yields every few ms."""
         labels = np.unique(regions.labels)
-        farthest = regions.starts.copy()
-        # The first flood starts from any cell, only to find one at the rim.
-        for round_number, column in enumerate([0, *range(self.count)]):
+        farthest = regions.starts.copy()  # a region's first cell is on its rim
+        for column in range(self.count):
             search.begin(farthest[labels].tolist(), [])
-            while not search.advance(1 << 18):
-                check()
-            check()
-            if round_number < 2:
-                self.quantum = max(search.dearest / LARGEST, 1.0)
-            _record(self, search, regions, column, farthest)
+            while not search.advance(SLICE):
+                yield
+            if not column:
+                self.quantum = _quantum(search)
+            for first in range(0, len(regions.starts), SLICE // 64):
+                _store(self, search, regions, column, first, first + SLICE // 64)
+                yield
+            _find_farthest(self, regions, column + 1, farthest)
 
 
 def _pack_blocks(regions: Any, size: int) -> Any:
@@ -59,31 +61,60 @@ def _pack_blocks(regions: Any, size: int) -> Any:
     return (-np.cumsum(empty) << BLOCK_BITS).astype(np.intc), int((~empty).sum()) << BLOCK_BITS
 
 
-def _record(
-    table: Landmarks, search: astar.Search, regions: Any, column: c.Int, farthest: c.Ints
+def _quantum(search: quick.QuickSearch) -> float:
+    """No two cells are more than twice the first flood's reach apart, and few come near that."""
+    return max(1.5 * search.dearest / LARGEST, 1.0)
+
+
+def _store(
+    table: Landmarks,
+    search: quick.QuickSearch,
+    regions: Any,
+    column: c.Int,
+    first_run: c.Int,
+    end_run: c.Int,
 ) -> None:
-    """Store a finished flood in `column`, and note each region's farthest cell from all so far."""
+    """Copy some runs of a finished flood into `column`."""
+    starts: c.Ints = regions.starts
+    ends: c.Ints = regions.ends
+    blocks: c.Ints = table.blocks
+    distances: c.Shorts = table.distances
+    count: c.Int = table.count
+    scale: c.Float = 1 / table.quantum
+    run: c.Int
+    cell: c.Int
+    with cython.nogil:
+        for run in range(first_run, min(end_run, starts.shape[0])):
+            shift: c.Int = blocks[starts[run] >> BLOCK_BITS]  # a run has no empty block within it
+            for cell in range(starts[run], ends[run]):
+                cost: c.Long = (search.states[cell] >> c.FLAG_BITS) - search.base
+                # Capping a distance cannot widen a difference, so the bound survives it.
+                capped: c.Float = c.fmin(cost * scale, LARGEST)
+                distances[(shift + cell) * count + column] = cython.cast(c.Short, capped)
+
+
+def _find_farthest(table: Landmarks, regions: Any, filled: c.Int, farthest: c.Ints) -> None:
+    """Note each region's next landmark, from among the ends and middles of its runs."""
     starts: c.Ints = regions.starts
     ends: c.Ints = regions.ends
     labels: c.Ints = regions.labels
     blocks: c.Ints = table.blocks
     distances: c.Shorts = table.distances
     count: c.Int = table.count
-    quantum: c.Float = table.quantum
-    records: c.Shorts = np.zeros(len(starts), np.uint16)
+    records: c.Floats = np.zeros(len(starts))
     run: c.Int
-    cell: c.Int
+    half: c.Int
     entry: c.Int
     with cython.nogil:
         for run in range(starts.shape[0]):
-            for cell in range(starts[run], ends[run]):
+            for half in range(3):
+                cell: c.Int = starts[run] + half * (ends[run] - 1 - starts[run]) // 2
                 row: c.Int = (blocks[cell >> BLOCK_BITS] + cell) * count
-                # Capping a distance cannot widen a difference, so the bound survives it.
-                nearest: c.Short = cython.cast(
-                    c.Short, min(search.cost_to(cell) / quantum, LARGEST)
-                )
-                distances[row + column] = nearest
-                for entry in range(row, row + column):
-                    nearest = min(nearest, distances[entry])
+                nearest: c.Float = LARGEST
+                total: c.Float = 0.0
+                for entry in range(row, row + filled):
+                    nearest = c.fmin(nearest, distances[entry])
+                    total += distances[entry]
+                nearest *= total
                 if nearest > records[labels[run]]:
                     records[labels[run]], farthest[labels[run]] = nearest, cell

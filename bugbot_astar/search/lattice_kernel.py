@@ -214,7 +214,7 @@ def _try_motions(
 ) -> c.Int:
     """Try the motions of headings first..end-1 that lead to a level from `lowest` to `too_high`."""
     cell: c.Int = lattice.states[state, CELL]
-    here: c.Float = lattice.graph.weights[lattice.graph.levels[cell]]
+    here: c.Float = lattice.graph.rate(cell)
     motion: c.Int
     for motion in range(lattice.firsts[first], lattice.firsts[end]):
         other: c.Int = cell + lattice.motions[motion, STEP]
@@ -227,7 +227,7 @@ def _try_motions(
         reversing: c.Bool = lattice.states[state, REVERSING]
         spent: c.Float = lattice.values[state, SPENT] + lattice.costs[motion, TURN]
         if length:
-            spent += length * (here + lattice.graph.weights[level]) / 2
+            spent += length * (here + lattice.graph.rate(other)) / 2
             if length <= lattice.costs[motion, 1 - lattice.backwards]:
                 reversing = False
             elif not reversing:

@@ -16,8 +16,5 @@ DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -
 STRAIGHT = 2 * 470_832
 DIAGONAL = 2 * 665_857
 
-LONGEST_JUMP = 127
-"""A jump of this many steps may be longer still."""
-
 BLOCK_BITS = 4
 """Landmark tables are stored in blocks of 16 cells, and leave out blocks with no free cell."""

@@ -6,6 +6,7 @@ ctypedef bint Bool
 ctypedef unsigned char Byte
 ctypedef unsigned short Short
 ctypedef int Int32
+ctypedef unsigned int Unsigned
 ctypedef Py_ssize_t Int
 ctypedef long long Long
 ctypedef unsigned long long Word
@@ -22,19 +23,35 @@ ctypedef signed char[:, ::1] Cells
 ctypedef int[:, ::1] IntPairs
 ctypedef double[:, ::1] Points
 
-ctypedef object Boxes
-ctypedef object Check
 ctypedef object Indices
 ctypedef object Route
 ctypedef object Triple
 ctypedef object Anything
 
+cdef enum:
+    ARRIVAL = 7
+    QUEUED = 8
+    EXPANDED = 16
+    FLAGS = 31
+    FLAG_BITS = 5
+
 cdef extern from *:
     """
     #ifdef __GNUC__
     #define BUGBOT_PREFETCH(address) __builtin_prefetch(address)
+    #define bugbot_lowest_bit(word) __builtin_ctzll(word)
+    #define bugbot_highest_bit(word) (63 - __builtin_clzll(word))
     #else
+    #include <intrin.h>
     #define BUGBOT_PREFETCH(address)
+    static int bugbot_lowest_bit(unsigned __int64 word) {
+        unsigned long bit; _BitScanForward64(&bit, word); return bit;
+    }
+    static int bugbot_highest_bit(unsigned __int64 word) {
+        unsigned long bit; _BitScanReverse64(&bit, word); return bit;
+    }
     #endif
     """
     void prefetch "BUGBOT_PREFETCH"(void *address) nogil
+    int lowest_bit "bugbot_lowest_bit"(Word word) nogil
+    int highest_bit "bugbot_highest_bit"(Word word) nogil

@@ -4,7 +4,6 @@ Kernels import this module as `c`. Cython reads `native.pxd` in its place. A ker
 file is its header: it declares what other kernels may use without the GIL.
 """
 
-from collections.abc import Callable
 from math import atan2 as atan2
 from math import cos as cos
 from math import exp as exp
@@ -23,6 +22,7 @@ Bool: TypeAlias = bool
 Byte: TypeAlias = int
 Short: TypeAlias = int
 Int32: TypeAlias = int
+Unsigned: TypeAlias = int
 Int: TypeAlias = int
 Long: TypeAlias = int
 Word: TypeAlias = int
@@ -39,14 +39,30 @@ Cells: TypeAlias = NDArray[Any]
 IntPairs: TypeAlias = NDArray[Any]
 Points: TypeAlias = NDArray[Any]
 
+# A search's state of a cell is one word: (base + cost) << FLAG_BITS | QUEUED | EXPANDED | the
+# direction of ARRIVAL. The values are in `native.pxd`, where they are constants to the compiler.
+ARRIVAL: int
+QUEUED: int
+EXPANDED: int
+FLAGS: int
+FLAG_BITS: int
+
 
 def prefetch(address: object) -> None:
     """Ask the processor to start loading some memory. It changes no result."""
 
 
+def lowest_bit(word: int) -> int:
+    """The position of the lowest bit that is set."""
+    return (word & -word).bit_length() - 1
+
+
+def highest_bit(word: int) -> int:
+    """The position of the highest bit that is set."""
+    return word.bit_length() - 1
+
+
 # Python objects. Cython 0.29 cannot evaluate a subscripted annotation, so they are named here.
-Boxes: TypeAlias = list[tuple[int, int, int, int]]
-Check: TypeAlias = Callable[[], None]
 Indices: TypeAlias = list[int]
 Route: TypeAlias = tuple[NDArray[Any], float]
 Triple: TypeAlias = tuple[float, float, float]

@@ -3,6 +3,9 @@
 A push or a pop is a few instructions, where a heap takes a dozen unpredictable branches. The price
 is that a popped key may be up to `width` above the lowest. The buckets cover a window of keys, and
 the rare key outside it waits in an ordinary heap.
+
+`push_one` and `pop_lowest` keep the exact order instead, by passing each bucket through the heap
+as its turn comes. A search uses one pair of methods or the other.
 """
 
 import cython
@@ -30,13 +33,15 @@ class Queue:
         self.links: c.Ints = np.empty(1024, np.intc)
         self.heap: c.Ints = np.empty(1024, np.intc)
         self.keys: c.Floats = np.empty(1024)
+        self.ranks: c.Longs = np.zeros(1024, np.int64)
+        self.stamps: c.Words = np.empty(1024, np.uint64)
         self.clear()
 
     def clear(self) -> None:
         """Forget every entry."""
         bucket: c.Int
         heads: c.Ints = self.heads
-        for bucket in range(self.lowest, self.highest + 1):
+        for bucket in range(self.lowest, self.highest + 1 if self.in_buckets else 0):
             heads[bucket] = END
         self.lowest, self.highest = BUCKETS, 0
         self.in_buckets = self.in_heap = self.used = 0
@@ -48,7 +53,9 @@ class Queue:
         self.cells = np.resize(self.cells, size)
         self.links = np.resize(self.links, size)
         self.heap = np.resize(self.heap, size)
-        self.keys = np.resize(self.keys, size)
+        self.ranks = np.resize(self.ranks, size)
+        self.stamps = np.resize(self.stamps, size)
+        self.keys = np.resize(self.keys, size)  # last, since `room` goes by it
 
     @cython.cfunc
     @cython.nogil
@@ -66,23 +73,8 @@ class Queue:
         buckets_per_key: c.Float = 1 / self.width
         index: c.Int
         for index in range(count):
-            entry: c.Int = self.spare
-            if entry == END:
-                entry = self.used
-                self.used += 1
-            else:
-                self.spare = self.links[entry]
-            self.cells[entry], self.keys[entry] = cells[index], keys[index]
-            place: c.Float = (keys[index] - self.window_start) * buckets_per_key
-            if 0 <= place < BUCKETS:
-                bucket: c.Int = cython.cast(c.Int, place)
-                self.links[entry] = self.heads[bucket]
-                self.heads[bucket] = entry
-                self.lowest = min(self.lowest, bucket)
-                self.highest = max(self.highest, bucket)
-                self.in_buckets += 1
-            else:
-                _sift_up(self, entry)
+            entry: c.Int = _new_entry(self, cells[index], keys[index])
+            _file(self, entry, (keys[index] - self.window_start) * buckets_per_key)
         return 0
 
     @cython.cfunc
@@ -106,6 +98,84 @@ class Queue:
                 cells[count] = self.cells[entry]
                 count += 1
         return count
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def push_one(self, cell: c.Int, key: c.Float, rank: c.Long, stamp: c.Word) -> c.Int:
+        """Add a cell. Of equal keys the lowest `rank` goes first; `stamp` comes back with it."""
+        entry: c.Int = _new_entry(self, cell, key)
+        self.ranks[entry], self.stamps[entry] = rank, stamp
+        _file(self, entry, (key - self.window_start) / self.width)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-2)
+    def pop_lowest(self) -> c.Int:
+        """Take the very first entry, and return its cell, or -1. It sets `key` and `stamp`."""
+        entry: c.Int
+        while self.in_buckets:
+            while self.heads[self.lowest] == END:
+                self.lowest += 1
+            if (
+                self.in_heap
+                and (self.keys[self.heap[0]] - self.window_start) / self.width < self.lowest
+            ):
+                break
+            while self.heads[self.lowest] != END:
+                entry = self.heads[self.lowest]
+                self.heads[self.lowest] = self.links[entry]
+                self.in_buckets -= 1
+                _sift_up(self, entry)
+        if not self.in_heap:
+            return -1
+        entry = self.heap[0]
+        _remove(self, entry)
+        self.key, self.stamp = self.keys[entry], self.stamps[entry]
+        return self.cells[entry]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _new_entry(queue: Queue, cell: c.Int, key: c.Float) -> c.Int:
+    entry: c.Int = queue.spare
+    if entry == END:
+        entry = queue.used
+        queue.used += 1
+    else:
+        queue.spare = queue.links[entry]
+    queue.cells[entry], queue.keys[entry] = cell, key
+    return entry
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _file(queue: Queue, entry: c.Int, place: c.Float) -> c.Void:
+    """Put an entry in the bucket at `place`, or in the heap if there is no such bucket."""
+    if 0 <= place < BUCKETS:
+        bucket: c.Int = cython.cast(c.Int, place)
+        queue.links[entry] = queue.heads[bucket]
+        queue.heads[bucket] = entry
+        queue.lowest = min(queue.lowest, bucket)
+        queue.highest = max(queue.highest, bucket)
+        queue.in_buckets += 1
+    else:
+        _sift_up(queue, entry)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
+    if queue.keys[one] == queue.keys[other]:
+        return queue.ranks[one] < queue.ranks[other]
+    return queue.keys[one] < queue.keys[other]
 
 
 @cython.cfunc
@@ -147,7 +217,7 @@ def _remove(queue: Queue, entry: c.Int) -> c.Void:
 def _sift_up(queue: Queue, entry: c.Int) -> c.Void:
     hole: c.Int = queue.in_heap
     queue.in_heap += 1
-    while hole and queue.keys[queue.heap[(hole - 1) // 2]] > queue.keys[entry]:
+    while hole and _precedes(queue, entry, queue.heap[(hole - 1) // 2]):
         queue.heap[hole] = queue.heap[(hole - 1) // 2]
         hole = (hole - 1) // 2
     queue.heap[hole] = entry
@@ -162,9 +232,9 @@ def _drop_top(queue: Queue) -> c.Void:
     hole: c.Int = 0
     child: c.Int = 1
     while child < queue.in_heap:
-        if queue.keys[queue.heap[child + 1]] < queue.keys[queue.heap[child]]:
+        if _precedes(queue, queue.heap[child + 1], queue.heap[child]):
             child += 1  # this may be `last` itself, which ends the loop just below
-        if queue.keys[queue.heap[child]] >= queue.keys[last]:
+        if not _precedes(queue, queue.heap[child], last):
             break
         queue.heap[hole] = queue.heap[child]
         hole, child = child, 2 * child + 1

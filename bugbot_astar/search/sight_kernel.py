@@ -36,10 +36,6 @@ class Sight:
         """Whether every point of the leg keeps the radius from every obstacle."""
         return self.cost(ax, ay, bx, by, 1e300) < INFINITY
 
-    def clearance(self, x: c.Float, y: c.Float, limit: c.Float) -> float:
-        """The distance from a point to the nearest obstacle, at most `limit`."""
-        return _clearance(self.graph, x, y, x, y, limit, 0.0)
-
     def weigh(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> float:
         """The leg's cost-weighted length, clear or not."""
         return self.cost(ax, ay, bx, by, INFINITY)
@@ -80,15 +76,21 @@ class Sight:
             leave = min(lane + 1.0, last_u)
             out_of = cython.cast(c.Int, first_v + slope * (leave - first_u))
             out_of = min(max(out_of, into - 1), into + 1)  # rounding must not skip a cell
-            one: c.Int = self.graph.levels[lane * u_stride + into * v_stride]
-            other: c.Int = self.graph.levels[lane * u_stride + out_of * v_stride]
-            if one | other == 0 and near_since < 0:
+            first_cell: c.Int = lane * u_stride + into * v_stride
+            second_cell: c.Int = lane * u_stride + out_of * v_stride
+            one: c.Int = self.graph.levels[first_cell]
+            other: c.Int = self.graph.levels[second_cell]
+            if one | other | self.graph.has_terrain == 0 and near_since < 0:
                 continue
             crossing: c.Float = leave
             if into != out_of:
                 crossing = first_u + (max(into, out_of) - first_v) / slope
-            weighted += (self.graph.weights[one] - 1) * (crossing - enter)
-            weighted += (self.graph.weights[other] - 1) * (leave - crossing)
+            first_rate: c.Float = self.graph.weights[one]
+            second_rate: c.Float = self.graph.weights[other]
+            if self.graph.has_terrain:
+                first_rate, second_rate = self.graph.rate(first_cell), self.graph.rate(second_cell)
+            weighted += (first_rate - 1) * (crossing - enter)
+            weighted += (second_rate - 1) * (leave - crossing)
             if budget == INFINITY:
                 continue
             if weighted > allowance or max(one, other) == OBSTACLE:

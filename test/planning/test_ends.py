@@ -78,7 +78,7 @@ def test_paths_between_any_two_points_keep_the_rules(random):
         ((0.3, 0.3), (0.70, 0.5), "GOAL_OCCUPIED"),  # a boundary belongs to the higher cell
         ((0.3, 0.3), (math.nan, 1), "INVALID_GOAL"),
         ((0.3, 0.3), (math.inf, 1), "INVALID_GOAL"),
-        ((0.3, 0.3), (1, 2, 3), "INVALID_GOAL"),
+        ((0.3, 0.3), (1, 2, 3, 4), "INVALID_GOAL"),
         ((0.3, 0.3), "11", "INVALID_GOAL"),
         ((0.3, 0.3), None, "INVALID_GOAL"),
         ((math.nan, 0.3), (1, 1), "NO_POSE"),

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from oracle import Oracle
-from random_maps import random_costs, random_map, seeds
+from random_maps import random_costs, random_map, random_terrain, seeds
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
 from bugbot_astar.maps.loading import load_world
@@ -61,7 +61,7 @@ def test_auto_is_optimal_with_and_without_tables(random):
 
 @settings(max_examples=15)
 @given(seeds)
-def test_jumps_longer_than_the_table_holds(random):
+def test_jumps_across_many_words_of_a_lane(random):
     grid, chosen = random_map(random, largest=500), PlannerSettings(**random_costs(random))
     planner = Planner(grid, chosen)
     planner.prepare()
@@ -75,12 +75,16 @@ def test_every_mode_keeps_its_bound(random):
         **random_costs(random),
         heuristic=str(random.choice(["auto", "auto", *HEURISTICS])),
         weight=random.choice([1, 1, 1e-9, 0.5, 1.02, 1.5, 5, 1e300]),
-        algorithm=str(random.choice(["astar", "astar", "astar", "dijkstra", "greedy"])),
+        algorithm=str(
+            random.choice(["astar", "astar", "astar", "dijkstra", "greedy", "breadth_first"])
+        ),
         connectivity=str(random.choice(["four", "eight", "eight", "any"])),
         cut_corners=random.random() < 0.2,
         smooth_path=random.random() < 0.7,
     )
     grid = random_map(random)
+    if random.random() < 0.3:
+        grid = random_terrain(grid, random)
     planner = Planner(grid, chosen)
     if random.integers(2):
         planner.prepare()
@@ -101,10 +105,23 @@ def test_the_costmap_is_the_rules_own(random):
     assert np.array_equal(Planner(grid, chosen).costmap(), expected)
 
 
+def test_a_change_of_terrain_alone_is_noticed():
+    plain = GridMap(np.zeros((9, 30)), 1.0)
+    muddy = GridMap(plain.cells, 1.0, terrain=np.ones((9, 30)))
+    planner = Planner(plain, PlannerSettings(robot_radius=0, footprint_padding=0))
+    for grid, rate in ((muddy, 2), (muddy, 3), (plain, 1)):
+        muddy.terrain[:] = rate
+        assert planner.update(grid)
+        assert not planner.update(grid)
+        assert planner.plan((0.5, 4.5), (20.5, 4.5)).cost == pytest.approx(20 * rate)
+
+
 @settings(max_examples=40)
 @given(seeds)
 def test_the_cost_field_is_dijkstras(random):
     grid, chosen = random_map(random), PlannerSettings(**random_costs(random))
+    if random.integers(2):
+        grid = random_terrain(grid, random)
     oracle = Oracle(grid, chosen)
     for goal in random.permutation(np.argwhere(~oracle.blocked))[:1]:
         field = Planner(grid, chosen).cost_field(oracle.centre(goal))

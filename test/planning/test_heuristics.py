@@ -31,7 +31,7 @@ def test_a_compiled_form_searches_as_its_definition_does(name):
         Planner(load_map("arena"), PlannerSettings(heuristic=heuristic)).plan(START, GOAL)
         for heuristic in (name, CLOSED_FORMS[name])
     )
-    assert defined.expanded == pytest.approx(compiled.expanded, rel=0.01)
+    assert (defined.expanded, defined.reexpanded) == (compiled.expanded, compiled.reexpanded)
     assert defined.bound == math.inf
 
 

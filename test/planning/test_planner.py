@@ -150,7 +150,7 @@ def test_the_time_limit_holds(heuristic):
 def test_sensed_obstacles_block_a_path_until_they_go():
     planner = Planner(load_map("arena"))
     before = planner.plan(START, GOAL)
-    assert planner.set_sensed([before.points[:2].mean(axis=0), (np.nan, 1), (9, 9)])
+    assert planner.set_sensed([before.points[:2].mean(axis=0), (1e308, -1e308), (9, 9)])
     assert not planner.is_safe(before.points)
     assert planner.plan(START, GOAL).cost > before.cost
     assert planner.set_sensed([])

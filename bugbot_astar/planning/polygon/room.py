@@ -103,7 +103,7 @@ class Room:
         reach = math.ceil(self.radius) + 1
         top, left = max(int(pose.y) - reach, 0), max(int(pose.x) - reach, 0)
         window = np.s_[top : top + 2 * reach + 1, left : left + 2 * reach + 1]
-        unknown = (self.costmap.cells[window] < 0) & (self.costmap.levels[window] == OBSTACLE)
+        unknown = self.costmap.is_unknown(window) & (self.costmap.levels[window] == OBSTACLE)
         rows, columns = np.nonzero(unknown)
         if len(rows):
             rows, columns = rows + top, columns + left
