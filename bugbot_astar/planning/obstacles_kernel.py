@@ -147,7 +147,7 @@ def _differs(old: c.Cells, new: c.Cells, row: c.Int) -> c.Bool:
 def _settle(obstacles: Obstacles, row: c.Int, column: c.Int) -> c.Void:
     """Make a cell an obstacle or not, as it should be. A change makes the tiles round it stale."""
     cell: c.Int = (row + 1) * obstacles.graph.stride + column + 1
-    wanted: c.Bool = _is_mapped(obstacles, row, column) or obstacles.sensed[row, column]
+    wanted: c.Bool = _is_mapped(obstacles, row, column) | obstacles.sensed[row, column] != 0
     if wanted == (obstacles.graph.levels[cell] == OBSTACLE):
         return
     obstacles.graph.levels[cell] = OBSTACLE if wanted else 0

@@ -34,6 +34,11 @@ class Planner:
     `heuristic: landmarks` needs them.
     """
 
+    _costmap: Costmap
+    _router: Router
+    _intact: bool
+    """False while a change is under way, and so after one was interrupted."""
+
     def __init__(
         self, grid: GridMap, settings: PlannerSettings | None = None, *, background: bool = True
     ) -> None:

@@ -139,7 +139,7 @@ def _cost_so_far(search: Search, cell: c.Int) -> c.Word:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _expand_next(search: Search) -> c.Int:
+def _expand_next(search: Search) -> c.Bool:
     """Take the first cell from the queue, and offer its neighbours a route. True if it is over."""
     cell: c.Int = search.queue.pop_lowest()
     if cell < 0:

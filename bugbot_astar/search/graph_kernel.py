@@ -66,10 +66,9 @@ class Graph:
         if self.has_terrain:
             half: c.Float = HALF_DIAGONAL if diagonal else HALF_STRAIGHT
             return cython.cast(c.Long, half * (self.rate(cell) + self.rate(target)) + 0.5)
-        return (
-            self.half_steps[diagonal][self.levels[cell]]
-            + self.half_steps[diagonal][self.levels[target]]
-        )
+        leaving: c.Long = self.half_steps[diagonal][self.levels[cell]]
+        entering: c.Long = self.half_steps[diagonal][self.levels[target]]
+        return leaving + entering
 
     @cython.cfunc
     @cython.nogil

@@ -22,8 +22,7 @@ class Lanes:
 
     def __init__(self, graph: graphs.Graph) -> None:
         self.graph = graph
-        plain_levels = np.count_nonzero(np.asarray(graph.weights)[: layout.BLOCKED] == 1)
-        self.first_rough_level = plain_levels
+        self.first_rough_level = int(np.sum(np.asarray(graph.weights)[: layout.BLOCKED] == 1))
         height, width = (graph.rows + 2 + 63) // 64 * 64, (graph.stride + 63) // 64 * 64
         self.counts = [height, width]
         self.starts = [0, height * width // 32]

@@ -26,7 +26,6 @@ class Queue:
 
     def __init__(self) -> None:
         self.width = 1.0
-        self.window_start = 0.0
         self.heads: c.Ints = np.full(BUCKETS, END, np.intc)
         self.lowest, self.highest = BUCKETS, 0
         self.cells: c.Ints = np.empty(1024, np.intc)
@@ -35,6 +34,7 @@ class Queue:
         self.keys: c.Floats = np.empty(1024)
         self.ranks: c.Longs = np.zeros(1024, np.int64)
         self.stamps: c.Words = np.empty(1024, np.uint64)
+        self.in_buckets = 0
         self.clear()
 
     def clear(self) -> None:
@@ -46,6 +46,7 @@ class Queue:
         self.lowest, self.highest = BUCKETS, 0
         self.in_buckets = self.in_heap = self.used = 0
         self.spare = END
+        self.window_start = -1e300  # the first pop places it, so no earlier search sways the order
 
     def grow(self) -> None:
         """Double the room for entries."""
@@ -133,7 +134,8 @@ class Queue:
         entry = self.heap[0]
         _remove(self, entry)
         self.key, self.stamp = self.keys[entry], self.stamps[entry]
-        return self.cells[entry]
+        cell: c.Int = self.cells[entry]
+        return cell
 
 
 @cython.cfunc
@@ -173,9 +175,10 @@ def _file(queue: Queue, entry: c.Int, place: c.Float) -> c.Void:
 @cython.nogil
 @cython.exceptval(check=False)
 def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
-    if queue.keys[one] == queue.keys[other]:
-        return queue.ranks[one] < queue.ranks[other]
-    return queue.keys[one] < queue.keys[other]
+    wins_tie: c.Bool = (
+        queue.keys[one] == queue.keys[other] and queue.ranks[one] < queue.ranks[other]
+    )
+    return wins_tie or queue.keys[one] < queue.keys[other]
 
 
 @cython.cfunc

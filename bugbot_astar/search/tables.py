@@ -17,7 +17,6 @@ SETTLE_TIME = 2.0
 """Seconds for which a map must stay the same before its tables are built."""
 REST_FACTOR = 10
 """After building for a second the builder rests for this many, however often the map changes."""
-PATIENCE = 0.005  # seconds
 
 
 class Tables:
@@ -35,7 +34,7 @@ class Tables:
         self.lock = threading.Condition()
         self._background = background
         self._steps: Iterator[None] | None = None
-        self._stepping = threading.Lock()
+        self._stepping = threading.RLock()
         self._version = 0
         self._due: float | None = None
         self._rested_at = 0.0
@@ -72,6 +71,7 @@ class Tables:
         """Build until the tables are there. False if a time of `time.monotonic` came first; the
         next call then goes on from there.
         """
+        self._stop_builder()  # so that the two do not compete for each step
         while self.regions is None:
             if time.monotonic() > deadline:
                 return False
@@ -82,6 +82,10 @@ class Tables:
         """Abandon any building in the background, now or planned."""
         with self.lock:
             self._drop_work()
+            self._stop_builder()
+
+    def _stop_builder(self) -> None:
+        with self.lock:
             self._due = None
             self.lock.notify_all()
 
@@ -92,7 +96,7 @@ class Tables:
     def _work(self) -> None:
         while (version := self._wait_until_due()) is not None:
             began = time.monotonic()
-            while self.regions is None and version == self._version:
+            while self.regions is None and version == self._version and self._due is not None:
                 self._take_step()
             now = time.monotonic()
             self._rested_at = now + REST_FACTOR * (now - began)
@@ -108,9 +112,7 @@ class Tables:
             return None
 
     def _take_step(self) -> None:
-        if not self._stepping.acquire(timeout=PATIENCE):
-            return  # another thread is building
-        try:
+        with self._stepping:
             with self.lock:
                 if self.regions is not None:
                     return
@@ -121,8 +123,6 @@ class Tables:
             with self.lock:
                 if version == self._version and self.regions is None:
                     self._steps = steps
-        finally:
-            self._stepping.release()
 
     def _build(self, version: int) -> Iterator[None]:
         search = self._new_search()

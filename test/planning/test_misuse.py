@@ -74,7 +74,6 @@ def interrupted(work, line):
     lines = itertools.count()
 
     def trace(frame, event, argument):
-        # Python itself lets no signal in between a `with` block's end and the lock's release.
         ours = "bugbot_astar" in frame.f_globals.get("__name__", "")
         if event == "line" and ours and next(lines) == line:
             raise KeyboardInterrupt
