@@ -28,7 +28,7 @@ ENDS = (0.325, 0.325), (1.725, 1.725)
 def test_the_command_gives_the_library_s_answer(cli, flags, settings):
     plan = Planner(load_map("arena"), PlannerSettings(**settings)).plan(*ENDS)
     expected = vars(plan) | {"points": plan.points.tolist()}
-    del expected["cells"]
+    del expected["cells"], expected["grid"]
     result = cli(f"plan arena --json {flags}")
     assert (result.status, result.json, result.err) == (0, expected, "")
 

@@ -27,8 +27,11 @@ def test_the_lessons_offsets():
 
 @pytest.mark.parametrize("name", CLOSED_FORMS)
 def test_a_compiled_form_searches_as_its_definition_does(name):
+    fitting = {"connectivity": "four" if name == "manhattan" else "eight"}
     compiled, defined = (
-        Planner(load_map("arena"), PlannerSettings(heuristic=heuristic)).plan(START, GOAL)
+        Planner(load_map("arena"), PlannerSettings(heuristic=heuristic, **fitting)).plan(
+            START, GOAL
+        )
         for heuristic in (name, CLOSED_FORMS[name])
     )
     assert (defined.expanded, defined.reexpanded) == (compiled.expanded, compiled.reexpanded)
