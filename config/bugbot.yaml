@@ -1,16 +1,18 @@
 # The settings that people most often change, at their defaults, which suit a BugBot.
+# For any other base, start from turtlebot3.yaml.
 # docs/settings.md lists them all. Copy this file, edit it, and pass it on:
 #
 #   ros2 launch bugbot_astar navigation.launch.py params_file:=my_robot.yaml
 #
-# r is robot_radius + footprint_padding. A negative value asks for the default that follows from r.
+# r is the body's outer radius + footprint_padding. -1 asks for the default that follows from r.
 
 /**:  # every node, in any namespace; each takes the parameters that it knows
   ros__parameters:
     # The robot. These are left unset so that nothing real moves until you name it and its size.
     # robot: library              # simulated, library (a real BugBot) or cmd_vel (any other base)
     # start: "0.325 0.325 90"     # where it stands: metres, metres, degrees
-    # robot_radius: 0.06          # m, the body
+    # robot_radius: 0.06          # m, a round body; a BugBot is otherwise its 12 cm square
+    # footprint: "[[0.06, 0.06], [-0.06, 0.06], [-0.06, -0.06], [0.06, -0.06]]"
     # motion_model: omni          # or diff, if it cannot move sideways
     footprint_padding: 0.02       # m, room for tracking error
 
@@ -39,11 +41,11 @@
     max_path_deviation: -1.0      # m, beyond which the robot stops and replans (r)
 
     # Obstacles that are not on the map.
-    use_scan: true
+    use_scan: true                # with this, the robot does not move without its range sensor
     obstacle_lifetime: 15.0       # s, out of view
     drift_tolerance: 0.05         # m, a reading this near a mapped wall is taken to be that wall
     retry_timeout: 10.0           # s, for which a blocked goal is retried
 
     # Stopping.
-    pose_timeout: 0.5             # s, the bridge stops on older odometry
+    pose_timeout: 0.5             # s, the robot stops on older odometry
     command_timeout: 0.3          # s, the driver stops on an older command

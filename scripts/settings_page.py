@@ -1,6 +1,11 @@
 """Print docs/settings.md, from the settings' own declarations."""
 
-from bugbot_astar.ros.settings import NODE_SETTINGS
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.control.settings import BASE_DEFAULTS, BaseSettings, DriveSettings
+from bugbot_astar.perception.settings import PerceptionSettings
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.ros.settings import BaseTopicSettings, FrameSettings, MapSettings, Nav2Settings
 from bugbot_astar.settings import Setting
 
 INTRODUCTION = """\
@@ -8,11 +13,28 @@ INTRODUCTION = """\
 
 <!-- Written by: python scripts/settings_page.py > docs/settings.md -->
 
-Each setting is a ROS parameter and a launch argument. Those that make sense without ROS are also
-[flags](cli.md), such as `--robot-radius`, and keywords of their Python class.
+Each setting is a ROS parameter and a launch argument. Those that need no ROS are also
+[flags](cli.md), such as `--robot-radius`, and Python keywords.
 
-r is `robot_radius` + `footprint_padding`. A default in italics follows from other settings, so it
-scales to any robot; to ask for it, give `None` in Python, or -1 or `auto` under ROS."""
+r is the body's outer radius + `footprint_padding`. A default in italics follows from other
+settings; to ask for it, give `None` in Python, or -1 or `auto` under ROS. A BugBot that is driven
+has its 12 cm square, unless you give a radius. "Base" means any other robot."""
+SECTIONS = {
+    "The robot": [BaseSettings],
+    "Planning": [PlannerSettings],
+    "Driving": [DriveSettings],
+    "Sensing": [PerceptionSettings],
+    "Localising and waiting": [AutopilotSettings],
+    "The driver and the simulator": [DriverSettings],
+    "Only under ROS": [MapSettings, FrameSettings, BaseTopicSettings, Nav2Settings],
+}
+
+
+def takes(setting: Setting) -> str:
+    if setting.choices or setting.kind in (str, bool):
+        return ", ".join(setting.choices)
+    bounds = ("≥", setting.minimum), (">", setting.above), ("≤", setting.maximum)
+    return ", ".join(f"{sign} {limit:g}" for sign, limit in bounds if limit is not None)
 
 
 def row(setting: Setting) -> str:
@@ -20,20 +42,25 @@ def row(setting: Setting) -> str:
         default = f"*{setting.derived}*"
     else:
         default = f"`{str(setting.default).lower()}`" if setting.default != "" else ""
-        default += f" {setting.unit}" if setting.unit else ""
-    return f"| `{setting.name}` | {default} | {setting.valid_values} | {setting.help} |"
+    if setting.name in BASE_DEFAULTS:
+        default += f"; base `{BASE_DEFAULTS[setting.name]}`"
+    unit = f", {setting.unit}" if setting.unit else ""
+    return f"| `{setting.name}`{unit} | {default} | {takes(setting)} | {setting.help} |"
 
 
 def page() -> str:
-    lines, listed = [INTRODUCTION], set()
-    groups = dict.fromkeys(group for groups in NODE_SETTINGS.values() for group in groups)
-    for group in groups:
-        nodes = [f"`{node}`" for node, taken in NODE_SETTINGS.items() if group in taken]
-        lines += ["", f"## {group.__name__}", ""]
-        lines += [f"In `{group.__module__}`; for {' and '.join(nodes)}.", ""]
-        lines += ["| Name | Default | Takes | Meaning |", "|---|---|---|---|"]
-        lines += (row(each) for each in group.describe() if each.name not in listed)
-        listed |= {each.name for each in group.describe()}
+    lines, listed = [INTRODUCTION], set[str]()
+    for title, groups in SECTIONS.items():
+        settings = [each for group in groups for each in group.describe()]
+        lines += [
+            "",
+            f"## {title}",
+            "",
+            "| Name | Default | Takes | Meaning |",
+            "|---|---|---|---|",
+        ]
+        lines += (row(each) for each in settings if each.name not in listed)
+        listed |= {each.name for each in settings}
     return "\n".join(lines)
 
 

@@ -29,7 +29,9 @@ def test_the_demo_crosses_the_arena_with_a_whole_number_for_its_weight(rig):
 
 
 def test_with_no_map_a_rehearsed_base_finds_its_way(rig):
-    (room := rig.folder / "room.yaml").write_text("size: [4, 3]\nresolution: 0.05\nwalls: [[1.9, 0, 0.2, 1.6]]")
+    (room := rig.folder / "room.yaml").write_text(
+        "size: [4, 3]\nresolution: 0.05\nwalls: [[1.9, 0, 0.2, 1.6]]"
+    )
     arguments = ["params_file:=turtlebot3.yaml", "robot:=simulated", "max_linear_vel:=0.4"]
     launch(rig, "navigation.launch.py", *arguments, "map:=none", f"world:={room}", "start:=1 1 0")
     drive_to(rig, 3, 1)
