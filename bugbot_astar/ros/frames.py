@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot_astar.geometry.path import FARTHEST
 from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
@@ -154,7 +155,7 @@ class Frames:
         matrix = self._between(self.map, odom_frame)
         if matrix is None or any(now - self._renewed.get(name, now) > STALE_TIME for name in path):
             return None
-        return planar(matrix) if np.isfinite(matrix).all() else None
+        return planar(matrix) if abs(matrix).max() < FARTHEST else None
 
     def mount(self, frame: str) -> Matrix:
         """A sensor's place on the body. Raises a ValueError that names both frames."""

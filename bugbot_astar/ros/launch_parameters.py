@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
+from bugbot_astar.maps.fields import unknown_keys
 from bugbot_astar.maps.yaml_file import read_yaml
 from bugbot_astar.ros.nav2_parameters import Nav2File, is_nav2
 from bugbot_astar.ros.settings import (
@@ -47,6 +48,8 @@ def from_file(
         for pattern, section in sorted(
             ours, key=lambda each: "*" not in each[0]
         ):  # wildcards first
+            if not nav2:
+                unknown_keys(section, PARAMETER_NAMES)
             for name, value in section.items():
                 if mistake := misspelling(str(name)):
                     if not (nav2 and pattern.endswith("*")):

@@ -91,7 +91,9 @@ class Localizer:
 
     @property
     def _stands_for_amcl(self) -> bool:
-        return self._is_ours and self._stack.pilot.settings.localization != "off"
+        stack = self._stack
+        has_map = not (stack.maps and stack.maps.problem)  # AMCL may yet come with it
+        return self._is_ours and has_map and stack.pilot.settings.localization != "off"
 
     def _update_names(self) -> None:
         node = self._node

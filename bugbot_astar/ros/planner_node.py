@@ -16,7 +16,7 @@ from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-from bugbot_astar.autopilot.task import Task
+from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.ros import nav2_clients
 from bugbot_astar.ros.displays import Displays
@@ -70,7 +70,7 @@ class PlannerNode:
         self._take("goal_pose", [Place.of(goal.pose, goal.header)], nanoseconds(goal.header.stamp))
 
     def _on_goals(self, topic: str, goals: PoseArray) -> None:
-        places = [Place.of(pose, goals.header) for pose in goals.poses]
+        places = [Place.of(pose, goals.header) for pose in goals.poses[: MAX_GOALS + 2]]
         self._take(topic, places, nanoseconds(goals.header.stamp))
 
     def _take(self, topic: str, places: Sequence[Place], stamp: int) -> None:

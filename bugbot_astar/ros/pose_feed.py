@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.geometry.path import FARTHEST
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.frames import Fix, Frames, Goal, Place
@@ -39,7 +40,7 @@ class PoseFeed:
             held = pilot.pose
             waited = 0.5 / pilot.settings.controller_frequency  # on average, for this tick
             pilot.on_odometry(now - waited, fix.pose, stamp=fix.stamp)
-            if self._odom_origin and math.isfinite(sum(fix.pose)):
+            if self._odom_origin and math.hypot(*fix.pose, *self._odom_origin) < FARTHEST / 2:
                 pilot.clear_obstacles()
                 self.place(self._odom_origin.compose(fix.pose))
             elif last and _is_another_odometry(last, fix):

@@ -20,6 +20,9 @@ from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.ros.frames import Goal
 from bugbot_astar.status import Reason, Status
 
+LONGEST_PATH = 25_000.0
+"""Metres, which is as many poses as a path may have."""
+
 Job = Callable[[Planner], tuple[Points, Plan | None]]
 
 
@@ -55,6 +58,8 @@ class Preview:
                 self._status = Status(Reason.OK, "Found a path.")
             except PlanningError as error:
                 self._status = Status(error.reason, error.message)
+            except ValueError as error:
+                self._status = Status(Reason.INVALID_GOAL, str(error))
         return self._status
 
     def cancel(self, message: str, reason: Reason = Reason.CANCELLED) -> None:
@@ -89,8 +94,9 @@ def straighten(points: Points, must_be_safe: bool, planner: Planner) -> tuple[Po
 
     This is Douglas and Peucker's method, so a path keeps its shape, loops included.
     """
-    if not (len(points) and np.isfinite(points).all()):
-        raise PlanningError(Reason.INVALID_PATH, "The path is empty, or holds NaN or infinity.")
+    if not (np.isfinite(points).all() and abs(np.diff(points, axis=0)).sum() < LONGEST_PATH):
+        message = f"The path holds NaN or infinity, or is longer than {LONGEST_PATH:,.0f} m."
+        raise PlanningError(Reason.INVALID_PATH, message)
     deadline = time.monotonic() + planner.settings.max_planning_time
     kept, spans = {0, len(points) - 1}, [(0, len(points) - 1)]
     while spans:

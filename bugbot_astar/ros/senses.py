@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -31,10 +32,13 @@ LEVEL = math.cos(math.radians(45))
 class Senses:
     """Call `read` before each step, and `read_clouds`, which takes longer, after it."""
 
-    def __init__(self, node: Node, pilot: Autopilot, feed: PoseFeed) -> None:
+    def __init__(
+        self, node: Node, pilot: Autopilot, feed: PoseFeed, call_soon: Callable[..., None]
+    ) -> None:
         self.own_stamps: deque[tuple[int, str, float]] = deque(maxlen=100)
         """The stamp, child and x of the corrections that this process sent, and will hear again."""
         self._node, self._pilot, self._feed, self._now = node, pilot, feed, 0.0
+        self._call_soon = call_soon
         self._odom = poll(node, Odometry, pilot.settings.odom_topic, self._on_odom, SENSOR)
         self._transforms = [
             poll(node, TFMessage, topic, partial(self._on_transforms, is_static), qos)
@@ -73,7 +77,7 @@ class Senses:
 
     def survey(self) -> None:
         """Find out what kind of sensor is on each topic that has been silent."""
-        if not self._unheard:
+        if not (self._unheard and self._feed.fix and self._pilot.settings.use_scan):
             return
         found = {
             name: {each.topic_type for each in publishers}
@@ -86,14 +90,17 @@ class Senses:
             names = found.get(subscription.topic_name, set())
             kinds = [SENSOR_TYPES[name] for name in names if name in SENSOR_TYPES]
             if kinds and subscription.msg_type not in kinds:
-                self._node.destroy_subscription(subscription)
-                self._sensors[topic] = self._listen(topic, kinds[0])
+                self._call_soon(partial(self._listen_again, topic, kinds[0]))
         others = sorted(found.keys() - {each.topic_name for each in self._sensors.values()})
         others = [name for name in others if not name.endswith("/obstacles")]  # our own display
         self._hint = f" There are range sensors on {', '.join(others[:3])}." if others else ""
 
     def _listen(self, topic: str, kind: type) -> Any:
         return poll(self._node, kind, topic, partial(self._on_reading, topic), SENSOR)
+
+    def _listen_again(self, topic: str, kind: type) -> None:
+        self._node.destroy_subscription(self._sensors[topic])
+        self._sensors[topic] = self._listen(topic, kind)
 
     def _drain_sensors(self, kind: type) -> None:
         for subscription in self._sensors.values():

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
 
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.robots.command import STOP
@@ -36,9 +37,6 @@ from bugbot_astar.ros.settings import (
 )
 from bugbot_astar.ros.topics import NEWEST, subscribe
 from bugbot_astar.status import Reason, Status
-
-if TYPE_CHECKING:
-    from bugbot_astar.autopilot.task import Task
 
 T = TypeVar("T")
 FIXED = {
@@ -75,7 +73,7 @@ class Stack:
         self.pilot = Autopilot(None, executor=self._workers, wait_for_map=has_map, **settings)
         self.frames = Frames(map_settings.frame_id, names.odom_frame, names.base_frame)
         self.poses = PoseFeed(self.pilot, self.frames)
-        self.senses = Senses(self.node, self.pilot, self.poses)
+        self.senses = Senses(self.node, self.pilot, self.poses, process.call_soon)
         self.maps = MapFeed(self.node, self.pilot, self.frames) if has_map else None
         self.driver = DriverWatch(self.node, self.poses, self.cancel)
         # A BugBot's driver says where it stands, which still holds if only this process restarts.
@@ -137,6 +135,8 @@ class Stack:
 
     def on_map(self, places: Sequence[Place]) -> list[Goal]:
         """Goals in the map's frame, or a PlanningError that says what is still missing."""
+        if not 0 < len(places) <= MAX_GOALS + 1:  # with a start
+            raise PlanningError(Reason.INVALID_GOAL, f"Give 1 to {MAX_GOALS:,} goals.")
         if not all(math.isfinite(sum(place.goal)) for place in places):
             raise PlanningError(Reason.INVALID_GOAL, "The goal holds NaN or infinity.")
         if self.maps and self.maps.problem:

@@ -30,6 +30,10 @@ def ros():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROS_DOMAIN_ID", str(30 + os.getpid() % 70))
+        if os.environ.get("ROS_DISTRO") == "humble":  # `colcon test` must stay off the network too
+            patch.setenv("ROS_LOCALHOST_ONLY", "1")
+        elif os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET") == "SUBNET":
+            patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         # Nodes inherit an ignored SIGINT, as a background job has, and could then not be stopped.
         signal.signal(signal.SIGINT, signal.default_int_handler)
         rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)

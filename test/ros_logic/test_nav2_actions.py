@@ -106,6 +106,7 @@ def test_a_patrol_starts_at_its_index_and_loops():
         ("smooth_path", {"path": path()}, "poses"),
         ("backup", {"target": Message(x=0.1, y=0.1, z=0), "speed": 0.1}, "straight"),
         ("compute_path_through_poses", {"goals": [], "start": None, "use_start": False}, "goals"),
+        ("smooth_path", {"path": path((0, 0), (1e9, 0)), "check_for_collisions": False}, "longer"),
         ("dock_robot", {}, "does not do docking"),
     ],
 )
