@@ -13,9 +13,13 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.pose import Points, Pose, rotate
 from bugbot_astar.geometry.scan import Sweep
 
+WALL = 50
+"""A cell that is at least this likely to be occupied may echo."""
 LIDAR_BEAMS = 32
 WIDE_VIEW = 0.9 * math.pi
 """Radians: more than one person or box can fill."""
+FARTHEST = 200.0
+"""Metres. A longer range is a driver's way of writing silence."""
 FAR = 4.0
 """Metres. Echoes from further off are too sparse to stand for all that lies between them."""
 
@@ -56,7 +60,7 @@ class Echoes:
     @classmethod
     def of(cls, sweep: Sweep, sensor: str, most: int) -> Echoes:
         """At most `most` echoes. One at `range_min` says only that something was too near."""
-        beams = np.flatnonzero(sweep.has_echo & (sweep.ranges > sweep.range_min))
+        beams = np.flatnonzero((sweep.ranges > sweep.range_min) & (sweep.ranges < FARTHEST))
         if len(beams) > most:
             beams = beams[np.arange(most) * len(beams) // most]
         body = sweep.body

@@ -132,14 +132,14 @@ class Estimate:
     ) -> None:
         """Take a measurement of `unknowns`, as its log-likelihood's curvature and slope here.
 
-        The place along `open_way`, and all scales, are left as they are. A corridor says nothing
-        of them, but the least flaw in each measurement would add up to seem as if it did.
+        The place along `open_way`, the scales and the depth are left as they are. A corridor says
+        nothing of them, but the least flaw in each measurement would add up as if it did.
         """
         links = self.covariance[:, unknowns]
         gain = np.linalg.solve(np.eye(len(unknowns)) + links[unknowns] @ information, links.T).T
         shift, gained = gain @ evidence, gain @ information @ links.T
         if open_way is not None:
-            kept = np.diag([float(i in ODOMETRY_SCALES or i > DEPTH) for i in range(len(shift))])
+            kept = np.diag([float(i in ODOMETRY_SCALES or i >= DEPTH) for i in range(len(shift))])
             kept[:2, :2] = np.outer(open_way, open_way)
             shift, gained = shift - kept @ shift, gained - kept @ gained @ kept
         self.mean += shift

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
 from bugbot_astar.localization.echoes import Echoes
 from bugbot_astar.localization.estimate import Array, Estimate
 from bugbot_astar.localization.walls_kernel import Walls
@@ -100,16 +100,11 @@ class Matcher:
         leverage = np.square((1, 1, reach, cell, reach)) / cell**2
         if echoes.is_lidar:  # it may overrule odometry that has slipped
             spread = spread + np.diag((1, 1, 1, 0, 0) / leverage)
-        noise, on_walls = np.array(echoes.model), np.empty(len(echoes.rays))
         for rounds_left in reversed(range(MOST_ROUNDS if echoes.is_lidar else 1)):
             # While the pose is rough, a few echoes show the way as well as all would.
             is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1
             rays = echoes.few_rays if is_rough else echoes.rays
-            information, slope = np.zeros((5, 5)), np.zeros(5)
-            self.walls.fit(
-                rays, *echoes.mount, noise, prior + shift, blur, has_rim,
-                information, slope, on_walls,
-            )  # fmt: skip
+            information, slope, on_walls = self._weigh(rays, echoes, prior + shift, blur, has_rim)
             weight = min(INDEPENDENT_ECHOES / len(rays), 1.0)
             information *= weight
             evidence = weight * slope + information @ shift
@@ -133,14 +128,14 @@ class Matcher:
             return match
         weakest = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2
         way = np.array((math.cos(weakest), math.sin(weakest), 0, 0, 0))
-        slid = estimate.mean[match.unknowns] + match.shift + SLIDE * self.grid.resolution * way
-        on_walls, unused = np.empty(len(echoes.rays)), np.zeros((5, 5))
-        blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * self.grid.resolution) ** 2
-        self.walls.fit(
-            echoes.rays, *echoes.mount, np.array(echoes.model), slid, blur, has_rim,
-            unused, np.zeros(5), on_walls,
-        )  # fmt: skip
-        if np.count_nonzero(match.on_walls - on_walls > 0.6) >= 2:
+        best, cell = estimate.mean[match.unknowns] + match.shift, self.grid.resolution
+        blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * cell) ** 2
+        # Where a wall ends, the scan may be held one way and yet free the other.
+        for slid in (best + SLIDE * cell * way, best - SLIDE * cell * way):
+            on_walls = self._weigh(echoes.rays, echoes, slid, blur, has_rim)[2]
+            if np.count_nonzero(match.on_walls - on_walls > 0.6) < 2:
+                break
+        else:
             return match
         across = IDENTITY - np.outer(way, way)
         information, shift = across @ match.information @ across, across @ match.shift
@@ -157,3 +152,11 @@ class Matcher:
         beyond = self.walls.beyond(sensor.x, sensor.y, rays[strays])
         through = strays[beyond > 4 * self.grid.resolution + 5 * echoes.model.range]
         return Fit(float(echoes.shares @ match.on_walls), float(echoes.shares[through].sum()))
+
+    def _weigh(
+        self, rays: Points, echoes: Echoes, guess: Array, blur: Array, has_rim: bool
+    ) -> tuple[Array, Array, Array]:
+        """The log-likelihood's curvature and slope at `guess`, and each echo's probability."""
+        results = np.zeros((5, 5)), np.zeros(5), np.empty(len(rays))
+        self.walls.fit(rays, *echoes.mount, np.array(echoes.model), guess, blur, has_rim, *results)
+        return results

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from enum import Enum, auto
 
 import numpy as np
@@ -40,6 +41,7 @@ class ScanTracker:
         self._estimate = estimate
         self._rim = Rim()
         self._looks = Looks()
+        self._next_suspicion = -math.inf
         self._recent: dict[str, Fit] = {}
         self._accepted: dict[str, float] = {}
         """The share of echoes on walls that needs no explaining."""
@@ -71,15 +73,9 @@ class ScanTracker:
                 self._absorb(matcher, match, echoes)
                 return Verdict.FITS
             fit, has_slipped = matcher.fit(match, echoes), False
-            expected = (recent or PERFECT).score
-            if searcher and fit.score < expected - 0.15:
-                metres, radians = window(estimate)
-                start = searcher.near(estimate.pose, metres + SLIP[0], radians + SLIP[1], echoes)
-                other = self._match(matcher, echoes, start)
-                other_fit = matcher.fit(other, echoes)
-                if other_fit.score > max(fit.score + 0.1, expected - 0.3, CHANCE_FIT):
-                    match, fit = other, other_fit
-                    has_slipped = not is_rough and match.surprise(estimate) > SURPRISE
+            if searcher and (better := self._after_slip(matcher, searcher, echoes, fit)):
+                match, fit = better
+                has_slipped = not is_rough and match.surprise(estimate) > SURPRISE
             if recent and _has_collapsed(fit, recent, echoes):
                 return Verdict.LOST
             if fit.on_walls > min(CHANCE_FIT, fit.through_walls):
@@ -87,13 +83,32 @@ class ScanTracker:
         is_bad = self._remember(echoes.sensor, fit)
         return Verdict.SLIPPED if has_slipped else Verdict.FITS_BADLY if is_bad else Verdict.FITS
 
+    def _after_slip(
+        self, matcher: Matcher, searcher: Searcher, echoes: Echoes, fit: Fit
+    ) -> tuple[Match, Fit] | None:
+        """A much better match nearby, if `fit` gives a reason to look for one."""
+        expected = self._recent.get(echoes.sensor, PERFECT).score
+        # A pose that has gone wrong slowly shows only in echoes from behind walls, as glass does.
+        is_suspect = fit.through_walls > 0.08 and echoes.sweep.time >= self._next_suspicion
+        if not is_suspect and fit.score > expected - 0.15:
+            return None
+        self._next_suspicion = echoes.sweep.time + 1.0
+        metres, radians = window(self._estimate)
+        start = searcher.near(self._estimate.pose, metres + SLIP[0], radians + SLIP[1], echoes)
+        match = self._match(matcher, echoes, start)
+        other = matcher.fit(match, echoes)
+        is_better = other.score > max(fit.score + 0.1, expected - 0.3, CHANCE_FIT)
+        return (match, other) if is_better else None
+
     def _match(self, matcher: Matcher, echoes: Echoes, start: Start | None) -> Match:
-        """A lidar sees enough walls to do without a rim that is unproven, unless there are none."""
+        """A rim that is not yet proven counts only if it completes what the walls explain."""
         match = matcher.match(self._estimate, echoes, self._rim.is_proven, start)
-        is_bare = match.on_walls.sum() < CHANCE_FIT * len(echoes.rays)
-        if is_bare and self._rim.is_there and not self._rim.is_proven:
-            return matcher.match(self._estimate, echoes, True, start)
-        return match
+        if self._rim.is_proven or not self._rim.is_there or match.on_walls.mean() > 0.6:
+            return match
+        rimmed = matcher.match(self._estimate, echoes, True, start)
+        lost = np.maximum(match.on_walls - rimmed.on_walls, 0).mean()
+        is_whole = rimmed.on_walls.mean() > 0.65 or match.on_walls.mean() < CHANCE_FIT / 2
+        return rimmed if is_whole and lost < 0.05 else match
 
     def _absorb(self, matcher: Matcher, match: Match, echoes: Echoes) -> None:
         estimate = self._estimate
@@ -107,8 +122,9 @@ class ScanTracker:
         weight = self._looks.worth(echoes, matcher.grid.resolution)
         information, evidence = weight * match.information, weight * match.evidence
         estimate.absorb(match.unknowns, information, evidence, match.open_way)
-        expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
-        estimate.learn_roughness(estimate.mean[:3] - mean, expected)
+        if match.open_way is None:
+            expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
+            estimate.learn_roughness(estimate.mean[:3] - mean, expected)
 
     def _remember(self, sensor: str, fit: Fit) -> bool:
         """Gives whether the fit is much worse than has been accepted."""

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.echoes import WALL, Echoes
 from bugbot_astar.localization.estimate import Array, Estimate
 from bugbot_astar.localization.matching import Matcher, Start
 from bugbot_astar.localization.search_kernel import correlate, score_field
 from bugbot_astar.maps.grid import FREE
 
-WALL = 50
 SQUARE = 0.15
 """Metres: the search's step in a building. It is finer on small maps, and coarser on huge."""
 FEWEST_SQUARES, MOST_SQUARES = 2_500, 400_000

@@ -9,9 +9,9 @@ import cython
 import numpy as np
 
 import bugbot_astar.search.native as c
+from bugbot_astar.localization import echoes
 
-WALL = cython.declare(c.Int, 50)
-"""A cell that is at least this likely to be occupied may echo."""
+WALL = cython.declare(c.Int, echoes.WALL)
 UNKNOWNS = cython.declare(c.Int, 5)
 """What an echo tells of: the body's x, y and yaw, the walls' depth and the sensor's scale."""
 GRAIN = cython.declare(c.Float, 0.55)
@@ -127,9 +127,10 @@ class Walls:
                 matches[beam] = nearness / (nearness + STRAY)
                 if nearness > 0:
                     # Slopes that held the echo's own noise would make every range seem too long.
-                    further: c.Float = (faces[1] * dx + faces[2] * dy) / faces[0]
-                    slopes[0, 2], slopes[1, 2] = -y - further * dy, x + further * dx
-                    slopes[0, 4], slopes[1, 4] = ray_x + further * dx, ray_y + further * dy
+                    u: c.Float = faces[1] / faces[0]
+                    v: c.Float = faces[2] / faces[0]
+                    slopes[0, 2], slopes[1, 2] = -y - v, x + u
+                    slopes[0, 4], slopes[1, 4] = ray_x + u, ray_y + v
                     slopes[0, 3], slopes[1, 3] = faces[6] / faces[0], faces[7] / faces[0]
                     _inform(
                         faces, xx, xy, yy, slopes, matches[beam], noise[3], information, gradient

@@ -1,0 +1,139 @@
+"""Tracking with a lidar."""
+
+import math
+
+import numpy as np
+import pytest
+from localization_rig import FLAT, FLAT_TOUR, MAT, MAT_LAP, Robot, Sensor, draw, fence
+
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.maps.grid import UNKNOWN
+
+GRID = draw(FLAT, (14, 9), 0.05)
+START = (2.0, 3.0, 0.0)
+
+
+def tour(robot, points=FLAT_TOUR):
+    """The worst error after the first scans, in metres; NaN if the pose was ever lost."""
+    robot.wait(4)
+    robot.drive(points)
+    return np.max(robot.errors[4:])
+
+
+@pytest.mark.parametrize("cell", [0.02, 0.05, 0.1])
+def test_it_tracks_to_a_centimetre_from_a_rough_click(cell):
+    robot = Robot(draw(FLAT, (14, 9), cell), FLAT, START, told=(2.3, 2.7, 0.4))
+    assert tour(robot) < 0.012
+    assert np.all(np.array(robot.errors[4:]) < robot.doubts[4:])
+    assert robot.doubts[-1] < 0.6 * cell
+
+
+@pytest.mark.parametrize("yaw", [0.6, math.pi, -2.0])
+@pytest.mark.parametrize("told", [True, False])
+def test_the_map_may_have_any_yaw(yaw, told):
+    origin = Pose(7, 4.5, yaw).compose(Pose(-9, -9))
+    assert tour(Robot(draw(FLAT, (18, 18), 0.05, origin), FLAT, START, told=told)) < 0.015
+
+
+def test_walls_that_run_through_their_cells_middles_leave_no_bias():
+    """As on a map from SLAM. Only one corner is in range, so opposite errors cannot cancel."""
+    room = fence(0.525, 0.525, 13.475, 8.475, thickness=0.01)
+    robot = Robot(draw(fence(0.55, 0.55, 13.45, 8.45, 0.05), (14, 9), 0.05), room, (7, 4, 0))
+    robot.drive([(3, 3)])
+    robot.sensors["scan"].reach = 4
+    robot.drive([(2, 2)])
+    assert robot.error < 0.012
+
+
+def test_walls_that_the_map_shows_as_unknown_still_place_it():
+    grid = draw(FLAT, (14, 9), 0.05)
+    grid.cells[grid.cells > 0] = UNKNOWN
+    assert tour(Robot(grid, FLAT, START, told=False)) < 0.015
+
+
+def test_a_fast_base_that_skids_is_followed_by_late_scans():
+    robot = Robot(GRID, FLAT, START)
+    robot.speed, robot.turn_rate, robot.scales = 2.0, 3.0, (1.05, 1.0, 1.25)
+    robot.sensors["scan"].late = 2
+    assert tour(robot) < 0.06
+
+
+def test_scans_may_be_over_a_metre_apart():
+    robot = Robot(GRID, FLAT, START)
+    robot.period, robot.scales, robot.jitter, robot.sensors["scan"].late = (
+        1.5,
+        (1.08, 1, 0.9),
+        0.05,
+        0,
+    )
+    assert tour(robot) < 0.02
+
+
+def test_two_sensors_feed_one_pose_each_with_its_own_scale_and_delay():
+    robot = Robot(GRID, FLAT, START)
+    robot.sensors = {
+        "front": Sensor(180, 2.0, Pose(0.4, 0.2, 0.5), scale=1.02),
+        "back": Sensor(180, 2.0, Pose(-0.4, 0, math.pi), scale=0.985, late=2),
+    }
+    tour(robot)
+    assert np.median(robot.errors) < 0.006
+
+
+@pytest.mark.parametrize("world", [FLAT[:4] + FLAT[8:], FLAT[4:] + fence(-2, -3, 17, 12)])
+def test_mapped_walls_may_be_glass(world):
+    assert tour(Robot(GRID, world, START)) < 0.02
+
+
+def test_a_crowd_that_gathers_neither_moves_it_nor_makes_it_lost():
+    robot = Robot(GRID, FLAT, START)
+    for angle in np.arange(10) * math.tau / 10:
+        robot.wait(3)
+        x, y = 2 + 0.8 * math.cos(angle), 3 + 0.8 * math.sin(angle)
+        robot.boxes.append((x - 0.2, y - 0.2, x + 0.2, y + 0.2))
+    robot.wait(30)
+    assert np.max(robot.errors[3:]) < 0.02
+
+
+@pytest.mark.parametrize("shove", [(0.04, 0, 0), (0.2, -0.3, 0.1), (0, 0, 0.4)])
+def test_a_parked_robot_follows_a_shove_at_once(shove):
+    robot = Robot(GRID, FLAT, START)
+    robot.wait(40)
+    robot.pose = Pose(*np.add(robot.pose, shove))
+    robot.wait(3)
+    assert not np.isnan(robot.errors).any()
+    assert robot.error < 0.01
+    assert robot.localization.pose.yaw == pytest.approx(robot.pose.yaw, abs=0.005)
+
+
+@pytest.mark.parametrize("yaw", [0, -0.05, -0.3])
+def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
+    corridor = fence(1, 1, 35, 3)
+    robot = Robot(draw(corridor, (38, 16), 0.05, Pose(-1, -1, yaw)), corridor, (8, 2, 0))
+    robot.sensors["scan"].reach = 6
+    robot.drive([(27, 2)])
+    along, across, _ = np.sqrt(robot.localization.covariance.diagonal())
+    assert 0.2 < robot.error < 2 * along
+    assert abs(robot.localization.pose.y - robot.pose.y) < 2 * across < 0.08
+    robot.drive([(32, 2)])  # one wall, 3 m ahead, cannot show the sensor's scale
+    assert robot.error < robot.doubts[-1] < 0.08
+
+
+def test_it_crosses_a_hall_by_odometry_and_finds_the_far_corner():
+    hall = fence(1, 1, 19, 13)
+    robot = Robot(draw(hall, (20, 14), 0.05), hall, (2, 2, 0))
+    robot.sensors["scan"].reach = 2.5
+    tour(robot, [(18, 12)])
+    assert max(robot.errors) > 0.1
+    assert np.all(np.array(robot.errors[4:]) < 1.5 * np.array(robot.doubts[4:]))
+    assert robot.error < 0.04
+
+
+@pytest.mark.parametrize(
+    ("mapped", "beyond"),
+    [(MAT, fence(0, 0, 2, 2)), ([], fence(0, 0, 2, 2)), (MAT, fence(-0.15, -0.1, 3, 2.5))],
+)
+def test_on_a_mat_it_uses_a_rim_only_if_there_is_one(mapped, beyond):
+    robot = Robot(draw(mapped, (2, 2), 0.01), mapped + beyond, (0.3, 0.3, 1), told=(0.35, 0.3, 1))
+    tour(robot, MAT_LAP)
+    assert np.all(np.array(robot.errors[4:]) < np.maximum(robot.doubts[4:], 0.02))
+    assert np.median(robot.doubts) < 0.02
