@@ -101,11 +101,11 @@ def carry(grid: GridMap, places: NDArray[np.float64], seed: int) -> str:
     yaws, landing = chance.uniform(-math.pi, math.pi, 2), place(start, 7, math.inf)
     simulation = Simulation(grid, (*start, yaws[0]), simulated_robot="lidar_base", seed=seed)
     pilot, robot = simulation.pilot, simulation.robot
-    pilot.go_to(place(start, 3, 6))
+    pilot.go_to(place(start, 3, 6).tolist())
     simulation.run(2)
-    robot.carry(Pose(*landing, yaws[1]))
+    robot.carry(Pose(landing[0], landing[1], yaws[1]))
     trips = [simulation.run(60)]
-    pilot.go_to(place(landing, 1, 2))
+    pilot.go_to(place(landing, 1, 2).tolist())
     trips.append(simulation.run(200))
     if robot.contacts:
         return "contact"

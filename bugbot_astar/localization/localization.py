@@ -17,8 +17,8 @@ from bugbot_astar.localization.places import Standing
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
 
-MAP_ERROR = 0.2
-"""Cells: the deviation that no number of scans takes away."""
+MAP_ERROR = 12**-0.5
+"""Cells. A wall may be anywhere within its cell, and no number of scans takes that away."""
 GIVE_A_POSE = "give start, or a pose on 'initialpose'"
 
 

@@ -25,7 +25,7 @@ def test_it_tracks_to_a_centimetre_from_a_rough_click(cell):
     robot = Robot(draw(FLAT, (14, 9), cell), FLAT, START, told=(2.3, 2.7, 0.4))
     assert tour(robot) < 0.012
     assert np.all(np.array(robot.errors[4:]) < robot.doubts[4:])
-    assert robot.doubts[-1] < 0.6 * cell
+    assert robot.doubts[-1] < 0.7 * cell
 
 
 @pytest.mark.parametrize("yaw", [0.6, math.pi, -2.0])
