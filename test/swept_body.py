@@ -4,6 +4,8 @@ import math
 from itertools import pairwise
 
 import numpy as np
+from matplotlib.path import Path
+from scipy import ndimage, signal
 from shapely.affinity import affine_transform
 from shapely.geometry import LineString, Polygon, box
 from shapely.ops import unary_union
@@ -44,3 +46,30 @@ def gears(plan):
     assert abs(steps.imag).max() < 1e-6, "It moves sideways."
     assert not (np.diff(plan.headings) * abs(steps)).any(), "It turns as it runs."
     return np.sign(steps.real).astype(int).tolist()
+
+
+def covered(shape, x, y):
+    """Whether each point of these arrays is in a shape; holes count as inside."""
+    inside = Path(np.array(shape.exterior.coords)).contains_points(np.c_[x.ravel(), y.ravel()])
+    return inside.reshape(x.shape)
+
+
+def regions(grid, corners, clearance, headings=72):
+    """By brute force, which poses with this clearance are joined: [heading, row, column] labels,
+    at every half cell of an unturned grid. Even a diff base can shuffle to wherever they lead."""
+    half, solid = grid.resolution / 2, np.pad(grid.cells != 0, 1, constant_values=True)
+    points = ndimage.maximum_filter(solid.repeat(2, 0).repeat(2, 1), 2)  # the squares' own points
+    reach = math.ceil((np.hypot(*np.transpose(corners)).max() + clearance) / half)
+    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1] * half
+    free = []
+    for heading in range(headings):
+        body = covered(
+            placed(corners, (0, 0, math.tau * heading / headings)).buffer(clearance), x, y
+        )
+        hits = signal.fftconvolve(points * 1.0, body[::-1, ::-1], "same")
+        free.append(((hits < 0.5) & ~points)[2:-2, 2:-2])
+    labels, count = ndimage.label([*free, free[0]])
+    same = np.arange(count + 1)
+    for one, other in np.unique(np.c_[labels[0].ravel(), labels[-1].ravel()], axis=0):
+        same[same == same[other]] = same[one]
+    return same[labels[:-1]]
