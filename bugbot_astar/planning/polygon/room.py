@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
@@ -14,12 +13,14 @@ from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.search.graph_kernel import Graph
 from bugbot_astar.search.layout import BLOCKED, OBSTACLE
 from bugbot_astar.search.manoeuvres import CHORD_ERROR
 from bugbot_astar.search.motions import motions_of
 from bugbot_astar.search.sight_kernel import Sight
 from bugbot_astar.search.sweep_kernel import Sweep
 
+TOUCHING = 2 * CHORD_ERROR
 INSETS = (0.25, 0.5, 1.0, 1.5)
 """An obstacle fills its cell, so one beside the body may seem to be in it, by up to a diagonal."""
 
@@ -70,24 +71,22 @@ class Room:
         weigh = self.costmap.sight.weigh
         return sum(weigh(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
 
-    @contextmanager
-    def squeezed(self, pose: Pose) -> Iterator[Sweep | None]:
+    def core(self, pose: Pose) -> Sweep | None:
         """What to measure a way out of a tight spot with; None if the body is on an obstacle.
 
         That is the body itself or, if it seems to touch something, the most of it that does not.
-        Meanwhile unknown cells that are under it, and so must be free, are not obstacles.
+        To it, unknown cells that are under the body, and so must be free, are no obstacles.
         """
-        under = self._unknown_under(pose)
-        self.costmap.levels[under] = BLOCKED
-        try:
-            touching = 2 * CHORD_ERROR
-            yield next((each for each in self._cores() if each.at(*pose, 1) > touching), None)
-        finally:
-            self.costmap.levels[under] = OBSTACLE
+        graph, (rows, columns) = self.graph, self._unknown_under(pose)
+        if len(rows):
+            graph = Graph(graph.rows, graph.columns, graph.weights, True, False)
+            np.copyto(np.asarray(graph.levels), self.graph.levels)
+            np.asarray(graph.levels)[(rows + 1) * graph.stride + columns + 1] = BLOCKED
+        return next((each for each in self._cores(graph) if each.at(*pose, 1) > TOUCHING), None)
 
-    def _cores(self) -> Iterator[Sweep]:
+    def _cores(self, graph: Graph) -> Iterator[Sweep]:
         """The body, and then the same with its sides moved ever further in."""
-        yield self.sweep
+        yield Sweep(graph, self._body.corners, self.padding, self.first_near_level)
         corners = self._body.corners @ (1, 1j)
         sides = np.roll(corners, -1) - corners
         inward = 1j * sides / abs(sides)
@@ -97,7 +96,7 @@ class Room:
         for inset in INSETS:
             if inset < half_thickness / 2:
                 core = (corners + inset * mitres).view(np.float64).reshape(-1, 2)
-                yield Sweep(self.graph, core, self.padding + inset, 0)
+                yield Sweep(graph, core, self.padding + inset, 0)
 
     def _unknown_under(self, pose: Pose) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         reach = math.ceil(self.radius) + 1

@@ -41,21 +41,27 @@ class _Run(NamedTuple):
 def ways_out(room: Room, start: Pose, give_up_some: bool) -> list[WayOut]:
     """A way in each gear that has one. The clearance never falls, unless it may `give_up_some`."""
     slips = (0, math.pi, math.pi / 2, -math.pi / 2) if room.sideways else (0, math.pi)
-    with room.squeezed(start) as core:
-        if core is None:
-            return []
-        floor = _floor(core, start) if give_up_some else None
-        ways = [_way_out(room, core, start, slip, floor) for slip in slips]
-    return [way for way in ways if way]
+    if not (core := room.core(start)):
+        return []
+    floor = _floor(core, start) if give_up_some else None
+    return [way for slip in slips if (way := _way_out(room, core, start, slip, floor))]
 
 
 def is_safe(room: Room, poses: list[Pose]) -> bool:
     """Whether the body keeps its padding along these poses, after a way out if it needs one."""
     least = max(room.padding - CHORD_ERROR, 1e-9)
-    if room.sweep.at(*poses[0], least) < least:
-        with room.squeezed(poses[0]) as core:
-            poses = _after_way_out(room, core, poses, least) if core else []
-    return bool(poses) and all(room.sweep.allows(*a, *b, least) for a, b in pairwise(poses))
+
+    def is_clear(poses: list[Pose]) -> bool:
+        return room.sweep.at(*poses[0], least) >= least and all(
+            room.sweep.allows(*one, *other, least) for one, other in pairwise(poses)
+        )
+
+    if is_clear(poses):
+        return True
+    if room.fits(poses[0]) or not (core := room.core(poses[0])):
+        return False
+    rest = _after_way_out(room, core, poses, least)
+    return bool(rest) and is_clear(rest)
 
 
 def _after_way_out(room: Room, core: Sweep, poses: list[Pose], least: float) -> list[Pose]:
