@@ -10,7 +10,7 @@ cdef class CostToGo:
     cdef c.Floats costs
     cdef c.Ints touched, batch
     cdef c.Floats keys
-    cdef c.Int touched_count, aim_row, aim_column
+    cdef c.Int credit, touched_count, aim_row, aim_column
     cdef c.Float frontier
 
     cdef nogil:

@@ -15,6 +15,10 @@ import bugbot_astar.search.queue_kernel as queues
 
 INFINITY = cython.declare(c.Float, math.inf)
 ROOT_2 = cython.declare(c.Float, math.sqrt(2))
+FIRST_CREDIT = cython.declare(c.Int, 4096)
+CREDIT = cython.declare(c.Int, 4)
+"""It takes so many cells at first, and so many more for each question. A search that is shut in a
+room then runs out of states long before this one has crossed the map to it."""
 
 
 @cython.final
@@ -37,7 +41,7 @@ class CostToGo:
         index: c.Int
         for index in range(self.touched_count):
             self.costs[self.touched[index]] = 0
-        self.touched_count = 0
+        self.touched_count, self.credit = 0, FIRST_CREDIT
         self.queue.clear()
         self.queue.window_start = self.frontier = 0.0
         self.aim_row, self.aim_column = aim // self.graph.stride, aim % self.graph.stride
@@ -58,12 +62,14 @@ class CostToGo:
     @cython.nogil
     @cython.exceptval(-1)
     def refined(self, cell: c.Int, enough: c.Float) -> c.Float:
-        """Search on until the cost is known, or known to be `enough` or more."""
+        """Search on, while the credit lasts, until the cost is known or is `enough` at least."""
         enough += _to_aim(self, cell)
-        while self.costs[cell] >= 0 and self.frontier < enough:
+        self.credit += CREDIT
+        while self.credit and self.costs[cell] >= 0 and self.frontier < enough:
             if not self.queue.pop(self.batch, 1, INFINITY):
                 self.frontier = INFINITY
             elif self.costs[self.batch[0]] > 0:
+                self.credit -= 1
                 _expand(self, self.batch[0])
         return self.at_least(cell)
 

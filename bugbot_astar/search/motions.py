@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,18 +51,29 @@ def motions_of(corners: Corners, padding: float, sideways: bool) -> Motions:
     sweep = Sweep(nowhere, np.array(corners), padding, 0)
     runs = _runs(sweep.radius)
     angles = [math.atan2(y, x) for x, y in runs]
+    quarter = len(runs) // 4
+
+    @cache
+    def squares(heading: int, dx: int, dy: int, turn: int) -> NDArray[np.intc]:
+        """A motion's `swept`. All but the first quarter's are those, turned with the grid."""
+        if heading >= quarter:
+            return squares(heading - quarter, dy, -dx, turn)[:, ::-1] * np.array((-1, 1), np.intc)
+        end = angles[heading + turn]
+        return np.array(sweep.reaches(angles[heading], dx, dy, end), np.intc)
+
     firsts, ends, costs, swept = [0], [], [], []
     for heading, ((x, y), angle) in enumerate(zip(runs, angles, strict=True)):
         for dx, dy in dict.fromkeys([(x, y), (-x, -y), *(DIRECTIONS if sideways else ())]):
             slip, length = math.atan2(dy, dx) - angle, math.hypot(dx, dy)
             ends.append((dx, dy, heading))
             costs.append((length * slip_factor(slip), length * slip_factor(slip + math.pi), 0.0))
-            swept.append(sweep.reaches(angle, dx, dy, angle))
-        for other in ((heading + 1) % len(runs), (heading - 1) % len(runs)):
-            turn = math.remainder(angles[other] - angle, math.tau)
+            swept.append(squares(heading, dx, dy, 0))
+        for turn in (1, -1):
+            other = (heading + turn) % len(runs)
+            radians = abs(math.remainder(angles[other] - angle, math.tau))
             ends.append((0, 0, other))
-            costs.append((0.0, 0.0, TURN_COST * sweep.radius * abs(turn)))
-            swept.append(sweep.reaches(angle, 0, 0, angle + turn))
+            costs.append((0.0, 0.0, TURN_COST * sweep.radius * radians))
+            swept.append(squares(heading, 0, 0, turn))
         firsts.append(len(ends))
     for dx, dy in DIRECTIONS:
         ends.append((dx, dy, len(runs)))

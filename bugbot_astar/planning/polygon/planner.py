@@ -181,6 +181,10 @@ class PolygonPlanner:
         poses = np.vstack((*way.poses[:-1], poses, *poses[: len(poses) == 1]))
         headings = poses[:, 2] + self._grid.origin[2]
         cost = guide.cost + max(room.length_cost(poses) - room.length_cost(line), 0.0) * metres
+        # No path is cheaper than the circle's best, less what a way out has already covered.
+        least = guide.cost / guide.bound - way.cost * metres
+        if way.cost:
+            least = max(least, math.dist(poses[0, :2], poses[-1, :2]) * metres)
         steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
         plan = replace(
             guide,
@@ -188,7 +192,7 @@ class PolygonPlanner:
             headings=headings,
             length=float(steps.sum()) * metres,
             cost=cost,
-            bound=guide.bound * (cost / guide.cost if guide.cost else 1.0),
+            bound=max(guide.bound, cost / least if least > 0 else math.inf if cost else 1.0),
             expanded=guide.expanded + self._steering.expanded,
         )
         if self._steering.expanded:
