@@ -14,9 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.ends import End, Ends
+from bugbot_astar.planning.keep_out import KeepOut
 from bugbot_astar.planning.polygon.planner import PolygonPlanner
+from bugbot_astar.planning.polygon.room import check_size
 from bugbot_astar.planning.result import CostField, Plan
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
@@ -44,6 +47,8 @@ class Planner:
     ) -> None:
         self.grid = grid
         self.settings = settings or PlannerSettings()
+        self._masks = Zones.load(self.settings.keepout_mask, self.settings.speed_mask)
+        self._other_zones = Zones()
         self._sensed: NDArray[np.float64] = np.empty((0, 2))
         self._lock = threading.RLock()
         self._tables = Tables(background)
@@ -57,8 +62,8 @@ class Planner:
         """
         with self._lock:
             deadline = self._begin_plan(record)
-            if self._polygon:
-                return self._polygon.plan(partial(self._plan_one, deadline), start, [goal])
+            if self._polygon or self._keep_out:
+                return self._plan_among_zones(deadline, start, [goal])
             return self._plan_one(deadline, start, goal)
 
     def plan_to_nearest(
@@ -69,11 +74,7 @@ class Planner:
         Goals that `plan` would refuse are passed over, unless they all are, or are not numbers.
         """
         with self._lock:
-            deadline = self._begin_plan(record)
-            if self._polygon:
-                return self._polygon.plan(partial(self._plan_one, deadline), start, goals)
-            first = self._ends.start(start, deadline)
-            return self._plan(start, first, self._ends.goals(goals, deadline), deadline)
+            return self._plan_among_zones(self._begin_plan(record), start, goals)
 
     def prepare(self) -> None:
         """Build the tables that speed up `auto` now, and wait; else they come by themselves."""
@@ -88,13 +89,14 @@ class Planner:
     def update(self, grid: GridMap) -> bool:
         """Take a newer map, and redo only what changed. False if nothing did."""
         with self._lock:
+            check_size(self.settings, grid.resolution)
             intact, self._intact = self._intact, False
-            old, self.grid = self.grid, grid
-            if not (intact and grid.resolution == old.resolution and self._costmap.suits(grid)):
+            old, self.grid, zoned = self.grid, grid, self.zones.applied_to(grid)
+            if not (intact and grid.resolution == old.resolution and self._costmap.suits(zoned)):
                 self._rebuild()
                 return True
             with self._tables.lock:
-                changed, came, went = self._costmap.take_map(grid.cells)
+                changed, came, went = self._costmap.take_map(zoned.cells)
                 if came or went:
                     self._router.graph_changed()
                     self._tables.invalidate(cheaper=went)
@@ -109,12 +111,29 @@ class Planner:
         """Use other settings from now on. The map is inflated again only if they call for it."""
         with self._turn():
             same_costs = CostRules.of(settings, self.grid.resolution) == self._costmap.rules
-            self._intact, self.settings = False, settings
+            check_size(settings, self.grid.resolution)
+            files, masks = (settings.keepout_mask, settings.speed_mask), self._masks
+            if files != (self.settings.keepout_mask, self.settings.speed_mask):
+                masks, same_costs = Zones.load(*files), False
+            self._intact, self.settings, self._masks = False, settings, masks
             if same_costs:
                 self._apply_settings()
                 self._intact = True
             else:
                 self._rebuild()
+
+    @property
+    def zones(self) -> Zones:
+        """Those of the settings' masks, and those that were set."""
+        return self._masks | self._other_zones
+
+    def set_zones(self, zones: Zones) -> bool:
+        """Replace the zones that are not the settings' own. False if that changes no cell."""
+        with self._turn():
+            if zones == self._other_zones:
+                return False
+            self._other_zones = zones
+            return self.update(self.grid)
 
     def set_sensed(self, points: ArrayLike) -> bool:
         """Replace the obstacles that are not on the map, each of which occupies its cell.
@@ -135,15 +154,9 @@ class Planner:
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
         with self._turn():
-            if self._polygon:
-                return self._polygon.is_safe(_checked_points(points), headings)
-            legs = self._legs(points)
-            return all(
-                self._costmap.sight.is_clear(*one, *other)
-                or (index == 0 and self._ends.is_safe_first_leg(one, other))
-                or (index == len(legs) - 1 and self._ends.is_safe_last_leg(one, other))
-                for index, (one, other) in enumerate(legs)
-            )
+            if keep_out := self._keep_out:
+                return keep_out.is_safe(self._is_clear, _checked_points(points), headings)
+            return self._is_clear(points, headings)
 
     def path_cost(self, points: ArrayLike) -> float:
         """A path's cost-weighted length in metres."""
@@ -213,6 +226,27 @@ class Planner:
         self._router.start_record(record)
         return time.monotonic() + self.settings.max_planning_time
 
+    @property
+    def _keep_out(self) -> KeepOut | None:
+        has_zones = self._masks.keepouts or self._other_zones.keepouts
+        return KeepOut(self, self._costmap, self._sensed) if has_zones else None
+
+    def _plan_among_zones(
+        self, deadline: float, start: Sequence[float], goals: Iterable[Sequence[float]]
+    ) -> Plan:
+        if keep_out := self._keep_out:
+            goals = list(goals)
+            return keep_out.plan(partial(self._plan_for_body, deadline, goals), start, goals)
+        return self._plan_for_body(deadline, goals, start)
+
+    def _plan_for_body(
+        self, deadline: float, goals: Iterable[Sequence[float]], start: Sequence[float]
+    ) -> Plan:
+        if self._polygon:
+            return self._polygon.plan(partial(self._plan_one, deadline), start, goals)
+        first = self._ends.start(start, deadline)
+        return self._plan(start, first, self._ends.goals(goals, deadline), deadline)
+
     def _plan_one(self, deadline: float, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """A plan for a disc, which may be a polygon's inner circle."""
         first, last = self._ends.start(start, deadline), self._ends.goal(goal, deadline)
@@ -249,6 +283,17 @@ class Planner:
             self.grid,
         )
 
+    def _is_clear(self, points: ArrayLike, headings: ArrayLike | None) -> bool:
+        if self._polygon:
+            return self._polygon.is_safe(_checked_points(points), headings)
+        legs = self._legs(points)
+        return all(
+            self._costmap.sight.is_clear(*one, *other)
+            or (index == 0 and self._ends.is_safe_first_leg(one, other))
+            or (index == len(legs) - 1 and self._ends.is_safe_last_leg(one, other))
+            for index, (one, other) in enumerate(legs)
+        )
+
     def _legs(self, points: ArrayLike) -> list[tuple[tuple[float, float], tuple[float, float]]]:
         corners = [(x, y) for x, y in self.grid.points_to_grid(_checked_points(points)).tolist()]
         return list(pairwise(corners * 2 if len(corners) == 1 else corners))
@@ -256,8 +301,10 @@ class Planner:
     def _rebuild(self) -> None:
         """Derive everything anew from the map, the settings and the sensed points."""
         self._intact = False
+        check_size(self.settings, self.grid.resolution)
         rules = CostRules.of(self.settings, self.grid.resolution)
-        costmap = self._costmap = Costmap(self.grid.cells, rules, self.grid.terrain)
+        zoned = self.zones.applied_to(self.grid)
+        costmap = self._costmap = Costmap(zoned.cells, rules, zoned.terrain)
         with self._tables.lock:
             self._tables.use(lambda: costmap.quick_search(keep_order=False))
             self._tables.invalidate(cheaper=True)

@@ -64,6 +64,8 @@ class PlannerSettings(Footprint):
         minimum=0,
         derived="2r",
     )
+    keepout_mask: str = setting("", "A map file whose occupied cells the robot keeps out of.")
+    speed_mask: str = setting("", "A map file of the percentages to take off the top speed.")
     max_planning_time: float = setting(2.0, "A search gives up after this.", unit="s", above=0)
 
     def __post_init__(self) -> None:

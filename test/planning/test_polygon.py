@@ -265,3 +265,10 @@ def test_a_plan_is_unsafe_once_something_stands_in_its_way():
     assert refusal(planner, (1, 1, 0), (5, 1)).reason == Reason.NO_VALID_PATH
     with pytest.raises(ValueError, match="heading"):
         planner.is_safe(plan.points, plan.headings[1:])
+
+
+def test_a_footprint_in_centimetres_is_refused_and_the_planner_lives_on():
+    planner = planner_for(floor(DOOR))
+    with pytest.raises(ValueError, match=r"footprint .* Is it in metres"):
+        planner.configure(PlannerSettings(footprint=np.multiply(BOX, 100)))
+    checked_plan(planner, (1, 1), (5, 1))

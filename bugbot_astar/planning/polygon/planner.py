@@ -28,6 +28,7 @@ from bugbot_astar.status import Reason
 Position = Sequence[float]
 CirclePlanner = Callable[[Position, Position], Plan]
 """Plans for the inner circle, between points in metres."""
+FOR_ANY_GOAL = (Reason.START_OUTSIDE_MAP, Reason.START_OCCUPIED, Reason.TIMEOUT)
 
 
 class PolygonPlanner:
@@ -55,7 +56,7 @@ class PolygonPlanner:
                 plans.append(self._plan(circle, first, lasts[index], deadline))
                 plans[-1].goal_index = index
             except PlanningError as error:
-                if error.reason is Reason.TIMEOUT:
+                if error.reason in FOR_ANY_GOAL:
                     raise
                 refusals[index] = error
         if not plans:
@@ -70,8 +71,8 @@ class PolygonPlanner:
         if headings is None or not corners:
             return self._room.circle_fits(corners)
         yaws = np.asarray(headings, dtype=np.float64) - self._grid.origin[2]
-        if yaws.shape != (len(corners),) or not (abs(yaws) < 1e6).all():
-            raise ValueError("Give one finite heading, in radians, for each point.")
+        if yaws.shape != (len(corners),) or not (abs(np.diff(yaws, prepend=yaws[:1])) < 99).all():
+            raise ValueError("Give a finite heading for each point, in radians, as a plan has.")
         poses = [Pose(x, y, yaw) for (x, y), yaw in zip(corners, yaws.tolist(), strict=True)]
         return way_out.is_safe(self._room, poses)
 

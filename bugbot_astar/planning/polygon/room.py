@@ -20,9 +20,19 @@ from bugbot_astar.search.motions import motions_of
 from bugbot_astar.search.sight_kernel import Sight
 from bugbot_astar.search.sweep_kernel import Sweep
 
+LARGEST_RADIUS = 200
 TOUCHING = 2 * CHORD_ERROR
 INSETS = (0.25, 0.5, 1.0, 1.5)
 """An obstacle fills its cell, so one beside the body may seem to be in it, by up to a diagonal."""
+
+
+def check_size(settings: PlannerSettings, resolution: float) -> None:
+    """Refuse a footprint whose lattice would take too long to make."""
+    if settings.footprint and settings.padded_radius > LARGEST_RADIUS * resolution:
+        raise ValueError(
+            f"footprint reaches {settings.padded_radius:g} m from its origin, with its padding; "
+            f"the limit is {LARGEST_RADIUS} cells of {resolution:g} m. Is it in metres?"
+        )
 
 
 class Room:

@@ -89,9 +89,16 @@ class Steering:
         self, course: Course, lengths: NDArray[np.float64]
     ) -> Iterator[tuple[float, float]]:
         """How far along each begins and ends: on open floor, or else at an end of the course."""
-        along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
+        along = np.union1d(np.arange(lengths[-1]), lengths)
         columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
-        is_tight = self._room.costmap.levels[rows, columns] >= self._room.first_near_level
+        # Between two of these points the course may clip either of the cells beside them.
+        is_tight, levels = np.zeros(len(along), np.bool_), self._room.costmap.levels
+        for ours, theirs in (
+            (np.s_[:], np.s_[:]),
+            (np.s_[1:], np.s_[:-1]),
+            (np.s_[:-1], np.s_[1:]),
+        ):
+            is_tight[ours] |= levels[rows[ours], columns[theirs]] >= self._room.first_near_level
         tight, run_up = np.flatnonzero(is_tight), math.ceil(RUN_UP * self._room.radius)
         breaks = np.flatnonzero(np.diff(tight) > run_up)
         firsts, lasts = [*tight[:1], *tight[breaks + 1]], [*tight[breaks], *tight[-1:]]

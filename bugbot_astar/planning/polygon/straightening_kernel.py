@@ -26,6 +26,8 @@ TURN_COST = cython.declare(c.Float, manoeuvres.TURN_COST)
 TINY = cython.declare(c.Float, 1e-7)
 CORNER_COST = cython.declare(c.Float, 0.1)
 """Of any turn, however small, in body radii."""
+SHORT = cython.declare(c.Float, 0.5)
+"""A run pays for what it lacks of this many body radii: its two turns are really one."""
 SHARP = cython.declare(c.Float, 0.6)
 """Radians. A sharper corner may be cut into two."""
 COMFORT = cython.declare(c.Float, 1.0)
@@ -202,6 +204,7 @@ def _run_cost(work: Straightener, rows: c.Points, row: c.Int) -> c.Float:
         rows[row, X], rows[row, Y], rows[row + 1, X], rows[row + 1, Y], INFINITY
     )
     cost *= 1 + (REVERSE_FACTOR - 1) * (1 - forwardness) / 2
+    cost += max(SHORT * work.sweep.radius - _distance(rows, row, row + 1), 0.0)
     return cost + (STOP_COST * work.sweep.radius if forwardness < 0 and not work.sideways else 0.0)
 
 
