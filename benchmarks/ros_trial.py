@@ -25,6 +25,7 @@ from nav2_msgs.action import NavigateToPose
 from PIL import Image
 from rclpy.action import ActionClient
 from tf2_msgs.msg import TFMessage
+from tours import BASE
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.maps.world import World
@@ -42,7 +43,6 @@ LAUNCHES = {
     "nav2": ["nav2_bringup", "bringup_launch.py"],
     "ours": ["bugbot_astar", "navigation.launch.py", "robot:=cmd_vel"],
 }
-BASE = {"robot_radius": 0.22, "motion_model": "diff", "max_linear_vel": 0.5, "max_angular_vel": 1.9}
 MOTORS = BaseMotors(acceleration=2.5, turn_acceleration=3.2, command_delay=0.05)
 KIND_LIDAR = {"self_hits": (), "speckle": 0.0, "veiling": 0.0, "silence": math.inf}
 """Nav2 expects these flaws to have been filtered out. The noise and the lost beams stay."""

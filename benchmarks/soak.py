@@ -1,88 +1,99 @@
-"""Run the four nodes on a map that changes every second, with a new goal every few seconds.
+"""A lidar base's long patrol among people. It fails on a contact, or on memory that grows.
 
-    python benchmarks/soak.py [--minutes 15]
+    python benchmarks/soak.py [--minutes 60] [--ros] [--map FILE] [--people 4] [--seed 0]
 
-It fails on a contact, a dead node, or a node whose memory grows after the first third. Linux only.
+The minutes are simulated ones, through the library. With --ros they are real, and the launch file's
+processes drive the base of beside_nav2.py, which needs nav2_bringup. Linux only.
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import os
 import sys
+import tempfile
 import time
 from collections import Counter
+from collections.abc import Generator
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-from geometry_msgs.msg import PoseStamped
-from nav_msgs.msg import OccupancyGrid
+from tours import BASE, HALL, tour
 
-from bugbot_astar import GridMap, load_map
-from bugbot_astar.navigation.messages import Place, Status
-from bugbot_astar.ros import messages
-from bugbot_astar.ros.demo import running_nodes, wait_for_nodes
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.settings import NODE_SETTINGS
-from bugbot_astar.ros.status import subscribe_status
-from bugbot_astar.ros.topics import LATCHED
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.maps.loading import load_world
+from bugbot_astar.maps.world import World
+from bugbot_astar.simulation import Simulation
 
 ALLOWED_GROWTH = 3.0
-"""Megabytes."""
-ARENA = load_map("arena")
-generator = np.random.default_rng(0)
+"""Megabytes, from the patrol's second third to its last."""
+STOPS = 12
+LONGEST_LEG = 300.0
+"""Seconds."""
 
 
-def changed_map(second: int) -> OccupancyGrid:
-    """As from SLAM: noisy values, an obstacle that comes and goes, and a size that changes."""
-    cells = np.maximum(ARENA.cells, generator.integers(0, 40, ARENA.cells.shape, dtype=np.int8))
-    row, column = np.random.default_rng(second // 4).integers(0, 185, 2)
-    cells[row : row + 15, column : column + 15] = 100
-    margin = second // 10 % 20
-    grid = GridMap(np.pad(cells, margin, constant_values=-1), 0.01, (-margin / 100,) * 2 + (0,))
-    return messages.to_occupancy_grid(grid, grid.cells, messages.to_header(0, "map"))
+class Leg(NamedTuple):
+    """How one leg ended, and the totals by then."""
+
+    outcome: str
+    seconds: float
+    contacts: int
+    megabytes: float
 
 
-def megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
+def simulated(world: World, stops: list[Pose], **crowd: int) -> Generator[Leg, None, None]:
+    simulation = Simulation(world, stops[-1], simulated_robot="lidar_base", **BASE, **crowd)
+    for goal in itertools.cycle(stops):
+        task = simulation.pilot.go_to(goal)
+        simulation.run(LONGEST_LEG)
+        pages = int(Path("/proc/self/statm").read_text().split()[1])
+        megabytes = pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+        yield Leg(task.status.reason.name, simulation.now, simulation.robot.contacts, megabytes)
+
+
+def under_ros(world: World, stops: list[Pose], **crowd: int) -> Generator[Leg, None, None]:
+    from ros_trial import LAUNCHES, Base, launched, usage, write_inputs
+
+    from bugbot_astar.ros.process import ros_process
+
+    folder = Path(tempfile.mkdtemp(prefix="soak_"))
+    print(f"The stack's log is in {folder}.", file=sys.stderr)
+    arguments = [*LAUNCHES["ours"], *write_inputs(folder, world, stops[-2])]
+    with ros_process("simulated_base") as process, launched(arguments, folder / "log") as launch:
+        base = Base(process, world, stops[-2], **crowd)
+        base.first_trip(stops[-1], launch)
+        began = time.monotonic()
+        for goal in itertools.cycle(stops):
+            outcome = "ARRIVED" if base.trip(goal).has_succeeded else "FAILED"
+            seconds = time.monotonic() - began
+            yield Leg(outcome, seconds, base.robot.contacts, usage(launch).rss_megabytes)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=15)
-    seconds = round(60 * parser.parse_args().minutes)
-    ros_args = ["--ros-args", "-r", f"__ns:=/soak_{os.getpid()}", "--log-level", "error"]
-    outcomes: dict[int, Status] = {}
-    driver: list[Status] = []
-    memory = []
-    with ros_process("soak", ros_args) as process, running_nodes(ros_args) as nodes:
-        node = process.node
-        maps = node.create_publisher(OccupancyGrid, "map", LATCHED)
-        goals = node.create_publisher(PoseStamped, "goal_pose", 1)
-        for display in ("costmap", "expanded"):  # as RViz would
-            node.create_subscription(OccupancyGrid, display, lambda _: None, LATCHED)
-        subscribe_status(node, "plan_status", lambda s: outcomes.update({s.goal_id: s}))
-        subscribe_status(node, "driver_status", driver.append)
-        wait_for_nodes(process, nodes)
-        began, next_goal = time.monotonic(), 0
-        for second in range(seconds):
-            maps.publish(changed_map(second))
-            if second >= next_goal:
-                next_goal += int(generator.integers(2, 10))
-                x, y, yaw = generator.uniform((0.05, 0.05, -3), (1.95, 1.95, 3))
-                goals.publish(messages.to_pose_stamped(Place(x, y, yaw), 0))
-            process.spin_until(lambda: time.monotonic() > began + second + 1)  # noqa: B023
-            if process.interrupted or any(each.poll() is not None for each in nodes):
-                sys.exit(f"A node died, or the run was interrupted, after {second} s.")
-            memory.append([megabytes(each.pid) for each in nodes])
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--ros", action="store_true")
+    parser.add_argument("--map", default=HALL)
+    parser.add_argument("--people", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    world, patrol = load_world(options.map), under_ros if options.ros else simulated
+    stops, seconds = tour(world, STOPS - 1, options.seed), 60 * options.minutes
+    outcomes, thirds = Counter[str](), [0.0, 0.0, 0.0]
+    legs = patrol(world, stops, people=options.people, seed=options.seed)
+    for leg in legs:
+        outcomes[leg.outcome] += 1
+        third = min(int(3 * leg.seconds / seconds), 2)
+        thirds[third:] = [max(thirds[third], leg.megabytes)] * (3 - third)
+        if leg.seconds >= seconds:
+            legs.close()
 
-    _, middle, last = (third.max(axis=0) for third in np.array_split(np.array(memory), 3))
-    for name, before, after in zip(NODE_SETTINGS, middle, last, strict=True):
-        print(f"{name}: {before:.1f} MB in the second third, {after:.1f} MB in the last")
-    ends = Counter("replaced" if s.active else s.reason for s in outcomes.values() if s.goal_id)
-    contacts = int(driver[-1].figures["contacts"])
-    print(f"{ends.total()} goals: {dict(ends)}; {contacts} contacts")
-    sys.exit(1 if contacts or (last - middle).max() > ALLOWED_GROWTH else 0)
+    clock = "real" if options.ros else "simulated"
+    print(f"{leg.seconds / 60:.1f} {clock} minutes among {options.people} people: {dict(outcomes)}")
+    print(f"Contacts: {leg.contacts}")
+    print("Greatest resident memory by each third (MB):", *(f"{each:.1f}" for each in thirds))
+    sys.exit(1 if leg.contacts or thirds[2] - thirds[1] > ALLOWED_GROWTH else 0)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Seeded goals, one after another, for a base of about half a metre across."""
+"""A base like Nav2's default one, and seeded goals for it, one after another."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.world import World
 
 HALL = str(Path(__file__).parents[1] / "examples" / "hall.yaml")
+BASE = {"robot_radius": 0.22, "motion_model": "diff", "max_linear_vel": 0.5, "max_angular_vel": 1.9}
+"""As in Nav2's default parameters."""
 ROOM = 0.6
 """Metres that are clear round each goal, and along some way between them."""
 APART = 3.5, 5.5
