@@ -10,7 +10,7 @@ class Pictured:
     """A base for what `bugbot_astar.draw` can draw."""
 
     to_png: ClassVar[Callable[[Any], bytes]]
-    """`views.notebook` supplies this, so that imports run one way."""
+    """The package supplies this from `views`, so that imports run one way."""
 
     def _repr_png_(self) -> bytes:
         return Pictured.to_png(self)

@@ -19,8 +19,10 @@ from bugbot_astar.planning.result import PlanningError
 COMMANDS = {
     "plan": "Find one path.",
     "compare": "Run Dijkstra, greedy search, each heuristic and chosen weights side by side.",
+    "audit": "Check whether a heuristic is admissible and consistent on a map.",
     "drive": "Plan, then drive the simulated robot or a real BugBot.",
 }
+_USAGE = "%(prog)s MAP [--start X Y] [--goal X Y] [options]"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -62,10 +64,12 @@ def _run(words: list[str]) -> int:
         report = failure("BAD_INPUT", "There is not enough memory for a map of this size.")
     except KeyboardInterrupt:
         report = failure("CANCELLED", "Interrupted.")
-    report.show(as_json="--json" in words)
-    if picture and report.draw:
-        report.draw(picture)
-        tell(f"Saved {picture}")
+    try:
+        report.show(as_json="--json" in words)
+    finally:  # a trace that is piped into `head` still gets its picture
+        if picture and report.draw:
+            report.draw(picture)
+            tell(f"Saved {picture}")
     return report.status
 
 
@@ -83,7 +87,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
             module = import_module(f"bugbot_astar.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-            command.usage = "%(prog)s MAP [--start X Y] [--goal X Y] [options]"
+            command.usage = getattr(module, "USAGE", _USAGE)
             return command.parse_args(words[1:])
     parser.parse_args(words)  # prints the help, or says what is wrong
     parser.error("the command must come first")

@@ -11,9 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bugbot_astar.cli.heuristic_file import read_heuristic
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
+from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.planning.settings import HEURISTICS, PlannerSettings
+from bugbot_astar.search.heuristics import Heuristic
 from bugbot_astar.settings import Setting, Settings
 from bugbot_astar.status import Reason
 
@@ -22,6 +26,7 @@ Group = TypeVar("Group", bound=Settings)
 MAP_HELP = (
     "A Nav2 .yaml, an arena .yaml, a drawing, a Moving AI .map, or the built-in arena or lesson."
 )
+_NUMBER_OR_FLAG = re.compile(r"[-+]|([\d.,]+(e.?\d+)?|nan|inf)$", re.IGNORECASE)
 STILL_PICTURES = (".png", ".jpg", ".svg", ".pdf")
 
 
@@ -41,9 +46,17 @@ def normalised(words: Sequence[str]) -> list[str]:
                 result[-1] = "--no-" + result[-1][2:]
         elif re.match(r"-([\d.]|inf$|nan$)", word):
             result.append(" " + word)  # argparse takes -1e-3 for a flag, unless it holds a space
+        elif _follows_an_end(result) and not _NUMBER_OR_FLAG.match(word):
+            result.insert(1, word)  # MAP, which argparse would take for a heading
         else:
             result.append(word)
     return result
+
+
+def _follows_an_end(words: list[str]) -> bool:
+    """Whether the words so far end in --start or --goal and its two or three values."""
+    flags = [place for place, word in enumerate(words) if word.startswith("--")]
+    return bool(flags) and words[flags[-1]] in ("--start", "--goal") and len(words) > flags[-1] + 2
 
 
 def add_map(parser: argparse.ArgumentParser, default: str | None = None) -> None:
@@ -68,14 +81,44 @@ def read_world(arguments: argparse.Namespace) -> World:
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
     """The map, the ends and the outputs of `plan` and `compare`."""
     add_map(parser)
-    point: dict[str, Any] = {"nargs": 2, "type": number, "metavar": ("X", "Y")}
+    point: dict[str, Any] = {"nargs": "+", "type": number, "metavar": ("X Y", "DEG")}
     parser.add_argument(
-        "--start", dest="start_at", help="Metres. The default is the map's own.", **point
+        "--start",
+        dest="start_at",
+        help="Metres, and a footprint's heading. The default is the map's own.",
+        **point,
     )
     parser.add_argument(
         "--goal", action="append", help="Likewise. Repeat it for the cheapest of many.", **point
     )
-    add_outputs(parser, (*STILL_PICTURES, ".gif"))
+    add_heuristic(parser, HEURISTICS)
+    add_outputs(parser, (*STILL_PICTURES, ".gif", ".html"))
+
+
+def add_heuristic(
+    parser: argparse.ArgumentParser, names: Sequence[str], required: bool = False
+) -> None:
+    """--heuristic, which unlike the setting of that name also takes a function in a file."""
+    parser.add_argument(
+        "--heuristic",
+        dest="heuristics",
+        action="append",
+        required=required,
+        metavar="NAME|FILE.py:NAME",
+        help=f"One of {', '.join(names)}; or your own function of dx and dy, in metres.",
+    )
+
+
+def read_search_settings(
+    arguments: argparse.Namespace, **defaults: Any
+) -> tuple[PlannerSettings, list[Heuristic]]:
+    """The planner's settings, with the last --heuristic; and every function that was given."""
+    words = arguments.heuristics or []
+    heuristics = {word: read_heuristic(word) for word in words}
+    if words:
+        defaults["heuristic"] = heuristics[words[-1]]
+    functions = [heuristic for heuristic in heuristics.values() if callable(heuristic)]
+    return read_settings(PlannerSettings, arguments, **defaults), functions
 
 
 def add_outputs(parser: argparse.ArgumentParser, suffixes: Sequence[str]) -> None:
@@ -130,6 +173,20 @@ def read_ends(arguments: argparse.Namespace, world: World) -> tuple[list[float],
             if not all(map(math.isfinite, end)):
                 raise PlanningError(reason, f"The {flag} must be finite numbers, not {end}.")
     return start, goals
+
+
+def set_up_searches(
+    arguments: argparse.Namespace, world: World, settings: PlannerSettings, record: bool
+) -> Comparison:
+    """The map and the ends of `plan` and `compare`."""
+    start, goals = read_ends(arguments, world)
+    ends = in_radians(start), [in_radians(goal) for goal in goals]
+    return Comparison(world, settings, *ends, record)
+
+
+def in_radians(end: Sequence[float]) -> list[float]:
+    """An end with its heading as the library takes it."""
+    return [*end[:2], *map(math.radians, end[2:])]
 
 
 def number(word: str) -> float:

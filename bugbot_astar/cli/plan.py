@@ -4,70 +4,77 @@ from __future__ import annotations
 
 import argparse
 import math
-import time
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import fields
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from bugbot_astar.cli import options
-from bugbot_astar.cli.report import DONE, Draw, Report, failure
-from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.cli.report import DONE, Report, failure
+from bugbot_astar.maps.world import World
+from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.views.words import count
+from bugbot_astar.planning.trial import Point, Trial
+from bugbot_astar.search.heuristics import FITTING
+from bugbot_astar.views import captions, trace
+from bugbot_astar.views.notebook import save_comparison
 
-Point = Sequence[float]
+_FIGURES = ("length", "cost", "bound", "expanded", "reexpanded", "goal_offset", "goal_index")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     options.add_search_arguments(parser)
-    options.add_settings(parser, {"planning": PlannerSettings})
+    parser.add_argument(
+        "--trace", action="store_true", help="Print each step: g, h, f, parents and the open list."
+    )
+    options.add_settings(parser, {"planning": PlannerSettings}, without={"heuristic"})
+    parser.epilog = "With --trace or an .html picture, the heuristic defaults to a plain formula."
 
 
 def run(arguments: argparse.Namespace) -> Report:
     """Plan from the start to the cheapest goal."""
     world = options.read_world(arguments)
-    settings = options.read_settings(PlannerSettings, arguments, **world.settings)
-    start, goals = options.read_ends(arguments, world)
-    start = start[:2]
-    with closing(Planner(world.grid, settings)) as planner:
-        if settings.heuristic == "landmarks":
-            planner.prepare()  # on a large map this alone can outlast max_planning_time
-        began = time.perf_counter()
-        try:
-            plan = planner.plan_to_nearest(start, goals)
-        except PlanningError as error:
-            return no_path(error, planner, start, goals)
-        seconds = time.perf_counter() - began
+    settings, _ = options.read_search_settings(arguments, **world.settings)
+    is_page = arguments.picture and arguments.picture.suffix.lower() == ".html"
+    if (arguments.trace or is_page) and not arguments.heuristics:
+        # auto's jumps and batches are not the textbook's steps.
+        settings = replace(settings, heuristic=FITTING[settings.connectivity])
+    record = arguments.trace or bool(arguments.picture)
+    search = options.set_up_searches(arguments, world, settings, record)
+    trial = search.run(settings)
 
-    figures = {
-        each.name: getattr(plan, each.name)
-        for each in fields(plan)
-        if each.name not in ("cells", "grid")
-    }
-    title, caption = f"A path of {plan.length:.2f} m", f"{count(plan.expanded, 'cell')} expanded"
-    return Report(
-        DONE,
-        figures | {"points": plan.points.tolist()},
-        _describe(plan, goals, seconds),
-        _drawing(planner, title, caption, start, goals, plan),
-    )
+    draw = partial(save_comparison, comparison=search, map_name=Path(arguments.map).name)
+    if trial.plan:
+        fields: dict[str, Any] = {name: getattr(trial.plan, name) for name in _FIGURES}
+        fields["points"] = trial.plan.points.tolist()
+        if settings.footprint:
+            headings = trial.plan.headings
+            fields["headings"] = None if headings is None else headings.tolist()
+        report = Report(DONE, fields, _describe(trial, trial.plan, len(search.goals)), draw)
+    else:
+        assert trial.error
+        report = failure(trial.error.reason, trial.error.message, draw)
+    if not (arguments.trace and trial.record):
+        return report
+    if arguments.json:
+        return report._replace(fields=report.fields | {"trace": list(trace.steps(trial.record))})
+    lines = trace.lines(trial, captions.Unit.of(search))
+    return report._replace(text="\n".join([*lines, report.text]))
 
 
 def no_path(error: PlanningError, planner: Planner, start: Point, goals: Sequence[Point]) -> Report:
     """A failure, with a picture in which the cause can be seen."""
-    draw = _drawing(planner, str(error.reason), error.message, start, goals, None)
+
+    def draw(file: Path) -> None:
+        search = Comparison(World(planner.grid, planner.grid), planner.settings, start, goals)
+        search.trials = [replace(search.run(planner.settings), plan=None, error=error)]
+        save_comparison(file, search)
+
     return failure(error.reason, error.message, draw)
-
-
-def costmap_of(planner: Planner) -> GridMap:
-    """The planner's inflated map, in its place in the world."""
-    return GridMap(planner.costmap(), planner.grid.resolution, planner.grid.origin, percent=True)
 
 
 def moved_goal(offset: float) -> list[str]:
@@ -77,34 +84,16 @@ def moved_goal(offset: float) -> list[str]:
     )
 
 
-def _describe(plan: Plan, goals: Sequence[Point], seconds: float) -> str:
+def _describe(trial: Trial, plan: Plan, goals: int) -> str:
     (x, y), (end_x, end_y) = plan.points[[0, -1]]
-    which = f", goal {plan.goal_index + 1} of {len(goals)}" if len(goals) > 1 else ""
+    which = f", goal {plan.goal_index + 1} of {goals}" if goals > 1 else ""
     promise = {1: "the optimum", math.inf: "with no proven bound"}.get(
         plan.bound, f"at most {plan.bound:.4g} times the optimum"
     )
     lines = [
         f"A path of {plan.length:.3f} m from ({x:g}, {y:g}) to ({end_x:g}, {end_y:g}){which}, "
         f"through {len(plan.points):,} points.",
-        f"Cost {plan.cost:.3f}, {promise}; {count(plan.expanded, 'cell')} expanded in "
-        f"{seconds * 1000:,.1f} ms.",
+        f"Cost {plan.cost:.3f}, {promise}.",
+        f"{trial.name}: {captions.work(trial)}, in {trial.seconds * 1000:,.1f} ms.",
     ]
     return "\n".join(lines + moved_goal(plan.goal_offset))
-
-
-def _drawing(
-    planner: Planner,
-    title: str,
-    caption: str,
-    start: Point,
-    goals: Sequence[Point],
-    plan: Plan | None,
-) -> Draw:
-    def draw(file: Path) -> None:
-        from bugbot_astar.views.search_pictures import Panel, draw_searches
-
-        points = plan.points if plan else np.empty((0, 2))
-        panel = Panel(title, caption, planner.expansions(), points)
-        draw_searches(file, costmap_of(planner), [panel], start, goals)
-
-    return draw

@@ -71,6 +71,9 @@ def parse_yaml(path: Path, allow_repeats: bool = False) -> dict[Any, Any]:
     except yaml.MarkedYAMLError as error:
         where = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         detail = ", ".join(filter(None, (error.context, error.problem)))
+        if (blank := data.find("\N{NO-BREAK SPACE}".encode())) >= 0:  # pasted from a web page
+            line = data.count(b"\n", 0, blank) + 1
+            detail += f"; line {line} holds a no-break space, which is not a space to YAML"
         raise ValueError(f"Bad YAML{where}: {detail}.") from error
     except yaml.YAMLError as error:
         raise ValueError("This is not UTF-8 text; save it with that encoding.") from error

@@ -49,6 +49,13 @@ class Audit(Pictured):
     estimates: Floats = field(repr=False, compare=False)
     """(rows, columns) metres, which mean nothing where the goal cannot be reached."""
 
+    @property
+    def tightness(self) -> float:
+        """The mean of the estimate's share of the true cost. The nearer to 1, the more it knows."""
+        costs = self.truth.costs
+        counted = (costs > 0) & (costs < math.inf)
+        return float(np.mean(self.estimates[counted] / costs[counted])) if counted.any() else 1.0
+
 
 def audit(planner: Planner, heuristic: str | Heuristic, goal: Sequence[float]) -> Audit:
     """Check a function of metres, or a closed form's name, at every cell that can reach `goal`.

@@ -61,12 +61,14 @@ def best_first(
     *,
     reopen: bool = True,
     tie_break: Callable[[State], Any] = lambda state: 0,
+    on_queue: Callable[[State, State, float, float, float], Any] = lambda *entry: None,
 ) -> Search[State]:
     """Search from `start`. `neighbours(state)` gives each (next state, cost of that step).
 
     A heuristic that is admissible but not consistent can lead to a state by a dear route first.
     `reopen` expands it again when a cheaper one turns up, which keeps A* optimal. Among equal
     priorities, the lowest `tie_break(state)` goes first, and then the one queued earliest.
+    To watch the search, give `on_queue(state, parent, g, h, priority)`.
     """
     cost_to = {start: 0.0}
     came_from: dict[State, tuple[State, float]] = {}
@@ -74,13 +76,15 @@ def best_first(
     queue: list[tuple[float, Any, int, float, State]] = []
     ticket = itertools.count()
 
-    def enqueue(state: State) -> None:
+    def enqueue(state: State, parent: State) -> None:
         g, h = cost_to[state], heuristic(state)
         if not h >= 0 or (h > 0 and is_goal(state)):
             raise ValueError(f"A heuristic must be 0 at a goal and never less; h({state}) = {h}.")
-        heapq.heappush(queue, (priority(g, h), tie_break(state), next(ticket), g, state))
+        key = priority(g, h)
+        on_queue(state, parent, g, h, key)
+        heapq.heappush(queue, (key, tie_break(state), next(ticket), g, state))
 
-    enqueue(start)
+    enqueue(start, start)
     while queue:
         *_, g, state = heapq.heappop(queue)
         if g > cost_to[state]:
@@ -97,7 +101,7 @@ def best_first(
             ):
                 cost_to[neighbour] = g + step
                 came_from[neighbour] = (state, step)
-                enqueue(neighbour)
+                enqueue(neighbour, state)
     return Search([], math.inf, list(expanded))
 
 

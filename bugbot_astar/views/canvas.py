@@ -12,11 +12,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Colormap, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
@@ -33,6 +35,7 @@ TOO_NEAR = "#aeb8c6"
 PATH = "#d7263d"
 TRAIL = "#3f8fdf"
 UNMAPPED = "#f2a03d"
+KEEP_OUT = "#c98592"
 TERRAIN = "#8c5a1e"
 
 File = str | os.PathLike[str]
@@ -124,10 +127,8 @@ class View:
         areas = []
         for group, pattern in zip(np.array_split(costs, 3), ("///", "xxx", "xxxxxx"), strict=True):
             if len(group):
-                low, high = group[0], group[-1]
-                label = f"cost × {low:g}" + (f" to {high:g}" if high > low else "")
-                within = (low <= factors) & (factors <= high)
-                areas.append(self.hatch(axes, within, TERRAIN, pattern, label))
+                within = (group[0] <= factors) & (factors <= group[-1])
+                areas.append(self.hatch(axes, within, TERRAIN, pattern, terrain_label(group)))
         return areas
 
 
@@ -203,10 +204,16 @@ def swatch(colour: str, label: str) -> Patch:
     return Patch(facecolor=colour, edgecolor=TOO_NEAR, linewidth=0.5, label=label)
 
 
-def map_legend(values: NDArray[np.int8]) -> list[Patch]:
-    """A legend's entry for each kind of cell among a map's or a costmap's values."""
+def draw_path(axes: Axes, points: NDArray[np.float64]) -> Artist:
+    """A planned path, which shows on any shading."""
+    halo = withStroke(linewidth=3.4, foreground="white")
+    return axes.plot(*points.T, color=PATH, linewidth=1.8, label="path", path_effects=[halo])[0]
+
+
+def kinds_of_cell(values: NDArray[np.int8]) -> list[tuple[str, str]]:
+    """The colour and the name of each kind of cell among a map's or a costmap's values."""
     return [
-        swatch(colour, label)
+        (colour, label)
         for colour, label, present in (
             (INK, "obstacle", values == OCCUPIED),
             (TOO_NEAR, "too near for the robot", values == OCCUPIED - 1),
@@ -216,8 +223,30 @@ def map_legend(values: NDArray[np.int8]) -> list[Patch]:
     ]
 
 
+def map_legend(values: NDArray[np.int8]) -> list[Patch]:
+    """A legend's entries for those."""
+    return [swatch(*kind) for kind in kinds_of_cell(values)]
+
+
+def terrain_label(costs: NDArray[np.float64]) -> str:
+    """Such as "cost × 3" or "cost × 2 to 5"."""
+    low, high = costs.min(), costs.max()
+    return f"cost × {low:g}" + (f" to {high:g}" if high > low else "")
+
+
+def add_colour_bar(figure: Figure, shades: Colormap, low: str, high: str) -> None:
+    """A bar above the legend, with words at its ends."""
+    bar = add_axes(figure, figure.get_figwidth() / 2 - 1.2, 0.62, 2.4, 0.12)
+    figure.colorbar(ScalarMappable(cmap=shades), cax=bar, orientation="horizontal", ticks=[])
+    style_axes(bar)
+    for x, align, words in ((-0.03, "right", low), (1.03, "left", high)):
+        bar.text(x, 0.4, words, ha=align, va="center", size=9, c=INK, transform=bar.transAxes)
+
+
 def add_legend(figure: Figure, entries: Sequence[Artist], rows: int = 1) -> None:
-    """Along the bottom of the figure."""
+    """Along the bottom of the figure, in more rows if it would not fit."""
+    inches = sum(0.45 + 0.068 * len(str(entry.get_label())) for entry in entries)
+    rows = max(rows, math.ceil(inches / figure.get_figwidth()))
     figure.legend(
         handles=entries,
         loc="lower center",

@@ -51,6 +51,28 @@ def test_every_search_keeps_its_bound(cli, source):
     assert rows["Greedy octile"]["bound"] is None
 
 
+def test_plan_and_compare_count_the_same_cells(cli):
+    rows = searches(cli("compare arena --json"))
+    assert rows["A* auto"]["expanded"] == cli("plan arena --json").json["expanded"]
+    assert rows["A* auto + tables"]["expanded"] < rows["A* auto"]["expanded"]
+    assert cli("plan lesson --json").json["expanded"] == 680
+
+
+def test_breadth_first_takes_the_short_way_through_mud_and_pays_for_it(cli, tmp_path):
+    (tmp_path / "mud.yaml").write_text(
+        "size: [7, 5]\nresolution: 1\nterrain: [[3, 1, 1, 4, 11]]\n"
+        "start: [0.5, 2.5]\ngoal: [6.5, 2.5]"
+    )
+    line = "compare mud.yaml --connectivity four"
+    rows = searches(cli(line, "--json"))
+    figures = [
+        rows[name][key] for name in ("Breadth-first", "Dijkstra") for key in ("length", "cost")
+    ]
+    assert figures == pytest.approx([6, 16, 10, 10])
+    assert "Breadth-first 6.00 m 16.00 60.0% none" in " ".join(cli(line).out.split())
+    assert max(map(len, cli(line).out.splitlines())) <= 80
+
+
 def test_any_angle_search_claims_no_optimum(cli):
     result = cli("compare arena --json --connectivity any")
     assert result.json["optimum"] is None

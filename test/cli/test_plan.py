@@ -5,13 +5,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from map_files import pgm, write_nav2_map
+from PIL import Image
 
 import bugbot_astar
 from bugbot_astar import Planner, PlannerSettings, load_map
 
 ENDS = (0.325, 0.325), (1.725, 1.725)
+DOOR = "size: [2, 1]\nresolution: 0.02\nwalls: [[0.96, 0, 0.08, 0.36], [0.96, 0.64, 0.08, 1]]"
 
 
 @pytest.mark.parametrize(
@@ -27,8 +30,8 @@ ENDS = (0.325, 0.325), (1.725, 1.725)
 )
 def test_the_command_gives_the_library_s_answer(cli, flags, settings):
     plan = Planner(load_map("arena"), PlannerSettings(**settings)).plan(*ENDS)
-    expected = vars(plan) | {"points": plan.points.tolist()}
-    del expected["cells"], expected["grid"]
+    names = ("length", "cost", "bound", "expanded", "reexpanded", "goal_offset", "goal_index")
+    expected = {name: getattr(plan, name) for name in names} | {"points": plan.points.tolist()}
     result = cli(f"plan arena --json {flags}")
     assert (result.status, result.json, result.err) == (0, expected, "")
 
@@ -38,6 +41,52 @@ def test_the_lesson_brings_its_settings_and_flags_override_them(cli):
     assert cli("plan lesson --json --no-cut-corners").json["cost"] == pytest.approx(
         3.4314, abs=1e-4
     )
+
+
+def test_a_drawing_is_a_map(cli):
+    drawing = Image.new("RGBA", (200, 200))
+    drawing.paste("yellow", (99, 50, 100, 200))  # from the bottom edge up to y = 1.5 m
+    drawing.save("drawing.png")
+    points = cli("plan drawing.png --size 2 2 --json --goal 1.8 0.2").json["points"]
+    assert (points[0], points[-1]) == ([0.2, 0.2], [1.8, 0.2])
+    assert 1.58 <= max(y for _, y in points) < 1.8
+
+
+def test_the_trace_of_an_example_worked_by_hand(cli, tmp_path):
+    (tmp_path / "small.map").write_text("type octile\nheight 2\nwidth 3\nmap\n...\n.@.\n")
+    line = "plan small.map --start .5 .5 --goal 2.5 .5 --connectivity four --trace"
+    steps = cli(line, "--json").json["trace"]
+    assert [(step["cell"], step["parent"], step["open"]) for step in steps] == [
+        ([0, 0], None, [[0, 1]]),
+        ([0, 1], [0, 0], [[1, 1]]),
+        ([1, 1], [0, 1], [[2, 1]]),
+        ([2, 1], [1, 1], [[2, 0]]),
+        ([2, 0], [2, 1], []),
+    ]
+    figures = [step[name] for step in steps for name in "ghf"]
+    assert figures == pytest.approx([0, 2, 2, 1, 3, 4, 2, 2, 4, 3, 1, 4, 4, 0, 4])
+    assert "3 expand (1, 1) 2.00 2.00 4.00 (0, 1)" in " ".join(cli(line).out.split())
+
+
+@pytest.mark.parametrize(
+    "flags", ["lesson", "lesson --algorithm breadth_first", "arena --goal 0.4 0.7 --weight 2"]
+)
+def test_each_step_of_a_trace_takes_the_head_of_the_open_list(cli, flags):
+    result = cli(f"plan {flags} --trace --json").json
+    steps = result["trace"]
+    assert len(steps) == result["expanded"] + result["reexpanded"]
+    assert [step["cell"] for step in steps[1:]] == [step["open"][0] for step in steps[:-1]]
+    assert steps[-1]["g"] == pytest.approx(result["cost"], rel=1e-5)
+
+
+def test_a_footprint_turns_to_pass_a_door_that_its_circle_cannot(cli, tmp_path):
+    (tmp_path / "door.yaml").write_text(DOOR)
+    line = "plan --start 0.5 0.5 90 --goal 1.5 0.5 -90 door.yaml --json"
+    assert cli(line, "--robot-radius", 0.22).json["reason"] == "NO_VALID_PATH"
+    plan = cli(line, "--footprint", "[[.2, .08], [-.2, .08], [-.2, -.08], [.2, -.08]]").json
+    assert np.sin(plan["headings"])[[0, -1]] == pytest.approx([1, -1])
+    in_the_door = np.interp(1.0, np.transpose(plan["points"])[0], plan["headings"])
+    assert abs(np.sin(in_the_door)) < 0.5
 
 
 def test_no_bound_is_null(cli):
@@ -82,7 +131,7 @@ def test_a_failure_has_a_reason_and_a_status(cli, command, flags, status, reason
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("", "plan|compare|drive"),
+        ("", "plan|compare|audit|drive"),
         ("fly arena", "invalid choice"),
         ("plan", "MAP"),
         ("plan [red]gone.yaml", "no map file '[red]gone.yaml'"),

@@ -43,7 +43,7 @@ def test_anchors_and_merges_work(read):
         ("a: !!python/name:os.getcwd", "constructor"),
         ("a: !!bool maybe", "tag"),
         ("a: café".encode("cp1252"), "UTF-8"),
-        ("a:\xa01\nb: 2", "line 2"),
+        ("a:\xa01\nb: 2", "line 1 holds a no-break space"),
         ("", "key: value"),
         ("size:2", "space after each colon"),
     ],

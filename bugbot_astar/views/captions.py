@@ -1,0 +1,69 @@
+"""What is said of a search, in the same words in pictures, on pages and in the terminal."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from bugbot_astar.planning.comparison import Comparison
+from bugbot_astar.planning.trial import Trial
+from bugbot_astar.views.words import count
+
+
+class Unit(NamedTuple):
+    """How costs are written: the lesson works in centimetres, and all else in metres."""
+
+    name: str
+    per_metre: int
+    decimals: int
+    """Enough to give one cell's cost to three figures."""
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> Unit:
+        name, per_metre = ("cm", 100) if comparison.is_lesson else ("m", 1)
+        cell = comparison.planner.grid.resolution * per_metre
+        return cls(name, per_metre, max(0, 2 - math.floor(math.log10(cell))))
+
+    def briefly(self, metres: float) -> str:
+        """To the millimetre or the centimetre, without the unit's name."""
+        return f"{metres * self.per_metre:.{1 if self.name == 'cm' else 2}f}"
+
+
+def work(trial: Trial) -> str:
+    """Such as "1,038 cells expanded, and 12 re-expansions"."""
+    again = f", and {count(trial.reexpanded, 're-expansion')}" if trial.reexpanded else ""
+    return f"{count(trial.expanded, 'cell')} expanded{again}"
+
+
+def outcome(comparison: Comparison, trial: Trial) -> str:
+    """The path's length and, apart from it, its cost. In the lesson they are one."""
+    if trial.error:
+        return str(trial.error.reason)
+    unit, excess = Unit.of(comparison), comparison.excess(trial)
+    dearer = f" (+{excess:.1%})" if excess >= 0.0005 else ""
+    cost = "" if comparison.is_lesson else f", cost {unit.briefly(trial.cost)}"
+    return f"{unit.briefly(trial.length)} {unit.name} long{cost}{dearer}"
+
+
+def caption(comparison: Comparison, trial: Trial) -> str:
+    """Two lines that are short enough to go over a small picture."""
+    again = f", {trial.reexpanded:,} again" if trial.reexpanded else ""
+    jumps = ", with jumps" if trial.jumps else ""
+    way = ", backwards" if trial.record and trial.record.reverse else ""
+    return f"{count(trial.expanded, 'cell')}{again}{jumps}{way}\n{outcome(comparison, trial)}"
+
+
+def notes(comparison: Comparison) -> list[str]:
+    """What a reader must know so as not to misread the figures. Each line fits 80 columns."""
+    trials, lines = comparison.trials, []
+    if comparison.is_lesson:
+        lines.append("The lesson's own search runs in plain Python, and expands no cell twice.")
+    else:
+        lines.append("Cost is length, weighted by terrain and by nearness to obstacles.")
+    if any(trial.settings.algorithm == "breadth_first" for trial in trials):
+        lines.append("Breadth-first finds the fewest steps, whatever each step costs.")
+    if any(trial.is_auto for trial in trials):
+        lines.append("auto may jump across open floor; the cells that it skips are not expanded.")
+    if comparison.settings.footprint:
+        lines.append("A footprint's inner circle is searched first; counts add the poses tried.")
+    return lines

@@ -1,0 +1,95 @@
+"""Pictures of one map: by itself, with a plan on it, or with an audit's verdict."""
+
+from __future__ import annotations
+
+import textwrap
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.maps.world import World
+from bugbot_astar.planning.audit import TOLERANCE, Audit
+from bugbot_astar.planning.result import Plan
+from bugbot_astar.views import canvas
+
+_TIGHTNESS = LinearSegmentedColormap.from_list("tightness", ["#f4f8fd", "#9cc4ec", "#2b6cb8"])
+_TOO_HIGH = "#f08a7c"
+
+
+def world_figure(world: World) -> Figure:
+    """The map, with its own start and goal, and the boxes that only the simulator knows of."""
+    rows, columns = world.grid.cells.shape
+    sheet = _Sheet(world.grid, [], f"{columns} x {rows} cells of {world.grid.resolution:g} m")
+    unmapped = (sheet.view.shrink(world.true_grid.cells) == OCCUPIED) & (sheet.values != OCCUPIED)
+    sheet.colours[unmapped] = canvas.rgb(canvas.UNMAPPED)
+    entries = sheet.mark_ends(world.start and world.start[:2], world.goal)
+    if unmapped.any():
+        entries.append(canvas.swatch(canvas.UNMAPPED, "not on the map"))
+    return sheet.finish(entries)
+
+
+def plan_figure(plan: Plan) -> Figure:
+    """The path on the map that it was planned on."""
+    if plan.grid is None:
+        raise ValueError("This plan was not made on a map, so there is none to draw it on.")
+    sheet = _Sheet(plan.grid, plan.points, f"{plan.length:.3f} m long, cost {plan.cost:.3f}")
+    ends = sheet.mark_ends(plan.points[0], plan.points[-1])
+    return sheet.finish([*ends, canvas.draw_path(sheet.axes, plan.points)])
+
+
+def audit_figure(found: Audit) -> Figure:
+    """Each cell shaded by how much of its true cost the heuristic estimates."""
+    costs = found.truth.costs
+    goal = found.grid.cell_to_world(*found.truth.goal)
+    sheet = _Sheet(found.grid, [], found.message, below=0.35)
+    shares = np.divide(found.estimates, costs, out=np.ones(costs.shape), where=costs > 0)
+    shares = sheet.view.shrink(np.where(np.isfinite(costs), shares, -1))
+    shown = (shares >= 0) & (sheet.values != OCCUPIED)
+    too_high = shown & (shares > TOLERANCE)
+    sheet.colours[shown] = _TIGHTNESS(shares[shown], bytes=True)[:, :3]
+    sheet.colours[too_high] = canvas.rgb(_TOO_HIGH)
+    entries = sheet.mark_ends(None, goal)
+    if (cut_off := (shares < 0) & (sheet.values >= 0) & (sheet.values < OCCUPIED)).any():
+        sheet.colours[cut_off] = canvas.rgb(canvas.TOO_NEAR)
+        entries.append(canvas.swatch(canvas.TOO_NEAR, "out of reach"))
+    if too_high.any():
+        entries.append(canvas.swatch(_TOO_HIGH, "h is too high"))
+    if found.cell:
+        worst = found.grid.cell_to_world(*found.cell)
+        entries += sheet.axes.plot(*worst, "X", c=canvas.PATH, mec="white", ms=11, label="worst")
+    canvas.add_colour_bar(sheet.figure, _TIGHTNESS, "h is 0", "h is the true cost")
+    return sheet.finish(entries)
+
+
+class _Sheet:
+    """A figure with one map on it, whose `colours` may be changed until it is finished."""
+
+    def __init__(self, grid: GridMap, points: ArrayLike, title: str, below: float = 0.0) -> None:
+        self.view = canvas.View(grid, points, (6.5, 4.5))
+        self.values = self.view.shrink(grid.cells)
+        self.colours = canvas.map_colours(self.values)
+        width, height = self.view.size
+        lines, room = textwrap.wrap(title, 72), max(width, 5.0)
+        self.figure = canvas.new_figure(room + 1.1, height + below + 1.2 + 0.2 * len(lines))
+        self.axes: Axes = canvas.add_axes(
+            self.figure, 0.65 + (room - width) / 2, 1.0 + below, width, height
+        )
+        self.axes.set_title("\n".join(lines), fontsize=10, color=canvas.INK)
+        self.axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
+
+    def mark_ends(self, start: ArrayLike | None, goal: ArrayLike | None) -> list[Artist]:
+        ends: list[ArrayLike] = [[] if end is None else end for end in (start, goal)]
+        marks = canvas.mark_ends(self.axes, *ends)
+        return [mark for mark, end in zip(marks, ends, strict=True) if np.size(end)]
+
+    def finish(self, entries: list[Artist]) -> Figure:
+        self.view.show(self.axes, self.colours)
+        areas = [*canvas.map_legend(self.values), *self.view.show_terrain(self.axes)]
+        if entries or areas:
+            canvas.add_legend(self.figure, [*entries, *areas])
+        return self.figure

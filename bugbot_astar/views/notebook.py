@@ -1,0 +1,90 @@
+"""Draw any result, to a file or in a notebook. matplotlib is loaded by the first picture."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeGuard
+
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.world import World
+from bugbot_astar.pictured import Pictured
+from bugbot_astar.planning.audit import Audit
+from bugbot_astar.planning.comparison import Comparison
+from bugbot_astar.planning.result import Plan
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bugbot_astar.autopilot.trip import Trip
+
+File = str | os.PathLike[str]
+
+
+def draw(thing: Pictured, file: File) -> None:
+    """Save a picture of a map, a plan, an audit, a comparison or a trip.
+
+    The file's ending gives the format: .png, .jpg, .svg or .pdf. A comparison or a trip also plays
+    as a .gif or an .html page.
+    """
+    file = Path(os.path.expanduser(file))
+    if isinstance(thing, Comparison):
+        save_comparison(file, thing)
+    elif _is_trip(thing):
+        from bugbot_astar.views.trip_pictures import save_trip
+
+        save_trip(thing, file)
+    elif file.suffix.lower() in (".gif", ".html"):
+        raise ValueError(f"Only a comparison or a trip plays as {file.suffix}; use .png.")
+    else:
+        _figure(thing).savefig(file)
+
+
+def save_comparison(file: Path, comparison: Comparison, map_name: str = "") -> None:
+    """A picture, an animation or a page, as the file's ending says."""
+    from bugbot_astar.views import search_page, search_pictures
+
+    if file.suffix.lower() == ".html":
+        trials = comparison.trials
+        title = trials[0].name if len(trials) == 1 else f"{len(trials)} searches"
+        search_page.save_page(file, comparison, f"{title} on {map_name}" if map_name else title)
+    elif file.suffix.lower() == ".gif":
+        search_pictures.save_animation(file, comparison)
+    else:
+        _figure(comparison).savefig(file)
+
+
+def _is_trip(thing: object) -> TypeGuard[Trip]:
+    from bugbot_astar.autopilot.trip import Trip  # late, since a plan needs no autopilot
+
+    return isinstance(thing, Trip)
+
+
+def _figure(thing: Pictured) -> Figure:
+    from bugbot_astar.views import map_pictures, search_pictures
+
+    match thing:
+        case GridMap():
+            return map_pictures.world_figure(World(thing, thing))
+        case World():
+            return map_pictures.world_figure(thing)
+        case Plan():
+            return map_pictures.plan_figure(thing)
+        case Audit():
+            return map_pictures.audit_figure(thing)
+        case Comparison():
+            return search_pictures.comparison_figure(thing)
+    if _is_trip(thing):
+        from bugbot_astar.views.trip_pictures import trip_figure
+
+        return trip_figure(thing)
+    raise ValueError(
+        f"Draw a map, a plan, an audit, a comparison or a trip, not a {type(thing).__name__}."
+    )
+
+
+def png(thing: Pictured) -> bytes:
+    """What a notebook shows."""
+    from bugbot_astar.views import canvas
+
+    return canvas.png(_figure(thing))

@@ -1,0 +1,105 @@
+// One recorded search, as it stood after any number of steps. Nothing here searches.
+// An entry is one push on to the open list, and a step is one expansion.
+
+const NEVER = 2 ** 31 - 1;
+
+function runningSum(differences) {
+  let sum = 0;
+  return Float64Array.from(differences, (difference) => (sum += difference));
+}
+
+class Replay {
+  constructor(search, world) {
+    Object.assign(this, search.about);
+    this.world = world;
+    // A search that never began has no record.
+    const { taken = [], fByRank = [], tieByRank = [], entries = {} } = search;
+    this.taken = runningSum(taken);
+    this.pushedBy = runningSum(entries.pushedBy ?? []);
+    this.count = this.pushedBy.length;
+    this.fByRank = runningSum(fByRank);
+    this.tieByRank = runningSum(tieByRank);
+    // These are stored as differences from the entry whose expansion pushed them.
+    for (const name of ["column", "row", "parentColumn", "parentRow", "g", "h", "rank"]) {
+      const values = (this[name] = Float64Array.from(entries[name] ?? []));
+      const base = { parentColumn: this.column, parentRow: this.row }[name] ?? values;
+      this.pushedBy.forEach((step, entry) => {
+        if (step >= 0) values[entry] += base[this.taken[step]];
+      });
+    }
+
+    this.takenAt = new Int32Array(this.count).fill(NEVER);
+    this.taken.forEach((entry, step) => (this.takenAt[entry] = step));
+    this.replacedAt = new Int32Array(this.count).fill(NEVER);
+    this.earlier = new Int32Array(this.count); // the same cell's entry before this one, or -1
+    this.reopened = new Uint8Array(this.count);
+    this.newest = new Map();
+    for (let entry = 0; entry < this.count; entry++) {
+      const key = this.key(this.column[entry], this.row[entry]);
+      const earlier = (this.earlier[entry] = this.newest.get(key) ?? -1);
+      this.newest.set(key, entry);
+      if (earlier < 0) continue;
+      this.replacedAt[earlier] = this.pushedBy[entry];
+      this.reopened[entry] = this.reopened[earlier] || this.takenAt[earlier] < NEVER;
+    }
+  }
+
+  key(column, row) {
+    return row * this.world.stride + column;
+  }
+
+  f(entry) {
+    return this.fByRank[this.rank[entry]];
+  }
+
+  /** Whether every detail is on record after this many steps. */
+  isDetailed(steps) {
+    return Math.min(steps, this.steps) <= this.taken.length;
+  }
+
+  /** The entry that the last of these steps expanded, or the start's before any. */
+  current(steps) {
+    return this.taken[Math.min(steps, this.taken.length) - 1] ?? 0;
+  }
+
+  /** Calls `visit(entry, isOpen)` once for each cell that has been reached. */
+  eachCell(steps, visit) {
+    const { count, pushedBy, replacedAt, takenAt } = this;
+    for (let entry = 0; entry < count && pushedBy[entry] < steps; entry++) {
+      if (replacedAt[entry] >= steps) visit(entry, takenAt[entry] >= steps);
+    }
+  }
+
+  openList(steps) {
+    const open = [];
+    this.eachCell(steps, (entry, isOpen) => isOpen && open.push(entry));
+    return open.sort((one, other) => this.rank[one] - this.rank[other]);
+  }
+
+  /** A cell's entry, or -1 if it has not been reached. */
+  entryAt(column, row, steps) {
+    if (column < 0 || column >= this.world.stride) return -1;
+    let entry = this.newest.get(this.key(column, row)) ?? -1;
+    while (entry >= 0 && this.pushedBy[entry] >= steps) entry = this.earlier[entry];
+    return entry;
+  }
+
+  /** The move from an entry back to its parent. A jump went diagonally, then straight on. */
+  move(entry) {
+    const from = [this.parentColumn[entry] + 0.5, this.parentRow[entry] + 0.5];
+    const to = [this.column[entry] + 0.5, this.row[entry] + 0.5];
+    const offsets = [to[0] - from[0], to[1] - from[1]];
+    const diagonal = this.jumps ? Math.min(...offsets.map(Math.abs)) : 0;
+    return [to, from.map((value, axis) => value + diagonal * Math.sign(offsets[axis])), from];
+  }
+
+  /** The moves from this entry back to the start, parent by parent. */
+  wayBack(entry, steps) {
+    const moves = [];
+    while (entry >= 0 && this.pushedBy[entry] >= 0 && moves.length < this.count) {
+      moves.push(this.move(entry));
+      entry = this.entryAt(this.parentColumn[entry], this.parentRow[entry], steps);
+    }
+    return moves.flat();
+  }
+}

@@ -1,0 +1,115 @@
+"""A search's record, step by step, to check an example that was worked by hand."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from bisect import bisect_left, insort
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from bugbot_astar.planning.lesson import LessonRecord
+from bugbot_astar.planning.trial import Trial
+from bugbot_astar.search.record import SearchRecord
+from bugbot_astar.views.captions import Unit
+
+MOST_STEPS = 100_000
+LISTED = 12
+"""How much of the open list each step shows."""
+
+REOPENED_KEY = "A reopened cell waits with f = bound·g + w·h, as late as the bound allows."
+
+Entry = dict[str, Any]
+
+
+def tie_rule(trial: Trial) -> str:
+    """Which of the cells with equal f the search takes."""
+    if isinstance(trial.record, LessonRecord):
+        return "the lowest column, then the lowest row, goes first"
+    return f"the {'oldest' if trial.settings.algorithm == 'breadth_first' else 'newest'} goes first"
+
+
+def waits_longer(trial: Trial) -> bool:
+    """Whether `REOPENED_KEY` is needed to make sense of some of its keys."""
+    return bool(trial.reexpanded) and 1 < trial.bound < math.inf
+
+
+def steps(record: SearchRecord) -> Iterator[Entry]:
+    """Each expansion, with what it `queued` and the head of the `open` list that it left.
+
+    Cells are (column, row), and costs are in metres.
+    """
+    taken = record.taken[:MOST_STEPS].tolist()
+    first_pushes = np.searchsorted(record.pushed_by, np.arange(-1, len(taken) + 1)).tolist()
+    kept = slice(first_pushes[-1])
+    cells = [(column, row) for row, column in record.cells[kept].tolist()]
+    parents = [(column, row) for row, column in record.parents[kept].tolist()]
+    g, h, f = (values[kept].tolist() for values in (record.g, record.h, record.f))
+    order = record.queue_order()
+    ranks, by_rank = np.argsort(order).tolist(), order.tolist()
+    open_ranks: list[int] = []
+    waiting: dict[tuple[int, int], int] = {}  # each open cell's rank
+
+    def entry(push: int) -> Entry:
+        parent = parents[push] if record.pushed_by[push] >= 0 else None
+        return {"cell": cells[push], "g": g[push], "h": h[push], "f": f[push], "parent": parent}
+
+    def remove(push: int) -> None:
+        if cells[push] in waiting:
+            del open_ranks[bisect_left(open_ranks, waiting.pop(cells[push]))]
+
+    def queue(step: int) -> range:
+        pushes = range(first_pushes[step + 1], first_pushes[step + 2])
+        for push in pushes:
+            remove(push)
+            waiting[cells[push]] = ranks[push]
+            insort(open_ranks, ranks[push])
+        return pushes
+
+    queue(-1)
+    for step, push in enumerate(taken):
+        remove(push)
+        yield entry(push) | {
+            "queued": [entry(each) for each in queue(step)],
+            "open": [cells[by_rank[rank]] for rank in open_ranks[:LISTED]],
+            "open_count": len(open_ranks),
+        }
+
+
+def lines(trial: Trial, unit: Unit) -> Iterator[str]:
+    """The same as text."""
+    if trial.record is None:
+        return
+    counts_steps = trial.settings.algorithm == "breadth_first"
+
+    def row(label: str, entry: Entry) -> str:
+        g, h, f = (f"{entry[name] * unit.per_metre:.{unit.decimals}f}" for name in "ghf")
+        f = f"{entry['f']:.0f}" if counts_steps else f
+        return f"{label:<14}{entry['cell']!s:<13} {g:>9} {h:>9} {f:>9}  {entry['parent'] or 'none'}"
+
+    yield f"{trial.name}. Cells are (column, row), and costs are in {unit.name}."
+    if trial.record.in_order:
+        yield f"The lowest f is expanded next; in a tie, {tie_rule(trial)}."
+    else:
+        yield "Cells of nearly equal f are expanded in batches."
+    if waits_longer(trial):
+        yield REOPENED_KEY
+    if trial.record.reverse:
+        yield "This search ran from the goal to the start."
+    yield f"\n{'Step':<14}{'Cell':<13} {'g':>9} {'h':>9} {'f':>9}  Parent"
+    number = 0
+    for number, step in enumerate(steps(trial.record), start=1):
+        yield row(f"{number:<6} expand", step)
+        yield from (row("       queue", entry) for entry in step["queued"])
+        # With no space inside a cell, a line never breaks there.
+        listed = [f"({column},{row})" for column, row in step["open"]] or ["nothing"]
+        if more := step["open_count"] - len(step["open"]):
+            listed.append(f"and {more} more")
+        yield textwrap.fill(
+            " ".join(listed), 80, initial_indent=f"{'       open':<14}", subsequent_indent=" " * 14
+        )
+    if number < trial.steps:
+        yield f"The trace ends here, after {number:,} steps; the search went on."
+    yield ""
