@@ -33,7 +33,7 @@ def test_the_settings_page_is_what_the_declarations_give():
 @each_page
 def test_the_commands_and_snippets_run(page, tmp_path):
     text = page.read_text(encoding="utf-8")
-    for name, content in re.findall(r"this as\s+`(.*?)`:\s+```yaml\n(.*?)```", text, re.DOTALL):
+    for name, content in re.findall(r"this as\s+`(.*?)`:\s+```\w+\n(.*?)```", text, re.DOTALL):
         (tmp_path / name).write_text(content, encoding="utf-8")
     runs = [["-c", snippet] for snippet in blocks(text, "python")]
     for program, *arguments in (shlex.split(line, comments=True) for line in commands(text)):
