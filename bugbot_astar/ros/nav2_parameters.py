@@ -6,11 +6,13 @@ Nav2's tuning stays behind: its critics, inflation and filter gains mean nothing
 from __future__ import annotations
 
 import math
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
+from bugbot_astar.maps.zones import KEEP_OUT, SPEED_PERCENT
 from bugbot_astar.ros.settings import from_ros
 
 T = TypeVar("T")
@@ -35,6 +37,8 @@ ACCELERATIONS = "ax_max ax_min acc_lim_x decel_lim_x max_linear_accel max_linear
 TURN_ACCELERATIONS = "az_max acc_lim_theta decel_lim_theta max_angular_accel max_angular_decel"
 X, Y, YAW = 0, 1, -1
 """Places in the velocity smoother's lists, which have three axes or six."""
+MASKS = {(KEEP_OUT, 0, 1): "keepout_mask", (SPEED_PERCENT, 100, -1): "speed_mask"}
+"""By a filter's type, base and multiplier."""
 
 
 def is_nav2(sections: Sections) -> bool:
@@ -172,7 +176,25 @@ class Nav2File:
         keys = [f"{layer}.filter_info_topic" for layer in self._layers("plugins", "filters")]
         self._take_topics("filter_info_topic", keys)
         for topic in self.settings.get("filter_info_topic", "").split():
-            self.warnings.append(f"The zones of {topic!r} need Nav2's servers to publish them.")
+            if not self._take_mask(topic):
+                self.warnings.append(
+                    f"The zones of {topic!r} hold only while Nav2's servers publish them. "
+                    "Without those, give keepout_mask:=FILE or speed_mask:=FILE."
+                )
+
+    def _take_mask(self, topic: str) -> bool:
+        """Nav2's launch files often name the mask, and leave a placeholder in this file."""
+        for info in self._nodes_with("filter_info_topic", topic):
+            meaning = (("type", 0), ("base", 0), ("multiplier", 1))
+            kind, base, multiplier = (self._values.get(f"{info}.{k}", v) for k, v in meaning)
+            name = next((v for k, v in MASKS.items() if k == (kind, base, multiplier)), None)
+            mask_topic = self._topic(self._get(f"{info}.mask_topic", "filter_mask"))
+            for server in self._nodes_with("topic_name", mask_topic):
+                file = self._get(key := f"{server}.yaml_filename", "")
+                if name and name not in self.settings and os.path.isfile(file):
+                    self._take(name, file, key)
+                    return True
+        return False
 
     def _take_start(self) -> None:
         if self._values.get("amcl.set_initial_pose") is True:
@@ -245,6 +267,13 @@ class Nav2File:
     def _is_enabled(self, owner: str) -> bool:
         """Nav2's own file has a placeholder here, which its launch makes true by default."""
         return self._values.get(f"{owner}.enabled") is not False
+
+    def _nodes_with(self, name: str, topic: str) -> list[str]:
+        return [
+            key.partition(".")[0]
+            for key, value in self._values.items()
+            if key.partition(".")[2] == name and self._topic(str(value)) == topic
+        ]
 
     def _topic(self, text: str) -> str:
         """Relative to the robot's namespace where it can be, so that no topic is listed twice."""

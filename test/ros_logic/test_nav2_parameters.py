@@ -142,6 +142,28 @@ amcl: {ros__parameters: {scan_topic: <robot_namespace>/scan}}
     assert [blue[name] for name in names] == [0.3, "/red/odom", "scan"]
 
 
+def test_a_mask_that_is_there_is_taken_and_one_that_is_not_is_missed_aloud(tmp_path):
+    mask = tmp_path / "mask.yaml"
+    mask.touch()
+    text = f"""
+global_costmap:
+  global_costmap:
+    ros__parameters:
+      filters: [keep, slow]
+      keep: {{enabled: KEEPOUT_ZONE_ENABLED, filter_info_topic: /keep_info}}
+      slow: {{filter_info_topic: slow_info}}
+a: {{ros__parameters: {{type: 0, filter_info_topic: keep_info, mask_topic: /keep}}}}
+b: {{ros__parameters: {{topic_name: keep, yaml_filename: {mask}}}}}
+c: {{ros__parameters: {{type: 1, base: 100.0, multiplier: -1.0, filter_info_topic: slow_info}}}}
+d: {{ros__parameters: {{topic_name: filter_mask, yaml_filename: placeholder.yaml}}}}
+"""
+    found, report = read(tmp_path, text)
+    assert (found["keepout_mask"], found["filter_info_topic"]) == (str(mask), "keep_info slow_info")
+    assert "speed_mask" not in found
+    assert "The zones of 'slow_info'" in report
+    assert "The zones of 'keep_info'" not in report
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
