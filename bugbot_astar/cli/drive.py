@@ -76,8 +76,8 @@ class Errand:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     parser.epilog = (
-        "Some defaults depend on the robot. A BugBot is the makers' 12 cm square unless it is given "
-        "a radius or a footprint, and a lidar base has wider padding and tolerances."
+        "Some defaults depend on the robot. A BugBot is the makers' 12 cm square unless it is "
+        "given a radius or a footprint, and a lidar base has wider padding and tolerances."
     )
     options.add_map(parser, default="arena")
     waypoints = parser.add_mutually_exclusive_group()
