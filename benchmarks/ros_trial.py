@@ -157,6 +157,8 @@ def write_inputs(folder: Path, world: World, start: Pose) -> list[str]:
     parameters = yaml.safe_load(defaults.read_text())
     first_pose = {"set_initial_pose": True, "initial_pose": start._asdict()}
     parameters["amcl"]["ros__parameters"] |= first_pose
+    # On a small computer Nav2 gives up goals because its own servers take over 20 ms to answer.
+    parameters["bt_navigator"]["ros__parameters"]["default_server_timeout"] = 1000
     (folder / "params.yaml").write_text(yaml.safe_dump(parameters))
     return [f"map:={folder / 'map.yaml'}", f"params_file:={folder / 'params.yaml'}"]
 
