@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="Metres. The default is the map's own.",
     )
     options.add_outputs(parser, options.STILL_PICTURES)
-    unused = {"heuristic", "weight", "algorithm", "smooth_path", "max_planning_time"}
+    unused = {"heuristic", "weight", "algorithm", "smooth_path", "max_planning_time", "speed_mask"}
     options.add_settings(parser, {"the costs": PlannerSettings}, without=unused)
     parser.epilog = "The exit status is 1 unless the heuristic is admissible and consistent."
 

@@ -42,6 +42,7 @@ def fits_the_lesson(settings: PlannerSettings) -> bool:
         and settings.connectivity != "any"
         and settings.heuristic != "landmarks"
         and not settings.smooth_path
+        and not settings.keepout_mask
     )
 
 

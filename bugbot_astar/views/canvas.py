@@ -35,7 +35,6 @@ TOO_NEAR = "#aeb8c6"
 PATH = "#d7263d"
 TRAIL = "#3f8fdf"
 UNMAPPED = "#f2a03d"
-KEEP_OUT = "#c98592"
 TERRAIN = "#8c5a1e"
 
 File = str | os.PathLike[str]

@@ -22,7 +22,7 @@ from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.trial import KEPT_PUSHES, Trial
 from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.views import canvas, captions
-from bugbot_astar.views.backdrop import Backdrop, points_of_interest
+from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along
 from bugbot_astar.views.captions import Unit
 from bugbot_astar.views.trace import REOPENED_KEY, tie_rule, waits_longer
@@ -53,7 +53,7 @@ class _Stage:
 
     def __init__(self, comparison: Comparison) -> None:
         self.comparison, self.unit = comparison, Unit.of(comparison)
-        self.grid = comparison.planner.grid
+        self.grid = zoned_map(comparison)
         self.view = canvas.View(self.grid, points_of_interest(comparison), (1, 1))
         rows, columns = self.view.rows, self.view.columns
         self.corner = np.array([rows.start, columns.start])

@@ -22,7 +22,7 @@ from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.trial import Trial
 from bugbot_astar.views import canvas, captions
-from bugbot_astar.views.backdrop import Backdrop, points_of_interest
+from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along
 from bugbot_astar.views.words import count
 
@@ -43,7 +43,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
 
 def _draw(comparison: Comparison) -> tuple[Figure, list[_Panel]]:
     trials = comparison.trials
-    view, columns = _arrange(comparison.planner.grid, points_of_interest(comparison), len(trials))
+    view, columns = _arrange(zoned_map(comparison), points_of_interest(comparison), len(trials))
     figure, places = _lay_out(view, len(trials), columns)
     backdrop = Backdrop(comparison, view)
     panels = [

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from map_files import pgm, write_nav2_map
 from PIL import Image
 
 from bugbot_astar.maps.grid import GridMap
@@ -77,6 +78,15 @@ def test_each_command_draws(cli, tmp_path, line, status, colour):
     assert (result.status, result.err.splitlines()[-1]) == (status, "Saved é $x^$.png")
     with Image.open("é $x^$.png") as image:
         assert pixels_of(colour, image) > 500
+
+
+def test_a_keep_out_zone_is_not_drawn_as_a_wall(cli, tmp_path):
+    write_nav2_map(tmp_path, pgm([[0]]), resolution=0.3, origin="[0.0, 0.7, 0.0]")
+    for name, flags in (("plain", ""), ("zoned", "--keepout-mask map.yaml")):
+        assert cli(f"plan lesson --picture {name}.png {flags}").status == 0
+    with Image.open("plain.png") as plain, Image.open("zoned.png") as zoned:
+        assert pixels_of("#dd9a96", zoned) > pixels_of("#dd9a96", plain) + 5000
+        assert pixels_of(canvas.INK, zoned) < pixels_of(canvas.INK, plain) + 500
 
 
 def test_a_gif_spreads_and_ends_with_the_path(cli):

@@ -89,6 +89,15 @@ def test_a_footprint_turns_to_pass_a_door_that_its_circle_cannot(cli, tmp_path):
     assert abs(np.sin(in_the_door)) < 0.5
 
 
+def test_a_keep_out_zone_is_kept_out_of_and_named(cli, tmp_path):
+    zone = {"resolution": 0.3, "origin": "[0.0, 0.7, 0.0]"}  # one black pixel, by the left edge
+    write_nav2_map(tmp_path, pgm([[0]]), **zone)
+    line = "plan arena --keepout-mask map.yaml --json --start 0.15 0.3"
+    points = cli(line, "--goal", 0.15, 1.4).json["points"]
+    assert max(x for x, _ in points) >= 0.38
+    assert "keep-out zone" in cli(line, "--goal", 0.15, 0.85).json["message"]
+
+
 def test_no_bound_is_null(cli):
     assert cli("plan lesson --json --algorithm greedy").json["bound"] is None
 
