@@ -134,6 +134,9 @@ class Lattice:
         self.queue.window_start = 0.0
         if self.uses_field:
             self.field.begin(np.asarray(targets)[:, 0].copy(), target_costs, sources[0, 0])
+            self.field.refined(
+                sources[0, 0], INFINITY
+            )  # or every source would wait again and again
         else:
             self.formula.aim([targets[0, 0]])
         for index in range(targets.shape[0]):

@@ -20,7 +20,7 @@ from bugbot_astar.planning.polygon.steering import NoWayError, Steering
 from bugbot_astar.planning.polygon.way_out import WayOut, ways_out
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.layout import BLOCKED
+from bugbot_astar.search.layout import BLOCKED, OBSTACLE
 from bugbot_astar.search.manoeuvres import TURN_COST
 from bugbot_astar.search.sight_kernel import Sight
 from bugbot_astar.status import Reason
@@ -91,12 +91,13 @@ class PolygonPlanner:
             except PlanningError as error:
                 raise self._no_path() if error.reason is Reason.NO_VALID_PATH else error from None
 
-        way_found = False
-        for way in self._departures(first, lambda pose: guide(pose, last)):
+        way_found, aim = False, next(self._arrivals(last), last)
+        for way in self._departures(first, lambda pose: guide(pose, aim)):
             way_found, cornered = True, "goal"
-            plain = guide(way.poses[-1], last)  # refuses a goal that not even the circle can reach
-            for arrival in self._arrivals(last, bool(plain.goal_offset)):
-                route = plain if arrival is last else guide(way.poses[-1], arrival)
+            guide(way.poses[-1], aim)  # refuses what not even the circle can do
+            for arrival in self._arrivals(last):
+                if (route := guide(way.poses[-1], arrival)).goal_offset:
+                    continue
                 try:
                     plan = self._steered(route, way, arrival, deadline)
                 except NoWayError as error:
@@ -151,10 +152,12 @@ class PolygonPlanner:
         if not room.fits(start):
             yield from sorted(ways_out(room, start, give_up_some=True), key=promise)
 
-    def _arrivals(self, goal: Pose, is_too_tight: bool) -> Iterator[Pose]:
+    def _arrivals(self, goal: Pose) -> Iterator[Pose]:
         """The goal if the body fits there; then the nearest places in sight with ever more room."""
         room = self._room
-        if not is_too_tight and room.fits(goal):
+        if room.level(goal.x, goal.y) == OBSTACLE:
+            return
+        if room.fits(goal):
             yield goal
         reach = self._settings.goal_tolerance / self._grid.resolution
         levels, corner = room.costmap.around(goal[:2], reach)

@@ -89,7 +89,7 @@ class Steering:
         self, course: Course, lengths: NDArray[np.float64]
     ) -> Iterator[tuple[float, float]]:
         """How far along each begins and ends: on open floor, or else at an end of the course."""
-        along = np.union1d(np.arange(lengths[-1]), lengths)
+        along = np.sort(np.append(np.arange(lengths[-1]), lengths))
         columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
         # Between two of these points the course may clip either of the cells beside them.
         is_tight, levels = np.zeros(len(along), np.bool_), self._room.costmap.levels
