@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from bugbot_astar.geometry.pose import Points, wrap_angle
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.result import Plan, PlanningError
+from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.layout import BLOCKED, OBSTACLE
 from bugbot_astar.status import Reason
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from bugbot_astar.planning.planner import Planner
 
 Position = Sequence[float]
+FEW_EXITS = 12
 
 
 @dataclass(frozen=True)
@@ -126,15 +129,17 @@ class KeepOut:
             speed_mask="",
             heuristic="auto",
             weight=1.0,
-            algorithm="astar" if settings.footprint else "dijkstra",
+            algorithm="astar",
             cost_travel_multiplier=0.0,
             tolerance=0.0,
         )
+        inner = settings.body.inner_radius
+        circle = replace(shortest, footprint=None, robot_radius=inner, algorithm="dijkstra")
         try:
             if len(exits):
-                plain = type(self.planner)(part, shortest, background=False)
+                plain = type(self.planner)(part, circle, background=False)
                 plain.set_sensed(self.sensed)
-                plan = plain.plan_to_nearest(start, exits.tolist())
+                plan = _to_nearest(plain, shortest, start, exits.tolist())
                 plan.cells += np.array([each.start for each in window], np.int32)
                 return plan, plain
         except PlanningError as error:
@@ -160,6 +165,22 @@ class KeepOut:
         return PlanningError(
             error.reason, f"The goal ({x:g}, {y:g}) is {place} a keep-out zone: pick another."
         )
+
+
+def _to_nearest(
+    planner: Planner, settings: PlannerSettings, start: Position, exits: list[Position]
+) -> Plan:
+    """A polygon plans to each goal apart, so it tries the one that its inner circle takes, and
+    failing that a few. `planner` comes set for that circle, and is left set for the body."""
+    if not settings.footprint:
+        return planner.plan_to_nearest(start, exits)
+    nearest = []
+    with suppress(PlanningError):
+        nearest = [exits[planner.plan_to_nearest(start, exits).goal_index]]
+    planner.configure(settings)
+    with suppress(PlanningError):
+        return planner.plan_to_nearest(start, nearest)
+    return planner.plan_to_nearest(start, exits[:: 1 + len(exits) // FEW_EXITS])
 
 
 def _joined(out: Plan, on: Plan, start: Position, goals: Sequence[Position]) -> Plan:
