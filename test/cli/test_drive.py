@@ -14,6 +14,7 @@ from pathlib import Path
 import fake_bugbot
 import numpy as np
 import pytest
+from PIL import Image
 
 import bugbot_astar
 from bugbot_astar.cli.trip_reports import Runs
@@ -97,6 +98,27 @@ def test_a_patrol_ends_at_its_last_stop_and_names_those_that_it_missed(cli):
     (missed,) = result.json["missed"]
     assert (result.status, missed["index"], missed["reason"]) == (1, 0, "GOAL_OCCUPIED")
     assert math.dist(result.json["trail"][-1], (0.325, 0.7)) < 0.03
+
+
+def test_it_goes_round_a_keep_out_zone_and_slowly_through_a_speed_zone(cli, tmp_path):
+    mat = "size: [2, 1]\nresolution: 0.02\n"
+    (tmp_path / "mat.yaml").write_text(mat)
+    (tmp_path / "out.yaml").write_text(mat + "walls: [[0.5, 0, 0.2, 0.5]]")
+    Image.new("L", (1, 1), 128).save(tmp_path / "half.png")
+    (tmp_path / "slow.yaml").write_text(
+        "{image: half.png, mode: scale, resolution: 1, origin: [1.2, 0, 0], negate: 0, "
+        "free_thresh: 0, occupied_thresh: 1}"
+    )
+    result = cli(
+        "drive mat.yaml --start 0.2 0.3 --goal 1.8 0.3 --simulated-robot lidar_base --json "
+        "--max-linear-vel 0.4 --keepout-mask out.yaml --speed-mask slow.yaml --picture zones.svg"
+    )
+    trail = np.array(result.json["trail"])
+    speeds, x = 20 * np.hypot(*np.diff(trail, axis=0).T), trail[1:, 0]
+    assert result.status == 0
+    assert trail[abs(trail[:, 0] - 0.6) < 0.1, 1].min() > 0.56
+    assert speeds[x > 1.25].max() < 0.21 < 0.3 < speeds[x < 1.2].max()
+    assert all(words in Path("zones.svg").read_text() for words in ("keep out", "speed limit"))
 
 
 def test_a_long_base_with_a_lidar_finds_its_way_among_people_with_no_map(cli, tmp_path):

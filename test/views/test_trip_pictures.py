@@ -4,10 +4,12 @@ import base64
 import io
 import json
 import re
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from browser import PROGRAM, Browser
 from PIL import Image
 
 from bugbot_astar import GridMap, Reason
@@ -154,3 +156,21 @@ def test_a_page_holds_its_frames_needs_no_network_and_keeps_messages_as_text(tmp
     )
     assert (middle_of(trip_stage.PEOPLE, first) - middle_of(trip_stage.PEOPLE, last))[0] > 200
     assert np.asarray(first)[..., 3].mean() < 25, "the map shows through"
+
+
+@pytest.mark.skipif(not PROGRAM, reason="no Chromium is installed")
+def test_a_page_plays_to_its_end_and_winds_back_at_a_phones_width(tmp_path):
+    save_trip(made_up_trip(steps=4), tmp_path / "trip.html")
+    with closing(Browser(tmp_path / "profile")) as browser:
+        browser.open(tmp_path / "trip.html", width=360)
+        browser.evaluate("new Promise(done => setInterval(() => timer || done(), 20))")
+        assert (browser.text("#clock"), browser.text("#play")) == ("0.3 s", "Play")
+        browser.click("#slider", across=0.02)
+        assert (browser.text("#clock"), browser.text("#caption")) == ("0.0 s", f"BLOCKED: {WORDS}")
+        assert browser.evaluate("document.documentElement.scrollWidth") == 360
+        assert not browser.heard("Runtime.exceptionThrown")
+
+
+def test_a_notebook_shows_a_trip_as_its_picture():
+    with Image.open(io.BytesIO(made_up_trip(steps=4)._repr_png_())) as image:
+        assert np.isfinite(middle_of(trip_stage.PEOPLE, image)).all()
