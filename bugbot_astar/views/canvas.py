@@ -33,6 +33,8 @@ FLOOR = "#ffffff"
 UNEXPLORED = "#dde1e6"
 TOO_NEAR = "#aeb8c6"
 PATH = "#d7263d"
+START = "#1a9850"
+GOAL = "#ffd23f"
 TRAIL = "#3f8fdf"
 UNMAPPED = "#f2a03d"
 TERRAIN = "#8c5a1e"
@@ -192,8 +194,8 @@ def mark_ends(axes: Axes, start: ArrayLike, goals: ArrayLike) -> list[Artist]:
             zorder=5,
         )[0]
         for points, marker, label, colour, size, edge in (
-            (start, "o", "start", "#1a9850", 9, "white"),
-            (goals, "*", "goal", "#ffd23f", 15, INK),
+            (start, "o", "start", START, 9, "white"),
+            (goals, "*", "goal", GOAL, 15, INK),
         )
     ]
 
@@ -276,7 +278,10 @@ def save_gif(
     file: File, frames: Iterable[Image.Image], colours_of: Image.Image, milliseconds: int
 ) -> None:
     """Save an animation that rests on its last frame. One palette keeps it from flickering."""
-    palette = colours_of.quantize(255)
+    sample = colours_of.copy()
+    for place, colour in enumerate((START, GOAL)):  # too small to earn a colour by themselves
+        sample.paste(colour, (0, 10 * place, sample.width, 10 * place + 10))
+    palette = sample.quantize(255)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)  # type: ignore[arg-type]
     durations = [milliseconds] * len(rest) + [_LAST_FRAME_MS]
     first.save(file, save_all=True, append_images=rest, duration=durations, loop=0)

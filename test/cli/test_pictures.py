@@ -97,5 +97,6 @@ def test_a_gif_spreads_and_ends_with_the_path(cli):
             gif.seek(frame)
             floor.append(pixels_of(canvas.FLOOR, gif))
             path.append(pixels_of(canvas.PATH, gif))
+        assert pixels_of(canvas.GOAL, gif) > 50
     assert floor[0] > floor[1] + 10_000 > floor[2] + 20_000
     assert path[0] == path[1] < path[2] - 500
