@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bugbot_astar.maps.grid import EPSILON, GridMap
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.legs_kernel import first_reachable, least_clearance
+from bugbot_astar.planning.locator_kernel import Locator
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.layout import BLOCKED, OBSTACLE
@@ -32,6 +33,8 @@ class Ends:
         self._grid = grid
         self._costmap = costmap
         self._settings = settings
+        self._plain_end: Callable[[object, int], End | None] = Locator(costmap.graph, grid).below
+        self._first_near_level = costmap.rules.inflation.first_near_level
         self._radius = costmap.rules.inflation.radius
         self.longest_leg = 2 * self._radius + math.sqrt(2)
         """In cells."""
@@ -41,6 +44,8 @@ class Ends:
 
         `deadline` is a time of `time.monotonic`.
         """
+        if plain := self._plain_end(position, BLOCKED):
+            return plain
         point, cell = self._locate(position, "start", Reason.NO_POSE, Reason.START_OUTSIDE_MAP)
         level = self._costmap.levels.item(cell)
         if level < BLOCKED:
@@ -63,10 +68,12 @@ class Ends:
 
     def goal(self, position: Sequence[float], deadline: float = math.inf) -> End:
         """Join a goal, in metres, to the grid, moving it away from a wall if it must."""
+        if plain := self._plain_end(position, self._first_near_level):
+            return plain
         point, cell = self._locate(position, "goal", Reason.INVALID_GOAL, Reason.GOAL_OUTSIDE_MAP)
         level = self._costmap.levels.item(cell)
         index = self._costmap.graph.index
-        if level < self._costmap.rules.inflation.first_near_level:
+        if level < self._first_near_level:
             return point, index(*cell), 0.0
         if level == OBSTACLE and self._costmap.is_unknown(cell):
             raise PlanningError(

@@ -305,10 +305,7 @@ class Planner:
         rules = CostRules.of(self.settings, self.grid.resolution)
         zoned = self.zones.applied_to(self.grid)
         costmap = self._costmap = Costmap(zoned.cells, rules, zoned.terrain)
-        with self._tables.lock:
-            self._tables.use(lambda: costmap.quick_search(keep_order=False))
-            self._tables.invalidate(cheaper=True)
-        self._tables_share_costmap = True
+        self._tables.use(lambda: costmap.without_sensed().graph)
         self._router = Router(costmap, self._tables)
         self._apply_settings()
         self._mark_sensed()
@@ -333,15 +330,8 @@ class Planner:
             self._tables.build_later()
 
     def _mark_sensed(self) -> bool:
-        costmap = self._costmap
-        if self._tables_share_costmap and not len(self._sensed):
-            return False
-        if self._tables_share_costmap:
-            # Sensed obstacles come and go, and landmarks must never overestimate.
-            self._tables.use(lambda: costmap.without_sensed().quick_search(keep_order=False))
-            self._tables_share_costmap = False
         with np.errstate(over="ignore", invalid="ignore"):
-            changed = costmap.take_sensed(self.grid.points_to_grid(self._sensed))
+            changed = self._costmap.take_sensed(self.grid.points_to_grid(self._sensed))
         if changed:
             self._router.graph_changed()
         return changed

@@ -218,11 +218,16 @@ def _trace(search: Search) -> c.Int:
         if cost == 0:
             search.trail_cost = total
             return count
-        rate: c.Float = search.graph.rate(cell)
+        later: c.Int = cell
         cell -= search.graph.offsets[arrival]
         row, column = row - UP[arrival], column - ACROSS[arrival]
-        cost -= search.graph.step(cell, arrival)
-        total += (c.sqrt(0.5) if arrival & 1 else 0.5) * (rate + search.graph.rate(cell))
+        if search.graph.levels[cell] | search.graph.levels[later] | search.graph.has_terrain:
+            cost -= search.graph.step(cell, arrival)
+            mean_rate: c.Float = (search.graph.rate(cell) + search.graph.rate(later)) / 2
+            total += (c.sqrt(2.0) if arrival & 1 else 1.0) * mean_rate
+        else:
+            cost -= 2 * search.graph.half_steps[arrival & 1][0]
+            total += c.sqrt(2.0) if arrival & 1 else 1.0
         # A cell that was jumped over has no state, or a dearer one: go straight on through it.
         if _cost_so_far(search, cell) <= cost:
             cost, arrival = _cost_so_far(search, cell), search.states[cell] & c.ARRIVAL

@@ -18,6 +18,7 @@ CHEBYSHEV = cython.declare(c.Int, _FORMS.index("chebyshev"))
 FUNCTION = cython.declare(c.Int, len(_FORMS))
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
 DIAGONAL = cython.declare(c.Float, layout.DIAGONAL)
+WORTHWHILE_GAIN = cython.declare(c.Float, 2 * layout.STRAIGHT)
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 
 
@@ -62,6 +63,12 @@ class Estimate:
             self.goal_rows[goal] = self.goals[goal] // self.stride
             self.goal_columns[goal] = self.goals[goal] % self.stride
 
+    def gains(self, start: c.Int) -> bool:
+        """Whether at `start` the landmarks beat the closed form by enough to be worth reading."""
+        length: c.Float = _grid_length(self, _across(self, start, 0), _up(self, start, 0))
+        plain: c.Float = length + _surcharge(self, start, self.goals[0], length)
+        return _landmark_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
+
     def favours_reverse(self, start: c.Int, goal: c.Int) -> bool:
         """Whether the best landmark for this pair lies beyond the start rather than the goal.
 
@@ -101,8 +108,6 @@ class Estimate:
                 keys[index] += share * self.at(cells[index])
             return 0
         # The quick search's case, with nothing left to decide for each cell.
-        for index in range(count if self.use_landmarks else 0):
-            c.prefetch(cython.address(self.distances[_table_row(self, cells[index])]))
         for index in range(count):
             cell: c.Int = cells[index]
             length: c.Float = _grid_length(self, _across(self, cell, 0), _up(self, cell, 0))

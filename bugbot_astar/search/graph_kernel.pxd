@@ -7,6 +7,8 @@ cdef class Graph:
     cdef readonly c.Bool diagonals, cut_corners, has_terrain
     cdef readonly c.Bytes levels, moves
     cdef readonly c.Floats weights, terrain
+    cdef c.Bytes blocks
+    cdef c.Int blocks_across
     cdef c.Int offsets[8]
     cdef c.Long half_steps[2][256]
 

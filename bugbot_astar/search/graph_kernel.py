@@ -34,6 +34,9 @@ class Graph:
         self.diagonals, self.cut_corners = diagonals, diagonals and cut_corners
         self.levels: c.Bytes = np.full((rows + 2) * self.stride, layout.OBSTACLE, np.uint8)
         self.moves: c.Bytes = np.zeros(len(self.levels), np.uint8)
+        # For each block of 8 x 8 cells, counting the border: 0 if it is all plain floor.
+        self.blocks_across = (self.stride + 7) // 8
+        self.blocks: c.Bytes = np.ones((rows + 9) // 8 * self.blocks_across, np.uint8)
         self.weights = weights
         self.has_terrain = terrain is not None
         self.terrain: c.Floats = np.ones(1)
@@ -88,7 +91,26 @@ class Graph:
                 allowed,
                 self.cut_corners,
             )
+        column: c.Int
+        for row in range((top + 1) // 8, 0 if self.has_terrain else bottom // 8 + 1):
+            for column in range((left + 1) // 8, right // 8 + 1):
+                if 8 * row + 8 <= self.rows and 8 * column + 8 <= self.columns:
+                    corner: c.Int = 8 * (row * self.stride + column)
+                    rough: c.Byte = _any_level(self.levels, corner, self.stride)
+                    self.blocks[row * self.blocks_across + column] = rough
         return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _any_level(levels: c.Bytes, corner: c.Int, stride: c.Int) -> c.Byte:
+    found: c.Word = 0
+    row: c.Int
+    for row in range(8):
+        found |= c.eight_bytes(cython.address(levels[corner + row * stride]))
+    return found != 0
 
 
 @cython.cfunc

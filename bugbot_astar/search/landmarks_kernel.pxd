@@ -1,2 +1,1 @@
 cimport bugbot_astar.search.native as c
-cimport bugbot_astar.search.quick_kernel as quick

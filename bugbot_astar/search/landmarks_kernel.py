@@ -10,14 +10,14 @@ import cython
 import numpy as np
 
 import bugbot_astar.search.native as c
-import bugbot_astar.search.quick_kernel as quick
 from bugbot_astar.search import layout
+from bugbot_astar.search.flood_kernel import UNIT, Flood
 
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 LARGEST = cython.declare(c.Float, 65535)
 COUNTS = (8, 16, 32)
 CACHE_LINE = 64  # bytes
-SLICE = 1 << 17  # cells
+SLICE = 1024  # tiles of a flood, or runs to store
 
 
 class Landmarks:
@@ -36,18 +36,23 @@ class Landmarks:
         self.distances = memory[-memory.ctypes.data % CACHE_LINE // 2 :]
         self.quantum = 1.0
 
-    def fill(self, search: Any, regions: Any) -> Any:
+    def fill(self, graph: Any, regions: Any) -> Any:
         """A generator that floods the graph from each landmark, and yields every few ms."""
-        labels = np.unique(regions.labels)
+        flood, labels = Flood(graph), np.unique(regions.labels)
+        costs = np.asarray(flood.costs)
         farthest = regions.starts.copy()  # a region's first cell is on its rim
         for column in range(self.count):
-            search.begin(farthest[labels].tolist(), [])
-            while not search.advance(SLICE):
+            flood.begin(farthest[labels].tolist())
+            while not flood.advance(SLICE):
                 yield
             if not column:
-                self.quantum = _quantum(search)
-            for first in range(0, len(regions.starts), SLICE // 64):
-                _store(self, search, regions, column, first, first + SLICE // 64)
+                # No two cells are more than twice this far apart, and few come near that.
+                reach = max(
+                    costs[regions.starts].max(initial=1), costs[regions.ends - 1].max(initial=1)
+                )
+                self.quantum = UNIT * max(1.25 * float(reach) / LARGEST, 1.0)
+            for first in range(0, len(regions.starts), SLICE):
+                _store(self, costs, regions, column, first, first + SLICE)
                 yield
             _find_farthest(self, regions, column + 1, farthest)
 
@@ -61,14 +66,9 @@ def _pack_blocks(regions: Any, size: int) -> Any:
     return (-np.cumsum(empty) << BLOCK_BITS).astype(np.intc), int((~empty).sum()) << BLOCK_BITS
 
 
-def _quantum(search: quick.QuickSearch) -> float:
-    """No two cells are more than twice the first flood's reach apart, and few come near that."""
-    return max(1.5 * search.dearest / LARGEST, 1.0)
-
-
 def _store(
     table: Landmarks,
-    search: quick.QuickSearch,
+    costs: c.Unsigneds,
     regions: Any,
     column: c.Int,
     first_run: c.Int,
@@ -80,16 +80,15 @@ def _store(
     blocks: c.Ints = table.blocks
     distances: c.Shorts = table.distances
     count: c.Int = table.count
-    scale: c.Float = 1 / table.quantum
+    scale: c.Float = UNIT / table.quantum
     run: c.Int
     cell: c.Int
     with cython.nogil:
         for run in range(first_run, min(end_run, starts.shape[0])):
             shift: c.Int = blocks[starts[run] >> BLOCK_BITS]  # a run has no empty block within it
             for cell in range(starts[run], ends[run]):
-                cost: c.Long = (search.states[cell] >> c.FLAG_BITS) - search.base
                 # Capping a distance cannot widen a difference, so the bound survives it.
-                capped: c.Float = c.fmin(cost * scale, LARGEST)
+                capped: c.Float = c.fmin(costs[cell] * scale, LARGEST)
                 distances[(shift + cell) * count + column] = cython.cast(c.Short, capped)
 
 
@@ -115,6 +114,6 @@ def _find_farthest(table: Landmarks, regions: Any, filled: c.Int, farthest: c.In
                 for entry in range(row, row + filled):
                     nearest = c.fmin(nearest, distances[entry])
                     total += distances[entry]
-                nearest *= total
+                nearest *= total * total * total  # the rim serves better than the middle
                 if nearest > records[labels[run]]:
                     records[labels[run]], farthest[labels[run]] = nearest, cell

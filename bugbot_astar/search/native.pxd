@@ -16,6 +16,7 @@ ctypedef signed char[::1] SignedBytes
 ctypedef unsigned char[::1] Bytes
 ctypedef unsigned short[::1] Shorts
 ctypedef int[::1] Ints
+ctypedef unsigned int[::1] Unsigneds
 ctypedef long long[::1] Longs
 ctypedef unsigned long long[::1] Words
 ctypedef double[::1] Floats
@@ -34,9 +35,16 @@ cdef enum:
     EXPANDED = 16
     FLAGS = 31
     FLAG_BITS = 5
+    TILE = 32
+    PITCH = 34
+    TILE_AREA = 34 * 34
 
 cdef extern from *:
     """
+    #include <string.h>
+    static unsigned long long bugbot_eight_bytes(const void *address) {
+        unsigned long long word; memcpy(&word, address, 8); return word;
+    }
     #ifdef __GNUC__
     #define BUGBOT_PREFETCH(address) __builtin_prefetch(address)
     #define bugbot_lowest_bit(word) __builtin_ctzll(word)
@@ -53,5 +61,6 @@ cdef extern from *:
     #endif
     """
     void prefetch "BUGBOT_PREFETCH"(void *address) nogil
+    Word eight_bytes "bugbot_eight_bytes"(void *address) nogil
     int lowest_bit "bugbot_lowest_bit"(Word word) nogil
     int highest_bit "bugbot_highest_bit"(Word word) nogil

@@ -32,6 +32,7 @@ SignedBytes: TypeAlias = NDArray[Any]
 Bytes: TypeAlias = NDArray[Any]
 Shorts: TypeAlias = NDArray[Any]
 Ints: TypeAlias = NDArray[Any]
+Unsigneds: TypeAlias = NDArray[Any]
 Longs: TypeAlias = NDArray[Any]
 Words: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[Any]
@@ -46,10 +47,18 @@ QUEUED: int
 EXPANDED: int
 FLAGS: int
 FLAG_BITS: int
+# So is the side of a flood's tile, and that of its copy, which has a rim.
+TILE: int
+PITCH: int
 
 
 def prefetch(address: object) -> None:
     """Ask the processor to start loading some memory. It changes no result."""
+
+
+def eight_bytes(address: object) -> int:
+    """The bytes from an address on, as one word. Only compiled code has addresses."""
+    raise NotImplementedError
 
 
 def lowest_bit(word: int) -> int:

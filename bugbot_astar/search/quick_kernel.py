@@ -22,15 +22,19 @@ import bugbot_astar.search.lanes_kernel as lanes
 import bugbot_astar.search.native as c
 from bugbot_astar.search import layout
 
-BATCH = 16
-FLOOD_BATCH = 64
-BUCKET_WIDTH = layout.STRAIGHT / 8
-FLOOD_WIDTH = layout.STRAIGHT / 2
+SMALLEST_BATCH = cython.declare(c.Int, 4)
+LARGEST_BATCH = cython.declare(c.Int, 48)
+BUCKET_WIDTH = layout.STRAIGHT / 6
+LANDMARK_BUCKET_WIDTH = layout.STRAIGHT / 24  # the tighter the estimate, the more disorder costs
+FLOOD_BUCKET_WIDTH = layout.STRAIGHT / 2
+LONG_SEARCH = cython.declare(c.Int, 20_000)
+"""After this many cells, landmarks are consulted even if they promised nothing at the start."""
 # A diagonal jump ends after this many steps, or once the straight jumps off it made as many offers.
 LONGEST_DIAGONAL = cython.declare(c.Int, 32)
-MOST_BRANCHES = cython.declare(c.Int, 4)
+MOST_BRANCHES = cython.declare(c.Int, 6)
 MOST_OFFERS = cython.declare(c.Int, 4 * (MOST_BRANCHES + 4))
 """By one cell."""
+BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 STRAIGHT = cython.declare(c.Word, layout.STRAIGHT)
 DIAGONAL = cython.declare(c.Word, layout.DIAGONAL)
 
@@ -48,9 +52,9 @@ class QuickSearch(astar.Search):
         straight, diagonal = np.array(graph.half_steps)
         self.both_steps = (straight + diagonal).tolist()
         self.turn_steps = [(diagonal - straight).tolist(), (straight - diagonal).tolist()]
-        self.batch: c.Ints = np.empty(FLOOD_BATCH, np.intc)
-        self.first_offers: c.Ints = np.empty(FLOOD_BATCH, np.intc)
-        most = FLOOD_BATCH * MOST_OFFERS
+        self.batch: c.Ints = np.empty(LARGEST_BATCH, np.intc)
+        self.first_offers: c.Ints = np.empty(LARGEST_BATCH, np.intc)
+        most = LARGEST_BATCH * MOST_OFFERS
         self.targets, self.accepted, self.improved = np.empty((3, most), np.intc)
         self.offers: c.Words = np.empty(most, np.uint64)
         self.keys: c.Floats = np.empty(most)
@@ -64,8 +68,10 @@ class QuickSearch(astar.Search):
         self.goal = goals[0] if goals else 0
         self.goal_row, self.goal_column = divmod(self.goal, self.graph.stride)
         self.first_rough_level = self.bits.first_rough_level if goals else 0
-        self.batch_size = BATCH if goals else FLOOD_BATCH
-        self.queue.width = BUCKET_WIDTH * self.h_share if goals else FLOOD_WIDTH
+        if goals and self.estimate.landmark_count:
+            self.estimate.use_landmarks = len(starts) > 1 or self.estimate.gains(starts[0])
+        width = LANDMARK_BUCKET_WIDTH if self.estimate.use_landmarks else BUCKET_WIDTH
+        self.queue.width = width * self.h_share if goals else FLOOD_BUCKET_WIDTH
         start: c.Int
         for start in starts:
             if not self.queue.room():
@@ -76,12 +82,16 @@ class QuickSearch(astar.Search):
 
     def advance(self, steps: c.Int) -> bool:
         """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
-        needed: c.Int = self.batch_size * MOST_OFFERS
+        if self.expanded > LONG_SEARCH:
+            self.estimate.use_landmarks = self.estimate.landmark_count > 0
+        needed: c.Int = LARGEST_BATCH * MOST_OFFERS
         while self.queue.room() < 2 * needed:
             self.queue.grow()
         count: c.Int = 1
         with cython.nogil:
             while count and steps > 0 and self.queue.room() >= needed:
+                # A short search would waste most of a large batch.
+                self.batch_size = min(SMALLEST_BATCH + self.expanded // 16, LARGEST_BATCH)
                 count = self.queue.pop(self.batch, self.batch_size, self.best_key)
                 steps -= count
                 kept: c.Int = _close(self, count)
@@ -228,6 +238,9 @@ def _note(
 ) -> c.Void:
     search.targets[index] = target
     search.offers[index] = cost << c.FLAG_BITS | c.QUEUED | direction
+    if search.estimate.use_landmarks:  # their table is too large for the cache, so ask early
+        row: c.Int = max(target + search.estimate.blocks[target >> BLOCK_BITS], 0)
+        c.prefetch(cython.address(search.estimate.distances[row * search.estimate.landmark_count]))
 
 
 @cython.cfunc

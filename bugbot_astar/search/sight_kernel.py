@@ -69,8 +69,23 @@ class Sight:
         near_since: c.Float = -1.0
         leave: c.Float = first_u
         out_of: c.Int = cython.cast(c.Int, first_v)
-        lane: c.Int
-        for lane in range(cython.cast(c.Int, first_u), cython.cast(c.Int, last_u) + 1):
+        u_blocks: c.Int = self.graph.blocks_across if steep else 1
+        v_blocks: c.Int = 1 if steep else self.graph.blocks_across
+        last_lane: c.Int = cython.cast(c.Int, last_u)
+        lane: c.Int = cython.cast(c.Int, first_u) - 1
+        while lane < last_lane:
+            lane += 1
+            while lane & 7 == 0 and near_since < 0 and lane + 8 <= last_lane:
+                # Cross eight lanes at once, if the one or two blocks on the way are plain floor.
+                beyond: c.Int = cython.cast(c.Int, first_v + slope * (lane + 8.0 - first_u))
+                beyond = min(max(beyond, out_of - 8), out_of + 8)
+                block: c.Int = (lane >> 3) * u_blocks
+                if (
+                    self.graph.blocks[block + (out_of >> 3) * v_blocks]
+                    | self.graph.blocks[block + (beyond >> 3) * v_blocks]
+                ):
+                    break
+                lane, leave, out_of = lane + 8, lane + 8.0, beyond
             enter: c.Float = leave
             into: c.Int = out_of
             leave = min(lane + 1.0, last_u)

@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from bugbot_astar.search.graph_kernel import Graph
 from bugbot_astar.search.landmarks_kernel import Landmarks
-from bugbot_astar.search.quick_kernel import QuickSearch
 from bugbot_astar.search.regions_kernel import Regions
 
 LANDMARK_BYTES = 64 * 2**20
@@ -23,8 +23,9 @@ class Tables:
     """Holds the tables that are right for a graph now; each is None until it has been built.
 
     A build is a series of short steps, which the background thread or a caller of `build_now`
-    takes. It may read the graph while the graph's owner writes to it. That is harmless: the border
-    keeps every index in range, and the owner holds `lock` until `invalidate` has dropped the work.
+    takes. It has a graph of its own, without the sensed obstacles, since those come and go and
+    landmarks must never overestimate. Whoever changes the map holds `lock` until `invalidate` has
+    dropped any work that saw it half changed.
     """
 
     def __init__(self, background: bool) -> None:
@@ -40,11 +41,11 @@ class Tables:
         self._rested_at = 0.0
         self._builder: threading.Thread | None = None
 
-    def use(self, new_search: Callable[[], QuickSearch]) -> None:
-        """Build with what `new_search` gives from now on: a search of the mapped obstacles."""
+    def use(self, mapped_graph: Callable[[], Graph]) -> None:
+        """Serve another map. `mapped_graph` makes a new graph of it as it then is."""
         with self.lock:
-            self._new_search = new_search
-            self._drop_work()
+            self._mapped_graph = mapped_graph
+            self.invalidate(cheaper=True)
 
     def invalidate(self, cheaper: bool) -> None:
         """Drop what a change makes wrong. Landmarks last until a cell gets `cheaper`."""
@@ -125,12 +126,12 @@ class Tables:
                     self._steps = steps
 
     def _build(self, version: int) -> Iterator[None]:
-        search = self._new_search()
+        graph = self._mapped_graph()
         yield
-        regions = Regions(search.graph)
+        regions = Regions(graph)
         yield
-        landmarks = Landmarks(regions, len(search.graph.levels), LANDMARK_BYTES)
-        yield from landmarks.fill(search, regions)
+        landmarks = Landmarks(regions, len(graph.levels), LANDMARK_BYTES)
+        yield from landmarks.fill(graph, regions)
         with self.lock:
             if version == self._version:
                 self.landmarks, self.regions = landmarks, regions

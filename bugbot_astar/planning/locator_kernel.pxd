@@ -1,0 +1,2 @@
+cimport bugbot_astar.search.graph_kernel as graphs
+cimport bugbot_astar.search.native as c

@@ -1,0 +1,46 @@
+"""The usual end of a path, compiled, because on a small map it would outlast the search."""
+
+from typing import Any
+
+import cython
+
+import bugbot_astar.search.graph_kernel as graphs
+import bugbot_astar.search.native as c
+from bugbot_astar.maps import grid
+
+EPSILON = cython.declare(c.Float, grid.EPSILON)
+
+
+@cython.final
+@cython.cclass
+class Locator:
+    """Finds points of the world on a graph, which lies where `placed`, a `GridMap`, does."""
+
+    graph: graphs.Graph
+    x: c.Float
+    y: c.Float
+    cos: c.Float
+    sin: c.Float
+    area: c.Float
+
+    def __init__(self, graph: graphs.Graph, placed: Any) -> None:
+        self.graph = graph
+        self.x, self.y, self.cos, self.sin = placed.placement
+        self.area = placed.resolution * placed.resolution
+
+    def below(self, position: Any, level: c.Int) -> Any:
+        """The `End` of two numbers, in metres, that lie in a cell below `level`; else None."""
+        dx: c.Float
+        dy: c.Float
+        try:
+            dx, dy = position
+        except (TypeError, ValueError, OverflowError):
+            return None
+        dx, dy = dx - self.x, dy - self.y
+        across: c.Float = (self.cos * dx + self.sin * dy) / self.area
+        up: c.Float = (self.cos * dy - self.sin * dx) / self.area
+        if not (0 <= across + EPSILON < self.graph.columns and 0 <= up + EPSILON < self.graph.rows):
+            return None
+        row: c.Int = cython.cast(c.Int, up + EPSILON)
+        cell: c.Int = (row + 1) * self.graph.stride + cython.cast(c.Int, across + EPSILON) + 1
+        return ((across, up), cell, 0.0) if self.graph.levels[cell] < level else None
