@@ -23,13 +23,8 @@ import numpy as np
 from cases import ROBOT, Case, clutter, generated, random_case
 
 from bugbot_astar import GridMap, Planner, PlanningError, load_map
-from bugbot_astar.control.follower import Follower
-from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.audit import audit
 from bugbot_astar.planning.settings import HEURISTICS
-from bugbot_astar.robots.simulated import SimulatedRobot
 
 MODES: dict[str, dict[str, Any]] = {
     **{name: {"heuristic": name} for name in HEURISTICS},
@@ -38,10 +33,13 @@ MODES: dict[str, dict[str, Any]] = {
         f"octile, weight {weight}": {"heuristic": "octile", "weight": weight} for weight in (1.5, 5)
     },
     "greedy": {"algorithm": "greedy"},
+    "breadth-first": {"algorithm": "breadth_first"},
     "a Python function": {"heuristic": math.hypot},
     "four neighbours": {"connectivity": "four"},
     "any angle": {"connectivity": "any"},
+    "any angle, weight 1.05": {"connectivity": "any", "weight": 1.05},
 }
+PREPARED = ("auto", "landmarks", "four neighbours")
 
 
 def seconds(work: Callable[[], object], repeats: int = 15) -> float:
@@ -85,16 +83,14 @@ def time_map_handling(case: Case) -> None:
 
 
 def time_searches(case: Case) -> None:
-    planner, queries = Planner(case.grid, ROBOT), case.points
+    planner, queries = Planner(case.grid, ROBOT, background=False), case.points
     for prepared in (False, True):
         for name, changes in MODES.items():
-            heuristic = changes.get("heuristic", "auto")
-            uses_tables = heuristic in ("auto", "landmarks") and name not in ("greedy", "any angle")
-            uses_tables &= not (prepared and "weight" in changes)  # prepared, auto needs no weight
-            if (prepared and not uses_tables) or (not prepared and heuristic == "landmarks"):
+            if name not in PREPARED if prepared else name == "landmarks":
                 continue
             planner.configure(replace(ROBOT, **changes))
-            planner.prepare() if prepared else planner.close()
+            if prepared:
+                planner.prepare()
             began = time.perf_counter()
             expanded = sum(planner.plan(*query).expanded for query in queries) // len(queries)
             mean = (time.perf_counter() - began) / len(queries)
@@ -132,18 +128,26 @@ def time_scaling(size: int) -> None:
     report("  prepare()", prepare, f"{prepare / size**2 * 1e9:.0f} ns and {peak:.1f} bytes a cell")
 
 
-def time_control_step() -> None:
-    world, times = load_world("arena"), []
-    robot = SimulatedRobot(world.grid, Pose(0.325, 0.325, math.pi / 2))
-    follower = Follower(DriveSettings())
-    follower.follow(Planner(world.grid).plan((0.325, 0.325), (1.725, 1.725)).points)
-    for step in range(400):
-        if reading := robot.read(step / 20):
-            began = time.perf_counter()
-            command = follower.step(reading.pose, step / 20)
-            times.append(time.perf_counter() - began)
-            robot.drive(command)
-    report("one step of the follower", median(times))
+def time_sensed(case: Case) -> None:
+    planner, random = Planner(case.grid, ROBOT, background=False), np.random.default_rng(0)
+    planner.prepare()
+
+    def plan_all() -> None:
+        for query in case.points:
+            refused(planner, *query)
+
+    count = len(case.points)
+    clean = seconds(plan_all, 5) / count
+    # As a scan gives them: the near sides of ten things, each of them half a metre wide.
+    floor = case.grid.points_to_world(random.choice(np.argwhere(case.multipliers), 10)[:, ::-1])
+    arc = 0.25 * np.exp(1j * np.linspace(0, np.pi, 20)).view(float).reshape(-1, 2)
+    planner.set_sensed((floor[:, None] + arc).reshape(-1, 2))
+    sensed = seconds(plan_all, 5) / count
+    report("a plan among 200 sensed points", sensed, f"{sensed / clean:.2f} times one with none")
+
+    ring = np.exp(2j * np.pi * np.arange(3000) / 3000).view(float).reshape(-1, 2)
+    scans = cycle(floor[0] + ring * random.normal(8, 0.01, (5, 3000, 1)))
+    report("set_sensed, a new scan of 3000", seconds(lambda: planner.set_sensed(next(scans))))
 
 
 def time_command_line() -> None:
@@ -171,7 +175,7 @@ def main() -> None:
     case = random_case(grid, 20)
     time_map_handling(case)
     time_searches(case)
-    time_control_step()
+    time_sensed(case)
     time_command_line()
 
 

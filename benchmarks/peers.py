@@ -59,8 +59,7 @@ def measure(case: Case) -> Timings:
     def note(name: str, seconds: float, routes: list[Any]) -> None:
         timings[name] = seconds, sum(route_cost(case, route) for route in routes) / sum(optima)
 
-    planner = Planner(case.grid, case.settings)
-    planner.close()  # no tables may appear while the plans without them are timed
+    planner = Planner(case.grid, case.settings, background=False)
     for name in OURS:
         seconds, plans = timed(planner.plan, case.points)
         note(name, seconds, [plan.cells for plan in plans])

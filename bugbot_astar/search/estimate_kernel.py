@@ -70,19 +70,12 @@ class Estimate:
         return _landmark_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
 
     def favours_reverse(self, start: c.Int, goal: c.Int) -> bool:
-        """Whether the best landmark for this pair lies beyond the start rather than the goal.
-
-        A landmark beyond the goal draws the search along one route. One behind the start makes
-        every route away from it look equally good, so it is quicker to search the other way.
-        """
-        beyond_start: c.Int = 0
-        beyond_goal: c.Int = 0
-        landmark: c.Int
-        for landmark in range(self.landmark_count):
-            nearer: c.Int = self.distances[_table_row(self, start) + landmark]
-            nearer -= self.distances[_table_row(self, goal) + landmark]
-            beyond_start, beyond_goal = max(beyond_start, -nearer), max(beyond_goal, nearer)
-        return beyond_start > beyond_goal
+        """Whether it is likely to be quicker to search from the goal. Only after `climb`."""
+        if self.landmark_count:
+            self.aim([goal])
+            if self.gains(start):
+                return _best_landmark_is_behind(self, start, goal)
+        return _obstacles_are_nearer_goal(self, start, goal)
 
     @cython.cfunc
     @cython.nogil
@@ -116,6 +109,40 @@ class Estimate:
                 cost = c.fmax(cost, _landmark_bound(self, cell, self.goals[0]))
             keys[index] += share * cost
         return 0
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _best_landmark_is_behind(estimate: Estimate, start: c.Int, goal: c.Int) -> c.Bool:
+    """A landmark beyond the goal draws the search along one route. One behind the start makes
+    every route away from it look equally good.
+    """
+    beyond_start: c.Int = 0
+    beyond_goal: c.Int = 0
+    landmark: c.Int
+    for landmark in range(estimate.landmark_count):
+        nearer: c.Int = estimate.distances[_table_row(estimate, start) + landmark]
+        nearer -= estimate.distances[_table_row(estimate, goal) + landmark]
+        beyond_start, beyond_goal = max(beyond_start, -nearer), max(beyond_goal, nearer)
+    return beyond_start > beyond_goal
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _obstacles_are_nearer_goal(estimate: Estimate, start: c.Int, goal: c.Int) -> c.Bool:
+    """A closed form misleads until the obstacles on the straight line are behind the search."""
+    row: c.Int = start // estimate.stride
+    column: c.Int = start % estimate.stride
+    up: c.Int = goal // estimate.stride - row
+    across: c.Int = goal % estimate.stride - column
+    moment: c.Int = 0
+    sample: c.Int
+    for sample in range(65):
+        cell: c.Int = (
+            start + (up * sample + 32 >> 6) * estimate.stride + (across * sample + 32 >> 6)
+        )
+        moment += (sample - 32) * estimate.levels[cell]
+    return moment > 0
 
 
 @cython.cfunc

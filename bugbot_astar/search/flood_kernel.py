@@ -35,6 +35,11 @@ class Flood:
         self.tiles_across = (graph.columns - 1) // c.TILE + 1
         # For each tile, a bit for each row that was improved from outside since its last visit.
         self.touched: c.Words = np.zeros(((graph.rows - 1) // c.TILE + 1) * self.tiles_across, "u8")
+        # The tile that is being visited: where it lies, and a copy with half steps and moves.
+        self.corner = self.height = self.width = 0
+        zeros = np.zeros(c.TILE_AREA, int).tolist()
+        self.local, self.straight, self.diagonal, self.moves = zeros, zeros, zeros, zeros
+        self.fresh = zeros[: c.TILE]
         self.straight_of = [_half(HALF_STRAIGHT, weight) for weight in np.asarray(graph.weights)]
         self.diagonal_of = [_half(HALF_DIAGONAL, weight) for weight in np.asarray(graph.weights)]
 

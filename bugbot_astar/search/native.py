@@ -47,9 +47,10 @@ QUEUED: int
 EXPANDED: int
 FLAGS: int
 FLAG_BITS: int
-# So is the side of a flood's tile, and that of its copy, which has a rim.
+# So are the side of a flood's tile, and the side and area of its copy, which has a rim.
 TILE: int
 PITCH: int
+TILE_AREA: int
 
 
 def prefetch(address: object) -> None:

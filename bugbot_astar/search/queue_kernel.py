@@ -93,11 +93,14 @@ class Queue:
             key: c.Float = self.keys[entry]
             if key >= lowest_key + self.width * (SPREAD if count else 1):
                 break
+            from_bucket: c.Bool = not self.in_heap
             _remove(self, entry)
             if key < limit:
                 lowest_key = min(lowest_key, key)
                 cells[count] = self.cells[entry]
                 count += 1
+                if from_bucket:
+                    count = _drain(self, cells, count, most, limit)
         return count
 
     @cython.cfunc
@@ -179,6 +182,24 @@ def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
         queue.keys[one] == queue.keys[other] and queue.ranks[one] < queue.ranks[other]
     )
     return wins_tie or queue.keys[one] < queue.keys[other]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _drain(queue: Queue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Float) -> c.Int:
+    """`pop` goes on through the bucket that it has begun, with no order to check."""
+    entry: c.Int = queue.heads[queue.lowest]
+    while entry != END and count < most:
+        cells[count] = queue.cells[entry]
+        count += queue.keys[entry] < limit
+        following: c.Int = queue.links[entry]
+        queue.links[entry], queue.spare = queue.spare, entry
+        queue.in_buckets -= 1
+        entry = following
+    queue.heads[queue.lowest] = entry
+    return count
 
 
 @cython.cfunc

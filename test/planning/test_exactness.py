@@ -12,7 +12,10 @@ from random_maps import random_costs, random_map, random_terrain, seeds
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
 from bugbot_astar.maps.loading import load_world
+from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.settings import HEURISTICS
+from bugbot_astar.search.flood_kernel import UNIT, Flood
+from bugbot_astar.search.layout import STRAIGHT
 
 
 def check_plan(planner, oracle, start, goal, optimum):
@@ -128,6 +131,28 @@ def test_the_cost_field_is_dijkstras(random):
         assert field.goal == tuple(goal)
         assert np.allclose(field.costs, oracle.costs_from(goal), rtol=1e-5)
         assert np.allclose(field.rates[~oracle.blocked], oracle.weight[~oracle.blocked])
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_landmarks_flood_is_just_under_dijkstras(random):
+    grid, chosen = random_map(random, largest=120), PlannerSettings(**random_costs(random))
+    chosen = replace(chosen, cost_travel_multiplier=2, cut_corners=bool(random.integers(2)))
+    if random.integers(2):
+        grid = random_terrain(grid, random)
+    oracle, costmap = (
+        Oracle(grid, chosen),
+        Costmap(grid.cells, CostRules.of(chosen, 0.05), grid.terrain),
+    )
+    for start in random.permutation(np.argwhere(~oracle.blocked))[:1]:
+        flood = Flood(costmap.graph)
+        flood.begin([costmap.graph.index(*start)])
+        while not flood.advance(3):
+            pass
+        costs = costmap.unbordered(flood.costs).astype(float)
+        true_costs = np.minimum(oracle.costs_from(start) / 0.05 * STRAIGHT / UNIT, 2**31)
+        assert (costs <= true_costs * (1 + 1e-9)).all()
+        assert np.allclose(costs, true_costs, rtol=3e-4)
 
 
 @settings(max_examples=80)

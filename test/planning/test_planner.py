@@ -124,6 +124,15 @@ def test_without_background_no_thread_starts_and_tables_come_only_when_asked(mon
     assert threads == []
 
 
+def test_tables_built_among_sensed_obstacles_hold_after_they_go():
+    planner = Planner(load_map("arena"), background=False)
+    before = planner.plan(START, GOAL)
+    planner.set_sensed([(x, 1.3) for x in np.arange(0.3, 1.0, 0.01)])
+    planner.prepare()
+    planner.set_sensed([])
+    assert planner.plan(START, GOAL).cost == pytest.approx(before.cost)
+
+
 def split_map():
     cells = np.zeros((600, 600), np.int8)
     cells[:, 400] = 100
