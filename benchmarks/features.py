@@ -42,13 +42,15 @@ MODES: dict[str, dict[str, Any]] = {
 PREPARED = ("auto", "landmarks", "four neighbours")
 
 
-def seconds(work: Callable[[], object], repeats: int = 15) -> float:
+def seconds(
+    work: Callable[[], object], repeats: int = 15, clock: Callable[[], float] = time.process_time
+) -> float:
     """The median time of a call."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         work()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return median(times)
 
 
@@ -91,9 +93,9 @@ def time_searches(case: Case) -> None:
             planner.configure(replace(ROBOT, **changes))
             if prepared:
                 planner.prepare()
-            began = time.perf_counter()
+            began = time.process_time()
             expanded = sum(planner.plan(*query).expanded for query in queries) // len(queries)
-            mean = (time.perf_counter() - began) / len(queries)
+            mean = (time.process_time() - began) / len(queries)
             report(name + ", prepared" * prepared, mean, f"{expanded:,} cells")
 
     planner.configure(ROBOT)
@@ -153,7 +155,11 @@ def time_sensed(case: Case) -> None:
 def time_command_line() -> None:
     def run(*arguments: str) -> float:
         command = [sys.executable, *arguments]
-        return seconds(lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL))
+        return seconds(
+            lambda: subprocess.run(command, check=True, stdout=subprocess.DEVNULL),
+            7,
+            time.perf_counter,
+        )
 
     numpy, plan = run("-c", "import numpy"), run("-m", "bugbot_astar", "plan", "lesson", "--json")
     report("plan lesson --json", plan, f"{plan / numpy:.2f} times `import numpy`")

@@ -34,11 +34,11 @@ Timings = dict[str, tuple[float, float]]
 
 
 def timed(plan: Callable[..., Any], queries: Sequence[Any]) -> tuple[float, list[Any]]:
-    """Mean seconds a query, and the answers. The first query only warms up."""
+    """Mean seconds of processor time a query, and the answers. The first query only warms up."""
     plan(*queries[0])
-    began = time.perf_counter()
+    began = time.process_time()
     answers = [plan(*query) for query in queries[1:]]
-    return (time.perf_counter() - began) / len(answers), answers
+    return (time.process_time() - began) / len(answers), answers
 
 
 def route_cost(case: Case, route: Any) -> float:

@@ -62,9 +62,12 @@ class AnyAngleSearch(astar.Search):
         direction: c.Int
         for direction in range(8):
             neighbour: c.Int = cell + self.graph.offsets[direction]
-            if not self.graph.moves[cell] >> direction & 1 or self.cost_to(neighbour) >= cost:
+            if not self.graph.moves[cell] >> direction & 1:
                 continue
-            stepped: c.Word = self.cost_to(neighbour) + self.graph.step(cell, direction)
+            spent: c.Word = self.cost_to(neighbour)
+            if spent >= cost:
+                continue
+            stepped: c.Word = spent + self.graph.step(cell, direction)
             if stepped < best or (stepped == best and self.corners[cell] == cell):
                 best, self.corners[cell] = stepped, neighbour
             corner: c.Int = self.corners[neighbour]
@@ -85,7 +88,11 @@ class AnyAngleSearch(astar.Search):
 @cython.nogil
 @cython.exceptval(-1)
 def _leg_cost(search: AnyAngleSearch, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
+    """The cost of a leg between two cells, or else something over `budget`."""
     stride: c.Int = search.graph.stride
-    return search.sight.cost(
-        one % stride - 0.5, one // stride - 0.5, other % stride - 0.5, other // stride - 0.5, budget
-    )
+    ax: c.Float = one % stride - 0.5
+    ay: c.Float = one // stride - 0.5
+    bx: c.Float = other % stride - 0.5
+    by: c.Float = other // stride - 0.5
+    length: c.Float = c.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
+    return length if length > budget else search.sight.cost(ax, ay, bx, by, budget)
