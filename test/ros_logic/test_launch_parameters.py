@@ -72,7 +72,7 @@ def test_arguments_take_their_settings_types():
     [
         ({"heuristic": "best"}, "one of auto"),
         ({"footprint": "[[0, 0], [1, 1], [1, 0], [0, 1]]"}, "footprint"),
-        ({"controller_frequency": 5, "command_timeout": 0.1}, "raise either"),
+        ({"controller_frequency": 5, "command_timeout": 0.1}, "command_timeout"),
     ],
 )
 def test_a_bad_value_is_found_before_any_node_starts(parameters, words):
