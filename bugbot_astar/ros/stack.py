@@ -47,6 +47,7 @@ SURVEY_PERIOD = 0.5
 """Seconds between looks at which nodes and topics there are."""
 WORKERS = 2
 BUGBOTS = ("simulated", "library")
+NO_SENSOR = "With no range sensor, set use_scan to false."
 NO_ROBOT = "With no robot, give a start on 'initialpose'."
 
 
@@ -162,7 +163,7 @@ class Stack:
     def require_pose(self) -> Pose:
         """The robot's place on the map, or a PlanningError that says why it is not known."""
         if self.pilot.pose is None or not self.poses.has_pose or self.is_adrift:
-            raise PlanningError(Reason.NO_POSE, self._why_no_pose(self.clock.now()))
+            raise PlanningError(*self._why_no_pose(self.clock.now())[:2])
         return self.pilot.pose
 
     def readiness(self, now: float, drives: bool) -> Status | None:
@@ -176,8 +177,8 @@ class Stack:
         if drives and (problem := self.poses.problem(now)):
             return Status(Reason.NO_POSE, problem)
         if drives and (problem := self.senses.problem):
-            return Status(Reason.NO_SCAN, f"{problem} With no range sensor, unset use_scan.")
-        return None if self.poses.has_pose else Status(Reason.NO_POSE, self._why_no_pose(now))
+            return Status(Reason.NO_SCAN, f"{problem} {NO_SENSOR}")
+        return None if self.poses.has_pose else self._why_no_pose(now)
 
     def explain(self, status: Status, now: float) -> Status:
         """The Autopilot knows only that an input is missing; add why, where ROS knows."""
@@ -192,9 +193,12 @@ class Stack:
             return status._replace(message=f"{status.message} {cause}")
         return status
 
-    def _why_no_pose(self, now: float) -> str:
-        problem = self.poses.problem(now) or self.pilot.localization.problem
-        return problem if self.poses.fix else f"{problem} {NO_ROBOT}"
+    def _why_no_pose(self, now: float) -> Status:
+        if problem := self.poses.problem(now):
+            return Status(Reason.NO_POSE, problem if self.poses.fix else f"{problem} {NO_ROBOT}")
+        if self.senses.problem:  # with scans, the robot might have found itself
+            return Status(Reason.NO_SCAN, f"{self.senses.problem} {NO_SENSOR}")
+        return Status(Reason.NO_POSE, self.pilot.localization.problem)
 
     def _tick(self, now: float) -> None:
         settings = self.pilot.settings

@@ -6,7 +6,7 @@ import time
 import pytest
 import rclpy.time
 from geometry_msgs.msg import PoseWithCovarianceStamped, TransformStamped
-from ros_rig import LATCHED, map_message, stamped, xy, yaw_of
+from ros_rig import LATCHED, map_message, stamped, values, xy, yaw_of
 from std_srvs.srv import Empty
 
 from bugbot_astar import load_map
@@ -128,3 +128,13 @@ def test_beside_a_silent_amcl_it_keeps_quiet_and_lays_a_turned_map_as_amcl_does(
     assert not services(rig) & {"reinitialize_global_localization", "amcl/get_state"}
     rig.publish("goal_pose", stamped(1.7, 1.7))
     rig.status("plan_status", "NO_POSE")
+
+
+def test_a_misnamed_scan_topic_is_named_beside_the_one_that_there_is(rig):
+    rig.start("autopilot", "--with-map-node", scan_topic="lidar", input_timeout=1)
+    rig.start("driver_node", "--ros-args", "-r", "driver_status:=unheard")
+    rig.expect("drive_status", lambda status: f"{rig.namespace}/scan" in status.message)
+    goal = rig.send_goal(1.7, 1.7)
+    ended = rig.expect("plan_status", lambda status: values(status)["active"] == "false")
+    assert (ended.name, values(ended)["goal_id"]) == ("NO_SCAN", f"{goal}.000000000")
+    assert all(word in ended.message for word in ("'lidar'", "use_scan"))
