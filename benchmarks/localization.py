@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,11 @@ from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.simulation.scene import Scene
 from bugbot_astar.simulation.sensor import RangeSensor
 
+BASE: dict[str, Any] = {
+    "simulated_robot": "lidar_base",
+    "robot_radius": 0.18,
+    "max_linear_vel": 0.5,
+}
 SCANS = 300
 FOUND = 0.3
 """Metres from the truth within which a pose is right."""
@@ -99,7 +105,7 @@ def carry(grid: GridMap, places: NDArray[np.float64], seed: int) -> str:
 
     start = chance.choice(places)
     yaws, landing = chance.uniform(-math.pi, math.pi, 2), place(start, 7, math.inf)
-    simulation = Simulation(grid, (*start, yaws[0]), simulated_robot="lidar_base", seed=seed)
+    simulation = Simulation(grid, (*start, yaws[0]), seed=seed, **BASE)
     pilot, robot = simulation.pilot, simulation.robot
     pilot.go_to(place(start, 3, 6).tolist())
     simulation.run(2)

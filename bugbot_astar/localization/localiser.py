@@ -98,7 +98,7 @@ class Localiser:
             self._restart(Standing.LOST)
             return
         if verdict is Verdict.SLIPPED:
-            self.standing = Standing.SLIPPED
+            self.standing, self._search = Standing.SLIPPED, None
         if verdict is Verdict.FITS and self.standing is Standing.TRACKED:
             if echoes.sweep.time > self._search_due + SEARCH_PERIODS[1]:
                 self._search_period = SEARCH_PERIODS[0]
@@ -119,14 +119,15 @@ class Localiser:
 
     def _start_search(self, views: list[Echoes]) -> bool:
         searcher = None if self._search else self._fresh_searcher()
-        if searcher:
-            self._search_due = views[-1].sweep.time + self._search_period
-            self._search_period = min(2 * self._search_period, SEARCH_PERIODS[1])
-            whole = [Echoes.of(view.sweep, view.sensor, MOST_ECHOES) for view in views]
-            has_rim = self._scans.may_have_rim or not self.is_placed
-            job = searcher, has_rim, self.estimate.copy(), self.standing, whole
-            self._search = self._executor.submit(find_places, *job)
-        return searcher is not None
+        if searcher is None or self._next_searcher:
+            return False
+        self._search_due = views[-1].sweep.time + self._search_period
+        self._search_period = min(2 * self._search_period, SEARCH_PERIODS[1])
+        whole = [Echoes.of(view.sweep, view.sensor, MOST_ECHOES) for view in views]
+        has_rim = self._scans.may_have_rim or not self.is_placed
+        job = searcher, has_rim, self.estimate.copy(), self.standing, whole
+        self._search = self._executor.submit(find_places, *job)
+        return True
 
     def _fresh_searcher(self) -> Searcher | None:
         """That of the newest map; or, while that is being made, any there is."""

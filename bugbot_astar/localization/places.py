@@ -26,7 +26,7 @@ USURPING_LEAD = 0.35
 """The share of echoes that it must explain beyond what a tracked pose does. An open door or a
 moved shelf can make a room look more like the one next to it than like itself."""
 HALF_HIDDEN = 0.4
-"""The share of echoes on walls with which an old pose holds, if nowhere else fits."""
+"""The score with which a lost pose holds again, if nowhere else fits."""
 
 
 class Standing(Enum):
@@ -71,31 +71,22 @@ def find_places(
 
     `thought` is the estimate so far. It lends each place what it knows of the biases.
     """
-    thought.move_to(scans[-1].odometry, is_new_ground=False)
-    sensor, found = scans[-1].sensor, []
-    for start in searcher.anywhere(scans[-1]):
-        estimate = thought.copy()
-        estimate.place(start.pose, 3 * searcher.square, 0.2)
-        found.append(_settle(searcher, has_rim, estimate, scans[-1], start))
-    places: list[Place] = []
-    for place in sorted(found, key=lambda place: -place.score):
-        if len(places) < CONTENDERS and not any(_alike(searcher, place, each) for each in places):
-            places.append(place)
+    judge, (*earlier, newest), sensor = _Judge(searcher, has_rim), scans, scans[-1].sensor
+    thought.move_to(newest.odometry, is_new_ground=False)
+    places = judge.contenders(thought, newest)
     is_any_good = bool(places) and places[0].score >= GOOD_SCORE
-    places = [_look_back(searcher, has_rim, place, scans[:-1]) for place in places if is_any_good]
+    places = [judge.look_back(place, earlier) for place in places if is_any_good]
     places.sort(key=lambda place: -place.score)
     lead = CLEAR_LEAD * math.sqrt(len(scans))
 
     if standing is not Standing.NONE:
-        old = _look_back(
-            searcher, has_rim, _settle(searcher, has_rim, thought, scans[-1], None), scans[:-1]
-        )
+        old = judge.look_back(judge.settle(thought, newest), earlier)
         if standing is Standing.TRACKED:
             holds = not places or places[0].fit.on_walls < old.fit.on_walls + USURPING_LEAD
         elif places:
             holds = old.score > places[0].score - lead
         else:
-            holds = standing is Standing.SLIPPED or old.fit.on_walls > HALF_HIDDEN
+            holds = standing is Standing.SLIPPED or old.fit.score > HALF_HIDDEN
         if holds:
             return Findings(sensor, old, is_where_thought=True)
     alike = [place for place in places if place.score > places[0].score - lead]
@@ -108,30 +99,45 @@ def find_places(
     return Findings(sensor, None, rivals=[place.estimate.pose for place in alike])
 
 
-def _settle(
-    searcher: Searcher, has_rim: bool, estimate: Estimate, scan: Echoes, start: Start | None
-) -> Place:
-    matcher = searcher.matcher
-    match = matcher.match(estimate, scan, has_rim, start)
-    estimate.absorb(match.unknowns, match.information, match.evidence)
-    fit = matcher.fit(match, scan)
-    # Silence proves nothing, but a place is less likely for each wall that did not echo.
-    sensor = match.pose.compose(Pose(*scan.mount))
-    silent = Pose(0.0, 0.0, match.pose.yaw).transform(scan.silent_rays)
-    unseen = np.count_nonzero(matcher.walls.beyond(sensor.x, sensor.y, silent))
-    return Place(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
+class _Judge(NamedTuple):
+    searcher: Searcher
+    has_rim: bool
 
+    def contenders(self, thought: Estimate, scan: Echoes) -> list[Place]:
+        """The distinct places that fit one scan best, in order."""
+        found, places = [], list[Place]()
+        for start in self.searcher.anywhere(scan):
+            estimate = thought.copy()
+            estimate.place(start.pose, 3 * self.searcher.square, 0.2)
+            found.append(self.settle(estimate, scan, start))
+        for place in sorted(found, key=lambda place: -place.score):
+            if len(places) < CONTENDERS and not any(self._is_same(place, each) for each in places):
+                places.append(place)
+        return places
 
-def _look_back(searcher: Searcher, has_rim: bool, place: Place, scans: Sequence[Echoes]) -> Place:
-    estimate, score = place.estimate.copy(), place.score
-    for scan in reversed(scans):
-        estimate.move_to(scan.odometry)
-        metres, radians = window(estimate)
-        start = searcher.near(estimate.pose, metres + searcher.square, 2 * radians, scan)
-        score += _settle(searcher, has_rim, estimate, scan, start).score
-    return place._replace(score=score)
+    def settle(self, estimate: Estimate, scan: Echoes, start: Start | None = None) -> Place:
+        """Correct `estimate` by a scan, and score it."""
+        matcher = self.searcher.matcher
+        match = matcher.match(estimate, scan, self.has_rim, start)
+        fit = matcher.fit(match, scan)
+        estimate.absorb(match.unknowns, match.information, match.evidence)
+        # Silence proves nothing, but a place is less likely for each wall that did not echo.
+        sensor = match.pose.compose(Pose(*scan.mount))
+        silent = Pose(0.0, 0.0, match.pose.yaw).transform(scan.silent_rays)
+        unseen = np.count_nonzero(matcher.walls.beyond(sensor.x, sensor.y, silent))
+        return Place(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
 
+    def look_back(self, place: Place, scans: Sequence[Echoes]) -> Place:
+        """Add the scores of earlier scans, from where the robot would then have been."""
+        estimate, score, searcher = place.estimate.copy(), place.score, self.searcher
+        for scan in reversed(scans):
+            estimate.move_to(scan.odometry)
+            metres, radians = window(estimate)
+            start = searcher.near(estimate.pose, metres + searcher.square, 2 * radians, scan)
+            score += self.settle(estimate, scan, start).score
+        return place._replace(score=score)
 
-def _alike(searcher: Searcher, one: Place, other: Place) -> bool:
-    a, b = one.estimate.pose, other.estimate.pose
-    return math.dist(a[:2], b[:2]) < 2 * searcher.square and abs(wrap_angle(a.yaw - b.yaw)) < 0.2
+    def _is_same(self, one: Place, other: Place) -> bool:
+        a, b = one.estimate.pose, other.estimate.pose
+        is_near = math.dist(a[:2], b[:2]) < 2 * self.searcher.square
+        return is_near and abs(wrap_angle(a.yaw - b.yaw)) < 0.2
