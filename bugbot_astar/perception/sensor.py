@@ -47,6 +47,7 @@ class Sensor:
         self.has_echoed = False
         self._own_part_record = np.zeros(0)
         self._witnesses = NO_POINTS
+        self._is_blind = False
 
     def without_own_parts(self, sweep: Sweep, body: Body) -> Sweep:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
@@ -67,14 +68,15 @@ class Sensor:
         return replace(sweep, ranges=ranges, points=points)
 
     def has_gone_blind(self, sweep: Sweep, beams: Beams) -> bool:
-        """Whether it sees nothing at all, where it should still see what it saw before."""
+        """Whether it has seen nothing at all, ever since it should have seen what it saw before."""
         if sweep.has_echo.any():
-            return False
-        distances = np.hypot(*(self._witnesses - sweep.sensor[:2]).T)
-        is_sure = (distances < SURE_RANGE * sweep.range_max) & (
-            distances > sweep.range_min / SURE_RANGE
-        )
-        return sum(beams.in_view(self._witnesses[is_sure])) >= FEWEST_WITNESSES
+            self._is_blind = False
+        elif not self._is_blind:
+            distances = np.hypot(*(self._witnesses - sweep.sensor[:2]).T)
+            nearest, farthest = sweep.range_min / SURE_RANGE, SURE_RANGE * sweep.range_max
+            sure = self._witnesses[(nearest < distances) & (distances < farthest)]
+            self._is_blind = sum(beams.in_view(sure)) >= FEWEST_WITNESSES
+        return self._is_blind
 
     def expect(self, sweep: Sweep, walls: Points) -> None:
         """Note the echoes that cannot walk away: those from `walls`, or a view that is full."""

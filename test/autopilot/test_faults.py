@@ -83,6 +83,7 @@ def test_a_robot_that_is_stuck_is_told_so_and_drives_well_once_freed(robot):
     tamper(simulation, lambda it: it._replace(pose=it.pose._replace(x=it.pose.x + jitter(0, 1e-4))))
     simulation.robot.is_held = True
     assert_stops(simulation, 2, NO_PROGRESS, "stuck or lifted")
+    simulation.wait(0.5)
     simulation.robot.is_held = False
     trip = trip_to(simulation, GOALS[robot])
     assert_arrived(trip)
