@@ -83,12 +83,12 @@ class Autopilot:
             Planning(executor, chosen),
             BugBotDrive(chosen) if chosen.is_bugbot else BaseDrive(chosen),
             waits_for_map=wait_for_map,
+            masks=Zones.load(*chosen.mask_files),
         )
         self.task: Task | None = None
         """The newest."""
         self._journey: Journey | None = None
         self._last_correction: Pose | None = None
-        self._topic_zones = Zones()
         self._is_paused = self._has_lidar = False
         self._now = -math.inf
         self._odometry_is_new = False
@@ -217,7 +217,7 @@ class Autopilot:
 
     def on_zones(self, zones: Zones) -> None:
         """Take keep-out and speed zones, in place of the last call's. The settings' masks stay."""
-        self._topic_zones = self._parts.zones = zones
+        self._parts.given_zones = zones
         self._use_map()
 
     def set_pose(self, pose: Sequence[float]) -> None:
@@ -250,7 +250,10 @@ class Autopilot:
         parts, chosen = self._parts, AutopilotSettings.for_robot(**given)
         if chosen.is_bugbot != self.settings.is_bugbot:
             raise ValueError("robot cannot be changed to another kind of drive; start again.")
+        is_same = chosen.mask_files == self.settings.mask_files
+        masks = parts.masks if is_same else Zones.load(*chosen.mask_files)
         parts.drive.configure(chosen)
+        parts.masks = masks
         self._given, parts.settings, parts.localization.settings = given, chosen, chosen
         parts.perception.configure(chosen, chosen.scale, _stopping_distance(chosen))
         self._use_map()
@@ -374,7 +377,7 @@ class Autopilot:
     def _use_map(self) -> None:
         parts = self._parts
         parts.perception.use_map(parts.grid, parts.zones, parts.settings)
-        parts.planning.use(parts.grid or parts.planning.grid, parts.settings)
+        parts.planning.use(parts.grid or parts.planning.grid, parts.settings, parts.given_zones)
 
 
 def _stopping_distance(settings: AutopilotSettings) -> float:

@@ -61,7 +61,14 @@ class Parts:
     grid: GridMap | None = None
     waits_for_map: bool = False
     speed_limit: float = math.inf
-    zones: Zones = field(default_factory=Zones)
+    masks: Zones = field(default_factory=Zones)
+    """From the files that the settings name."""
+    given_zones: Zones = field(default_factory=Zones)
+
+    @property
+    def zones(self) -> Zones:
+        """All that are in force."""
+        return self.masks | self.given_zones
 
     def speed_limits(self, points: Points) -> Floats:
         """In m/s, at points on the map."""

@@ -154,7 +154,7 @@ class PlannedJourney(Journey):
                     break
             grid = exploring.grid_around(parts.planning.grid, start, goals, sensed, scale)
             if grid is not parts.planning.grid:
-                parts.planning.use(grid, parts.settings)
+                parts.planning.use(grid, parts.settings, parts.given_zones)
                 self._needs_plan |= not self._reaches_goal
         return goals
 
@@ -203,7 +203,8 @@ class PlannedJourney(Journey):
             self.route = None
             return
         if self.task.plan and self.task.plan.goal_offset:
-            message += f" The goal was moved {self.task.plan.goal_offset:.3f} m from an obstacle."
+            offset = self.task.plan.goal_offset
+            message += f" The goal was moved by {offset:.3f} m, away from an obstacle."
         self._go_on(Reason.ARRIVED, message)
 
     def _give_up(self, reason: Reason, message: str) -> None:

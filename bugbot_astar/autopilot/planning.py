@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
@@ -28,7 +29,7 @@ class Planning:
         self._executor = executor
         self._lock = threading.Lock()
         self._planner: Planner | None = None
-        self._wanted: tuple[GridMap | None, PlannerSettings] = None, settings
+        self._wanted: tuple[GridMap | None, PlannerSettings, Zones] = None, settings, Zones()
         self._applied: object = None
 
     @property
@@ -36,9 +37,9 @@ class Planning:
         """The one that the next job will plan on."""
         return self._wanted[0]
 
-    def use(self, grid: GridMap | None, settings: PlannerSettings) -> None:
-        """Take a map and settings. The work is started now, so that the next plan need not wait."""
-        self._wanted = grid, settings
+    def use(self, grid: GridMap | None, settings: PlannerSettings, zones: Zones) -> None:
+        """`zones` add to the settings' masks. The work starts now, so that no plan need wait."""
+        self._wanted = grid, settings, zones
         self.version += 1
         self.submit(lambda planner: None)
 
@@ -48,7 +49,7 @@ class Planning:
 
     def _run(self, job: Callable[[Planner], T]) -> T:
         with self._lock:
-            wanted = grid, settings = self._wanted
+            wanted = grid, settings, zones = self._wanted
             if grid is None:
                 raise PlanningError(Reason.NO_MAP, NO_MAP)
             if self._planner is None:
@@ -58,5 +59,6 @@ class Planning:
                 if settings is not self._planner.settings:
                     self._planner.configure(settings)
                 self._planner.update(grid)
+            self._planner.set_zones(zones)
             self._applied = wanted
             return job(self._planner)

@@ -47,7 +47,7 @@ class Planner:
     ) -> None:
         self.grid = grid
         self.settings = settings or PlannerSettings()
-        self._masks = Zones.load(self.settings.keepout_mask, self.settings.speed_mask)
+        self._masks = Zones.load(*self.settings.mask_files)
         self._other_zones = Zones()
         self._sensed: NDArray[np.float64] = np.empty((0, 2))
         self._lock = threading.RLock()
@@ -112,9 +112,9 @@ class Planner:
         with self._turn():
             same_costs = CostRules.of(settings, self.grid.resolution) == self._costmap.rules
             check_size(settings, self.grid.resolution)
-            files, masks = (settings.keepout_mask, settings.speed_mask), self._masks
-            if files != (self.settings.keepout_mask, self.settings.speed_mask):
-                masks, same_costs = Zones.load(*files), False
+            masks = self._masks
+            if settings.mask_files != self.settings.mask_files:
+                masks, same_costs = Zones.load(*settings.mask_files), False
             self._intact, self.settings, self._masks = False, settings, masks
             if same_costs:
                 self._apply_settings()

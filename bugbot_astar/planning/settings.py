@@ -85,3 +85,8 @@ class PlannerSettings(Footprint):
     def goal_tolerance(self) -> float:
         """The `tolerance` in force, in metres."""
         return 2 * self.padded_radius if self.tolerance is None else self.tolerance
+
+    @property
+    def mask_files(self) -> tuple[str, str]:
+        """For `Zones.load`."""
+        return self.keepout_mask, self.speed_mask
