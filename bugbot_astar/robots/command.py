@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bugbot_astar.geometry.pose import Velocity, clamp
+from bugbot_astar.geometry.pose import Velocity
 
 FULL_POWER = 100.0
-CEILING = FULL_POWER - 1e-10
-"""A hair under, so that rounding cannot take a sum of axes above full power."""
+CEILING = 1 - 1e-12
+"""A hair under a limit, so that rounding cannot take what was scaled down above it."""
 
 
 class MotorCommand(NamedTuple):
@@ -34,13 +34,14 @@ class MotorCommand(NamedTuple):
     def from_velocity(cls, velocity: Velocity, linear: float, angular: float) -> MotorCommand:
         """Each axis as a share of a base's limit, which is `linear` m/s or `angular` rad/s."""
         shares = velocity.x / linear, 0.0 - velocity.y / linear, 0.0 - velocity.yaw / angular
-        return cls(*(clamp(FULL_POWER * share, -FULL_POWER, FULL_POWER) for share in shares))
+        scale = FULL_POWER * _shrinking(max(map(abs, shares)))
+        return cls(*(scale * share for share in shares))
 
     def to_velocity(self, linear: float, angular: float) -> Velocity:
         """The inverse of `from_velocity`. The result never exceeds either speed."""
         forward, right, clockwise = (axis / FULL_POWER for axis in self)
-        linear /= max(math.hypot(forward, right), 1.0)
-        angular /= max(abs(clockwise), 1.0)
+        linear *= _shrinking(math.hypot(forward, right))
+        angular *= _shrinking(abs(clockwise))
         return Velocity(forward * linear, 0.0 - right * linear, 0.0 - clockwise * angular)
 
     def saturated(self) -> MotorCommand:
@@ -53,7 +54,7 @@ class MotorCommand(NamedTuple):
         busiest_wheel = sum(map(abs, (forward, right, clockwise)))
         if not math.isfinite(busiest_wheel):
             raise ValueError(f"A motor command must be three finite numbers, not {tuple(self)}.")
-        scale = CEILING / busiest_wheel if busiest_wheel > FULL_POWER else 1.0
+        scale = _shrinking(busiest_wheel / FULL_POWER)
         return MotorCommand(forward * scale, right * scale, clockwise * scale)
 
 
@@ -65,3 +66,8 @@ class Command(NamedTuple):
 
     twist: Velocity = Velocity()
     drive: MotorCommand = STOP
+
+
+def _shrinking(share: float) -> float:
+    """The factor that brings a share of a limit within it."""
+    return CEILING / share if share > 1 else 1.0

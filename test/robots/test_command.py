@@ -18,11 +18,11 @@ numbers = st.floats(-1e6, 1e6)
         ((0, 0.1, 0), (0, -50, 0)),
         ((0, 0, 1), (0, 0, -50)),
         ((0.1, 0.05, 0.5), (50, -25, -25)),
-        ((0.2, 0.2, 0), (50, -50, 0)),
-        ((0.4, -0.2, 1), (57.14, 28.57, -14.29)),
+        ((0.2, 0.2, 0), (100, -100, 0)),
+        ((0.4, -0.2, 1), (100, 50, -25)),
     ],
 )
-def test_ros_velocity_becomes_the_arguments_of_drive(velocity, command):
+def test_a_base_s_velocity_becomes_shares_of_its_limits_and_keeps_its_direction(velocity, command):
     result = MotorCommand.from_velocity(Velocity(*velocity), 0.2, 2.0)
     assert result == pytest.approx(command, abs=0.005)
 
