@@ -14,7 +14,7 @@ FASTEST_CREEP = 0.1
 """Metres a second."""
 MARGIN_TIME = 0.03
 """Seconds of travel by which the room kept from an obstacle grows with speed."""
-MOVER_MARGIN = 0.1
+MOVER_MARGIN = 0.13
 """Metres that are kept from a person, beyond what is kept from a wall."""
 
 
@@ -41,6 +41,9 @@ class Limits:
     """The least room that any motion keeps from an obstacle."""
     margin_time: float
     mover_margin: float
+    """The room at which it halts for a mover."""
+    least_mover_margin: float
+    """The room that it keeps while it edges past one."""
     comfort: float
     """The room beyond which more is worth nothing."""
     leeway: float
@@ -75,6 +78,7 @@ class Limits:
             margin=margin,
             margin_time=MARGIN_TIME,
             mover_margin=margin + MOVER_MARGIN,
+            least_mover_margin=margin + MOVER_MARGIN / 2,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
             leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 5),
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),

@@ -10,10 +10,11 @@ cdef class Rollout:
     cdef laws.Steering steering
     cdef bodies.Clearance obstacles
     cdef c.Points movers
+    cdef c.Floats waits
     cdef readonly c.Points trail
     cdef c.Float latency, margin, margin_time, mover_margin, creep, comfort, leeway, top_speed
     cdef readonly c.Float forward, left, turn, least_gap, free_run, mover_cost
-    cdef c.Float room, wary_speed, speed_cap
+    cdef c.Float room, wary_speed, speed_cap, mover_leeway, least_mover_margin
     cdef readonly c.Bool yields
     cdef readonly c.Int steps, obstacle
 

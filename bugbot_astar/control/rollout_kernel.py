@@ -58,12 +58,17 @@ class Rollout:
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
         self.leeway, self.speed_cap = limits.leeway, speed_cap
+        self.least_mover_margin = limits.least_mover_margin
+        self.mover_leeway = limits.leeway + MOVER_ROOM
         self.trail = np.empty((round(horizon / STEP), 3))
+        self.waits = np.zeros(movers.shape[0])
         self.room = self.wary_speed = self.least_gap = self.free_run = self.mover_cost = 0.0
         self.obstacle, self.steps = -1, 0
 
-    def cost(self, offset: c.Float, share: c.Float) -> float:
+    def cost(self, offset: c.Float, share: c.Float, passes: c.Bool) -> float:
         """Drive `offset` to the left of the path, at a `share` of the top speed.
+
+        It may stray further if it `passes` a mover.
 
         `forward`, `left` and `turn` become the velocity that this asks for first, which `yields`
         if a mover holds it back, and `trail` the first `steps` poses. If it meets an `obstacle`,
@@ -75,6 +80,7 @@ class Rollout:
         self.obstacle, self.steps = -1, 0
         self.free_run = self.mover_cost = 0.0
         self.room = self.least_gap = self.comfort
+        self.waits[:] = 0
         self._heed_movers(self.latency)
         self.yields = self.wary_speed < self.creep
         count: c.Int = self.trail.shape[0]
@@ -88,7 +94,7 @@ class Rollout:
                 if not step:
                     self.forward, self.left = steering.forward, steering.left
                     self.turn = steering.turn
-                stray: c.Float = steering.stray / self.leeway
+                stray: c.Float = steering.stray / (self.mover_leeway if passes else self.leeway)
                 discomfort = (
                     STRAYING * stray * c.fmin(stray, 1)
                     + CLOSENESS * c.fmax(1 - self.room / self.comfort, 0) ** 2
@@ -141,17 +147,26 @@ class Rollout:
         self.wary_speed = self.top_speed
         index: c.Int
         for index in range(self.movers.shape[0]):
-            dx: c.Float = self.movers[index, 0] + self.movers[index, 2] * time - motion.x
-            dy: c.Float = self.movers[index, 1] + self.movers[index, 3] * time - motion.y
+            walked: c.Float = time - self.waits[index]
+            dx: c.Float = self.movers[index, 0] + self.movers[index, 2] * walked - motion.x
+            dy: c.Float = self.movers[index, 1] + self.movers[index, 3] * walked - motion.y
             ahead: c.Float = cos * dx + sin * dy
             aside: c.Float = cos * dy - sin * dx
             gap: c.Float = self.obstacles.gap_to(ahead, aside) - self.movers[index, 4]
             cost += c.fmax(1 - gap / room, 0) ** 2
+            is_coming: c.Bool = dx * self.movers[index, 2] + dy * self.movers[index, 3] < 0
+            if is_coming and gap < 1.5 * self.mover_margin:  # It cannot walk through the robot.
+                self.waits[index] += STEP
             closing: c.Float = ahead * self.steering.gear
             if not self.steering.is_diff and speed:
                 closing = (ahead * motion.forward + aside * motion.left) / speed
             closing /= c.sqrt(dx * dx + dy * dy) + 1e-9
-            if closing > 0:
+            if closing > 0 and gap < self.mover_margin:
+                # So near, it only edges past on a line that takes it little nearer.
+                loss: c.Float = c.sqrt(dx * dx + dy * dy) * (1 - c.sqrt(c.fmax(1 - closing**2, 0)))
+                can_pass: c.Bool = gap - loss > self.least_mover_margin
+                self.wary_speed = c.fmin(self.wary_speed, 2 * self.creep * can_pass)
+            elif closing > 0:
                 pace: c.Float = c.sqrt(self.movers[index, 2] ** 2 + self.movers[index, 3] ** 2)
                 self.wary_speed = c.fmin(self.wary_speed, self._speed_near(gap, pace, closing))
         haste: c.Float = 0.5 + speed / self.top_speed
@@ -165,8 +180,6 @@ class Rollout:
         People do not walk into a robot, but may halt a step short of it. `closing` is the share
         of the robot's speed that is towards the mover.
         """
-        if gap < self.mover_margin:
-            return 0.0
         meeting: c.Float = (gap - self.mover_margin) / (pace + closing * self.motion.speed() + 1e-9)
         braking: c.Float = self.motion.acceleration
         late: c.Float = braking * (NOTICING_TIME - meeting)

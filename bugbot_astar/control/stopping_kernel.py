@@ -38,7 +38,7 @@ class StoppingCheck:
         self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
         self.period, self.latency = limits.period, limits.latency
         self.margin, self.margin_time = limits.margin, limits.margin_time
-        self.mover_margin, self.creep = limits.mover_margin, limits.creep
+        self.mover_margin, self.creep = limits.least_mover_margin, limits.creep
         self.blind_speed = blind_speed
         # A disc that turns sweeps nothing.
         self.swing = obstacles.outer_radius if obstacles.corners.shape[0] else 0

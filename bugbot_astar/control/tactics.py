@@ -46,7 +46,7 @@ def cheapest_tactic(
     trials = []
     for lookahead in limits.lookaheads:
         steering.look_ahead(lookahead)
-        cost = rollout.cost(0.0, 1.0)
+        cost = rollout.cost(0.0, 1.0, False)
         trials.append((cost, Tactic(lookahead), rollout.least_gap, rollout.mover_cost))
     least, best, gap, mover_cost = min(trials)
     is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
@@ -57,11 +57,11 @@ def cheapest_tactic(
         for lookahead in limits.lookaheads if is_cramped else limits.lookaheads[:1]:
             steering.look_ahead(lookahead)
             for side, share in product(SIDES, SPEED_SHARES if is_crowded else SPEED_SHARES[:2]):
-                cost = rollout.cost(side * room, share)
+                cost = rollout.cost(side * room, share, is_crowded and side != 0)
                 cost += STUBBORNNESS * abs(side - last.offset / room)
                 # Only a way past is a reason to leave the path.
                 if cost < least and (rollout.obstacle < 0 or not side):
                     least, best = cost, Tactic(lookahead, side * room, share)
     steering.look_ahead(best.lookahead)
-    rollout.cost(best.offset, best.share)
+    rollout.cost(best.offset, best.share, is_crowded)
     return best

@@ -35,7 +35,7 @@ LEAST_RANGE = 2.5
 """Metres."""
 BEARING_ERROR = 0.04
 """Radians by which a sweep may be turned against the map."""
-MOVER_BLUR = 0.12
+MOVER_BLUR = 0.04
 """Metres round a mover within which echoes are its own."""
 TIDY_PERIOD = 1.0
 """Seconds."""
@@ -128,7 +128,9 @@ class Perception:
             self.memory.forget(self.memory.within(place.real, place.imag, WIDEST / 3))
         is_still = np.ones(len(points), np.bool_)
         for x, y, _, _, radius in self._tracker.predict(sweep.time).tolist():
-            is_still &= np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR
+            is_still &= (
+                np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR + BEARING_ERROR * ranges
+            )
 
         if sees_floor or sweep.has_echo.any():
             sensor.expect(sweep, points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
