@@ -2,8 +2,8 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>bugbot_astar</name>
-  <version>0.1.0</version>
-  <description>An exact, fast A* grid planner and a path follower for the BugBot.</description>
+  <version>0.2.0</version>
+  <description>An exact, fast A* planner, and an autopilot for the BugBot and other bases.</description>
   <maintainer email="maintainers@bugbot-astar.example">The bugbot_astar maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -41,6 +41,7 @@
   <test_depend>python3-pytest</test_depend>
   <test_depend>tf2_ros_py</test_depend>
   <test_depend>python3-scipy</test_depend>
+  <test_depend>python3-shapely</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -11,7 +11,7 @@ PACKAGE = "bugbot_astar"
 NODES = ["autopilot", "planner_node", "bridge_node", "driver_node", "map_node", "goal"]
 # The tests build once with checked indexing, to show that unchecked indexing is safe.
 CHECKED = os.environ.get("BUGBOT_CHECKED_KERNELS") == "1"
-GCC_FLAGS = ["-O3", "-g0", "-fno-math-errno", "-Wno-unused-variable"]
+GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-Wno-unused-variable"]
 
 kernels = [
     Extension(
@@ -24,8 +24,8 @@ kernels = [
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
-    description="An exact, fast A* grid planner and a path follower for the BugBot.",
+    version="0.2.0",
+    description="An exact, fast A* planner, and an autopilot for the BugBot and other bases.",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[PACKAGE, f"{PACKAGE}.*"]),
@@ -49,7 +49,16 @@ setup(
     ),
     install_requires=["numpy>=1.21", "Pillow>=9", "PyYAML>=5.4", "matplotlib>=3.5", "rich>=11"],
     extras_require={
-        "test": ["pytest", "hypothesis", "scipy", "ruff", "mypy", "types-PyYAML", "Cython"],
+        "test": [
+            "pytest",
+            "hypothesis",
+            "scipy",
+            "shapely",
+            "ruff",
+            "mypy",
+            "types-PyYAML",
+            "Cython",
+        ],
         "benchmark": ["semita", "pyastar2d", "w9-pathfinding", "opencv-python-headless"],
     },
     entry_points={

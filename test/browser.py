@@ -10,8 +10,9 @@ import subprocess
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
 FLAGS = [
-    *("--headless", "--remote-debugging-pipe", "--no-sandbox", "--disable-gpu"),
+    *("--headless", "--remote-debugging-pipe", "--disable-gpu"),
     *("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"),
+    *(["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []),  # root has none
 ]
 
 

@@ -46,19 +46,19 @@ def test_a_point_robot_touches_no_corner():
 def shortest_over_straight_legs(oracle, free):
     """Dijkstra on the graph of every clear leg between two centres, in cells."""
     pairs = np.array(list(combinations(range(len(free)), 2)))
-    a, b = free[pairs[:, 0]], free[pairs[:, 1]]
-    lengths = np.hypot(*(b - a).T)
-    clear = np.ones(len(pairs), bool)
+    lengths = np.hypot(*(free[pairs[:, 1]] - free[pairs[:, 0]]).T)
     for square in np.argwhere(oracle.obstacle):
+        a, b = free[pairs[:, 0]], free[pairs[:, 1]]
         (a_row, a_column), (rows, columns) = (a - square).T, (b - a).T
         beside = 2 * abs(a_row * columns - a_column * rows) > abs(rows) + abs(columns)
-        clear &= beside | (np.minimum(a, b) > square).any(1) | (np.maximum(a, b) < square).any(1)
+        clear = beside | (np.minimum(a, b) > square).any(1) | (np.maximum(a, b) < square).any(1)
         for corner in square + np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)]):
             along = np.clip(((corner - a) * (b - a)).sum(axis=1) / lengths**2, 0, 1)
             gaps = np.hypot(*(a + along[:, None] * (b - a) - corner).T)
             clear &= gaps >= oracle.radius - 1e-6
+        pairs, lengths = pairs[clear], lengths[clear]
     weights = np.zeros((len(free), len(free)))
-    weights[tuple(pairs[clear].T)] = lengths[clear]
+    weights[tuple(pairs.T)] = lengths
     return csgraph.dijkstra(weights, directed=False)
 
 
