@@ -48,6 +48,8 @@ class Limits:
     """The room beyond which more is worth nothing."""
     leeway: float
     """The distance from the path that counts as far."""
+    on_path: float
+    """The distance from the path that rounding a corner should not exceed."""
     lookaheads: tuple[float, ...]
     """The distances over which corners may be rounded, from the widest to the tightest."""
     least_aim: float
@@ -81,6 +83,7 @@ class Limits:
             least_mover_margin=margin + MOVER_MARGIN / 2,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
             leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 5),
+            on_path=min(settings.deviation_limit, scale) / 2,
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
             least_aim=max(1.5 * scale, 0.4 * speed),
         )

@@ -14,7 +14,7 @@ cdef class Rollout:
     cdef readonly c.Points trail
     cdef c.Float latency, margin, margin_time, mover_margin, creep, comfort, leeway, top_speed
     cdef readonly c.Float forward, left, turn, least_gap, free_run, mover_cost
-    cdef c.Float room, wary_speed, speed_cap, mover_leeway, least_mover_margin
+    cdef c.Float room, wary_speed, speed_cap, mover_leeway, on_path, least_mover_margin
     cdef readonly c.Bool yields
     cdef readonly c.Int steps, obstacle
 

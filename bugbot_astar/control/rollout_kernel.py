@@ -14,6 +14,8 @@ STEP = cython.declare(c.Float, 0.1)
 # Every cost is in seconds of delay. These are paid for each second of the rollout:
 STRAYING = cython.declare(c.Float, 0.25)
 """At `leeway` from the path."""
+LEAVING = cython.declare(c.Float, 2.0)
+"""At twice the distance within which it is `on_path`."""
 CLOSENESS = cython.declare(c.Float, 1.5)
 """With no room at all beside an obstacle."""
 CROWDING = cython.declare(c.Float, 0.5)
@@ -58,7 +60,7 @@ class Rollout:
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
         self.leeway, self.speed_cap = limits.leeway, speed_cap
-        self.least_mover_margin = limits.least_mover_margin
+        self.least_mover_margin, self.on_path = limits.least_mover_margin, limits.on_path
         self.mover_leeway = limits.leeway + MOVER_ROOM
         self.trail = np.empty((round(horizon / STEP), 3))
         self.waits = np.zeros(movers.shape[0])
@@ -97,6 +99,7 @@ class Rollout:
                 stray: c.Float = steering.stray / (self.mover_leeway if passes else self.leeway)
                 discomfort = (
                     STRAYING * stray * c.fmin(stray, 1)
+                    + LEAVING * c.fmax(steering.stray / self.on_path - 1, 0) * (not passes)
                     + CLOSENESS * c.fmax(1 - self.room / self.comfort, 0) ** 2
                     + WEAVING * (self.motion.turn / steering.top_turn) ** 2
                 )

@@ -72,9 +72,9 @@ class StoppingCheck:
         room_braking: c.Float = self._spare_room(*braking)
         if room_braking < 0:  # It is too late to keep the margin, so keep as much as can be kept.
             return 0.0, 0.0, wanted[2] if room_steering > room_braking else 0.0
-        if self._spare_room(*straight) >= 0:
-            return self._between(straight, wanted)
-        return self._between(braking, steering)
+        if self._spare_room(*straight) < 0:
+            straight = self._between(braking, straight)
+        return self._between(straight, (straight[0], straight[1], wanted[2]))
 
     def _between(self, safe: c.Triple, unsafe: c.Triple) -> c.Triple:
         """The last safe command on the way from one to the other."""
