@@ -152,7 +152,7 @@ class Autopilot:
         if self._journey and self.status.active:
             poses = self._journey.controller.trajectory
         trajectory = np.column_stack((to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw))
-        return Beliefs(to_map.transform(perception.unmapped()), movers, trajectory)
+        return Beliefs(to_map.transform(perception.sensed()), movers, trajectory)
 
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""

@@ -16,7 +16,6 @@ from bugbot_astar.autopilot.planning import Planning
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.controller import Controller
-from bugbot_astar.control.gaze import is_narrow
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.progress import Progress
 from bugbot_astar.control.route import Route, Turn
@@ -27,6 +26,7 @@ from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.perception.perception import Perception
+from bugbot_astar.perception.sensor import is_narrow
 from bugbot_astar.robots.drive import Drive
 from bugbot_astar.status import Reason, Status
 
@@ -98,7 +98,7 @@ class Journey(ABC):
         self._parts = parts
         self._phase = Phase.WAITING
         self._time: float | None = None
-        self._waited = 0.0
+        self._waited = self._unhindered = 0.0
         self._last_pose: Pose | None = None
         self._begin_goal()
 
@@ -248,6 +248,8 @@ class Journey(ABC):
         task.travelled += self._travel(self._last_pose or pose, pose)
         progress = self._progress
         progress.update(pose, seconds, speed, situation.limits.turn_rate)
+        self._unhindered = 0.0 if self.controller.hindrance else self._unhindered + seconds
+        unexplained = min(progress.stalled.seconds, self._unhindered)
 
         task.status = Status(Reason.DRIVING, "Following the path.", active=True)
         if self._is_blocked:
@@ -256,7 +258,7 @@ class Journey(ABC):
             if progress.stalled.seconds > max(settings.retry_timeout, settings.acceleration_time):
                 waited = f" The robot waited {progress.stalled.seconds:.0f} s."
                 self._give_up(obstruction.reason, obstruction.message + waited)
-        elif progress.stalled.seconds > STALL_TIME + settings.acceleration_time:
+        elif unexplained > STALL_TIME + settings.acceleration_time:
             message = (
                 f"The robot has not moved for {progress.stalled.seconds:.0f} s. Check its motors."
             )

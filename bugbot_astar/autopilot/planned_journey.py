@@ -137,7 +137,10 @@ class PlannedJourney(Journey):
                 self.route = self._route_along(
                     to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw
                 )
-        elif not self._has_forgotten and self._parts.grid is not None:
+            return
+        memory = self._parts.perception.memory
+        memory.forget(memory.is_presumed)  # A guess may not close the last way.
+        if not self._has_forgotten and self._parts.grid is not None:
             self._parts.perception.forget_stale(now)  # once, for one more try
             self._has_forgotten = True
 

@@ -12,7 +12,7 @@ import math
 import numpy as np
 
 from bugbot_astar.control import stopping_kernel
-from bugbot_astar.control.gaze import Gaze, Glance, is_narrow
+from bugbot_astar.control.gaze import Gaze, Glance
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.motion_kernel import Motion
 from bugbot_astar.control.rollout_kernel import Rollout
@@ -24,6 +24,7 @@ from bugbot_astar.control.tactics import Swerves, Tactic, cheapest_tactic
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
+from bugbot_astar.perception.sensor import is_narrow
 
 HORIZON = 2.0
 MOVER_HORIZON = 3.5
@@ -60,8 +61,7 @@ class Controller:
         self.speed_limit = math.inf
         """In m/s, where the robot last drove."""
         self._may_leave_path = may_leave_path
-        self._route: Route | None = None
-        self._gaze = Gaze(settings)
+        self._gaze: Gaze | None = None
         self._held_yaw: float | None = None
         self._tactic = Tactic(0.0)
         self._crept = 0.0
@@ -73,8 +73,6 @@ class Controller:
 
     def step(self, route: Route, now: Situation) -> Velocity:
         """The velocity to command."""
-        if route is not self._route:
-            self._route, self._gaze = route, Gaze(self.settings)
         if self._held_yaw is None:
             self._held_yaw = now.pose.yaw
         limits, obstacles = now.limits, now.clearance(self.settings.body)
@@ -126,7 +124,9 @@ class Controller:
         self, route: Route, run: Run, now: Situation, start: Motion, obstacles: Clearance
     ) -> Velocity:
         limits, settings, movers = now.limits, self.settings, now.surroundings.movers
-        glance = self._gaze.glance(route, now)
+        if self._gaze is None or self._gaze.route is not route:
+            self._gaze = Gaze(settings, route)
+        glance = None if run.is_reverse else self._gaze.glance(now, obstacles)
         if glance and not glance.room:
             yaw = now.predicted.yaw
             return self._turn(route, now, wrap_angle(glance.nearest(yaw) - yaw))

@@ -17,16 +17,16 @@ from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.perception.clearance_kernel import Clearance
+from bugbot_astar.perception.sensor import is_narrow
 
 NARROWEST_VIEW = math.radians(30)
 """A narrower sensor would have to stop and turn every few centimetres, so it creeps instead."""
-WIDEST_VIEW = math.radians(170)
-"""A sensor with a wider view sees all that lies ahead without turning."""
 VIEW_MARGIN = math.radians(15)
 """A turn slows as it ends, so it aims to bring a spot this far inside the edge of the view."""
 FACING = 0.03
 """Radians."""
+TURN_SAMPLES = 12
 
 # In units of the robot's scale.
 FAR = 4.0
@@ -50,34 +50,32 @@ class Glance(NamedTuple):
         return self.bearing + clamp(wrap_angle(yaw - self.bearing), -self.leeway, self.leeway)
 
 
-def is_narrow(sweeps: list[Sweep]) -> bool:
-    """Whether the robot sees only where it faces."""
-    return bool(sweeps) and sum(sweep.view for sweep in sweeps) < WIDEST_VIEW
-
-
 class Gaze:
     """Finds the first ground under the body's flanks that has not been looked at, on one route."""
 
-    def __init__(self, settings: DriveSettings) -> None:
-        body, self._scale = settings.body, settings.scale
+    def __init__(self, settings: DriveSettings, route: Route) -> None:
+        body, self._scale, self.route = settings.body, settings.scale, route
         self._may_turn = settings.heading_mode == "travel"
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
         half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
+        if route.headings is not None:  # Its corners swing out at each planned turn.
+            half_width = body.outer_radius
         self._flank = half_width + 0.6 * settings.footprint_padding
         self._looked_to = 0.0
         """The station up to which both flanks are done with."""
         self._side = 0
 
-    def glance(self, route: Route, now: Situation) -> Glance | None:
+    def glance(self, now: Situation, obstacles: Clearance) -> Glance | None:
         """Where to look next, if anywhere."""
-        ground, sweeps = now.surroundings.ground, now.surroundings.sweeps
+        route, ground, sweeps = self.route, now.surroundings.ground, now.surroundings.sweeps
+        end = route.leg_end if route.headings is None else route.line.length
         first = max(self._looked_to, route.progress + self._abreast)
-        last = min(route.progress + FAR * self._scale, route.leg_end + self._abreast)
+        last = min(route.progress + FAR * self._scale, end + self._abreast)
         can_look = is_narrow(sweeps) and sweeps[0].view >= NARROWEST_VIEW
-        if not (ground and can_look and self._may_turn and route.headings is None and first < last):
+        if not (ground and can_look and self._may_turn and first < last):
             return None
         sweep, stations = sweeps[0], np.arange(first, last, STEP * self._scale)
-        spots = self._flanks(route, now.placement, stations)
+        spots = self._flanks(now.placement, stations, end)
         is_seen = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
         facing = sweep.sensor.yaw + sweep.first_angle + (sweep.view - sweep.angle_step) / 2
         from_sensor = (spots - complex(*sweep.sensor[:2])) * np.exp(-1j * facing)
@@ -97,13 +95,19 @@ class Gaze:
         glance = Glance(bearing, max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
         if room > STEP * self._scale / 2:
             return glance
+        x, y, yaw = now.predicted
+        yaws = yaw + np.linspace(0, wrap_angle(glance.nearest(yaw) - yaw), TURN_SAMPLES)
+        margin = now.limits.margin
+        if any(obstacles.at(x, y, each, margin) < margin for each in yaws.tolist()):
+            self._looked_to += STEP * self._scale  # There is no room to turn, so it creeps.
+            return glance._replace(room=STEP * self._scale)
         if abs(wrap_angle(glance.nearest(sweep.body.yaw) - sweep.body.yaw)) < FACING:
             self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
         return glance._replace(room=0.0)
 
-    def _flanks(self, route: Route, placement: Pose, stations: Floats) -> NDArray[np.complex128]:
-        """x + iy to the left and right of each station; past the run's end, straight on."""
-        on_run = np.minimum(stations, route.leg_end)
+    def _flanks(self, placement: Pose, stations: Floats, end: float) -> NDArray[np.complex128]:
+        """x + iy to the left and right of each station; past the `end`, straight on."""
+        route, on_run = self.route, np.minimum(stations, end)
         centres = placement.transform(route.line.at(on_run)) @ (1, 1j)
         behind = placement.transform(route.line.at(on_run - self._scale / 2)) @ (1, 1j)
         courses = np.exp(1j * np.angle(centres - behind))[:, None]

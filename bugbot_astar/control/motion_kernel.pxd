@@ -6,7 +6,8 @@ cdef class Motion:
     cdef readonly c.Float x, y, yaw, forward, left, turn
     cdef c.Float acceleration, turn_acceleration
 
-    cdef c.Bool copy(self, Motion other) except? -1
     cdef c.Bool accelerate(self, c.Float forward, c.Float left, c.Float turn, c.Float seconds) except? -1
     cdef c.Bool advance(self, c.Float seconds) except? -1
     cdef c.Float speed(self) except? -1
+
+cdef c.Bool assign(Motion one, Motion other) except? -1

@@ -19,15 +19,6 @@ class Motion:
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def copy(self, other: "Motion") -> c.Bool:
-        """Become the same as `other`."""
-        self.x, self.y, self.yaw = other.x, other.y, other.yaw
-        self.forward, self.left, self.turn = other.forward, other.left, other.turn
-        self.acceleration, self.turn_acceleration = other.acceleration, other.turn_acceleration
-        return True
-
-    @cython.cfunc
-    @cython.exceptval(-1)
     def accelerate(
         self, forward: c.Float, left: c.Float, turn: c.Float, seconds: c.Float
     ) -> c.Bool:
@@ -59,3 +50,13 @@ class Motion:
     def speed(self) -> c.Float:
         """Of the body's centre."""
         return c.sqrt(self.forward * self.forward + self.left * self.left)
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def assign(one: Motion, other: Motion) -> c.Bool:
+    """Make `one` the same as `other`."""
+    one.x, one.y, one.yaw = other.x, other.y, other.yaw
+    one.forward, one.left, one.turn = other.forward, other.left, other.turn
+    one.acceleration, one.turn_acceleration = other.acceleration, other.turn_acceleration
+    return True

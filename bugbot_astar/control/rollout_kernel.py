@@ -77,7 +77,7 @@ class Rollout:
         that is after `free_run` metres.
         """
         steering: laws.Steering = self.steering
-        self.motion.copy(self.start)
+        motions.assign(self.motion, self.start)
         steering.offset, steering.share, steering.station = offset, share, 0.0
         self.obstacle, self.steps = -1, 0
         self.free_run = self.mover_cost = 0.0

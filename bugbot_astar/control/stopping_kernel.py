@@ -47,7 +47,7 @@ class StoppingCheck:
     def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
         """The safe command that is nearest to a wanted velocity. `hindrance` says what held it."""
         motion: motions.Motion = self.motion
-        motion.copy(self.start)
+        motions.assign(motion, self.start)
         motion.accelerate(forward, left, turn, self.period)
         wanted = motion.forward, motion.left, motion.turn
         self.hindrance = NOTHING
@@ -61,7 +61,7 @@ class StoppingCheck:
     def _give_way(self, wanted: c.Triple) -> c.Triple:
         """Slow down and keep steering; failing that, steer less; failing that, brake outright."""
         motion: motions.Motion = self.motion
-        motion.copy(self.start)
+        motions.assign(motion, self.start)
         motion.accelerate(0, 0, 0, self.period)
         braking = motion.forward, motion.left, motion.turn
         steering = braking[0], braking[1], wanted[2]
@@ -103,7 +103,7 @@ class StoppingCheck:
     ) -> c.Float:
         """`_spare_room` for one way of braking, in steps too short to jump over a point."""
         motion: motions.Motion = self.motion
-        motion.copy(self.start)
+        motions.assign(motion, self.start)
         motion.forward, motion.left, motion.turn = forward, left, turn
         motion.turn_acceleration *= turn_braking
         speed: c.Float = motion.speed() + self.swing * c.fabs(turn)

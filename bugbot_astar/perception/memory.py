@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import Points
 from bugbot_astar.perception import memory_kernel as kernel
@@ -49,6 +49,12 @@ class ObstacleMemory:
         is_mapped: Mask = self._rows[:, KIND] == kernel.MAPPED
         return is_mapped
 
+    @property
+    def is_presumed(self) -> Mask:
+        """Which were never seen."""
+        is_presumed: Mask = self._rows[:, KIND] == kernel.PRESUMED
+        return is_presumed
+
     def within(self, x: float, y: float, distance: float) -> Mask:
         """Which lie within `distance` of a place."""
         return (self._rows[:, X] - x) ** 2 + (self._rows[:, Y] - y) ** 2 < distance**2
@@ -60,19 +66,13 @@ class ObstacleMemory:
 
     def add(self, points: Points, is_lone: Mask, is_mapped: Mask, sensor: int, now: float) -> None:
         """Take a sweep's echoes. One with no neighbour counts only when it is seen again."""
-        if not len(points):
-            return
-        echoes = np.zeros((len(points), len(kernel.COLUMNS)))
-        echoes[:, X : Y + 1], echoes[:, SEEN_AT], echoes[:, SENSOR] = points, now, sensor
-        echoes[:, EVIDENCE] = np.where(is_lone, LONE_EVIDENCE, kernel.ENOUGH)
-        echoes[:, KIND] = np.where(is_mapped, kernel.MAPPED, kernel.UNMAPPED)
-        rows = np.concatenate((self._rows, echoes))
-        count = kernel.strengthen(rows, len(self._rows), len(echoes), self._table, self.cell)
-        self._rows = rows[:count]
-        if count > MOST_POINTS:
-            self._rows = self._rows[
-                np.argsort(self.seen_at, kind="stable")[-MOST_POINTS * 9 // 10 :]
-            ]
+        evidence = np.where(is_lone, LONE_EVIDENCE, kernel.ENOUGH)
+        kinds = np.where(is_mapped, kernel.MAPPED, kernel.UNMAPPED)
+        self._merge(points, evidence, kinds, sensor, now)
+
+    def presume(self, points: Points, sensor: int, now: float) -> None:
+        """Count places that were not seen as obstacles."""
+        self._merge(points, kernel.ENOUGH, kernel.PRESUMED, sensor, now)
 
     def forget(self, which: Mask) -> None:
         """Drop some points."""
@@ -81,4 +81,20 @@ class ObstacleMemory:
 
     def trust_over_map(self, which: Mask) -> None:
         """Count some points as unmapped from now on, however near a mapped wall they are."""
-        self._rows[which, KIND] = kernel.IN_THE_WAY
+        self._rows[which & ~self.is_presumed, KIND] = kernel.IN_THE_WAY
+
+    def _merge(
+        self, points: Points, evidence: ArrayLike, kinds: ArrayLike, sensor: int, now: float
+    ) -> None:
+        if not len(points):
+            return
+        echoes = np.zeros((len(points), len(kernel.COLUMNS)))
+        echoes[:, X : Y + 1], echoes[:, SEEN_AT], echoes[:, SENSOR] = points, now, sensor
+        echoes[:, EVIDENCE], echoes[:, KIND] = evidence, kinds
+        rows = np.concatenate((self._rows, echoes))
+        count = kernel.strengthen(rows, len(self._rows), len(echoes), self._table, self.cell)
+        self._rows = rows[:count]
+        if count > MOST_POINTS:
+            self._rows = self._rows[
+                np.argsort(self.seen_at, kind="stable")[-MOST_POINTS * 9 // 10 :]
+            ]

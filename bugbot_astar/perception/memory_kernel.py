@@ -19,8 +19,9 @@ SIDE = 512
 """Of the table that finds the point in a cell. It wraps round, and spans the sensing range."""
 ENOUGH = 3.0
 """The evidence at which a point counts as an obstacle."""
-MAPPED, UNMAPPED, IN_THE_WAY = range(3)
-"""The kinds of point. The last is one that the map explains, but that has stopped the robot."""
+MAPPED, UNMAPPED, IN_THE_WAY, PRESUMED = range(4)
+"""The kinds of point. One that is in the way fits the map, but has stopped the robot. One that is
+presumed lies just behind an echo, where the same thing may go on."""
 
 MOST = cython.declare(c.Float, 5)
 ONE_LOOK = cython.declare(c.Float, 2)
@@ -66,6 +67,7 @@ def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell:
     side: c.Int = SIDE
     enough: c.Float = ENOUGH
     in_the_way: c.Float = IN_THE_WAY
+    presumed: c.Float = PRESUMED
     sensor: c.Float = rows[count, _SENSOR]
     first_echo: c.Int = count
     index: c.Int
@@ -87,6 +89,8 @@ def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell:
             and c.floor(rows[known, _X] / cell) == across
             and c.floor(rows[known, _Y] / cell) == up
         ):
+            if rows[index, _KIND] == presumed:
+                continue
             rows[known, _X] = (rows[known, _X] + rows[index, _X]) / 2
             rows[known, _Y] = (rows[known, _Y] + rows[index, _Y]) / 2
             gained: c.Float = c.fmax(ONE_LOOK, rows[index, _EVIDENCE])

@@ -13,14 +13,13 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.pose import Points, as_points
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.perception.beams_kernel import Beams
+from bugbot_astar.perception.sensor import COARSEST_STEP
 
 # Metres: what belongs to one thing, and the sizes of things that walk.
 JOINED = 0.25
 NARROWEST = 0.08
 WIDEST = 1.0
 FEWEST_ECHOES = 3
-COARSEST_STEP = math.radians(3)
-"""Beams that are further apart cannot tell a shape from its motion."""
 
 # Metres a second.
 SLOWEST = 0.2

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_points
 from bugbot_astar.geometry.scan import Sweep
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
@@ -17,7 +17,7 @@ from bugbot_astar.perception.ground_kernel import Ground
 from bugbot_astar.perception.memory import ObstacleMemory
 from bugbot_astar.perception.memory_kernel import SIDE
 from bugbot_astar.perception.movers import WIDEST, Tracker
-from bugbot_astar.perception.sensor import RANGE_NOISE, Sensor, beams_of, echoes_of
+from bugbot_astar.perception.sensor import RANGE_NOISE, Sensor, beams_of, echoes_of, is_narrow
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.walls import Walls
 from bugbot_astar.planning.settings import PlannerSettings
@@ -30,6 +30,8 @@ WIDEST_GAP = 0.7
 RANGE = 20.0
 LOOK_AHEAD = 5.0
 """Beyond the stopping distance, for which seen ground and mapped echoes are kept."""
+SHADOW = np.linspace(0.3, 1.5, 5)
+"""The depths behind an echo at which a robot with a narrow sensor presumes more of the thing."""
 
 LEAST_RANGE = 2.5
 """Metres."""
@@ -139,6 +141,9 @@ class Perception:
         self.memory.clear_along(beams, sensor.number, seconds, now)
         kept = is_still & ~(is_mapped & (ranges > self._near))
         self.memory.add(points[kept], is_lone[kept], is_mapped[kept], sensor.number, now)
+        if is_narrow(self._sweeps):
+            is_near = ranges < LOOK_AHEAD * self._scale
+            self._presume_depth(sensor, sweep, points[is_still & is_near & ~is_mapped & ~is_lone])
 
     def failed_sensor(self, now: float) -> str:
         """Why the robot cannot trust its range sensors, as a sentence; empty if it can."""
@@ -186,7 +191,7 @@ class Perception:
             self.movers(now),
             None if is_trusted else self._ground,
             is_charted,
-            [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed],
+            self._sweeps,
         )
 
     def may_touch_map(self, pose: Pose, covariance: NDArray[np.float64]) -> bool:
@@ -207,6 +212,11 @@ class Perception:
     def unmapped(self) -> Points:
         """The obstacles that the planner cannot know of from its map."""
         return self.memory.points[self.memory.is_confirmed & ~self.memory.is_mapped]
+
+    def sensed(self) -> Points:
+        """Those of the `unmapped` that gave an echo."""
+        memory = self.memory
+        return memory.points[memory.is_confirmed & ~memory.is_mapped & ~memory.is_presumed]
 
     def trust_over_map(self, pose: Pose) -> None:
         """Believe the sensor rather than the map near `pose`, where something is in the way."""
@@ -230,6 +240,24 @@ class Perception:
         """Forget every obstacle and mover, and all ground that was seen."""
         self._ground = Ground(*self._ground_plan)
         self.memory, self._tracker = ObstacleMemory(self.memory.cell), Tracker()
+
+    @property
+    def _sweeps(self) -> list[Sweep]:
+        return [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed]
+
+    def _presume_depth(self, sensor: Sensor, sweep: Sweep, echoes: Points) -> None:
+        """A narrow sensor does not see the sides of a thing that the robot passes.
+
+        So the ground behind its echoes counts as taken, until it is seen to be free.
+        """
+        fronts = (echoes @ (1, 1j))[:, None]
+        rays = np.exp(1j * np.angle(fronts - complex(*sweep.sensor[:2])))
+        behind = as_points((fronts + rays * SHADOW * self._scale).ravel())
+        memory = self.memory
+        memory.presume(behind, sensor.number, sensor.received)
+        if (is_free := memory.is_presumed).any():
+            is_free[is_free] = self._ground.are_seen(memory.points[is_free])
+            memory.forget(is_free)
 
     def _stale(self, now: float) -> NDArray[np.bool_]:
         is_stale = abs(now - self.memory.seen_at) > self._settings.obstacle_lifetime

@@ -18,6 +18,10 @@ RANGE_NOISE = 0.03
 """Metres by which two readings of one thing may differ."""
 STEEPEST_SURFACE = 3.0
 """Neighbouring echoes are one surface if their ranges differ by this many beam spacings or less."""
+COARSEST_STEP = math.radians(3)
+"""Beams that are further apart show no shapes: not a walker's, nor a wall's from a false echo's."""
+WIDEST_VIEW = math.radians(170)
+"""A sensor with a wider view sees all that lies ahead without turning."""
 OWN_PART_MEMORY = 0.8
 """Of a beam's record of hitting the robot, the share that is kept from one sweep to the next."""
 FEWEST_WITNESSES = 3
@@ -85,6 +89,11 @@ class Sensor:
         self._witnesses = sweep.points[has_echo] if has_echo.mean() > 0.5 else walls
 
 
+def is_narrow(sweeps: list[Sweep]) -> bool:
+    """Whether the robot sees only where it faces."""
+    return bool(sweeps) and sum(sweep.view for sweep in sweeps) < WIDEST_VIEW
+
+
 def beams_of(sweep: Sweep) -> Beams:
     """The space that `sweep` saw to be empty."""
     x, y, yaw = sweep.sensor
@@ -102,5 +111,5 @@ def echoes_of(sweep: Sweep, reach: float) -> Echoes:
     alike = RANGE_NOISE + STEEPEST_SURFACE * sweep.angle_step * ranges
     is_lone = ~((abs(before) <= alike) | (abs(after) <= alike))
     # A hidden neighbour is a part of the robot, which is nearer than anything.
-    is_real = ~is_lone | ((before > 0) == (after > 0))
+    is_real = ~is_lone | ((before > 0) == (after > 0)) | (sweep.angle_step > COARSEST_STEP)
     return Echoes(sweep.points[beams[is_real]], ranges[is_real], is_lone[is_real])

@@ -42,7 +42,7 @@ cdef enum:
 cdef extern from *:
     """
     #include <string.h>
-    static unsigned long long bugbot_eight_bytes(const void *address) {
+    static inline unsigned long long bugbot_eight_bytes(const void *address) {
         unsigned long long word; memcpy(&word, address, 8); return word;
     }
     #ifdef __GNUC__

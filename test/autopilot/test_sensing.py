@@ -212,6 +212,20 @@ def test_a_bugbot_looks_before_it_grazes_a_box_beside_its_start(y, yaw):
     assert_arrived(trip_to(simulation, (1, 0.6)))
 
 
+@pytest.mark.parametrize("model", ["omni", "diff"])
+@pytest.mark.parametrize("depth", [0.12, 0.2])
+def test_a_bugbot_keeps_off_the_side_of_a_box_that_it_saw_only_from_the_front(model, depth):
+    simulation = bugbot(start=(0.3, 0.4, 0), motion_model=model)
+    simulation.scene.add_box(0.5, 0, depth, 0.55)
+    simulation.pilot.go_to((0.68 + depth, 0.3))
+    gaps, body = [], simulation.pilot.settings.body
+    while simulation.pilot.status.active:
+        trip = simulation.run(0.1)
+        gaps.append(simulation.scene.gap(body, simulation.robot.true_pose, 1))
+    assert_arrived(trip)
+    assert min(gaps) > 0.02
+
+
 def test_a_box_dropped_just_ahead_of_a_bugbot_is_not_touched():
     simulation = bugbot()
     simulation.pilot.go_to((1.7, 0.6))
