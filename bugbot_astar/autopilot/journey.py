@@ -257,7 +257,7 @@ class Journey(ABC):
             task.status = obstruction._replace(reason=Reason.BLOCKED)
             if progress.stalled.seconds > max(settings.retry_timeout, settings.acceleration_time):
                 waited = f" The robot waited {progress.stalled.seconds:.0f} s."
-                self._give_up(obstruction.reason, obstruction.message + waited)
+                self._give_up(obstruction.reason, obstruction.message + waited + self._suspicion())
         elif unexplained > STALL_TIME + settings.acceleration_time:
             message = (
                 f"The robot has not moved for {progress.stalled.seconds:.0f} s. Check its motors."
@@ -306,6 +306,12 @@ class Journey(ABC):
         if self.is_on_map and localization.is_ours and not localization.doubt:
             return " The pose is by odometry alone, which drifts."
         return ""
+
+    def _suspicion(self) -> str:
+        """A robot that was carried takes every wall for a new obstacle."""
+        if not (self.is_on_map and self._parts.localization.is_suspect):
+            return ""
+        return " Its scans do not fit the map: if it was moved, give it its pose again."
 
     def _is_unsure(self) -> bool:
         tolerance = self._parts.settings.xy_goal_tolerance

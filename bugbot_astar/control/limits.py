@@ -83,7 +83,7 @@ class Limits:
             least_mover_margin=margin + MOVER_MARGIN / 2,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
             leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 5),
-            on_path=min(settings.deviation_limit, scale) / 2,
+            on_path=0.6 * min(settings.deviation_limit, scale),
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
             least_aim=max(1.5 * scale, 0.4 * speed),
         )

@@ -38,6 +38,12 @@ class BeamTracker:
         self._challenger: _Challenger | None = None
         self._looks = Looks()
         self._unexplained = self._impossible = 0.0  # recent shares of the echoes
+        self._misfits: set[int] = set()  # the sectors faced since a sweep last fitted
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether nothing has fitted the map, whichever way it faced. Boxes could do that too."""
+        return len(self._misfits) > 1
 
     @property
     def is_lost(self) -> bool:
@@ -58,6 +64,10 @@ class BeamTracker:
         impossible = track.impossible(matcher, echoes, GROSS_ERROR) if unexplained > 0.5 else 0.0
         self._unexplained += 0.15 * (unexplained - self._unexplained)
         self._impossible += 0.15 * (impossible - self._impossible)
+        if self._unexplained < 0.5:
+            self._misfits.clear()
+        elif self._unexplained > 0.75:
+            self._misfits.add(_sector(track.estimate.pose))
 
         if self._challenger is None and self._unexplained > 0.4:
             self._challenger = _Challenger(track.estimate)
@@ -88,6 +98,10 @@ class _Challenger:
         # A wall of the room, just beyond a mat with no rim, would pass for one.
         is_at_edge = beyond_edge(matcher.grid, pose, echoes) > -0.05 * echoes.ranges - 2 * cell
         sure_gains = np.where(is_at_edge, np.minimum(gains, 0), gains)
-        leads = self._leads[int(pose.yaw / math.tau * SECTORS % SECTORS) % SECTORS]
+        leads = self._leads[_sector(pose)]
         leads += 0.2 * (np.array((sure_gains.sum(), gains.sum())) / len(gains) - leads)
         return float(self._leads[:, int(self.track.rim.is_proven)].sum())
+
+
+def _sector(pose: Pose) -> int:
+    return math.floor(pose.yaw / math.tau * SECTORS) % SECTORS

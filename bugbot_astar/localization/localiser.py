@@ -54,6 +54,11 @@ class Localiser:
         """Whether the robot's pose is known."""
         return self.standing in (Standing.TRACKED, Standing.SLIPPED)
 
+    @property
+    def is_suspect(self) -> bool:
+        """Whether a few beams have long fitted nothing, which they cannot prove to be its fault."""
+        return self._beams.is_suspect and not self.has_lidar
+
     def on_map(self, grid: GridMap) -> None:
         """Nothing is built until a search needs it."""
         self._matcher = Matcher(grid)

@@ -90,6 +90,11 @@ class Localization:
         return bool(self._localiser and not self._localiser.is_placed and self._localiser.rivals)
 
     @property
+    def is_suspect(self) -> bool:
+        """Whether there is a pose, but the robot may well have been carried away from it."""
+        return bool(self._localiser and self._localiser.is_suspect)
+
+    @property
     def covariance(self) -> NDArray[np.float64]:
         """3 x 3, of `pose`'s x, y and yaw. A correction that is given or held is taken as exact."""
         if not (self._localiser and self._grid):

@@ -222,6 +222,14 @@ def test_a_robot_that_is_carried_stops_and_can_then_take_a_goal():
     assert trip.final_error < 0.15
 
 
+def test_a_bugbot_that_is_carried_touches_nothing_and_asks_for_its_pose():
+    simulation = under_way(Simulation("arena"), (1.7, 1.7), 8)
+    simulation.robot.carry(Pose(1.0, 0.3, 2))
+    trip = simulation.run(120)
+    assert (trip.arrived, trip.contacts) == (False, 0)
+    assert "give it its pose again" in trip.message.lower()
+
+
 @pytest.mark.parametrize("leap", [-5.0, 0.3])
 def test_a_clock_that_leaps_does_not_throw_the_robot(leap):
     simulation = cruising(base)
