@@ -64,7 +64,7 @@ class Limits:
         margin = max(settings.footprint_padding / 2, scale / 20)
         is_diff = settings.motion_model == "diff"
         tightest = 2 * margin if is_diff else margin
-        widest = max(2 * scale, 1.2 * speed) if is_diff else max(speed / 5, tightest)
+        widest = max(2 * scale, 1.2 * speed) if is_diff else max(speed / 10, tightest)
         return cls(
             is_diff=is_diff,
             speed=speed,

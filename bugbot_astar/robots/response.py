@@ -31,7 +31,8 @@ FIRST_DOUBT = 0.4
 """The standard deviation of each gain before anything is learned."""
 GAIN_DRIFT = 0.02
 """How far a gain is thought to wander in a second of driving."""
-MOTION_NOISE = 0.03
+MOTION_NOISE = 0.05
+"""It covers a dead band too, which bends the response to small powers."""
 TOLERATED_DOUBT = 0.04
 """Power is held down until the velocity that it gives is known this well."""
 LEAST_MOTION = 0.02
