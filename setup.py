@@ -59,7 +59,7 @@ setup(
             "types-PyYAML",
             "Cython",
         ],
-        "benchmark": ["semita", "pyastar2d", "w9-pathfinding", "opencv-python-headless"],
+        "benchmark": ["semita", "pyastar2d", "w9-pathfinding", "opencv-python-headless", "scipy"],
     },
     entry_points={
         "console_scripts": [

@@ -7,6 +7,8 @@ from bugbot_astar.pictured import Pictured
 
 if TYPE_CHECKING:
     from bugbot_astar.autopilot.autopilot import Autopilot as Autopilot
+    from bugbot_astar.geometry.pose import Pose as Pose
+    from bugbot_astar.geometry.pose import Velocity as Velocity
     from bugbot_astar.geometry.scan import Scan as Scan
     from bugbot_astar.maps.grid import GridMap as GridMap
     from bugbot_astar.maps.loading import load_map as load_map
@@ -28,8 +30,10 @@ _HOMES = {
     "Planner": "planning.planner",
     "PlannerSettings": "planning.settings",
     "PlanningError": "planning.result",
+    "Pose": "geometry.pose",
     "Reason": "status",
     "Scan": "geometry.scan",
+    "Velocity": "geometry.pose",
     "compare": "planning.comparison",
     "draw": "views.notebook",
     "find_path": "planning.comparison",

@@ -10,7 +10,6 @@ import numpy as np
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.trip import Moment, Surroundings, Trip
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
-from bugbot_astar.status import Reason
 
 MOST_MOMENTS = 400
 FIRST_INTERVAL = 0.1
@@ -32,7 +31,6 @@ class _Step(NamedTuple):
     pose: Pose
     believed: Pose
     twist: Velocity
-    reason: Reason
 
 
 class Recorder:
@@ -59,7 +57,7 @@ class Recorder:
         if witness:
             fresh = witness.contacts - self._earlier_contacts - len(self._touches)
             self._touches += [len(self._steps)] * fresh
-        self._steps.append(_Step(time, pose, believed, twist, status.reason))
+        self._steps.append(_Step(time, pose, believed, twist))
         if task and self._ended is None:
             if len(task.path) and not (self._paths and self._paths[-1] is task.path):
                 self._paths.append(task.path)
@@ -87,7 +85,6 @@ class Recorder:
             believed=np.reshape([step.believed for step in steps], (-1, 3)),
             times=times,
             twists=np.reshape([step.twist for step in steps], (-1, 3)),
-            reasons=[step.reason for step in steps],
             duration=max(times, default=0.0) if self._ended is None else self._ended,
             max_deviation=self._deviation,
             goal_offset=task.plan.goal_offset if task and task.plan else 0.0,

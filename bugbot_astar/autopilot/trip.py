@@ -51,7 +51,7 @@ class Moment(NamedTuple):
 class Trip(Pictured):
     """How a task went, or has gone so far. Metres, seconds and radians, on the map.
 
-    `times`, `poses`, `believed`, `twists` and `reasons` have a row for each control step.
+    `times`, `poses`, `believed` and `twists` have a row for each control step.
     """
 
     reason: Reason
@@ -70,7 +70,6 @@ class Trip(Pictured):
     times: Sequence[float] = ()
     twists: Rows = field(default_factory=_no_rows)
     """What it was told to do."""
-    reasons: Sequence[Reason] = ()
     duration: float = 0.0
     max_deviation: float = 0.0
     """From its path at worst, as it believed."""

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from bugbot_astar.control.settings import BaseSettings
 from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity
 from bugbot_astar.geometry.scan import Scan
-from bugbot_astar.robots.command import FULL_POWER, MotorCommand
+from bugbot_astar.robots.command import MotorCommand
 
 # The BugBot's range sensor: eight columns across 45°.
 BEAMS = 8
@@ -33,11 +33,9 @@ def bugbot_scan(ranges: Sequence[float]) -> Scan:
 
 def to_twist(command: MotorCommand, settings: BaseSettings) -> Velocity:
     """What a command means to a base that takes speeds: each axis is a share of its limit."""
-    forward, right, clockwise = (axis / FULL_POWER for axis in command)
-    # Subtracting from zero, unlike negating, never gives -0.0.
-    left = 0.0 - right if settings.motion_model == "omni" else 0.0
-    speed = settings.max_linear_vel / max(1.0, math.hypot(forward, left))
-    return Velocity(forward * speed, left * speed, 0.0 - clockwise * settings.max_angular_vel)
+    if settings.motion_model == "diff":
+        command = command._replace(right=0.0)
+    return command.to_velocity(settings.max_linear_vel, settings.max_angular_vel)
 
 
 class Reading(NamedTuple):
