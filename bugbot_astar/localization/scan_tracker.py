@@ -107,7 +107,7 @@ class ScanTracker:
             return match
         rimmed = matcher.match(self._estimate, echoes, True, start)
         lost = np.maximum(match.on_walls - rimmed.on_walls, 0).mean()
-        is_whole = rimmed.on_walls.mean() > 0.65 or match.on_walls.mean() < CHANCE_FIT / 2
+        is_whole = echoes.shares @ rimmed.on_walls > 0.65 or match.on_walls.mean() < CHANCE_FIT / 2
         return rimmed if is_whole and lost < 0.05 else match
 
     def _absorb(self, matcher: Matcher, match: Match, echoes: Echoes) -> None:
