@@ -26,6 +26,8 @@ PAUSED_PERIOD = 0.2
 """Seconds between ticks while simulated time stands still."""
 LOOKS_PER_PERIOD = 4
 """At a simulation's clock, which may then run this many times as fast as real time."""
+LEAST_REST = 0.001
+"""Seconds. A loop that overruns must still give the requests, such as a cancel, their turn."""
 SWITCH_INTERVAL = 0.0005
 """Seconds for which a worker may keep Python's interpreter from the loop."""
 
@@ -107,7 +109,7 @@ class Process:
                 if paced >= due:
                     due = due + period if paced < due + period / 2 else paced + period
                 rest = period / LOOKS_PER_PERIOD if is_simulated else due - time.monotonic()
-                self._hurry.wait(rest)
+                self._hurry.wait(max(rest, LEAST_REST))
         finally:
             with self._turn:
                 last_word()
