@@ -44,8 +44,10 @@ LAUNCHES = {
     "ours": ["bugbot_astar", "navigation.launch.py", "robot:=cmd_vel"],
 }
 MOTORS = BaseMotors(acceleration=2.5, turn_acceleration=3.2, command_delay=0.05)
-KIND_LIDAR = {"self_hits": (), "speckle": 0.0, "veiling": 0.0, "silence": math.inf}
+KIND_LIDAR: dict[str, Any] = {"self_hits": (), "speckle": 0.0, "veiling": 0.0, "silence": math.inf}
 """Nav2 expects these flaws to have been filtered out. The noise and the lost beams stay."""
+RIM = 2
+"""Cells."""
 PERIOD = 0.02
 COMMAND_TIMEOUT = 0.5
 TRIP_TIMEOUT = 60.0
@@ -70,9 +72,11 @@ class Base:
     def __init__(self, process: Process, world: World, start: Pose, **settings: Any) -> None:
         given = DriverSettings(simulated_robot="lidar_base", **BASE, **settings)
         self.robot = robot = SimulatedRobot.from_settings(given, world, start)
+        assert robot.sensor
         robot.motors, robot.sensor = MOTORS, replace(robot.sensor, **KIND_LIDAR)
         self.commands = 0
         """How many have asked for motion."""
+        self._first_moved_at = math.inf
         self.least_gap = math.inf
         self._process, node = process, process.node
         self._reports = Reports(node, process.clock, FrameSettings(), "odom", "scan")
@@ -95,28 +99,23 @@ class Base:
 
     def first_trip(self, goal: Pose, launch: subprocess.Popen[bytes]) -> float:
         """Ask until the stack drives, and return the time on the steady clock when it began to."""
-        end, moved_at = time.monotonic() + 2 * TRIP_TIMEOUT, math.inf
-
-        def watch() -> None:
-            nonlocal moved_at
-            moved_at = min(moved_at, time.monotonic()) if self.commands else math.inf
-
+        end = time.monotonic() + 2 * TRIP_TIMEOUT
         while not self.commands:
             if time.monotonic() > end or launch.poll() is not None:
                 raise RuntimeError("The stack never drove; its log may say why.")
             self.run(0.1)
             if self._client.server_is_ready():
-                self.trip(goal, watch)
-        return moved_at
+                self.trip(goal)
+        return self._first_moved_at
 
-    def trip(self, goal: Pose, watch: Callable[[], None] = lambda: None) -> Trip:
+    def trip(self, goal: Pose) -> Trip:
         request, began = NavigateToPose.Goal(), time.monotonic()
         request.pose.header.frame_id, request.pose.pose = "map", to_pose(*goal)
         answer, has_succeeded = self._client.send_goal_async(request), False
-        self.run(2.0, lambda: watch() or answer.done())
+        self.run(2.0, answer.done)
         if answer.done() and (handle := answer.result()).accepted:
             end = handle.get_result_async()
-            self.run(TRIP_TIMEOUT, lambda: watch() or end.done())
+            self.run(TRIP_TIMEOUT, end.done)
             if not end.done():
                 handle.cancel_goal_async()
                 self.run(5.0, end.done)
@@ -130,8 +129,10 @@ class Base:
         shares = twist.linear.x / BASE["max_linear_vel"], -twist.angular.z / BASE["max_angular_vel"]
         forward, clockwise = np.clip(shares, -1, 1).tolist()
         self.robot.drive(MotorCommand(FULL_POWER * forward, 0.0, FULL_POWER * clockwise))
-        self.commands += any(shares)
         self._commanded_at = time.monotonic()
+        if any(shares):
+            self.commands += 1
+            self._first_moved_at = min(self._first_moved_at, self._commanded_at)
 
     def _tick(self, now: float) -> None:
         robot = self.robot
@@ -147,9 +148,12 @@ class Base:
 def write_inputs(folder: Path, world: World, start: Pose) -> list[str]:
     """The map, and Nav2's default parameters with a first pose, as launch arguments."""
     grid = world.grid
-    shades = np.select([grid.cells < 0, grid.cells >= 50], [205, 0], 254).astype(np.uint8)
+    # The simulator's world ends in a wall, which AMCL must find on the map.
+    cells = np.pad(grid.cells, RIM, constant_values=100)
+    origin = Pose(*grid.origin).compose(Pose(-RIM * grid.resolution, -RIM * grid.resolution, 0.0))
+    shades = np.select([cells < 0, cells >= 50], [205, 0], 254).astype(np.uint8)
     Image.fromarray(shades[::-1]).save(folder / "map.pgm")
-    layout = {"image": "map.pgm", "resolution": grid.resolution, "origin": list(grid.origin)}
+    layout = {"image": "map.pgm", "resolution": grid.resolution, "origin": list(origin)}
     layout |= {"negate": 0, "occupied_thresh": 0.65, "free_thresh": 0.196}
     (folder / "map.yaml").write_text(yaml.safe_dump(layout))
 

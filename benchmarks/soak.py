@@ -17,7 +17,7 @@ import time
 from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tours import BASE, HALL, tour
 
@@ -42,7 +42,7 @@ class Leg(NamedTuple):
     megabytes: float
 
 
-def simulated(world: World, stops: list[Pose], **crowd: int) -> Generator[Leg, None, None]:
+def simulated(world: World, stops: list[Pose], **crowd: Any) -> Generator[Leg, None, None]:
     simulation = Simulation(world, stops[-1], simulated_robot="lidar_base", **BASE, **crowd)
     for goal in itertools.cycle(stops):
         task = simulation.pilot.go_to(goal)
@@ -52,7 +52,7 @@ def simulated(world: World, stops: list[Pose], **crowd: int) -> Generator[Leg, N
         yield Leg(task.status.reason.name, simulation.now, simulation.robot.contacts, megabytes)
 
 
-def under_ros(world: World, stops: list[Pose], **crowd: int) -> Generator[Leg, None, None]:
+def under_ros(world: World, stops: list[Pose], **crowd: Any) -> Generator[Leg, None, None]:
     from ros_trial import LAUNCHES, Base, launched, usage, write_inputs
 
     from bugbot_astar.ros.process import ros_process

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import random
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import ndimage
@@ -13,7 +14,12 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.world import World
 
 HALL = str(Path(__file__).parents[1] / "examples" / "hall.yaml")
-BASE = {"robot_radius": 0.22, "motion_model": "diff", "max_linear_vel": 0.5, "max_angular_vel": 1.9}
+BASE: dict[str, Any] = {
+    "robot_radius": 0.22,
+    "motion_model": "diff",
+    "max_linear_vel": 0.5,
+    "max_angular_vel": 1.9,
+}
 """As in Nav2's default parameters."""
 ROOM = 0.6
 """Metres that are clear round each goal, and along some way between them."""
@@ -35,4 +41,4 @@ def tour(world: World, count: int, seed: int) -> list[Pose]:
         fits = (apart >= min(APART[0], 0.8 * apart.max())) & (apart <= APART[1])
         stops.append(chance.choice(cells[fits]))
     places = (map(float, grid.cell_to_world(*cell)) for cell in stops)
-    return [Pose(*place, chance.uniform(-math.pi, math.pi)) for place in places]
+    return [Pose(x, y, chance.uniform(-math.pi, math.pi)) for x, y in places]
