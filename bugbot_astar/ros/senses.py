@@ -60,7 +60,9 @@ class Senses:
         if not self._pilot.settings.use_scan:
             return ""
         if self._unheard:
-            return f"Nothing has come on scan_topic {min(self._unheard)!r}.{self._hint}"
+            heard = " ".join(topic for topic in self._sensors if topic not in self._unheard)
+            hint = f" To go without it, give scan_topic:={heard!r}." if heard else self._hint
+            return f"Nothing has come on scan_topic {min(self._unheard)!r}.{hint}"
         return next(iter(self._faults.values()), "")
 
     def read(self, now: float) -> None:

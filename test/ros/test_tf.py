@@ -138,3 +138,10 @@ def test_a_misnamed_scan_topic_is_named_beside_the_one_that_there_is(rig):
     ended = rig.expect("plan_status", lambda status: values(status)["active"] == "false")
     assert (ended.name, values(ended)["goal_id"]) == ("NO_SCAN", f"{goal}.000000000")
     assert all(word in ended.message for word in ("'lidar'", "use_scan"))
+
+
+def test_a_listed_sensor_that_is_absent_is_named_with_the_way_to_go_without_it(rig):
+    rig.start("autopilot", "--with-map-node", scan_topic="[scan, camera]")
+    rig.start("driver_node")
+    advice = "'camera'. To go without it, give scan_topic:='scan'."
+    rig.expect("drive_status", lambda status: advice in status.message)
