@@ -7,7 +7,6 @@ import re
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 import time
 from array import array
@@ -24,14 +23,20 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from ros_nursery import STRICT
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
+from bugbot_astar.ros.topics import drain, poll
+
+DEEP = QoSProfile(depth=100)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 FULL_ROS = shutil.which("ros2") is not None
-full_ros_only = pytest.mark.skipif(not FULL_ROS, reason="too slow for an emulated ROS")
+timing_only = pytest.mark.skipif(
+    not FULL_ROS, reason="it times a stop, on a native ROS; test/autopilot checks the behaviour"
+)
 # ROS's wheels run in CI, often emulated, where a process may stall for a second or more.
 PATIENT = (
     {}
@@ -45,8 +50,8 @@ PATIENT = (
         "odom_frequency": 20.0,
     }
 )
+LISTENING_PERIOD = 0.005 if FULL_ROS else 0.1
 PATIENCE = 30 if FULL_ROS else 90
-STRICT = {"ROS_PYTHON_CHECK_FIELDS": "1"}  # as Humble always does
 TYPES = {
     "plan": Path,
     "odom": Odometry,
@@ -113,12 +118,6 @@ def map_message(cells, resolution, origin=(0, 0, 0)):
     return message
 
 
-def stop_signals():
-    """Each costs a start, and SIGINT ends every rig anyway."""
-    names = ["SIGINT", "SIGTERM", "SIGKILL"] if FULL_ROS else ["SIGKILL"]
-    return pytest.mark.parametrize("number", [getattr(signal, name) for name in names], ids=names)
-
-
 def as_arguments(parameters):
     return [word for key, value in parameters.items() for word in ("-p", f"{key}:={value}")]
 
@@ -130,24 +129,31 @@ def values(status):
 class Rig:
     """One namespace. Its own node spins on a thread, and records each topic that it watches."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, nursery):
+        self.nursery, self._watched = nursery, []
         self.folder, self.namespace = folder, f"/test_{os.getpid()}_{next(_numbers)}"
         self.remaps = [
             f"{name}:={self.namespace}{name}" for name in ("/tf", "/tf_static", "/clock")
         ]
         self.remaps = ["--ros-args", *(word for rule in self.remaps for word in ("-r", rule))]
-        self.node = rclpy.create_node("rig", namespace=self.namespace, cli_args=self.remaps)
+        self.node = rclpy.create_node(
+            "rig", namespace=self.namespace, cli_args=self.remaps, start_parameter_services=False
+        )
         self.processes, self.heard, self.times = {}, {}, {}
         self._publishers, self._clients, self._is_open = {}, {}, True
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
-        self.node.create_timer(0.3, lambda: None)  # cheaper than a timeout on every spin
+        self.node.create_timer(LISTENING_PERIOD, self._listen)
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
 
     def _spin(self):
         while self._is_open:
             self._executor.spin_once()
+
+    def _listen(self):
+        for subscription in self._watched:
+            drain(subscription)
 
     def close(self):
         for name in self.processes:
@@ -165,22 +171,24 @@ class Rig:
 
     # Processes
 
-    def run(self, name, command, env=None):
+    def run(self, name, command):
         with open(self.folder / f"{name}.log", "ab") as log:
-            environment = {**os.environ, "ROS_LOG_DIR": str(self.folder), **STRICT, **(env or {})}
+            environment = {**os.environ, "ROS_LOG_DIR": str(self.folder), **STRICT}
             self.processes[name] = subprocess.Popen(
                 command, stdout=log, stderr=log, env=environment
             )
         return self.processes[name]
 
-    def start(self, name, *arguments, env=None, file=None, **parameters):
+    def start(self, name, *arguments, env=None, **parameters):
         """Start a node unless it is running."""
         if name in self.processes and self.processes[name].poll() is None:
             return self.processes[name]
-        command = [sys.executable, "-m", f"bugbot_astar.ros.{name}", *map(str, arguments)]
-        command += [*self.remaps, "-r", f"__ns:={self.namespace}"]
-        command += ["--params-file", str(file)] if file else []
-        return self.run(name, command + as_arguments({**PATIENT, **parameters}), env)
+        words = [*map(str, arguments), *self.remaps, "-r", f"__ns:={self.namespace}"]
+        words += as_arguments({**PATIENT, **parameters})
+        log, env = self.folder / f"{name}.log", {"ROS_LOG_DIR": str(self.folder), **(env or {})}
+        log.touch()
+        self.processes[name] = self.nursery.start(f"bugbot_astar.ros.{name}", words, log, env)
+        return self.processes[name]
 
     def signal(self, name, number):
         process = self.processes[name]
@@ -202,14 +210,14 @@ class Rig:
         for topic in topics:
             if topic not in self.heard:
                 heard, times = self.heard.setdefault(topic, []), self.times.setdefault(topic, [])
-                self.node.create_subscription(
-                    kind or TYPES[topic],
-                    topic,
-                    lambda m, heard=heard, times=times: (
-                        times.append(time.monotonic()),
-                        heard.append(m),
-                    ),
-                    qos or (qos_profile_sensor_data if topic in ("odom", "scan") else 100),
+
+                def record(message, heard=heard, times=times):
+                    times.append(time.monotonic())
+                    heard.append(message)
+
+                usual = qos_profile_sensor_data if topic in ("odom", "scan") else DEEP
+                self._watched.append(
+                    poll(self.node, kind or TYPES[topic], topic, record, qos or usual)
                 )
 
     def wait(self, condition, what="a condition", timeout=PATIENCE):
@@ -220,7 +228,7 @@ class Rig:
                     f"\n--- {name}\n{self.output(name)[-1500:]}" for name in self.processes
                 )
                 raise AssertionError(f"Waited in vain for {what}.{logs}")
-            time.sleep(0.02 if FULL_ROS else 0.15)
+            time.sleep(0.02 if FULL_ROS else 0.05)
         return result
 
     def expect(self, topic, accept=lambda _: True, since=None, timeout=PATIENCE):
@@ -345,10 +353,10 @@ class Simulation:
     def __init__(self, rig):
         self.seconds = 100.0
         self._clock = rig.publisher("/clock", Clock)
-        self.timer = rig.node.create_timer(0.03 if FULL_ROS else 0.08, self._step)
+        self.timer = rig.node.create_timer(0.025 if FULL_ROS else 0.08, self._step)
 
     def _step(self):
-        self.seconds += 0.025
+        self.seconds += 0.025 if FULL_ROS else 0.05
         message = Clock()
         message.clock.sec, message.clock.nanosec = divmod(round(self.seconds * 1e9), 10**9)
         self._clock.publish(message)

@@ -5,6 +5,7 @@ import os
 import signal
 
 import pytest
+from ros_nursery import Nursery
 
 NO_ROS = "rclpy is absent; run `scripts/ros-python -m pytest test/ros`"
 HAS_ROS = importlib.util.find_spec("rclpy") is not None
@@ -24,10 +25,8 @@ def pytest_pycollect_makemodule(module_path, parent):
 
 
 @pytest.fixture(scope="session")
-def ros():
-    import rclpy.signals
-    from ros_rig import remove_debris
-
+def nursery():
+    """ROS is up for as long as it is."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ROS_DOMAIN_ID", str(30 + os.getpid() % 70))
         if os.environ.get("ROS_DISTRO") == "humble":  # `colcon test` must stay off the network too
@@ -36,29 +35,34 @@ def ros():
             patch.setenv("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         # Nodes inherit an ignored SIGINT, as a background job has, and could then not be stopped.
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        nursery = Nursery()
+        import rclpy.signals
+        from ros_rig import remove_debris
+
         rclpy.init(signal_handler_options=rclpy.signals.SignalHandlerOptions.NO)
-        yield
+        yield nursery
+        nursery.close()
         rclpy.shutdown()
     remove_debris()
 
 
-def rig_for(folder):
+def rig_for(folder, nursery):
     from ros_rig import Rig
 
-    rig = Rig(folder)
+    rig = Rig(folder, nursery)
     yield rig
     rig.close()
 
 
 @pytest.fixture
-def rig(ros, tmp_path):
-    yield from rig_for(tmp_path)
+def rig(nursery, tmp_path):
+    yield from rig_for(tmp_path, nursery)
 
 
 @pytest.fixture(scope="module")
-def shared_rig(ros, tmp_path_factory):
-    """For a whole file, since an emulated node takes ten seconds to start."""
-    yield from rig_for(tmp_path_factory.mktemp("nodes"))
+def shared_rig(nursery, tmp_path_factory):
+    """For a whole file, since an emulated node takes seconds to start."""
+    yield from rig_for(tmp_path_factory.mktemp("nodes"), nursery)
 
 
 @pytest.fixture

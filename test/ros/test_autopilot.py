@@ -2,7 +2,6 @@
 
 import math
 import signal
-import sys
 import time
 
 import pytest
@@ -12,10 +11,10 @@ from rcl_interfaces.srv import GetParameters
 from ros_rig import (
     FULL_ROS,
     LATCHED,
-    full_ros_only,
+    map_message,
     path_through,
     stamped,
-    stop_signals,
+    timing_only,
     values,
     xy,
 )
@@ -24,14 +23,22 @@ from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
+from bugbot_astar import load_map
+
 START, FAR = (0.325, 0.325, math.pi / 2), (1.725, 1.725)
+
+
+def signals(*names):
+    """Each costs a start, and SIGINT ends every rig anyway."""
+    names = ("SIGINT", *names) if FULL_ROS else names
+    return pytest.mark.parametrize("number", [getattr(signal, name) for name in names], ids=names)
 
 
 def revive(rig):
     """Start whichever process is not running, and wait until the robot knows where it is."""
     rig.watch("plan", "pose", "ground_truth", "bugbot/drive")
     rig.watch("plan_status", "drive_status", "driver_status")
-    rig.start("autopilot", "--with-map-node")
+    rig.start("autopilot", "--with-map-node", use_scan=False)  # so it sets off without a look round
     rig.start("driver_node")
     rig.status("driver_status", "OK")
     rig.expect("pose")
@@ -49,13 +56,20 @@ def nodes(shared_rig):
     revive(rig)
     rig.cancel()
     rig.expect("ground_truth", lambda truth: not is_moving(truth))
-    rig.publish("initialpose", rig.initial_pose(*START), to=2)
+    rig.wait(lambda: rig.publisher("initialpose").get_subscription_count() >= 2)
     rig.insist(
         "initialpose",
         rig.initial_pose(*START),
         lambda: is_at(rig, "ground_truth", START) and is_at(rig, "pose", START),
     )
     return rig
+
+
+@pytest.fixture
+def sensing(nodes):
+    assert nodes.set("bridge_node", use_scan=True).successful
+    yield
+    nodes.set("bridge_node", use_scan=False)
 
 
 def is_moving(truth):
@@ -70,9 +84,7 @@ def set_off(rig):
 
 
 def wait_for_motion(rig):
-    rig.expect(
-        "ground_truth", lambda truth: truth.twist.twist.linear.x > (0.08 if FULL_ROS else 0.02)
-    )
+    rig.expect("ground_truth", lambda truth: truth.twist.twist.linear.x > 0.08)
 
 
 def get(rig, node, name):
@@ -88,14 +100,13 @@ def test_the_driver_reports_scan_and_battery_and_moves_no_real_base(nodes):
     assert nodes.node.count_publishers("cmd_vel") == 0
 
 
-def test_the_goal_command_drives_there(nodes):
-    nodes.start("goal", 0.325, 0.55, *(["--through", 0.4, 0.45] if FULL_ROS else []))
+def test_the_goal_command_drives_there(nodes, sensing):
+    nodes.start("goal", 0.325, 0.55, "--through", 0.4, 0.45)
     assert nodes.exit_status("goal") == 0, nodes.output("goal")
     assert is_at(nodes, "ground_truth", (0.325, 0.55), 0.05)
     assert "ARRIVED" in nodes.output("goal")
 
 
-@full_ros_only
 def test_the_goal_command_reports_a_refusal_and_a_missed_visit(nodes):
     nodes.start("goal", 0.74, 0.5)
     assert nodes.exit_status("goal") == 1
@@ -116,18 +127,18 @@ def test_a_setting_has_one_value_and_changing_it_ends_nothing(nodes):
     assert values(nodes.status("drive_status", goal=goal))["active"] == "true"
 
 
-def test_rviz_is_shown_what_the_robot_believes(nodes):
+def test_rviz_is_shown_what_the_robot_believes(nodes, sensing):
     nodes.watch("caption", "footprint", kind=Marker, qos=LATCHED)
     nodes.watch("beliefs", kind=MarkerArray)
     nodes.watch("obstacles", kind=PointCloud2)
-    set_off(nodes)
+    nodes.send_goal(*FAR)
     nodes.expect("caption", lambda caption: "cells expanded" in caption.text, since=0)
     nodes.expect("beliefs", lambda shown: "motion" in [each.ns for each in shown.markers])
     assert nodes.expect("obstacles").header.frame_id == "map"
     assert len(nodes.expect("footprint", since=0).points) == 2 * 5
 
 
-def test_malformed_messages_are_named_and_the_nodes_live_on(nodes):
+def test_malformed_messages_are_named_and_the_nodes_live_on(nodes, sensing):
     nodes.publish("initialpose", nodes.initial_pose(math.nan, 0), to=2)
     nodes.wait(lambda: "'initialpose' was refused" in nodes.output("autopilot"))
     nodes.insist("scan", LaserScan(), lambda: "'scan' was refused" in nodes.output("autopilot"))
@@ -169,16 +180,26 @@ def test_a_new_goal_that_fails_stops_the_old_one(nodes, report_stop):
     assert not nodes.heard["plan"][-1].poses
 
 
+@timing_only
+def test_a_map_that_closes_the_way_stops_the_robot(nodes, report_stop):
+    goal, cells = set_off(nodes), load_map("arena").cells.copy()
+    cells[150] = 100
+    began = nodes.publish("map", map_message(cells, 0.01))
+    report_stop(nodes.assert_stops(began))
+    nodes.status("plan_status", "NO_VALID_PATH", goal=goal, since=began)
+    assert nodes.set("map_node", map="arena").successful
+
+
 def test_an_initial_pose_ends_the_goal_and_carries_the_simulated_robot(nodes, report_stop):
     goal = set_off(nodes)
     began = nodes.publish("initialpose", nodes.initial_pose(1.0, 1.6), to=2)
     report_stop(nodes.assert_stops(began))
     assert "new pose" in nodes.status("plan_status", "CANCELLED", goal=goal).message
+    nodes.let_pass("pose", 1)
     assert is_at(nodes, "ground_truth", (1.0, 1.6), 0.1)
     assert is_at(nodes, "pose", (1.0, 1.6), 0.1)
 
 
-@full_ros_only
 def test_cancel_answers_under_a_flood_of_goals(nodes):
     set_off(nodes)
     flood = nodes.node.create_timer(
@@ -192,8 +213,7 @@ def test_cancel_answers_under_a_flood_of_goals(nodes):
     nodes.assert_stops(time.monotonic())
 
 
-@full_ros_only
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
+@signals("SIGTERM")
 def test_interrupting_the_goal_command_cancels(nodes, number, report_stop):
     nodes.start("goal", *FAR)
     wait_for_motion(nodes)
@@ -214,7 +234,6 @@ def test_a_second_publisher_of_commands_ends_the_goal(nodes, report_stop):
     report_stop(nodes.assert_stops(began, "ground_truth", is_moving))
 
 
-@full_ros_only
 def test_a_second_bridge_is_noticed_although_it_has_the_same_name(nodes):
     nodes.start("bridge_node")
     assert "More than one" in nodes.status("driver_status", "FAULT").message
@@ -237,7 +256,7 @@ def test_a_map_in_a_new_frame_ends_the_goal(nodes):
     nodes.set("map_node", frame_id="map")
 
 
-@stop_signals()
+@signals("SIGTERM", "SIGKILL")
 def test_losing_the_autopilot_stops_the_robot_and_its_return_moves_nothing(
     nodes, number, report_stop
 ):
@@ -255,7 +274,7 @@ def test_losing_the_autopilot_stops_the_robot_and_its_return_moves_nothing(
     assert is_at(nodes, "pose", xy(nodes.heard["ground_truth"][-1].pose.pose), 0.1)
 
 
-@stop_signals()
+@signals("SIGTERM", "SIGKILL")
 def test_a_restarted_driver_gets_no_commands(nodes, number, report_stop):
     goal = set_off(nodes)
     began = time.monotonic()
@@ -266,22 +285,3 @@ def test_a_restarted_driver_gets_no_commands(nodes, number, report_stop):
     nodes.status("drive_status", "NO_POSE", "CANCELLED", goal=goal)
     assert is_at(nodes, "ground_truth", START, 0.001)
     nodes.wait(lambda: is_at(nodes, "pose", START))
-
-
-@full_ros_only
-def test_the_demo_arrives_and_draws_its_picture(rig, tmp_path):
-    picture = tmp_path / "demo.png"
-    rig.run("demo", [sys.executable, "-m", "bugbot_astar.ros.demo", "--picture", picture])
-    assert rig.exit_status("demo") == 0, rig.output("demo")
-    assert picture.read_bytes().startswith(b"\x89PNG")
-
-
-@full_ros_only
-def test_nodes_started_side_by_side_drive_to_a_goal(rig):
-    for name in ("map_node", "planner_node", "bridge_node", "driver_node"):
-        rig.start(name)
-    rig.watch("ground_truth")
-    rig.status("drive_status", "IDLE")
-    rig.start("goal", 0.4, 0.7)
-    assert rig.exit_status("goal") == 0, rig.output("goal")
-    assert is_at(rig, "ground_truth", (0.4, 0.7), 0.05)

@@ -7,7 +7,7 @@ from array import array
 import numpy as np
 import pytest
 from nav_msgs.msg import Path
-from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through
+from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through, timing_only
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 LONG = path_through((0, 0), (4, 0))
@@ -21,7 +21,7 @@ class SensingBase(Base):
 
     def __init__(self, rig, simulation):
         super().__init__(rig, 0, 0, clock=lambda: simulation.seconds, topic="wheels")
-        self.simulation, self.box = simulation, math.inf
+        self.simulation, self.box, self.is_blind = simulation, math.inf, False
         self.obey_bridge()
 
     def start_sensing(self):
@@ -33,7 +33,7 @@ class SensingBase(Base):
         along = self.x * np.cos(bearings) + self.y * np.sin(bearings)
         ranges = np.sqrt(along**2 + ROOM**2 - self.x**2 - self.y**2) - along
         scan = LaserScan(angle_min=-math.pi, angle_increment=math.tau / 180, range_max=12.0)
-        scan.ranges = array("f", ranges)
+        scan.ranges = array("f", 0 * ranges if self.is_blind else ranges)
         self._rig.publisher("lidar").publish(scan)
         ahead = min(self.box - self.x, 2.0)
         points = [(ahead, y, z, 0) for y in np.linspace(-0.3, 0.3, 40) for z in (0.12, 0.14, 0.16)]
@@ -69,6 +69,7 @@ def base(shared_rig, running_base):
     shared_rig.publish("plan", Path())
     shared_rig.let_pass("bugbot/drive")
     running_base.reset(0, 0)
+    running_base.is_blind = False
     shared_rig.let_pass("drive_status", 2)
     return running_base
 
@@ -116,6 +117,27 @@ def test_it_stops_when_the_odometry_does(bridge, base, report_stop):
     set_off(bridge, base)
     began, base.is_silent = time.monotonic(), True
     assert "'wheels'" in bridge.status("drive_status", "NO_POSE", since=began).message
+    report_stop(bridge.assert_stops(began))
+
+
+@timing_only
+@pytest.mark.parametrize(
+    ("fault", "reason", "words"),
+    [
+        pytest.param({"x": math.nan}, "NO_POSE", "NaN", id="odometry is NaN"),
+        pytest.param({"gain": 0.0}, "FAILED_TO_MAKE_PROGRESS", "frozen", id="odometry freezes"),
+        pytest.param({"gain": 0.002}, "FAILED_TO_MAKE_PROGRESS", "progress", id="no progress"),
+        pytest.param({"gain": -1.0}, "FAILED_TO_MAKE_PROGRESS", "direction", id="wrong direction"),
+        pytest.param({"y": 0.5}, "OFF_PATH", "from its path", id="straying"),
+        pytest.param({"is_blind": True}, "NO_SCAN", "'lidar'", id="a failed sensor"),
+    ],
+)
+def test_it_stops_and_stays_stopped(bridge, base, fault, reason, words, report_stop):
+    set_off(bridge, base)
+    began = time.monotonic()
+    vars(base).update(fault)
+    assert words in bridge.status("drive_status", reason, since=began).message
+    base.reset(0.2, 0)  # the fault goes away, which must not start the robot again
     report_stop(bridge.assert_stops(began))
 
 

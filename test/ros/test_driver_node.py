@@ -6,8 +6,9 @@ import time
 
 import fake_bugbot
 import pytest
+import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
-from ros_rig import FULL_ROS, full_ros_only, path_through
+from ros_rig import path_through
 from std_msgs.msg import Float32MultiArray
 
 OTHER_BASE = {"robot": "cmd_vel", "robot_radius": 0.2, "motion_model": "omni"}
@@ -35,7 +36,7 @@ def is_moving(message):
         ({"robot": "library"}, "start"),
         ({"robot": "roomba"}, "one of simulated, library, cmd_vel"),
         ({"max_linear_vell": 0.1}, "did you mean 'max_linear_vel'"),
-    ][: None if FULL_ROS else 1],
+    ],
 )
 def test_bad_settings_get_one_sentence(rig, parameters, words):
     rig.start("driver_node", **parameters)
@@ -43,7 +44,6 @@ def test_bad_settings_get_one_sentence(rig, parameters, words):
     assert words in rig.output("driver_node")
 
 
-@full_ros_only
 def test_a_stored_odom_frame_of_map_still_reads_as_the_map(rig):
     rig.start("driver_node", start="[1.0, 0.4, 90.0]", odom_frame="map")
     odom = rig.expect("odom")
@@ -57,17 +57,9 @@ def test_a_stored_odom_frame_of_map_still_reads_as_the_map(rig):
     )
 
 
-@full_ros_only
 def test_an_echo_is_not_taken_for_the_base(rig):
-    echo = [
-        "ros2",
-        "topic",
-        "echo",
-        "--no-daemon",
-        f"{rig.namespace}/wheels",
-        "geometry_msgs/msg/Twist",
-    ]
-    rig.run("echo", echo)
+    echo = rclpy.create_node("_ros2cli_1", namespace=rig.namespace)  # as `ros2 topic echo` is named
+    echo.create_subscription(Twist, "wheels", print, 1)
     rig.start("driver_node", **OTHER_BASE, cmd_vel_topic="wheels")
     rig.wait(lambda: rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/wheels"))
     rig.let_pass("driver_status", 3)
@@ -76,9 +68,10 @@ def test_an_echo_is_not_taken_for_the_base(rig):
     rig.status("driver_status", "OK")
     keep_sending(rig, 50, 0, 0)
     rig.expect("wheels", is_moving)
+    echo.destroy_node()
 
 
-@pytest.mark.parametrize("kind", [TwistStamped, Twist][: None if FULL_ROS else 1])
+@pytest.mark.parametrize("kind", [TwistStamped, Twist])
 def test_cmd_vel_matches_the_base_and_falls_silent_once_stopped(rig, kind, report_stop):
     rig.watch("cmd_vel", kind=kind)
     rig.start("driver_node", **OTHER_BASE, **LIMITS)
@@ -107,7 +100,6 @@ def test_cmd_vel_matches_the_base_and_falls_silent_once_stopped(rig, kind, repor
     assert "FAULT" not in rig.output("driver_node")
 
 
-@full_ros_only
 def test_the_message_type_can_be_forced(rig):
     rig.start("driver_node", **OTHER_BASE, enable_stamped_cmd_vel=True)
     rig.status("driver_status", "NO_BASE")
@@ -128,7 +120,6 @@ def test_sigterm_stops_a_library_robot(rig, report_stop):
     report_stop(last["time"] - began)
 
 
-@full_ros_only
 def test_an_exception_in_the_back_end_ends_the_goal(rig, report_stop):
     rig.watch("bugbot/drive", "drive_status", "driver_status")
     rig.start("bridge_node")

@@ -40,7 +40,7 @@ def test_with_no_map_a_rehearsed_base_finds_its_way(rig):
 
 
 def test_two_robots_share_a_map_and_not_their_goals(rig, tmp_path_factory):
-    other = Rig(tmp_path_factory.mktemp("other"))
+    other = Rig(tmp_path_factory.mktemp("other"), rig.nursery)
     try:
         shared = ["robot:=simulated", f"map_topic:={rig.namespace}/shared_map"]
         launch(rig, "navigation.launch.py", "map:=arena", *shared)
