@@ -12,6 +12,8 @@ IMPORTED = [
     f"bugbot_astar.{name}"
     for name in ["ros.autopilot", "ros.driver_node", "ros.goal", "ros.reports", "simulation.robot"]
 ]
+MESSAGES = "builtin_interfaces rcl_interfaces std_msgs geometry_msgs nav_msgs sensor_msgs".split()
+MESSAGES += ["diagnostic_msgs", "visualization_msgs", "std_srvs"]
 STRICT = {"ROS_PYTHON_CHECK_FIELDS": "1"}  # as Humble always does
 
 
@@ -88,4 +90,6 @@ def become(module, arguments, log, env):
 if __name__ == "__main__":
     for name in IMPORTED:
         import_module(name)
+    for name in MESSAGES:
+        import_module("rosidl_generator_py").import_type_support(name)
     become(**serve())
