@@ -57,9 +57,17 @@ def test_a_stored_odom_frame_of_map_still_reads_as_the_map(rig):
     )
 
 
-def test_an_echo_is_not_taken_for_the_base(rig):
-    echo = rclpy.create_node("_ros2cli_1", namespace=rig.namespace)  # as `ros2 topic echo` is named
-    echo.create_subscription(Twist, "wheels", print, 1)
+@pytest.fixture
+def echo(rig):
+    """Named as `ros2 topic echo` is. In the rig's context, Fast DDS would allow only one type."""
+    (context := rclpy.Context()).init()
+    node = rclpy.create_node("_ros2cli_1", namespace=rig.namespace, context=context)
+    yield node.create_subscription(Twist, "wheels", print, 1)
+    node.destroy_node()
+    context.shutdown()
+
+
+def test_an_echo_is_not_taken_for_the_base(rig, echo):
     rig.start("driver_node", **OTHER_BASE, cmd_vel_topic="wheels")
     rig.wait(lambda: rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/wheels"))
     rig.let_pass("driver_status", 3)
@@ -68,7 +76,6 @@ def test_an_echo_is_not_taken_for_the_base(rig):
     rig.status("driver_status", "OK")
     keep_sending(rig, 50, 0, 0)
     rig.expect("wheels", is_moving)
-    echo.destroy_node()
 
 
 @pytest.mark.parametrize("kind", [TwistStamped, Twist])
