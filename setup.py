@@ -18,6 +18,8 @@ kernels = [
         ".".join(source.with_suffix("").parts),
         [str(source)],
         extra_compile_args=[] if os.name == "nt" else GCC_FLAGS,
+        # Under a debugger, Cython 0.29's short cut spoils the globals of the function it calls.
+        define_macros=[("CYTHON_FAST_PYCALL", "0")],
     )
     for source in sorted(Path(PACKAGE).rglob("*_kernel.py"))
 ]

@@ -63,6 +63,8 @@ class Controller:
         self._may_leave_path = may_leave_path
         self._gaze: Gaze | None = None
         self._held_yaw: float | None = None
+        self._pivot = 0.0
+        """The station at which the robot stopped to look about."""
         self._tactic = Tactic(0.0)
         self._crept = 0.0
 
@@ -89,7 +91,7 @@ class Controller:
         elif now.must_travel:
             wanted = Velocity(limits.creep)
         elif isinstance(route.legs[0], Turn):
-            wanted = self._turn(route, now, route.legs[0].left)
+            wanted = self._turn(route, route.progress, now, route.legs[0].left)
         else:
             wanted = self._run(route, route.legs[0], now, start, obstacles)
         return self._checked(wanted, now, start, obstacles)
@@ -110,13 +112,13 @@ class Controller:
             aim = aim / 2 + now.velocity.x**2 / (2 * limits.acceleration)
         return route.leg_end - route.progress <= aim
 
-    def _turn(self, route: Route, now: Situation, angle: float) -> Velocity:
-        """On the spot. A base that can move sideways holds its place on the route meanwhile."""
+    def _turn(self, route: Route, station: float, now: Situation, angle: float) -> Velocity:
+        """On the spot. A base that can move sideways keeps to `station` meanwhile."""
         limits, pose = now.limits, now.predicted
         rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
         if limits.is_diff:
             return Velocity(yaw=rate)
-        x, y = now.placement.transform(route.line.at(route.progress))[0].tolist()
+        x, y = now.placement.transform(route.line.at(station))[0].tolist()
         speed = _speed_within(math.dist((x, y), pose[:2]), limits)
         return Velocity(*rotate(speed, 0.0, math.atan2(y - pose.y, x - pose.x) - pose.yaw), rate)
 
@@ -125,12 +127,13 @@ class Controller:
     ) -> Velocity:
         limits, settings, movers = now.limits, self.settings, now.surroundings.movers
         if self._gaze is None or self._gaze.route is not route:
-            self._gaze = Gaze(settings, route)
+            self._gaze, self._pivot = Gaze(settings, route), route.progress
         glance = None if run.is_reverse else self._gaze.glance(now, obstacles)
         if glance and not glance.room:
             yaw = now.predicted.yaw
-            return self._turn(route, now, wrap_angle(glance.nearest(yaw) - yaw))
+            return self._turn(route, self._pivot, now, wrap_angle(glance.nearest(yaw) - yaw))
 
+        self._pivot = route.progress
         steering = self._steering(route, run, now, glance)
         horizon = MOVER_HORIZON if len(movers) else HORIZON
         top_speed = _speed_within(glance.room, limits) if glance else limits.speed

@@ -63,6 +63,8 @@ class Gaze:
         self._flank = half_width + 0.6 * settings.footprint_padding
         self._looked_to = 0.0
         """The station up to which both flanks are done with."""
+        self._stopped_for = -1.0
+        """The station that the robot last stopped to look at. It stays until that is done."""
         self._side = 0
 
     def glance(self, now: Situation, obstacles: Clearance) -> Glance | None:
@@ -93,8 +95,9 @@ class Gaze:
         bearing = float(np.angle(to_spot)) - (facing - sweep.body.yaw)
         room = self._looked_to - route.progress - STANDOFF * self._scale
         glance = Glance(bearing, max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
-        if room > STEP * self._scale / 2:
+        if room > STEP * self._scale / 2 and self._looked_to > self._stopped_for:
             return glance
+        self._stopped_for = self._looked_to
         x, y, yaw = now.predicted
         yaws = yaw + np.linspace(0, wrap_angle(glance.nearest(yaw) - yaw), TURN_SAMPLES)
         margin = now.limits.margin

@@ -28,7 +28,7 @@ both_robots = pytest.mark.parametrize("robot", [base, bugbot])
 
 
 def cruising(robot, **settings):
-    return under_way(robot(**TRUE_POSE | settings), GOALS[robot], 3 if robot is base else 7)
+    return under_way(robot(**TRUE_POSE | settings), GOALS[robot], 3 if robot is base else 9)
 
 
 def miswire(simulation, signs):
