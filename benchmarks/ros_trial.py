@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,18 +112,24 @@ class Base:
     def trip(self, goal: Pose) -> Trip:
         request, began = NavigateToPose.Goal(), time.monotonic()
         request.pose.header.frame_id, request.pose.pose = "map", to_pose(*goal)
-        answer, has_succeeded = self._client.send_goal_async(request), False
-        self.run(2.0, answer.done)
-        if answer.done() and (handle := answer.result()).accepted:
-            end = handle.get_result_async()
-            self.run(TRIP_TIMEOUT, end.done)
-            if not end.done():
-                handle.cancel_goal_async()
-                self.run(5.0, end.done)
-            has_succeeded = end.done() and end.result().status == GoalStatus.STATUS_SUCCEEDED
+        handle, end = self._ask(partial(self._client.send_goal_async, request), 2.0), None
+        if (
+            handle
+            and handle.accepted
+            and not (end := self._ask(handle.get_result_async, TRIP_TIMEOUT))
+        ):
+            self._ask(handle.cancel_goal_async, 5.0)
+        has_succeeded = end is not None and end.status == GoalStatus.STATUS_SUCCEEDED
         seconds = time.monotonic() - began
         self.run(2.0, lambda: not any(self.robot.true_velocity))
         return Trip(has_succeeded, seconds, math.dist(goal[:2], self.robot.true_pose[:2]))
+
+    def _ask(self, send: Callable[[], Any], timeout: float) -> Any:
+        """The reply, or None. Sent from any other thread, rclpy loses one that comes at once."""
+        replies: list[Any] = []
+        self._process.call_soon(lambda: send().add_done_callback(replies.append))
+        self.run(timeout, lambda: replies)
+        return replies[0].result() if replies else None
 
     def _go(self, message: Twist | TwistStamped) -> None:
         twist = getattr(message, "twist", message)
