@@ -26,6 +26,8 @@ from bugbot_astar.ros.process import ros_process
 
 NEAR_ENOUGH = 0.5
 """Metres, in truth: the goal's tolerance, and as much again for the localiser."""
+FORGETTING_TIME = 12.0
+"""Seconds for the stack before to leave the graph, so that no goal is sent to it."""
 
 
 def measure(stack: str, world: World, stops: list[Pose], seed: int, logs: Path) -> dict[str, str]:
@@ -33,7 +35,9 @@ def measure(stack: str, world: World, stops: list[Pose], seed: int, logs: Path) 
     start, first, *goals = stops
     arguments = [*LAUNCHES[stack], *write_inputs(logs, world, start)]
     with ros_process("simulated_base") as process:
-        base, launch_time = Base(process, world, start, seed=seed), time.monotonic()
+        base = Base(process, world, start, seed=seed)
+        base.run(FORGETTING_TIME)
+        launch_time = time.monotonic()
         with launched(arguments, logs / f"{stack}.log") as launch:
             ready_after = base.first_trip(first, launch) - launch_time
             began, commands, usages, trips = time.monotonic(), base.commands, [usage(launch)], []
