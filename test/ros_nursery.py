@@ -12,8 +12,8 @@ IMPORTED = [
     f"bugbot_astar.{name}"
     for name in ["ros.autopilot", "ros.driver_node", "ros.goal", "ros.reports", "simulation.robot"]
 ]
-MESSAGES = "builtin_interfaces rcl_interfaces std_msgs geometry_msgs nav_msgs sensor_msgs".split()
-MESSAGES += ["diagnostic_msgs", "visualization_msgs", "std_srvs"]
+MESSAGES = ["builtin_interfaces", "rcl_interfaces", "std_msgs", "std_srvs", "geometry_msgs"]
+MESSAGES += ["nav_msgs", "sensor_msgs", "diagnostic_msgs", "visualization_msgs"]
 STRICT = {"ROS_PYTHON_CHECK_FIELDS": "1"}  # as Humble always does
 
 
