@@ -28,12 +28,12 @@ _MAX_PGM_HEADER = 65_536  # bytes
 
 
 def read_image(path: Path) -> tuple[Greys, NDArray[np.bool_] | None]:
-    """The greys from the top row down and, if the image has alpha, where it is not opaque."""
+    """The greys from the top row down and, if the image may have alpha, where it is not opaque."""
     with _reading(path):
         if (greys := _read_pgm(path)) is not None:
             return greys, None
         image = _decode(path)
-        has_alpha = "transparency" in image.info or "A" in image.getbands()
+        has_alpha = "transparency" in image.info or image.mode in ("P", "PA", "LA", "RGBA")
         transparent = np.asarray(image.convert("RGBA").getchannel("A")) < 255 if has_alpha else None
         if image.mode not in ("1", "L", "LA"):
             # By way of RGBA, since a palette may hold alpha.

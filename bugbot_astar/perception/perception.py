@@ -17,7 +17,14 @@ from bugbot_astar.perception.ground_kernel import Ground
 from bugbot_astar.perception.memory import ObstacleMemory
 from bugbot_astar.perception.memory_kernel import SIDE
 from bugbot_astar.perception.movers import WIDEST, Tracker
-from bugbot_astar.perception.sensor import RANGE_NOISE, Sensor, beams_of, echoes_of, is_narrow
+from bugbot_astar.perception.sensor import (
+    COARSEST_STEP,
+    RANGE_NOISE,
+    Sensor,
+    beams_of,
+    echoes_of,
+    is_narrow,
+)
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.walls import Walls
 from bugbot_astar.planning.settings import PlannerSettings
@@ -37,6 +44,8 @@ LEAST_RANGE = 2.5
 """Metres."""
 BEARING_ERROR = 0.04
 """Radians by which a sweep may be turned against the map."""
+RANGE_ERROR = 0.05
+"""The share of its range by which a sparse sensor's echo may fall short."""
 MOVER_BLUR = 0.04
 """Metres round a mover within which echoes are its own."""
 TIDY_PERIOD = 1.0
@@ -140,6 +149,9 @@ class Perception:
             self._ground.look(beams, min(self._near, self.range))
         self.memory.clear_along(beams, sensor.number, seconds, now)
         kept = is_still & ~(is_mapped & (ranges > self._near))
+        if sweep.angle_step > COARSEST_STEP:
+            # So few beams seldom correct an echo that fell short, so the map gets the benefit.
+            points = points + (points - sweep.sensor[:2]) * RANGE_ERROR * is_mapped[:, None]
         self.memory.add(points[kept], is_lone[kept], is_mapped[kept], sensor.number, now)
         if is_narrow(self._sweeps):
             is_near = ranges < LOOK_AHEAD * self._scale

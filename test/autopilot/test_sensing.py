@@ -226,6 +226,11 @@ def test_a_bugbot_keeps_off_the_side_of_a_box_that_it_saw_only_from_the_front(mo
     assert min(gaps) > 0.02
 
 
+@pytest.mark.parametrize("seed", [0, 14])
+def test_a_bugbot_parks_by_a_wall_whose_far_echoes_fell_short(seed):
+    assert_arrived(trip_to(Simulation("arena", seed=seed), (0.67, 0.5)), within=15)
+
+
 def test_a_box_dropped_just_ahead_of_a_bugbot_is_not_touched():
     simulation = bugbot()
     simulation.pilot.go_to((1.7, 0.6))
