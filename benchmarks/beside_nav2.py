@@ -22,7 +22,7 @@ from tours import HALL, tour
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
-from bugbot_astar.ros.process import ros_process
+from bugbot_astar.ros.runtime.process import ros_process
 
 NEAR_ENOUGH = 0.5
 """Metres, in truth: the goal's tolerance, and as much again for the localiser."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from bugbot_astar import GridMap, PlannerSettings, load_map
 from bugbot_astar.planning.costmap import Costmap, CostRules
-from bugbot_astar.search.layout import BLOCKED
-from bugbot_astar.search.regions_kernel import Regions
+from bugbot_astar.search.grid.layout import BLOCKED
+from bugbot_astar.search.tables.regions_kernel import Regions
 
 ROBOT = PlannerSettings(robot_radius=0.22, max_planning_time=60)
 UNIFORM = PlannerSettings(

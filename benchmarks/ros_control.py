@@ -29,9 +29,9 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32MultiArray
 
 from bugbot_astar import load_map
-from bugbot_astar.ros import messages
-from bugbot_astar.ros.displays import XYZ
-from bugbot_astar.ros.topics import LATCHED, NEWEST, SENSOR
+from bugbot_astar.ros.outputs.displays import XYZ
+from bugbot_astar.ros.runtime import messages
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, SENSOR
 
 NOMINAL = 0.05
 WALLS = [[x, y, 0.2, 7] for x in range(5, 100, 5) for y in range(x % 10 // 5 * 3, 92, 10)]

@@ -30,9 +30,9 @@ from rich.table import Table
 from rich.text import Text
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, load_map
-from bugbot_astar.ros import messages
-from bugbot_astar.ros.displays import expansion_order
-from bugbot_astar.ros.topics import LATCHED, NEWEST
+from bugbot_astar.ros.outputs.displays import expansion_order
+from bugbot_astar.ros.runtime import messages
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST
 
 Point = tuple[float, float]
 PAUSE = 0.03

@@ -32,11 +32,11 @@ from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.command import FULL_POWER, MotorCommand
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.messages import to_header, to_pose, to_transform
-from bugbot_astar.ros.process import Process
-from bugbot_astar.ros.reports import Reports
-from bugbot_astar.ros.settings import FrameSettings
-from bugbot_astar.ros.topics import LATCHED, QUEUED
+from bugbot_astar.ros.backends.reports import Reports
+from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
+from bugbot_astar.ros.runtime.process import Process
+from bugbot_astar.ros.runtime.settings import FrameSettings
+from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED
 from bugbot_astar.simulation.motors import BaseMotors
 from bugbot_astar.simulation.robot import SimulatedRobot
 

@@ -55,7 +55,7 @@ def simulated(world: World, stops: list[Pose], **crowd: Any) -> Generator[Leg, N
 def under_ros(world: World, stops: list[Pose], **crowd: Any) -> Generator[Leg, None, None]:
     from ros_trial import LAUNCHES, Base, launched, usage, write_inputs
 
-    from bugbot_astar.ros.process import ros_process
+    from bugbot_astar.ros.runtime.process import ros_process
 
     folder = Path(tempfile.mkdtemp(prefix="soak_"))
     print(f"The stack's log is in {folder}.", file=sys.stderr)

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
     from bugbot_astar.maps.grid import GridMap as GridMap
     from bugbot_astar.maps.loading import load_map as load_map
     from bugbot_astar.maps.loading import load_world as load_world
-    from bugbot_astar.planning.comparison import compare as compare
-    from bugbot_astar.planning.comparison import find_path as find_path
     from bugbot_astar.planning.planner import Planner as Planner
     from bugbot_astar.planning.result import Plan as Plan
     from bugbot_astar.planning.result import PlanningError as PlanningError
     from bugbot_astar.planning.settings import PlannerSettings as PlannerSettings
     from bugbot_astar.status import Reason as Reason
+    from bugbot_astar.teaching.comparison import compare as compare
+    from bugbot_astar.teaching.comparison import find_path as find_path
     from bugbot_astar.views.notebook import draw as draw
 
 # Each is imported on first use, so that the driver and the commands load only what they need.
@@ -34,9 +34,9 @@ _HOMES = {
     "Reason": "status",
     "Scan": "geometry.scan",
     "Velocity": "geometry.pose",
-    "compare": "planning.comparison",
+    "compare": "teaching.comparison",
     "draw": "views.notebook",
-    "find_path": "planning.comparison",
+    "find_path": "teaching.comparison",
     "load_map": "maps.loading",
     "load_world": "maps.loading",
 }

@@ -15,8 +15,9 @@ from launch.logging import launch_config
 from launch_ros.actions import Node
 
 from bugbot_astar.maps.loading import load_map
-from bugbot_astar.ros import launch_parameters, rviz_view
-from bugbot_astar.ros.settings import NO_MAP, misspelling
+from bugbot_astar.ros.launching import parameters as launch_parameters
+from bugbot_astar.ros.launching import rviz_view
+from bugbot_astar.ros.runtime.settings import NO_MAP, misspelling
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "bugbot_astar"

@@ -5,7 +5,12 @@ from bugbot_astar.control.settings import BASE_DEFAULTS, BaseSettings, DriveSett
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.settings import BaseTopicSettings, FrameSettings, MapSettings, Nav2Settings
+from bugbot_astar.ros.runtime.settings import (
+    BaseTopicSettings,
+    FrameSettings,
+    MapSettings,
+    Nav2Settings,
+)
 from bugbot_astar.settings import Setting
 
 INTRODUCTION = """\

@@ -29,7 +29,7 @@ from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
-from bugbot_astar.ros.topics import drain, poll
+from bugbot_astar.ros.runtime.topics import drain, poll
 
 DEEP = QoSProfile(depth=100)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -38,5 +38,5 @@ def test_each_layer_uses_only_those_below_it_and_only_ros_imports_ros():
 def test_the_library_loads_nothing_for_drawing_or_printing():
     code = "import sys; from bugbot_astar import Autopilot, Planner; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=PACKAGE.parent, text=True)
-    assert "bugbot_astar.search.astar_kernel" in loaded.split()
+    assert "bugbot_astar.search.grid.astar_kernel" in loaded.split()
     assert not {"matplotlib", "rich", "cython"} & set(loaded.split())

@@ -6,7 +6,7 @@ import math
 from concurrent.futures import Future
 from functools import partial
 
-from bugbot_astar.autopilot import exploring
+from bugbot_astar.autopilot import rolling_grid as exploring
 from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.planning import NO_MAP
 from bugbot_astar.autopilot.review import Answer, Question, Way, review

@@ -13,10 +13,10 @@ from rich.table import Table
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import moved_goal
 from bugbot_astar.cli.report import DONE, Report, failure, new_table, progress
-from bugbot_astar.planning.comparison import RACE_SETTINGS, WEIGHTS, Comparison, of_kind
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.planning.trial import Trial
+from bugbot_astar.teaching.comparison import RACE_SETTINGS, WEIGHTS, Comparison, of_kind
+from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views import captions
 from bugbot_astar.views.notebook import save_comparison
 

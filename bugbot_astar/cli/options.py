@@ -14,12 +14,12 @@ from typing import Any, TypeVar
 from bugbot_astar.cli.heuristic_file import read_heuristic
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
-from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import HEURISTICS, PlannerSettings
 from bugbot_astar.search.heuristics import Heuristic
 from bugbot_astar.settings import Setting, Settings
 from bugbot_astar.status import Reason
+from bugbot_astar.teaching.comparison import Comparison
 
 Group = TypeVar("Group", bound=Settings)
 

@@ -13,12 +13,12 @@ from typing import Any
 from bugbot_astar.cli import options
 from bugbot_astar.cli.report import DONE, Report, failure
 from bugbot_astar.maps.world import World
-from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.planning.trial import Point, Trial
 from bugbot_astar.search.heuristics import FITTING
+from bugbot_astar.teaching.comparison import Comparison
+from bugbot_astar.teaching.trial import Point, Trial
 from bugbot_astar.views import captions, trace
 from bugbot_astar.views.notebook import save_comparison
 

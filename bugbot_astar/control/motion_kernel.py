@@ -2,7 +2,7 @@
 
 import cython
 
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 
 @cython.final

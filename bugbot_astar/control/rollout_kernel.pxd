@@ -2,7 +2,7 @@ cimport cython
 cimport bugbot_astar.control.motion_kernel as motions
 cimport bugbot_astar.control.steering_kernel as laws
 cimport bugbot_astar.perception.clearance_kernel as bodies
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class Rollout:

@@ -5,8 +5,8 @@ import numpy as np
 
 import bugbot_astar.control.motion_kernel as motions
 import bugbot_astar.control.steering_kernel as laws
+import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
-import bugbot_astar.search.native as c
 
 STEP = cython.declare(c.Float, 0.1)
 """Seconds."""

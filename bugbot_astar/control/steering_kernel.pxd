@@ -1,6 +1,6 @@
 cimport cython
 cimport bugbot_astar.control.motion_kernel as motions
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class Steering:

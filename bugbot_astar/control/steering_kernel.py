@@ -6,7 +6,7 @@ import cython
 import numpy as np
 
 import bugbot_astar.control.motion_kernel as motions
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
 X = cython.declare(c.Int, 0)

@@ -2,7 +2,7 @@ cimport cython
 cimport bugbot_astar.control.motion_kernel as motions
 cimport bugbot_astar.perception.clearance_kernel as bodies
 cimport bugbot_astar.perception.ground_kernel as grounds
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class StoppingCheck:

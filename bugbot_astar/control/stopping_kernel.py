@@ -3,8 +3,8 @@
 import cython
 
 import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
-import bugbot_astar.search.native as c
 
 NOTHING, MOVER, UNSEEN_GROUND = -1, -2, -3
 """The hindrances that are not the index of an obstacle."""

@@ -1,1 +1,1 @@
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 PERHAPS = cython.declare(c.Float, 160)
 """The score of unknown cells and of the map's edge, where there may be nothing to echo."""

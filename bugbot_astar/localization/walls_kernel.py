@@ -8,7 +8,7 @@ import math
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 from bugbot_astar.localization import echoes
 
 WALL = cython.declare(c.Int, echoes.WALL)

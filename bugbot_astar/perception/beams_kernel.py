@@ -5,7 +5,7 @@ import math
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
 # A beam must go this far past a point to have passed through it: metres, and a share of the range.

@@ -1,5 +1,5 @@
 cimport cython
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class Clearance:

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 MOST_BUCKETS = 64
 """Along each axis."""

@@ -1,2 +1,1 @@
-cimport bugbot_astar.perception.native as native
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c

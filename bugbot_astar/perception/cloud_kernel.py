@@ -5,8 +5,7 @@ import math
 import cython
 import numpy as np
 
-import bugbot_astar.perception.native as native
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
 
 INFINITY = cython.declare(c.Float, math.inf)
 RINGS = cython.declare(c.Int, 128)
@@ -19,7 +18,7 @@ ECHO = cython.declare(c.Int, 2)
 
 
 def flatten(
-    points: native.Cloud,
+    points: c.Cloud,
     rotation: c.Points,
     lowest: c.Float,
     highest: c.Float,
@@ -64,7 +63,7 @@ def flatten(
 @cython.nogil
 @cython.exceptval(-1)
 def _sort(
-    points: native.Cloud,
+    points: c.Cloud,
     rotation: c.Points,
     lowest: c.Float,
     highest: c.Float,

@@ -1,7 +1,7 @@
 cimport cython
 cimport bugbot_astar.perception.beams_kernel as sweeps
 cimport bugbot_astar.perception.clearance_kernel as bodies
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class Ground:

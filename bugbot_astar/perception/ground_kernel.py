@@ -3,9 +3,9 @@
 import cython
 import numpy as np
 
+import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
 import bugbot_astar.perception.clearance_kernel as bodies
-import bugbot_astar.search.native as c
 
 SIDE = cython.declare(c.Long, 256)
 """Cells. The grid wraps round, so it never scrolls and never grows."""

@@ -1,2 +1,2 @@
 cimport bugbot_astar.perception.beams_kernel as sweeps
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.native.types as c

@@ -2,8 +2,8 @@
 
 import cython
 
+import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
-import bugbot_astar.search.native as c
 
 COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR = range(7)
 """Of a row of the memory. The loops below use C copies of these."""

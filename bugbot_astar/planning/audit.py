@@ -15,8 +15,8 @@ from bugbot_astar.pictured import Pictured
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import CostField
 from bugbot_astar.search import heuristics
+from bugbot_astar.search.grid.layout import DIRECTIONS
 from bugbot_astar.search.heuristics import CLOSED_FORMS, Heuristic, in_cells
-from bugbot_astar.search.layout import DIRECTIONS
 
 Floats = NDArray[np.float64]
 

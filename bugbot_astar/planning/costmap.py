@@ -14,12 +14,12 @@ from bugbot_astar.planning.inflation import HIGHEST_COST, Inflation
 from bugbot_astar.planning.inflation_kernel import cells_reached, inflate, translate
 from bugbot_astar.planning.obstacles_kernel import Obstacles
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.graph_kernel import Graph
-from bugbot_astar.search.lanes_kernel import Lanes
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.quick_kernel import QuickSearch
-from bugbot_astar.search.sight_kernel import Sight
-from bugbot_astar.search.slopes import Slopes
+from bugbot_astar.search.grid.graph_kernel import Graph
+from bugbot_astar.search.grid.jump_point_kernel import QuickSearch
+from bugbot_astar.search.grid.lanes_kernel import Lanes
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.sight_kernel import Sight
+from bugbot_astar.search.grid.slopes import Slopes
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from bugbot_astar.planning.legs_kernel import first_reachable, least_clearance
 from bugbot_astar.planning.locator_kernel import Locator
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 from bugbot_astar.status import Reason
 
 Point = tuple[float, float]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.maps.grid import EPSILON
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 
 HIGHEST_COST = 252
 HALF_DIAGONAL = math.sqrt(0.5) + 2 * EPSILON

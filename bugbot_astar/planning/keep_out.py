@@ -16,7 +16,7 @@ from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ from typing import Any
 
 import cython
 
-import bugbot_astar.search.native as c
-import bugbot_astar.search.sight_kernel as sights
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.sight_kernel as sights
 from bugbot_astar.maps import grid
 
 EPSILON = cython.declare(c.Float, grid.EPSILON)

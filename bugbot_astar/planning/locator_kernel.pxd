@@ -1,2 +1,2 @@
-cimport bugbot_astar.search.graph_kernel as graphs
-cimport bugbot_astar.search.native as c
+cimport bugbot_astar.search.grid.graph_kernel as graphs
+cimport bugbot_astar.native.types as c

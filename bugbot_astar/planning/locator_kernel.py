@@ -4,8 +4,8 @@ from typing import Any
 
 import cython
 
-import bugbot_astar.search.graph_kernel as graphs
-import bugbot_astar.search.native as c
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.graph_kernel as graphs
 from bugbot_astar.maps import grid
 
 EPSILON = cython.declare(c.Float, grid.EPSILON)

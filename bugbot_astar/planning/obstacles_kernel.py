@@ -5,9 +5,9 @@ from typing import Any
 import cython
 import numpy as np
 
-import bugbot_astar.search.graph_kernel as graphs
-import bugbot_astar.search.native as c
-from bugbot_astar.search import layout
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.graph_kernel as graphs
+from bugbot_astar.search.grid import layout
 
 OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 SMALLEST_TILE = 16

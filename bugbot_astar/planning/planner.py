@@ -24,9 +24,9 @@ from bugbot_astar.planning.result import CostField, Plan
 from bugbot_astar.planning.router import Router
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import Smoother
-from bugbot_astar.search import layout
+from bugbot_astar.search.grid import layout
 from bugbot_astar.search.record import SearchRecord
-from bugbot_astar.search.tables import Tables
+from bugbot_astar.search.tables.tables import Tables
 
 
 class Planner:

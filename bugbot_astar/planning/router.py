@@ -11,16 +11,17 @@ from numpy.typing import NDArray
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search import heuristics, layout
-from bugbot_astar.search.any_angle_kernel import AnyAngleSearch
-from bugbot_astar.search.astar_kernel import Search
-from bugbot_astar.search.estimate_kernel import Estimate
-from bugbot_astar.search.landmarks_kernel import Landmarks
-from bugbot_astar.search.quick_kernel import QuickSearch
+from bugbot_astar.search import heuristics
+from bugbot_astar.search.grid import layout
+from bugbot_astar.search.grid.any_angle_kernel import AnyAngleSearch
+from bugbot_astar.search.grid.astar_kernel import Search
+from bugbot_astar.search.grid.estimate_kernel import Estimate
+from bugbot_astar.search.grid.jump_point_kernel import QuickSearch
+from bugbot_astar.search.grid.record_kernel import Recorder
 from bugbot_astar.search.record import MOST_PUSHES, SearchRecord
-from bugbot_astar.search.record_kernel import Recorder
-from bugbot_astar.search.regions_kernel import Regions
-from bugbot_astar.search.tables import Tables
+from bugbot_astar.search.tables.landmarks_kernel import Landmarks
+from bugbot_astar.search.tables.regions_kernel import Regions
+from bugbot_astar.search.tables.tables import Tables
 from bugbot_astar.status import Reason
 
 # The clock is read after this many cells; sooner where a cell takes far longer.

@@ -1,2 +1,2 @@
-cimport bugbot_astar.search.native as c
-cimport bugbot_astar.search.sight_kernel as sights
+cimport bugbot_astar.native.types as c
+cimport bugbot_astar.search.grid.sight_kernel as sights

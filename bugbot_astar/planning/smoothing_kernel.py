@@ -5,8 +5,8 @@ import math
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
-import bugbot_astar.search.sight_kernel as sights
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.sight_kernel as sights
 
 INFINITY = cython.declare(c.Float, math.inf)
 NO_LIMIT = cython.declare(c.Float, 1e300)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
 from bugbot_astar.ros.bridge_node import BridgeNode
 from bugbot_astar.ros.map_node import host_map_node
-from bugbot_astar.ros.parameters import take_overrides
 from bugbot_astar.ros.planner_node import PlannerNode
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.stack import Stack
+from bugbot_astar.ros.runtime.parameters import take_overrides
+from bugbot_astar.ros.runtime.process import ros_process
+from bugbot_astar.ros.runtime.stack import Stack
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -18,15 +18,15 @@ from std_srvs.srv import Trigger
 
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
+from bugbot_astar.interop.frames import Place
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.frames import Place
-from bugbot_astar.ros.messages import frame_of, nanoseconds
-from bugbot_astar.ros.orders import Order
-from bugbot_astar.ros.parameters import take_overrides
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.stack import Stack
-from bugbot_astar.ros.status import StatusPublisher
-from bugbot_astar.ros.topics import NEWEST, QUEUED, advertise, subscribe
+from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.messages import frame_of, nanoseconds
+from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.parameters import take_overrides
+from bugbot_astar.ros.runtime.process import ros_process
+from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
 from bugbot_astar.status import Reason, Status
 
 BYTES_A_POSE = 128

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -22,12 +22,12 @@ from nav_msgs.msg import Odometry, Path
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.interop.frames import Place
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.ros.frames import Place
 from bugbot_astar.ros.goal import Errand
 from bugbot_astar.ros.map_node import HOSTED
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.topics import LATCHED, SENSOR, subscribe
+from bugbot_astar.ros.runtime.process import ros_process
+from bugbot_astar.ros.runtime.topics import LATCHED, SENSOR, subscribe
 from bugbot_astar.status import Reason
 from bugbot_astar.views.trip_pictures import save_trip
 

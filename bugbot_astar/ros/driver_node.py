@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -17,18 +17,18 @@ from std_msgs.msg import Float32MultiArray
 
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.watchdog import Watchdog
-from bugbot_astar.ros.cmd_vel import CmdVelRobot
-from bugbot_astar.ros.own_robot import OwnRobot
-from bugbot_astar.ros.parameters import Parameters, take_overrides
-from bugbot_astar.ros.process import Process, ros_process
-from bugbot_astar.ros.settings import (
+from bugbot_astar.ros.backends.cmd_vel import CmdVelRobot
+from bugbot_astar.ros.backends.own_robot import OwnRobot
+from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
+from bugbot_astar.ros.runtime.process import Process, ros_process
+from bugbot_astar.ros.runtime.settings import (
     NODE_SETTINGS,
     PARAMETER_NAMES,
     BaseTopicSettings,
     FrameSettings,
 )
-from bugbot_astar.ros.status import StatusPublisher
-from bugbot_astar.ros.topics import NEWEST, is_named, subscribe
+from bugbot_astar.ros.runtime.topics import NEWEST, is_named, subscribe
 from bugbot_astar.status import Reason, Status
 
 COMMANDS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -17,11 +17,11 @@ from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.utilities import remove_ros_args
 from std_srvs.srv import Trigger
 
-from bugbot_astar.ros.frames import Goal
-from bugbot_astar.ros.messages import to_header, to_pose
-from bugbot_astar.ros.process import Process, ros_process
-from bugbot_astar.ros.status import id_text, values_of
-from bugbot_astar.ros.topics import NEWEST, QUEUED, advertise, subscribe
+from bugbot_astar.interop.frames import Goal
+from bugbot_astar.ros.outputs.status import id_text, values_of
+from bugbot_astar.ros.runtime.messages import to_header, to_pose
+from bugbot_astar.ros.runtime.process import Process, ros_process
+from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
 
 PERIOD = 0.1
 PATIENCE = 15.0

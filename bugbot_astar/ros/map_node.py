@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -18,17 +18,17 @@ from rclpy.parameter import Parameter
 
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.ros.clock import Clock
-from bugbot_astar.ros.messages import to_header, to_occupancy_grid
-from bugbot_astar.ros.parameters import Parameters, take_overrides
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.settings import MapSettings
-from bugbot_astar.ros.status import PERIOD, StatusPublisher
-from bugbot_astar.ros.topics import LATCHED, advertise, optional
+from bugbot_astar.ros.outputs.status import PERIOD, StatusPublisher
+from bugbot_astar.ros.runtime.clock import Clock
+from bugbot_astar.ros.runtime.messages import to_header, to_occupancy_grid
+from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
+from bugbot_astar.ros.runtime.process import ros_process
+from bugbot_astar.ros.runtime.settings import MapSettings
+from bugbot_astar.ros.runtime.topics import LATCHED, advertise, optional
 from bugbot_astar.status import Reason, Status
 
 if TYPE_CHECKING:
-    from bugbot_astar.ros.stack import Stack
+    from bugbot_astar.ros.runtime.stack import Stack
 
 HOSTED = "--with-map-node"
 

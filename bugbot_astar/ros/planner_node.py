@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import bugbot_astar.ros.required  # noqa: F401
+import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
@@ -18,19 +18,19 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.ros import nav2_clients
-from bugbot_astar.ros.displays import Displays
-from bugbot_astar.ros.frames import Goal, Place
-from bugbot_astar.ros.localizer import Localizer
+from bugbot_astar.interop.frames import Goal, Place
 from bugbot_astar.ros.map_node import host_map_node
-from bugbot_astar.ros.messages import nanoseconds, to_header, to_path
-from bugbot_astar.ros.orders import Order
-from bugbot_astar.ros.parameters import take_overrides
-from bugbot_astar.ros.preview import Preview
-from bugbot_astar.ros.process import ros_process
-from bugbot_astar.ros.stack import Stack
-from bugbot_astar.ros.status import StatusPublisher
-from bugbot_astar.ros.topics import LATCHED, NEWEST, advertise, subscribe
+from bugbot_astar.ros.nav2 import clients as nav2_clients
+from bugbot_astar.ros.outputs.displays import Displays
+from bugbot_astar.ros.outputs.localizer import Localizer
+from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.messages import nanoseconds, to_header, to_path
+from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.parameters import take_overrides
+from bugbot_astar.ros.runtime.preview import Preview
+from bugbot_astar.ros.runtime.process import ros_process
+from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise, subscribe
 from bugbot_astar.settings import Footprint
 from bugbot_astar.status import Reason, Status
 

@@ -7,8 +7,8 @@ import math
 
 import cython
 
-import bugbot_astar.search.native as c
-import bugbot_astar.search.sight_kernel as sights
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.sight_kernel as sights
 
 SOLID_FROM = cython.declare(c.Int, 50)
 INFINITY = cython.declare(c.Float, math.inf)

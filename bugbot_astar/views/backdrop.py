@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.maps.grid import FREE, OCCUPIED, GridMap
-from bugbot_astar.planning.comparison import Comparison
+from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.views import canvas
 
 _KEEP_OUT = "#dd9a96"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from bugbot_astar.planning.comparison import Comparison
-from bugbot_astar.planning.trial import Trial
+from bugbot_astar.teaching.comparison import Comparison
+from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views.words import count
 
 

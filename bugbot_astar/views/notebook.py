@@ -10,8 +10,8 @@ from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.world import World
 from bugbot_astar.pictured import Pictured
 from bugbot_astar.planning.audit import Audit
-from bugbot_astar.planning.comparison import Comparison
 from bugbot_astar.planning.result import Plan
+from bugbot_astar.teaching.comparison import Comparison
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

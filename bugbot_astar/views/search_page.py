@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.planning.comparison import Comparison
-from bugbot_astar.planning.trial import KEPT_PUSHES, Trial
 from bugbot_astar.search.record import SearchRecord
+from bugbot_astar.teaching.comparison import Comparison
+from bugbot_astar.teaching.trial import KEPT_PUSHES, Trial
 from bugbot_astar.views import canvas, captions
 from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along

@@ -19,8 +19,8 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
-from bugbot_astar.planning.comparison import Comparison
-from bugbot_astar.planning.trial import Trial
+from bugbot_astar.teaching.comparison import Comparison
+from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views import canvas, captions
 from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along

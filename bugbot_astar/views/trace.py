@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from bugbot_astar.planning.lesson import LessonRecord
-from bugbot_astar.planning.trial import Trial
 from bugbot_astar.search.record import SearchRecord
+from bugbot_astar.teaching.lesson import LessonRecord
+from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views.captions import Unit
 
 MOST_STEPS = 100_000

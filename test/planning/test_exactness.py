@@ -14,8 +14,8 @@ from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reaso
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.costmap import Costmap, CostRules
 from bugbot_astar.planning.settings import HEURISTICS
-from bugbot_astar.search.flood_kernel import UNIT, Flood
-from bugbot_astar.search.layout import STRAIGHT
+from bugbot_astar.search.grid.layout import STRAIGHT
+from bugbot_astar.search.tables.flood_kernel import UNIT, Flood
 
 
 def check_plan(planner, oracle, start, goal, optimum):

@@ -9,7 +9,7 @@ import pytest
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
 from bugbot_astar.planning import costmap
-from bugbot_astar.search import tables
+from bugbot_astar.search.tables import tables
 
 START, GOAL = (0.325, 0.325), (1.725, 1.725)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from bugbot_astar.autopilot.settings import AutopilotSettings
-from bugbot_astar.ros.launch_parameters import check, from_arguments, from_file
-from bugbot_astar.ros.settings import DECLARED, NODE_SETTINGS, build, topic_names
+from bugbot_astar.ros.launching.parameters import check, from_arguments, from_file
+from bugbot_astar.ros.runtime.settings import DECLARED, NODE_SETTINGS, build, topic_names
 
 CONFIG = Path(__file__).parents[2] / "config"
 

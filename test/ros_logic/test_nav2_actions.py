@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bugbot_astar import Autopilot, PlanningError, Reason, load_map
-from bugbot_astar.ros.nav2_actions import ACTIONS, error_code, patrol
-from bugbot_astar.ros.orders import Order
+from bugbot_astar.ros.nav2.actions import ACTIONS, error_code, patrol
+from bugbot_astar.ros.runtime.orders import Order
 
 
 def stamped(x, y):

@@ -4,8 +4,8 @@ import pytest
 
 from bugbot_astar import Autopilot, load_map
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.ros.frames import Frames, Link
-from bugbot_astar.ros.pose_feed import PoseFeed
+from bugbot_astar.interop.frames import Frames, Link
+from bugbot_astar.ros.inputs.pose_feed import PoseFeed
 
 
 class Feed(PoseFeed):

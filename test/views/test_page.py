@@ -7,7 +7,7 @@ from browser import PROGRAM, Browser
 
 from bugbot_astar import compare, draw, find_path
 from bugbot_astar.cli.main import main
-from bugbot_astar.planning import trial as trial_module
+from bugbot_astar.teaching import trial as trial_module
 from bugbot_astar.views import search_page
 
 ROWS = "[...byId('open').rows].map((row) => [...row.cells].map((cell) => cell.textContent))"

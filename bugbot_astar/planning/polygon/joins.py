@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.polygon.room import Room
-from bugbot_astar.search.layout import BLOCKED, DIRECTIONS
-from bugbot_astar.search.manoeuvres import STOP_COST, TURN_COST, slip_factor
+from bugbot_astar.search.grid.layout import BLOCKED, DIRECTIONS
+from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
 
 DISTANCES = (0.3, 0.6, 1.0, 1.5, 2.5, 4.0, 7.0)
 """In the body's outer radii. The less that it can turn, the further it must go to meet a centre."""

@@ -20,9 +20,9 @@ from bugbot_astar.planning.polygon.steering import NoWayError, Steering
 from bugbot_astar.planning.polygon.way_out import WayOut, ways_out
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.manoeuvres import TURN_COST
-from bugbot_astar.search.sight_kernel import Sight
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.sight_kernel import Sight
+from bugbot_astar.search.lattice.manoeuvres import TURN_COST
 from bugbot_astar.status import Reason
 
 Position = Sequence[float]

@@ -13,12 +13,12 @@ from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.costmap import Costmap
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.graph_kernel import Graph
-from bugbot_astar.search.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.manoeuvres import CHORD_ERROR
-from bugbot_astar.search.motions import motions_of
-from bugbot_astar.search.sight_kernel import Sight
-from bugbot_astar.search.sweep_kernel import Sweep
+from bugbot_astar.search.grid.graph_kernel import Graph
+from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.sight_kernel import Sight
+from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR
+from bugbot_astar.search.lattice.motions import motions_of
+from bugbot_astar.search.lattice.sweep_kernel import Sweep
 
 LARGEST_RADIUS = 200
 TOUCHING = 2 * CHORD_ERROR

@@ -20,8 +20,8 @@ from bugbot_astar.planning.polygon.straightening_kernel import Straightener
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search import heuristics
-from bugbot_astar.search.estimate_kernel import Estimate
-from bugbot_astar.search.lattice_kernel import Lattice
+from bugbot_astar.search.grid.estimate_kernel import Estimate
+from bugbot_astar.search.lattice.lattice_kernel import Lattice
 from bugbot_astar.status import Reason
 
 Course = NDArray[np.float64]

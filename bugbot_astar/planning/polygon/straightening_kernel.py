@@ -11,10 +11,10 @@ from typing import Any
 import cython
 import numpy as np
 
-import bugbot_astar.search.native as c
-import bugbot_astar.search.sight_kernel as sights
-import bugbot_astar.search.sweep_kernel as sweeps
-from bugbot_astar.search import manoeuvres
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.sight_kernel as sights
+import bugbot_astar.search.lattice.sweep_kernel as sweeps
+from bugbot_astar.search.lattice import manoeuvres
 
 INFINITY = cython.declare(c.Float, math.inf)
 NAN = cython.declare(c.Float, math.nan)

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.polygon.room import Room
-from bugbot_astar.search.layout import BLOCKED
-from bugbot_astar.search.manoeuvres import CHORD_ERROR, STOP_COST, TURN_COST, slip_factor
-from bugbot_astar.search.sweep_kernel import Sweep
+from bugbot_astar.search.grid.layout import BLOCKED
+from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR, STOP_COST, TURN_COST, slip_factor
+from bugbot_astar.search.lattice.sweep_kernel import Sweep
 
 SPARE = 0.25
 """A way out goes on until it has this much more than the padding, so that it can then turn."""

@@ -1,0 +1,1 @@
+"""ROS's conventions and Nav2's files, in code that needs no ROS."""

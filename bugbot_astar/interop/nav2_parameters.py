@@ -1,0 +1,305 @@
+"""The facts about a robot in a Nav2 parameter file, as our settings. It needs no ROS.
+
+Nav2's tuning stays behind: its critics, inflation and filter gains mean nothing here.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from typing import Any, TypeVar
+
+from bugbot_astar.maps.zones import KEEP_OUT, SPEED_PERCENT
+from bugbot_astar.ros.runtime.settings import from_ros
+
+T = TypeVar("T")
+Sections = Iterable[tuple[str, Mapping[Any, Any]]]
+
+COSTMAPS = "local_costmap", "global_costmap"
+NODES = *COSTMAPS, "controller_server", "planner_server", "bt_navigator", "velocity_smoother"
+"""A file with a section for any of these is Nav2's."""
+RENAMED = {
+    "frame_id": ("global_costmap.global_frame", "bt_navigator.global_frame"),
+    "odom_frame": ("amcl.odom_frame_id", "behavior_server.local_frame"),
+    "base_frame": tuple(f"{node}.robot_base_frame" for node in (*COSTMAPS, "bt_navigator")),
+    "odom_topic": ("controller_server.odom_topic", "bt_navigator.odom_topic"),
+    "cmd_vel_topic": ("collision_monitor.cmd_vel_out_topic",),
+}
+"""The first that the file has counts."""
+# The limits of MPPI, DWB, Regulated Pure Pursuit (old names and new), and Graceful.
+SPEEDS = "vx_max max_vel_x max_speed_xy desired_linear_vel max_linear_vel v_linear_max"
+SIDEWAYS_SPEEDS = "vy_max max_vel_y"
+TURN_RATES = "wz_max max_vel_theta max_angular_vel v_angular_max"
+ACCELERATIONS = "ax_max ax_min acc_lim_x decel_lim_x max_linear_accel max_linear_decel"
+TURN_ACCELERATIONS = "az_max acc_lim_theta decel_lim_theta max_angular_accel max_angular_decel"
+X, Y, YAW = 0, 1, -1
+"""Places in the velocity smoother's lists, which have three axes or six."""
+MASKS = {(KEEP_OUT, 0, 1): "keepout_mask", (SPEED_PERCENT, 100, -1): "speed_mask"}
+"""By a filter's type, base and multiplier."""
+
+
+def is_nav2(sections: Sections) -> bool:
+    return any(path.rpartition("/")[2] in NODES for path, _ in sections)
+
+
+class Nav2File:
+    """`sections` pairs each node's path with its parameters. A bad value raises a ValueError.
+
+    A key here is a node's name and a parameter's, such as local_costmap.robot_radius.
+    """
+
+    def __init__(self, sections: Sections, namespace: str = "") -> None:
+        self.settings: dict[str, Any] = {}
+        """Never `robot`: a file that was written for another program moves nothing."""
+        self.sources: dict[str, list[str]] = {}
+        """The keys that each setting came from."""
+        self.warnings: list[str] = []
+        self._namespace = f"/{namespace}/".replace("//", "/")
+        self._values = dict(_keys(sections, self._namespace))
+        self._controller = self._plugin("controller_server", "controller", "FollowPath")
+        self._take_body()
+        self._take_motion_model()
+        self._take_limits()
+        self._take_goals()
+        self._take_names()
+        self._take_sensors()
+        self._take_zones()
+        self._take_start()
+
+    def report(self) -> str:
+        """What was taken, and what was of no use, for the user to read."""
+        lines = ["From Nav2's parameters, unless you set them yourself:"]
+        lines += [
+            f"  {name}: {value}  (from {', '.join(self.sources[name])})"
+            for name, value in self.settings.items()
+        ]
+        used = {key for keys in self.sources.values() for key in keys}
+        left: dict[str, dict[str, None]] = defaultdict(dict)
+        for key in self._values:
+            node, name, *inner = key.split(".")
+            if key not in used:
+                is_partly_used = inner and any(each.startswith(f"{node}.{name}.") for each in used)
+                left[node][f"the rest of {name}" if is_partly_used else name] = None
+        read = [node for node in left if any(key.startswith(f"{node}.") for key in used)]
+        lines += ["Not used:", *(f"  {node}: {', '.join(left[node])}" for node in read)]
+        if unread := [node for node in left if node not in read]:
+            lines.append(f"  all of {', '.join(unread)}")
+        return "\n".join([*lines, *self.warnings])
+
+    def _take_body(self) -> None:
+        """Where the costmaps differ, the local one has the true shape, and the larger is safer."""
+        for key in (f"{costmap}.footprint" for costmap in COSTMAPS):
+            if "".join(str(self._values.get(key) or "").split()) not in ("", "[]"):
+                self._take("footprint", str(self._values[key]), key)
+        for name in ["robot_radius"] * ("footprint" not in self.settings) + ["footprint_padding"]:
+            if sizes := self._numbers(f"{costmap}.{name}" for costmap in COSTMAPS):
+                self._take(name, max(sizes.values()), *sizes)
+
+    def _take_motion_model(self) -> None:
+        """A base goes sideways only if both the controller and the smoother let it."""
+        key = f"{self._controller}.motion_model"
+        model = self._get(key, "")
+        model = self._get(f"{self._controller}.{model}.plugin", model).lower()
+        if "ackermann" in model:
+            self.warnings.append(f"{key} is for a car-like robot, which cannot be driven here.")
+            return
+        sideways = self._limits("" if model else "max_vel_y", Y, "max_velocity")
+        is_holonomic = "omni" in model or f"{self._controller}.max_vel_y" in sideways
+        keys = [*[key] * bool(model), *sideways] or [f"{self._controller}.plugin"]
+        if keys[0] in self._values:
+            is_omni = is_holonomic and all(sideways.values())
+            self._take("motion_model", "omni" if is_omni else "diff", *keys)
+
+    def _take_limits(self) -> None:
+        """The robot has been held to the lowest of its limits, wherever that is written."""
+        speeds = self._limits(SPEEDS, X, "max_velocity")
+        if self.settings.get("motion_model") == "omni":
+            sideways = self._limits(SIDEWAYS_SPEEDS, Y, "max_velocity")
+            speeds |= {key: min(speed, speeds.get(key, speed)) for key, speed in sideways.items()}
+        turn_rates = self._limits(TURN_RATES, YAW, "max_velocity")
+        times = []
+        for name, tops, names, axis in (
+            ("max_linear_vel", speeds, ACCELERATIONS, X),
+            ("max_angular_vel", turn_rates, TURN_ACCELERATIONS, YAW),
+        ):
+            if tops:
+                top, key = min((top, key) for key, top in tops.items())
+                self._take(name, top, key)
+                rates = self._limits(names, axis, "max_accel", "max_decel")
+                times += [(top / rate, key) for key, rate in rates.items() if rate]
+        if times:
+            seconds, key = max(times)
+            self._take("acceleration_time", math.ceil(seconds * 1000) / 1000, key)
+
+    def _take_goals(self) -> None:
+        checker = self._plugin("controller_server", "goal_checker", "goal_checker")
+        for name in ("xy_goal_tolerance", "yaw_goal_tolerance"):
+            self._take_first(name, f"{checker}.{name}")
+        planner = self._plugin("planner_server", "planner", "GridBased")
+        self._take_first("allow_unknown", f"{planner}.allow_unknown")
+
+    def _take_names(self) -> None:
+        for name, keys in RENAMED.items():
+            for key in keys:
+                if text := self._get(key, ""):
+                    is_topic = name.endswith("topic")
+                    self._take(name, self._topic(text) if is_topic else text.lstrip("/"), key)
+        key = "local_costmap.global_frame"  # some keep the local costmap in the map's frame
+        if self._get(key, "").lstrip("/") not in ("", self.settings.get("frame_id", "map")):
+            self._take("odom_frame", self._get(key, "").lstrip("/"), key)
+        senders = "collision_monitor", "velocity_smoother", "controller_server"
+        name = "enable_stamped_cmd_vel"
+        self._take_first(name, *(f"{node}.{name}" for node in senders))
+
+    def _take_sensors(self) -> None:
+        sources = [
+            f"{owner}.{source}"
+            for owner in (*self._layers("plugins"), "collision_monitor")
+            for source in self._names(f"{owner}.observation_sources")
+            if self._is_enabled(f"{owner}.{source}")
+            and self._get(f"{owner}.{source}.type", "scan") in ("scan", "pointcloud")
+        ]
+        self._take_topics("scan_topic", [f"{source}.topic" for source in sources])
+        self._take_topics("scan_topic", ["amcl.scan_topic"])
+        clouds = [each for each in sources if self._get(f"{each}.data_type", "") == "PointCloud2"]
+        for name in ("min_obstacle_height", "max_obstacle_height"):
+            heights = self._numbers(f"{cloud}.{name}" for cloud in clouds)
+            # Nav2's default of 0 would make obstacles of the floor.
+            if heights := {key: height for key, height in heights.items() if height > 0}:
+                choose = min if name.startswith("min") else max
+                self._take(name, choose(heights.values()), *heights)
+
+    def _take_zones(self) -> None:
+        keys = [f"{layer}.filter_info_topic" for layer in self._layers("plugins", "filters")]
+        self._take_topics("filter_info_topic", keys)
+        for topic in self.settings.get("filter_info_topic", "").split():
+            if not self._take_mask(topic):
+                self.warnings.append(
+                    f"The zones of {topic!r} hold only while Nav2's servers publish them. "
+                    "Without those, give keepout_mask:=FILE or speed_mask:=FILE."
+                )
+
+    def _take_mask(self, topic: str) -> bool:
+        """Nav2's launch files often name the mask, and leave a placeholder in this file."""
+        for info in self._nodes_with("filter_info_topic", topic):
+            meaning = (("type", 0), ("base", 0), ("multiplier", 1))
+            kind, base, multiplier = (self._values.get(f"{info}.{k}", v) for k, v in meaning)
+            name = next((v for k, v in MASKS.items() if k == (kind, base, multiplier)), None)
+            mask_topic = self._topic(self._get(f"{info}.mask_topic", "filter_mask"))
+            for server in self._nodes_with("topic_name", mask_topic):
+                file = self._get(key := f"{server}.yaml_filename", "")
+                if name and name not in self.settings and os.path.isfile(file):
+                    self._take(name, file, key)
+                    return True
+        return False
+
+    def _take_start(self) -> None:
+        if self._values.get("amcl.set_initial_pose") is True:
+            keys = [f"amcl.initial_pose.{axis}" for axis in ("x", "y", "yaw")]
+            given = self._numbers(keys)
+            x, y, yaw = (given.get(key, 0.0) for key in keys)
+            self._take("start", f"{x} {y} {math.degrees(yaw):g}", "amcl.set_initial_pose", *given)
+
+    def _take(self, name: str, value: Any, *keys: str) -> None:
+        """The first value for a setting stands."""
+        if name not in self.settings:
+            try:
+                from_ros(name, value)
+            except ValueError as error:
+                raise ValueError(f"{error} It comes from {', '.join(keys)}.") from error
+            self.settings[name], self.sources[name] = value, list(keys)
+
+    def _take_first(self, name: str, *keys: str) -> None:
+        for key in keys:
+            if key in self._values:
+                self._take(name, self._values[key], key)
+
+    def _take_topics(self, name: str, keys: Iterable[str]) -> None:
+        topics: dict[str, str] = {}
+        for key in keys:
+            if text := self._get(key, ""):
+                topics.setdefault(self._topic(text), key)
+        if topics:
+            self._take(name, " ".join(topics), *topics.values())
+
+    def _get(self, key: str, default: T) -> T:
+        value = self._values.get(key, default)
+        if not isinstance(value, type(default)):
+            raise ValueError(f"{key} cannot be {value!r}.")
+        return value
+
+    def _numbers(self, keys: Iterable[str]) -> dict[str, float]:
+        return {key: _number(key, self._values[key]) for key in keys if key in self._values}
+
+    def _limits(self, names: str, axis: int, *lists: str) -> dict[str, float]:
+        """The sizes of the controller's `names`, and of one axis in the smoother's `lists`."""
+        owners = self._controller, f"{self._controller}.primary_controller"
+        limits = self._numbers(f"{owner}.{name}" for owner in owners for name in names.split())
+        for key in (f"velocity_smoother.{name}" for name in lists):
+            if key in self._values:
+                axes: list[Any] = self._get(key, [])
+                if len(axes) not in (3, 6):
+                    raise ValueError(f"{key} must be [x, y, yaw], not {axes!r}.")
+                limits[key] = _number(key, axes[axis])
+        return {key: abs(limit) for key, limit in limits.items()}
+
+    def _names(self, key: str) -> list[str]:
+        names = self._values.get(key) or []
+        return [str(name) for name in names] if isinstance(names, list) else str(names).split()
+
+    def _plugin(self, node: str, kind: str, default: str) -> str:
+        names = self._names(f"{node}.{kind}_plugins") or self._names(f"{node}.{kind}_plugin")
+        return f"{node}.{names[0] if names else default}"
+
+    def _layers(self, *lists: str) -> list[str]:
+        defaults = {"plugins": ["obstacle_layer"], "filters": []}
+        layers = (
+            f"{costmap}.{layer}"
+            for costmap in COSTMAPS
+            for name in lists
+            for layer in self._names(f"{costmap}.{name}") or defaults[name]
+        )
+        return list(filter(self._is_enabled, layers))
+
+    def _is_enabled(self, owner: str) -> bool:
+        """Nav2's own file has a placeholder here, which its launch makes true by default."""
+        return self._values.get(f"{owner}.enabled") is not False
+
+    def _nodes_with(self, name: str, topic: str) -> list[str]:
+        return [
+            key.partition(".")[0]
+            for key, value in self._values.items()
+            if key.partition(".")[2] == name and self._topic(str(value)) == topic
+        ]
+
+    def _topic(self, text: str) -> str:
+        """Relative to the robot's namespace where it can be, so that no topic is listed twice."""
+        return text.replace("<robot_namespace>/", "").removeprefix(self._namespace)
+
+
+def _number(key: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
+        raise ValueError(f"{key} must be a number, not {value!r}.")
+    return float(value)
+
+
+def _keys(sections: Sections, namespace: str) -> Iterator[tuple[str, Any]]:
+    """What is for this robot. Nav2's launch files put a bare node's name into the namespace."""
+    for path, section in sections:
+        node = path.rpartition("/")[2]
+        name = f"{node}/{node}" if node in COSTMAPS else node
+        pattern = path.replace("**/", "*")
+        is_mine = path in (f"/{name}", f"/{node}") or fnmatchcase(namespace + name, pattern)
+        if is_mine and "*" not in node:
+            yield from _flattened(section, node)
+
+
+def _flattened(tree: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}.{name}")
+        else:
+            yield f"{prefix}.{name}", value

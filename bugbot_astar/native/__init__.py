@@ -1,0 +1,1 @@
+"""The C types and functions that the compiled kernels share."""

@@ -1,2 +1,0 @@
-# What the name in native.py means to the C compiler.
-ctypedef const float[:, :] Cloud

@@ -1,0 +1,1 @@
+"""The robots that the driver can drive."""

@@ -1,0 +1,83 @@
+"""Any base that takes `cmd_vel`, as a back end for the driver."""
+
+from __future__ import annotations
+
+import math
+import time
+
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.node import Node
+
+from bugbot_astar.robots.command import STOP, MotorCommand
+from bugbot_astar.robots.protocol import to_twist
+from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.ros.runtime.settings import BaseTopicSettings
+from bugbot_astar.ros.runtime.topics import QUEUED, advertise
+
+TYPES = {"geometry_msgs/msg/TwistStamped": TwistStamped, "geometry_msgs/msg/Twist": Twist}
+"""In order of preference, should both be subscribed to."""
+ONLOOKERS = ("_ros2cli", "rosbag2_", "rqt_")
+"""How the names of nodes begin that listen without being a base."""
+REPEATED_STOPS = 5
+"""A best-effort subscriber may lose one. After these the topic is left to teleop."""
+SURVEY_PERIOD = 0.2
+
+
+class CmdVelRobot:
+    """Each axis is a share of its speed limit. The base publishes its own odometry."""
+
+    def __init__(
+        self, node: Node, settings: DriverSettings, topics: BaseTopicSettings, frame: str
+    ) -> None:
+        self.has_base = False
+        self._node, self._settings, self._topics, self._frame = node, settings, topics, frame
+        kind = TwistStamped if topics.enable_stamped_cmd_vel else Twist
+        self._publisher = advertise(node, kind, topics.cmd_vel_topic, QUEUED)
+        # Also at the start: a base may still be rolling on the last command of a killed driver.
+        self._stops_due = REPEATED_STOPS
+        self._survey_time = -math.inf
+
+    def drive(self, command: MotorCommand) -> None:
+        self._stops_due = 0
+        self._publish(command)
+
+    def stop(self) -> None:
+        self._stops_due = REPEATED_STOPS
+        self._publish(STOP)
+
+    def read(self, now: float) -> None:
+        """There is nothing to read, but it is the driver's regular call."""
+        if time.monotonic() - self._survey_time >= SURVEY_PERIOD:
+            self._survey_time = time.monotonic()
+            self._find_base()
+        if self.has_base and self._stops_due:
+            self._stops_due -= 1
+            self._publish(STOP)
+
+    def close(self) -> None:
+        for _ in range(self._stops_due):
+            self._publish(STOP)
+
+    def _publish(self, command: MotorCommand) -> None:
+        twist = Twist()
+        twist.linear.x, twist.linear.y, twist.angular.z = to_twist(command, self._settings)
+        if self._publisher.msg_type is TwistStamped:
+            twist = TwistStamped(twist=twist)
+            twist.header.stamp = self._node.get_clock().now().to_msg()
+            twist.header.frame_id = self._frame
+        self._publisher.publish(twist)
+
+    def _find_base(self) -> None:
+        node, topics = self._node, self._topics
+        everyone = node.get_subscriptions_info_by_topic(self._publisher.topic_name)
+        bases = [each for each in everyone if not each.node_name.startswith(ONLOOKERS)]
+        names = {each.topic_type for each in bases or everyone}
+        kinds = [kind for name, kind in TYPES.items() if name in names]
+        is_free = topics.enable_stamped_cmd_vel is None
+        if is_free and kinds and kinds[0] is not self._publisher.msg_type:
+            self._publish(STOP)
+            node.destroy_publisher(self._publisher)
+            self._publisher = advertise(node, kinds[0], topics.cmd_vel_topic, QUEUED)
+            self._stops_due = REPEATED_STOPS
+        is_matched = self._publisher.msg_type in kinds and self._publisher.get_subscription_count()
+        self.has_base = bool(bases and is_matched)

@@ -1,0 +1,1 @@
+"""What the launch files need: the nodes' parameters, and RViz's view."""

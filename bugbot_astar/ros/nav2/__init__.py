@@ -1,0 +1,1 @@
+"""The actions and services that Nav2's clients ask for by name."""

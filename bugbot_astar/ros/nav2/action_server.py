@@ -1,0 +1,160 @@
+"""Serves one row of the table of Nav2's actions. Importing this needs nav2_msgs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import nav2_msgs.action
+import nav2_msgs.msg
+import rclpy.action
+from geometry_msgs.msg import PoseStamped
+from rclpy.action.server import ServerGoalHandle
+
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.ros.nav2.actions import Action, error_code, patrol, poses_of
+from bugbot_astar.ros.runtime.messages import nanoseconds, to_duration, to_header, to_path, to_pose
+from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.status import Reason
+
+RESULT_TIMEOUT = 60
+"""Seconds for which a finished goal is kept for its client."""
+FEEDBACK_PERIOD = 0.1
+NAVIGATION_RESULTS = nav2_msgs.action.ComputePathToPose.Result, nav2_msgs.action.FollowPath.Result
+"""Nav2's navigators pass on the codes of these."""
+
+
+class ActionServer:
+    """A goal that moves the robot is an order like any other: the newest wins, however it came."""
+
+    def __init__(self, stack: Stack, name: str, action: Action, drives: bool) -> None:
+        self._stack, self._name, self._action, self._drives = stack, name, action, drives
+        self._type = getattr(nav2_msgs.action, action.type)
+        self._orders: dict[bytes, Order] = {}
+        self._feedback_time = -math.inf
+        self._server = rclpy.action.ActionServer(
+            stack.node,
+            self._type,
+            name,
+            self._execute,
+            cancel_callback=self._on_cancel,
+            result_timeout=RESULT_TIMEOUT,
+        )
+
+    async def _execute(self, handle: ServerGoalHandle) -> Any:
+        stack, action, key = self._stack, self._action, bytes(handle.goal_id.uuid)
+        if handle.is_cancel_requested:
+            handle.canceled()
+            return self._type.Result()
+        begin = partial(action.begin, stack, handle.request)
+        if not action.moves:
+            order = stack.aside(begin)
+        elif self._drives:
+            order = stack.submit(begin, is_goal=action.plans)
+        else:
+            order = stack.aside(_refuse_without_robot)
+        self._orders[key] = order
+        await stack.outcome(order, partial(self._watch, handle, order))
+        del self._orders[key]
+        return self._conclude(handle, order)
+
+    def _on_cancel(self, handle: ServerGoalHandle) -> Any:
+        if order := self._orders.get(bytes(handle.goal_id.uuid)):
+            order.cancel("Cancelled by the action's client.")
+            self._stack.process.hurry()
+        return rclpy.action.CancelResponse.ACCEPT
+
+    def _watch(self, handle: ServerGoalHandle, order: Order, now: float) -> None:
+        goal, task = handle.request, order.task
+        if hasattr(goal, "time_allowance"):
+            allowance = nanoseconds(goal.time_allowance) / 1e9
+            if 0 < allowance < now - order.began:
+                order.cancel(f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT)
+        is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not order.status.active
+        if isinstance(task, Task) and is_due:
+            self._feedback_time = now
+            feedback, values = self._type.Feedback(), self._progress(goal, task, now - order.began)
+            _fill(getattr(feedback, "tracking_feedback", feedback), values)
+            handle.publish_feedback(feedback)
+
+    def _progress(self, goal: Any, task: Task, seconds: float) -> dict[str, Any]:
+        stack = self._stack
+        here = PoseStamped(header=to_header(stack.clock.ros_time(), stack.frames.map))
+        here.pose = to_pose(*stack.pilot.pose or (0.0, 0.0, 0.0))
+        values = {
+            **dict.fromkeys(("current_pose", "robot_pose"), here),
+            **dict.fromkeys(("distance_remaining", "distance_to_goal"), float(task.remaining)),
+            **dict.fromkeys(
+                ("distance_traveled", "angular_distance_traveled"), float(task.travelled)
+            ),
+            "remaining_path_length": float(task.remaining),
+            "navigation_time": to_duration(seconds),
+            "estimated_time_remaining": to_duration(task.time_remaining),
+            "number_of_recoveries": min(task.replans, 2**15 - 1),
+            "position_tracking_error": float(task.deviation),
+            "speed": math.hypot(*stack.pilot.velocity[:2]),
+        }
+        if count := len(poses_of(getattr(goal, "poses", ()))):
+            values["number_of_poses_remaining"] = max(count - task.goal_index, 0)
+            values["current_waypoint"] = (getattr(goal, "goal_index", 0) + task.goal_index) % count
+        return values
+
+    def _conclude(self, handle: ServerGoalHandle, order: Order) -> Any:
+        stack, task, result = self._stack, order.task, self._type.Result()
+        now = stack.clock.now()
+        status = stack.explain(order.status, now)
+        durations = "planning_time", "smoothing_duration", "total_elapsed_time"
+        values: dict[str, Any] = dict.fromkeys(durations, to_duration(now - order.began))
+        if isinstance(task, Task) and hasattr(result, "missed_waypoints"):
+            values["missed_waypoints"] = _missed(handle.request, task)
+        if status.reason in (Reason.ARRIVED, Reason.OK):
+            handle.succeed()
+            values["was_completed"] = True
+            if task and hasattr(result, "path"):
+                header = to_header(stack.clock.stamp(), stack.frames.map)
+                values["path"] = to_path(task.path, task.goal_yaw, header)
+            elif values.get("missed_waypoints") or (task and task.plan and task.plan.goal_offset):
+                values["error_msg"] = status.message
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+            is_navigator = self._action.plans and not hasattr(result, "missed_waypoints")
+            results = NAVIGATION_RESULTS if is_navigator else [result]
+            values["error_code"] = error_code(status.reason, results)
+            values["error_msg"] = f"{status.reason}: {status.message}"
+            if order is not stack.order and status.reason != Reason.CANCELLED:
+                stack.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
+        return _fill(result, values)
+
+
+def _missed(goal: Any, task: Task) -> list[Any]:
+    """Humble lists indices, Jazzy has MissedWaypoint, and later distros have WaypointStatus."""
+    kind = getattr(nav2_msgs.msg, "WaypointStatus", getattr(nav2_msgs.msg, "MissedWaypoint", None))
+    indices, missed = patrol(goal), []
+    for number, status in task.missed:
+        index = indices[number]
+        values = {
+            **dict.fromkeys(("index", "waypoint_index"), index),
+            **dict.fromkeys(("goal", "waypoint_pose"), goal.poses[index]),
+            "waypoint_status": getattr(kind, "FAILED", None),
+            "error_code": error_code(status.reason, NAVIGATION_RESULTS),
+            "error_msg": f"{status.reason}: {status.message}",
+        }
+        missed.append(_fill(kind(), values) if kind else index)
+    return missed
+
+
+def _fill(message: Any, values: Mapping[str, Any]) -> Any:
+    for name in values.keys() & message.get_fields_and_field_types():
+        setattr(message, name, values[name])
+    return message
+
+
+def _refuse_without_robot() -> Task:
+    message = "There is no robot to drive: launch with robot:=simulated, library or cmd_vel."
+    raise PlanningError(Reason.NO_BASE, message)

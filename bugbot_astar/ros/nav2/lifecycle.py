@@ -1,0 +1,84 @@
+"""Nav2's lifecycle, as its clients and its RViz panel see it. Paused means stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from bugbot_astar.ros.runtime.settings import Nav2Settings
+from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.topics import optional
+
+STATE_IDS = {"unconfigured": 1, "inactive": 2, "active": 3, "finalized": 4}
+STARTUP, PAUSE, RESUME, RESET, SHUTDOWN, CONFIGURE, CLEANUP = range(7)
+STATE_AFTER = {
+    STARTUP: "active",
+    PAUSE: "inactive",
+    RESUME: "active",
+    RESET: "unconfigured",
+    SHUTDOWN: "finalized",
+    CONFIGURE: "inactive",
+    CLEANUP: "unconfigured",
+}
+SERVERS = ("bt_navigator", "planner_server", "controller_server")
+REFUSAL = "Navigation is {}; resume or start it with Nav2's RViz panel, or with lifecycleStartup()."
+
+
+class Lifecycle:
+    """A pause keeps the task for the resume. Any other way out of `active` ends it."""
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._obey(STARTUP if stack.parameters.get(Nav2Settings).autostart else RESET)
+        _serve(stack.node, "lifecycle_manager_navigation", SERVERS, lambda: self._state, self._obey)
+
+    def _obey(self, command: int) -> None:
+        stack, self._state = self._stack, STATE_AFTER[command]
+        stack.refusal = "" if self._state == "active" else REFUSAL.format(self._state)
+        if command == PAUSE:
+            stack.pilot.pause()
+        else:
+            if stack.refusal:
+                stack.cancel(stack.refusal)
+            stack.pilot.resume()
+        stack.process.hurry()
+
+
+def serve_always_active(node: Node, manager: str, server: str) -> list[Any]:
+    """The services of a part that need never stop, since it moves nothing."""
+    return _serve(node, manager, [server], lambda: "active", lambda command: None)
+
+
+def _serve(
+    node: Node,
+    manager: str,
+    servers: Sequence[str],
+    state: Callable[[], str],
+    obey: Callable[[int], None],
+) -> list[Any]:
+    def is_active(_: Any, reply: Any) -> Any:
+        reply.success = state() == "active"
+        return reply
+
+    def manage(request: Any, reply: Any) -> Any:
+        if request.command in STATE_AFTER:
+            obey(request.command)
+            reply.success = True
+        return reply
+
+    def get_state(_: Any, reply: Any) -> Any:
+        reply.current_state.id, reply.current_state.label = STATE_IDS[state()], state()
+        return reply
+
+    services = [
+        (Trigger, f"{manager}/is_active", is_active),
+        (optional("nav2_msgs.srv", "ManageLifecycleNodes"), f"{manager}/manage_nodes", manage),
+        *(
+            (optional("lifecycle_msgs.srv", "GetState"), f"{s}/get_state", get_state)
+            for s in servers
+        ),
+    ]
+    return [node.create_service(kind, name, answer) for kind, name, answer in services if kind]

@@ -1,0 +1,1 @@
+"""The topics that report on the Autopilot."""

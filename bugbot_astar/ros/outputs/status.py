@@ -1,0 +1,82 @@
+"""Statuses as DiagnosticStatus messages: on their own topic, on /diagnostics and in the log."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Mapping
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from bugbot_astar.ros.runtime.clock import Clock
+from bugbot_astar.ros.runtime.messages import to_header
+from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED, advertise
+from bugbot_astar.status import Reason, Status
+
+PERIOD = 0.5
+ALL_WELL = (Reason.OK, Reason.IDLE, Reason.DRIVING, Reason.ARRIVED)
+
+
+def id_text(nanoseconds: int) -> str:
+    """An id as its stamp, sec.nanosec; empty for none."""
+    return f"{nanoseconds // 10**9}.{nanoseconds % 10**9:09d}" if nanoseconds else ""
+
+
+def values_of(message: DiagnosticStatus) -> dict[str, str]:
+    return {each.key: each.value for each in message.values}
+
+
+class StatusPublisher:
+    """Give it the status at every tick: it sends each new reason, and otherwise at 2 Hz."""
+
+    def __init__(self, node: Node, clock: Clock, topic: str | None) -> None:
+        self._log, self._clock = node.get_logger(), clock
+        self._name = node.get_fully_qualified_name()
+        self._publisher = topic and advertise(node, DiagnosticStatus, topic, LATCHED)
+        self._diagnostics = advertise(node, DiagnosticArray, "/diagnostics", QUEUED)
+        self._sent: object = None
+        self._logged: object = None
+        self._sent_time = self._sent_real_time = -math.inf
+
+    def publish(
+        self,
+        now: float,
+        status: Status,
+        goal_id: int = 0,
+        figures: Callable[[], Mapping[str, object]] = dict,
+    ) -> None:
+        # Listeners count silence in simulated time, which may run fast or not at all.
+        waited = max(now - self._sent_time, time.monotonic() - self._sent_real_time)
+        gist = status.reason, status.active, goal_id
+        if gist == self._sent and waited < 0.95 * PERIOD:
+            return
+        self._sent, self._sent_time, self._sent_real_time = gist, now, time.monotonic()
+        values = {"goal_id": id_text(goal_id), "active": str(status.active).lower(), **figures()}
+        message = DiagnosticStatus(
+            level=_level(status, goal_id),
+            name=str(status.reason),
+            message=status.message,
+            hardware_id=self._name,
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        if self._publisher:
+            self._publisher.publish(message)
+        # Diagnostic tools keep one row for each name, so there it must be the node's.
+        message.name, message.message = self._name, f"{status.reason}: {status.message}"
+        header = to_header(self._clock.ros_time(), "")
+        self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
+        if (status, goal_id) != self._logged:
+            self._logged = status, goal_id
+            if status.reason in (*ALL_WELL, Reason.CANCELLED):
+                self._log.info(message.message)
+            else:
+                self._log.warning(message.message)
+
+
+def _level(status: Status, goal_id: int) -> object:
+    if status.reason in ALL_WELL:
+        return DiagnosticStatus.OK
+    has_failed = status.reason == Reason.FAULT or (goal_id and not status.active)
+    is_error = has_failed and status.reason != Reason.CANCELLED
+    return DiagnosticStatus.ERROR if is_error else DiagnosticStatus.WARN

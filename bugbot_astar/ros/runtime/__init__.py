@@ -1,0 +1,1 @@
+"""What every program is built on: its threads, clock, parameters and topics."""

@@ -1,0 +1,154 @@
+"""A program's nodes and its two threads: a steady loop, and one that answers requests."""
+
+from __future__ import annotations
+
+import gc
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from bugbot_astar.robots.protocol import RobotError
+from bugbot_astar.ros.runtime.clock import Clock, poll_clock
+
+FAREWELL_TIME = 0.2
+"""Seconds for the last messages to leave."""
+PAUSED_PERIOD = 0.2
+"""Seconds between ticks while simulated time stands still."""
+LOOKS_PER_PERIOD = 4
+"""At a simulation's clock, which may then run this many times as fast as real time."""
+LEAST_REST = 0.001
+"""Seconds. A loop that overruns must still give the requests, such as a cancel, their turn."""
+SWITCH_INTERVAL = 0.0005
+"""Seconds for which a worker may keep Python's interpreter from the loop."""
+
+
+class Process:
+    """The loop's ticks and the nodes' callbacks take turns, so none of them needs a lock.
+
+    Signals only set `interrupted`, so that a stop can still be sent.
+    """
+
+    def __init__(self, name: str, ros_args: list[str] | None) -> None:
+        self.interrupted = False
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup
+                signal.signal(number, lambda *_: setattr(self, "interrupted", True))
+        rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
+        self._executor = SingleThreadedExecutor()
+        self.node = self.add_node(name)
+        self.clock = Clock(self.node)
+        self._turn, self._hurry = threading.Lock(), threading.Event()
+        self._server = threading.Thread(target=self._serve, daemon=True)
+        self._is_open = True
+        self._error: BaseException | None = None
+
+    def add_node(self, name: str) -> Node:
+        node = Node(name, automatically_declare_parameters_from_overrides=True)
+        poll_clock(node)
+        self._executor.add_node(node)
+        return node
+
+    def hurry(self) -> None:
+        """Ask, from any thread, for an extra tick at once."""
+        self._hurry.set()
+
+    def call_soon(self, callback: Callable[[], object]) -> None:
+        """Call back between the executor's waits, where it is safe to destroy what it waits on."""
+        self._executor.create_task(callback)
+
+    def promise(self) -> tuple[Future, Callable[[], None]]:
+        """A future for a callback to await, and the function with which a tick resumes it."""
+        future = Future(executor=self._executor)
+
+        def resume() -> None:
+            future.set_result(True)
+            self._executor.wake()
+
+        return future, resume
+
+    def run(
+        self,
+        period: float,
+        tick: Callable[[float], object],
+        until: Callable[[], object] | None = None,
+        last_word: Callable[[], object] = lambda: None,
+        steady: bool = False,
+    ) -> None:
+        """Call `tick(now)` every `period` seconds of the clock, or of real time if `steady`.
+
+        It ends at a signal, unless `until` says when, and then calls `last_word` in any case.
+        """
+        is_simulated = self.clock.is_simulated and not steady
+        due = ticked_at = -math.inf
+        if self._server.ident is None:
+            sys.setswitchinterval(SWITCH_INTERVAL)
+            gc.freeze()  # or each full collection would go through every module again
+            self._server.start()
+        try:
+            while not (until() if until else self.interrupted):
+                is_hurried = self._hurry.is_set()
+                self._hurry.clear()
+                with self._turn:
+                    if self._error:
+                        raise self._error
+                    now, real = self.clock.now(), time.monotonic()
+                    paced = now if is_simulated else real
+                    if is_hurried or paced >= due or real - ticked_at >= PAUSED_PERIOD:
+                        ticked_at = real
+                        tick(now)
+                if paced >= due:
+                    due = due + period if paced < due + period / 2 else paced + period
+                rest = period / LOOKS_PER_PERIOD if is_simulated else due - time.monotonic()
+                self._hurry.wait(max(rest, LEAST_REST))
+        finally:
+            with self._turn:
+                last_word()
+
+    def close(self) -> None:
+        if self._server.is_alive():
+            time.sleep(FAREWELL_TIME)
+            self._is_open = False
+            self.call_soon(lambda: None)
+            self._server.join()
+        for node in self._executor.get_nodes():  # or the others would go on counting its topics
+            node.destroy_node()
+
+    def _serve(self) -> None:
+        try:
+            while self._is_open:
+                handler, _, _ = self._executor.wait_for_ready_callbacks()
+                with self._turn:
+                    handler()
+                handler.result()
+        except BaseException as error:  # for the loop to raise, so that it stops the robot
+            self._error = error
+            self.hurry()
+
+
+@contextmanager
+def ros_process(name: str, ros_args: list[str] | None = None) -> Iterator[Process]:
+    """A process with a node called `name`. Bad input ends it with a sentence and status 2."""
+    process = None
+    try:
+        try:
+            process = Process(name, ros_args)
+        except RuntimeError as error:  # rclpy's own, for arguments that it cannot read
+            raise ValueError(str(error)) from error
+        yield process
+    except (ValueError, RobotError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        if process:
+            process.close()
+        rclpy.try_shutdown()

@@ -1,0 +1,1 @@
+"""A* and its variants on an occupancy grid, compiled."""

@@ -1,0 +1,98 @@
+"""Any-angle search: a lazy Theta*, which checks lines only for the cells that it expands."""
+
+import math
+
+import cython
+import numpy as np
+
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.astar_kernel as astar
+import bugbot_astar.search.grid.graph_kernel as graphs
+import bugbot_astar.search.grid.sight_kernel as sights
+from bugbot_astar.search.grid import layout
+
+STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
+# Costs are rounded, so a leg that merely continues another may seem this much dearer, in cells.
+ROUNDING = cython.declare(c.Float, 1e-5)
+
+
+@cython.final
+@cython.cclass
+class AnyAngleSearch(astar.Search):
+    """A search in which a cell's parent, its `corner`, may be any cell in clear sight."""
+
+    sight: sights.Sight
+    corners: c.Ints
+
+    def __init__(self, graph: graphs.Graph, sight: sights.Sight) -> None:
+        astar.Search.__init__(self, graph)
+        self.sight = sight
+        self.corners = np.empty(len(graph.levels), np.intc)
+
+    def configure(self, estimate: object, weight: float, bound: float) -> None:
+        """As for any search, but no cell is expanded twice."""
+        astar.Search.configure(self, estimate, weight, bound)
+        self.reopen = False
+
+    def route(self, reverse: c.Bool) -> c.Route:
+        """The (row, column) of each corner from the start to the goal, and their cost in cells."""
+        cell: c.Int = self.reached
+        corners = [cell]
+        while self.corners[cell] != cell:
+            cell = self.corners[cell]
+            corners.append(cell)
+        cells = (
+            np.column_stack(
+                np.divmod(corners if reverse else corners[::-1], self.graph.stride)
+            ).astype(np.intc)
+            - 1
+        )
+        centres = cells[:, ::-1] + 0.5
+        legs = np.hstack([centres[: len(cells) - 1], centres[1:]]).tolist()
+        return cells, math.fsum([self.sight.weigh(*leg) for leg in legs])
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(0)
+    def shorten(self, cell: c.Int, cost: c.Word) -> c.Word:
+        """Reach the cell from the best of its expanded neighbours and their corners."""
+        self.corners[cell] = cell
+        best: c.Word = cost
+        tried: c.Int = cell
+        direction: c.Int
+        for direction in range(8):
+            neighbour: c.Int = cell + self.graph.offsets[direction]
+            if not self.graph.moves[cell] >> direction & 1:
+                continue
+            spent: c.Word = self.cost_to(neighbour)
+            if spent >= cost:
+                continue
+            stepped: c.Word = spent + self.graph.step(cell, direction)
+            if stepped < best or (stepped == best and self.corners[cell] == cell):
+                best, self.corners[cell] = stepped, neighbour
+            corner: c.Int = self.corners[neighbour]
+            if corner == tried:
+                continue
+            tried = corner
+            budget: c.Float = (cython.cast(c.Float, best) - self.cost_to(corner)) / STRAIGHT
+            leg: c.Float = _leg_cost(self, corner, cell, budget + ROUNDING)
+            if leg <= budget + ROUNDING:
+                best = min(best, self.cost_to(corner) + cython.cast(c.Word, leg * STRAIGHT))
+                self.corners[cell] = corner
+        if self.recorder is not None:
+            self.recorder.amend(cell, self.corners[cell], best)
+        return best
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def _leg_cost(search: AnyAngleSearch, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
+    """The cost of a leg between two cells, or else something over `budget`."""
+    stride: c.Int = search.graph.stride
+    ax: c.Float = one % stride - 0.5
+    ay: c.Float = one // stride - 0.5
+    bx: c.Float = other % stride - 0.5
+    by: c.Float = other // stride - 0.5
+    length: c.Float = c.sqrt((bx - ax) * (bx - ax) + (by - ay) * (by - ay))
+    return length if length > budget else search.sight.cost(ax, ay, bx, by, budget)

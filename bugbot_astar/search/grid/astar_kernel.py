@@ -1,0 +1,233 @@
+"""`best_first`, compiled for grids. This one loop serves every heuristic, weight and algorithm.
+
+It takes cells in the exact order of their keys, so that it can be followed by hand. `quick_kernel`
+gives that up for speed, and shares all the rest.
+"""
+
+import math
+from typing import Any
+
+import cython
+import numpy as np
+
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.estimate_kernel as estimates
+import bugbot_astar.search.grid.graph_kernel as graphs
+import bugbot_astar.search.grid.queue_kernel as queues
+from bugbot_astar.search.grid import layout
+
+HIGHEST_BASE = cython.declare(c.Word, 1 << 57)
+NOT_REACHED = cython.declare(c.Word, 1 << 62)
+STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
+BUCKET_WIDTH = layout.STRAIGHT / 128
+HEAVIEST = 1e12
+"""A greater weight would order the queue no differently, and might overflow its keys."""
+ACROSS = cython.declare(c.Ints, np.array([step[0] for step in layout.DIRECTIONS], np.intc))
+UP = cython.declare(c.Ints, np.array([step[1] for step in layout.DIRECTIONS], np.intc))
+
+
+@cython.cclass
+class Search:
+    """A reusable search of one graph: `configure`, `begin`, `advance` until done, then `route`.
+
+    Afterwards `reached` is the goal that was found, or -1, and the first `expanded` entries of
+    `order` are the expanded cells. A `recorder`, if there is one, notes every step.
+    """
+
+    def __init__(self, graph: graphs.Graph, keep_order: bool = True) -> None:
+        self.graph = graph
+        self.queue = queues.Queue()
+        self.states: c.Words = np.zeros(len(graph.levels), np.uint64)
+        self.order: c.Ints = np.empty(len(graph.levels) if keep_order else 0, np.intc)
+        self.trail: c.IntPairs = np.empty((1024, 2), np.intc)
+        self.trail_cost = 0.0
+        self.recorder: Any = None
+        self.base = self.dearest = self.expanded = self.reexpanded = self.pushes = 0
+        self.configure(estimates.Estimate(graph.stride, "zero"), 1.0, 1.0)
+
+    def configure(self, estimate: Any, weight: float, bound: float) -> None:
+        """Order the queue by g + `weight`·h. An infinite weight is greedy search, and a weight of
+        0 is breadth-first search.
+
+        An expanded cell whose cost improves waits with the key `bound`·g + `weight`·h. That is
+        as late as the bound allows, so a weighted search seldom expands a cell twice.
+        """
+        self.estimate = estimate
+        self.reopen, self.breadth_first = 0 < weight < math.inf, weight == 0
+        g_share, self.h_share = (1.0, min(weight, HEAVIEST)) if weight < math.inf else (0.0, 1.0)
+        self.g_shares = [g_share, min(bound if bound < math.inf else max(weight, 1.0), HEAVIEST)]
+        self.queue.width = BUCKET_WIDTH * max(self.h_share, 1.0)
+
+    def begin(self, starts: c.Indices, goals: c.Indices) -> None:
+        """Start afresh between unblocked cells."""
+        self.queue.clear()
+        self.estimate.aim(goals)
+        self.restart()
+        start: c.Int
+        for start in starts:
+            if not self.queue.room():
+                self.queue.grow()
+            _push(self, start, start, c.QUEUED, 0.0)
+
+    def advance(self, steps: c.Int) -> bool:
+        """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
+        while self.queue.room() < 256:
+            self.queue.grow()
+        over: c.Bool = False
+        with cython.nogil:
+            while not over and steps > 0 and self.queue.room() >= 8:
+                over = _expand_next(self)
+                steps -= 1
+        return over
+
+    def route(self, reverse: c.Bool) -> c.Route:
+        """The (row, column) of each cell from the start to the goal, and their cost in cells."""
+        count: c.Int = _trace(self)
+        while count > self.trail.shape[0]:
+            self.trail = np.empty((2 * count, 2), np.intc)
+            count = _trace(self)
+        route = np.empty((count, 2), np.intc)
+        cells: c.IntPairs = route
+        step: c.Int
+        for step in range(count):
+            source: c.Int = step if reverse else count - 1 - step
+            cells[step, 0], cells[step, 1] = self.trail[source, 0], self.trail[source, 1]
+        return route, self.trail_cost
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def restart(self) -> c.Int:
+        """Raise `base` above every earlier state, so that nothing need be cleared."""
+        self.base += self.dearest + 1
+        cell: c.Int
+        if self.base > HIGHEST_BASE:
+            for cell in range(self.states.shape[0]):
+                self.states[cell] = 0
+            self.base = 1
+        self.dearest = self.expanded = self.reexpanded = self.pushes = 0
+        self.reached = -1
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(0)
+    def cost_to(self, cell: c.Int) -> c.Word:
+        """An expanded cell's cost, in `layout`'s units; for any other cell, more than any cost."""
+        cost: c.Word = _cost_so_far(self, cell)
+        return cost if cost < NOT_REACHED and self.states[cell] & c.EXPANDED else NOT_REACHED
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(0)
+    def shorten(self, cell: c.Int, cost: c.Word) -> c.Word:
+        """Where an any-angle search lowers the cost of the cell that is about to be expanded."""
+        return cost
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _cost_so_far(search: Search, cell: c.Int) -> c.Word:
+    """For a cell that this search has not reached, the subtraction wraps round to a vast cost."""
+    word: c.Word = search.states[cell]
+    return (word >> c.FLAG_BITS) - search.base
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1)
+def _expand_next(search: Search) -> c.Bool:
+    """Take the first cell from the queue, and offer its neighbours a route. True if it is over."""
+    cell: c.Int = search.queue.pop_lowest()
+    if cell < 0:
+        return True
+    state: c.Word = search.states[cell]
+    if state != search.queue.stamp:
+        return False  # a cheaper route to this cell has been queued since
+    cost: c.Word = search.shorten(cell, _cost_so_far(search, cell))
+    search.states[cell] = (search.base + cost) << c.FLAG_BITS | c.EXPANDED | state & c.ARRIVAL
+    if state & c.EXPANDED:
+        search.reexpanded += 1
+    else:
+        search.order[search.expanded] = cell
+        search.expanded += 1
+    if search.recorder is not None:
+        search.recorder.took(cell)
+    goal: c.Int
+    for goal in range(search.estimate.goal_count):
+        if cell == search.estimate.goals[goal]:
+            search.reached = cell
+            return True
+
+    direction: c.Int
+    for direction in range(8):
+        target: c.Int = cell + search.graph.offsets[direction]
+        if not search.graph.moves[cell] >> direction & 1:
+            continue
+        old_cost: c.Word = _cost_so_far(search, target)
+        if old_cost <= cost or (search.breadth_first and old_cost < NOT_REACHED):
+            continue
+        through: c.Word = cost + search.graph.step(cell, direction)
+        expanded: c.Word = search.states[target] & c.EXPANDED if old_cost < NOT_REACHED else 0
+        if through < old_cost and (search.reopen or not expanded):
+            search.dearest = max(search.dearest, through)
+            offer: c.Word = through << c.FLAG_BITS | c.QUEUED | expanded | direction
+            _push(search, target, cell, offer, search.queue.key)
+    return False
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1)
+def _push(search: Search, cell: c.Int, parent: c.Int, offer: c.Word, parent_key: c.Float) -> c.Int:
+    """Queue a cell in the state `offer`, which lacks the base."""
+    search.states[cell] = (search.base << c.FLAG_BITS) + offer
+    g: c.Float = offer >> c.FLAG_BITS
+    h: c.Float = search.estimate.at(cell)
+    # Whole units, so that keys which are equal on paper tie.
+    key: c.Float = c.floor(search.g_shares[offer & c.EXPANDED != 0] * g + search.h_share * h + 0.5)
+    search.pushes += 1
+    rank: c.Long = -search.pushes  # newest first, which follows one of many equal routes to its end
+    if search.breadth_first:
+        key, rank = parent_key + STRAIGHT * (cell != parent), search.pushes
+    if search.recorder is not None:
+        search.recorder.pushed(cell, parent, g, h, key)
+    return search.queue.push_one(cell, key, rank, search.states[cell])
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def _trace(search: Search) -> c.Int:
+    """Walk back from the goal, noting the cells in `trail` while it has room. Returns the count."""
+    cell: c.Int = search.reached
+    cost: c.Word = _cost_so_far(search, cell)
+    arrival: c.Int = search.states[cell] & c.ARRIVAL
+    row: c.Int = cell // search.graph.stride - 1
+    column: c.Int = cell % search.graph.stride - 1
+    total: c.Float = 0.0
+    count: c.Int = 0
+    while True:
+        if count < search.trail.shape[0]:
+            search.trail[count, 0], search.trail[count, 1] = row, column
+        count += 1
+        if cost == 0:
+            search.trail_cost = total
+            return count
+        later: c.Int = cell
+        cell -= search.graph.offsets[arrival]
+        row, column = row - UP[arrival], column - ACROSS[arrival]
+        if search.graph.levels[cell] | search.graph.levels[later] | search.graph.has_terrain:
+            cost -= search.graph.step(cell, arrival)
+            mean_rate: c.Float = (search.graph.rate(cell) + search.graph.rate(later)) / 2
+            total += (c.sqrt(2.0) if arrival & 1 else 1.0) * mean_rate
+        else:
+            cost -= 2 * search.graph.half_steps[arrival & 1][0]
+            total += c.sqrt(2.0) if arrival & 1 else 1.0
+        # A cell that was jumped over has no state, or a dearer one: go straight on through it.
+        if _cost_so_far(search, cell) <= cost:
+            cost, arrival = _cost_so_far(search, cell), search.states[cell] & c.ARRIVAL

@@ -1,0 +1,265 @@
+"""The search's priority queue: buckets of nearly equal keys, last in, first out.
+
+A push or a pop is a few instructions, where a heap takes a dozen unpredictable branches. The price
+is that a popped key may be up to `width` above the lowest. The buckets cover a window of keys, and
+the rare key outside it waits in an ordinary heap.
+
+`push_one` and `pop_lowest` keep the exact order instead, by passing each bucket through the heap
+as its turn comes. A search uses one pair of methods or the other.
+"""
+
+import cython
+import numpy as np
+
+import bugbot_astar.native.types as c
+
+BUCKETS = cython.declare(c.Int, 1 << 15)
+SPREAD = cython.declare(c.Float, 2)
+"""The keys of one batch lie within this many buckets."""
+END = cython.declare(c.Int, -1)
+
+
+@cython.final
+@cython.cclass
+class Queue:
+    """Cells by key. Entries are linked into buckets by index, and reused once popped."""
+
+    def __init__(self) -> None:
+        self.width = 1.0
+        self.heads: c.Ints = np.full(BUCKETS, END, np.intc)
+        self.lowest, self.highest = BUCKETS, 0
+        self.cells: c.Ints = np.empty(1024, np.intc)
+        self.links: c.Ints = np.empty(1024, np.intc)
+        self.heap: c.Ints = np.empty(1024, np.intc)
+        self.keys: c.Floats = np.empty(1024)
+        self.ranks: c.Longs = np.zeros(1024, np.int64)
+        self.stamps: c.Words = np.empty(1024, np.uint64)
+        self.in_buckets = 0
+        self.clear()
+
+    def clear(self) -> None:
+        """Forget every entry."""
+        bucket: c.Int
+        heads: c.Ints = self.heads
+        for bucket in range(self.lowest, self.highest + 1 if self.in_buckets else 0):
+            heads[bucket] = END
+        self.lowest, self.highest = BUCKETS, 0
+        self.in_buckets = self.in_heap = self.used = 0
+        self.spare = END
+        self.window_start = -1e300  # the first pop places it, so no earlier search sways the order
+
+    def grow(self) -> None:
+        """Double the room for entries."""
+        size = 2 * len(self.keys)
+        self.cells = np.resize(self.cells, size)
+        self.links = np.resize(self.links, size)
+        self.heap = np.resize(self.heap, size)
+        self.ranks = np.resize(self.ranks, size)
+        self.stamps = np.resize(self.stamps, size)
+        self.keys = np.resize(self.keys, size)  # last, since `room` goes by it
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def room(self) -> c.Int:
+        """How many more entries fit. `push` does not check."""
+        capacity: c.Int = self.keys.shape[0]
+        return capacity - self.in_buckets - self.in_heap
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def push(self, cells: c.Ints, keys: c.Floats, count: c.Int) -> c.Int:
+        """Add the first `count` of `cells`."""
+        buckets_per_key: c.Float = 1 / self.width
+        index: c.Int
+        for index in range(count):
+            entry: c.Int = _new_entry(self, cells[index], keys[index])
+            _file(self, entry, (keys[index] - self.window_start) * buckets_per_key)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def pop(self, cells: c.Ints, most: c.Int, limit: c.Float) -> c.Int:
+        """Take up to `most` cells of nearly the lowest key, and return how many.
+
+        Entries whose key is not below `limit` are dropped, so 0 means that none below it is left.
+        """
+        count: c.Int = 0
+        lowest_key: c.Float = limit
+        while count < most and self.in_buckets + self.in_heap:
+            entry: c.Int = _peek(self)
+            key: c.Float = self.keys[entry]
+            if key >= lowest_key + self.width * (SPREAD if count else 1):
+                break
+            from_bucket: c.Bool = not self.in_heap
+            _remove(self, entry)
+            if key < limit:
+                lowest_key = min(lowest_key, key)
+                cells[count] = self.cells[entry]
+                count += 1
+                if from_bucket:
+                    count = _drain(self, cells, count, most, limit)
+        return count
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def push_one(self, cell: c.Int, key: c.Float, rank: c.Long, stamp: c.Word) -> c.Int:
+        """Add a cell. Of equal keys the lowest `rank` goes first; `stamp` comes back with it."""
+        entry: c.Int = _new_entry(self, cell, key)
+        self.ranks[entry], self.stamps[entry] = rank, stamp
+        _file(self, entry, (key - self.window_start) / self.width)
+        return 0
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-2)
+    def pop_lowest(self) -> c.Int:
+        """Take the very first entry, and return its cell, or -1. It sets `key` and `stamp`."""
+        entry: c.Int
+        while self.in_buckets:
+            while self.heads[self.lowest] == END:
+                self.lowest += 1
+            if (
+                self.in_heap
+                and (self.keys[self.heap[0]] - self.window_start) / self.width < self.lowest
+            ):
+                break
+            while self.heads[self.lowest] != END:
+                entry = self.heads[self.lowest]
+                self.heads[self.lowest] = self.links[entry]
+                self.in_buckets -= 1
+                _sift_up(self, entry)
+        if not self.in_heap:
+            return -1
+        entry = self.heap[0]
+        _remove(self, entry)
+        self.key, self.stamp = self.keys[entry], self.stamps[entry]
+        cell: c.Int = self.cells[entry]
+        return cell
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _new_entry(queue: Queue, cell: c.Int, key: c.Float) -> c.Int:
+    entry: c.Int = queue.spare
+    if entry == END:
+        entry = queue.used
+        queue.used += 1
+    else:
+        queue.spare = queue.links[entry]
+    queue.cells[entry], queue.keys[entry] = cell, key
+    return entry
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _file(queue: Queue, entry: c.Int, place: c.Float) -> c.Void:
+    """Put an entry in the bucket at `place`, or in the heap if there is no such bucket."""
+    if 0 <= place < BUCKETS:
+        bucket: c.Int = cython.cast(c.Int, place)
+        queue.links[entry] = queue.heads[bucket]
+        queue.heads[bucket] = entry
+        queue.lowest = min(queue.lowest, bucket)
+        queue.highest = max(queue.highest, bucket)
+        queue.in_buckets += 1
+    else:
+        _sift_up(queue, entry)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
+    wins_tie: c.Bool = (
+        queue.keys[one] == queue.keys[other] and queue.ranks[one] < queue.ranks[other]
+    )
+    return wins_tie or queue.keys[one] < queue.keys[other]
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _drain(queue: Queue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Float) -> c.Int:
+    """`pop` goes on through the bucket that it has begun, with no order to check."""
+    entry: c.Int = queue.heads[queue.lowest]
+    while entry != END and count < most:
+        cells[count] = queue.cells[entry]
+        count += queue.keys[entry] < limit
+        following: c.Int = queue.links[entry]
+        queue.links[entry], queue.spare = queue.spare, entry
+        queue.in_buckets -= 1
+        entry = following
+    queue.heads[queue.lowest] = entry
+    return count
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _peek(queue: Queue) -> c.Int:
+    """The next entry of a queue that is not empty."""
+    top: c.Int = queue.heap[0]
+    if not queue.in_buckets:
+        return top
+    while queue.heads[queue.lowest] == END:
+        queue.lowest += 1
+    entry: c.Int = queue.heads[queue.lowest]
+    return top if queue.in_heap and queue.keys[top] < queue.keys[entry] else entry
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _remove(queue: Queue, entry: c.Int) -> c.Void:
+    """Take out the entry that `_peek` gave, and keep it for reuse."""
+    if queue.in_heap and entry == queue.heap[0]:
+        _drop_top(queue)
+        if not queue.in_buckets:  # the window is free to move to where the keys are
+            queue.window_start = queue.keys[entry] - queue.width * (BUCKETS // 2)
+            queue.lowest, queue.highest = BUCKETS, 0
+    else:
+        queue.heads[queue.lowest] = queue.links[entry]
+        queue.in_buckets -= 1
+    queue.links[entry] = queue.spare
+    queue.spare = entry
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _sift_up(queue: Queue, entry: c.Int) -> c.Void:
+    hole: c.Int = queue.in_heap
+    queue.in_heap += 1
+    while hole and _precedes(queue, entry, queue.heap[(hole - 1) // 2]):
+        queue.heap[hole] = queue.heap[(hole - 1) // 2]
+        hole = (hole - 1) // 2
+    queue.heap[hole] = entry
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(check=False)
+def _drop_top(queue: Queue) -> c.Void:
+    queue.in_heap -= 1
+    last: c.Int = queue.heap[queue.in_heap]
+    hole: c.Int = 0
+    child: c.Int = 1
+    while child < queue.in_heap:
+        if _precedes(queue, queue.heap[child + 1], queue.heap[child]):
+            child += 1  # this may be `last` itself, which ends the loop just below
+        if not _precedes(queue, queue.heap[child], last):
+            break
+        queue.heap[hole] = queue.heap[child]
+        hole, child = child, 2 * child + 1
+    queue.heap[hole] = last

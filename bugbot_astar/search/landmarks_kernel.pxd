@@ -1,1 +1,0 @@
-cimport bugbot_astar.search.native as c

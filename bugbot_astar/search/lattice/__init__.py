@@ -1,0 +1,1 @@
+"""State-lattice search, for a body whose heading decides where it fits."""

@@ -1,0 +1,18 @@
+cimport cython
+cimport bugbot_astar.native.types as c
+cimport bugbot_astar.search.grid.graph_kernel as graphs
+cimport bugbot_astar.search.grid.queue_kernel as queues
+
+@cython.final
+cdef class CostToGo:
+    cdef graphs.Graph graph
+    cdef queues.Queue queue
+    cdef c.Floats costs
+    cdef c.Ints touched, batch
+    cdef c.Floats keys
+    cdef c.Int credit, touched_count, aim_row, aim_column
+    cdef c.Float frontier
+
+    cdef nogil:
+        c.Float at_least(self, c.Int cell) except? -1
+        c.Float refined(self, c.Int cell, c.Float enough) except? -1

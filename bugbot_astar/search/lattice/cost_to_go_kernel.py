@@ -1,0 +1,135 @@
+"""The lattice's best estimate: the cost from a cell to the targets, if headings did not matter.
+
+It comes from a search out from the targets, which goes only as far as it is asked to. Costs are in
+cells.
+"""
+
+import math
+
+import cython
+import numpy as np
+
+import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.graph_kernel as graphs
+import bugbot_astar.search.grid.queue_kernel as queues
+
+INFINITY = cython.declare(c.Float, math.inf)
+ROOT_2 = cython.declare(c.Float, math.sqrt(2))
+FIRST_CREDIT = cython.declare(c.Int, 4096)
+CREDIT = cython.declare(c.Int, 4)
+"""It takes so many cells at first, and so many more for each question. A search that is shut in a
+room then runs out of states long before this one has crossed the map to it."""
+
+
+@cython.final
+@cython.cclass
+class CostToGo:
+    """`costs` is 0 where nothing is known, else 1 more than the cost, and negative once final."""
+
+    def __init__(self, graph: graphs.Graph) -> None:
+        self.graph = graph
+        self.queue = queues.Queue()
+        self.queue.width = 0.25
+        self.costs: c.Floats = np.zeros(len(graph.levels))
+        self.touched: c.Ints = np.empty(1024, np.intc)
+        self.touched_count = 0
+        self.batch: c.Ints = np.empty(8, np.intc)
+        self.keys: c.Floats = np.empty(8)
+
+    def begin(self, cells: c.Ints, costs: c.Floats, aim: c.Int) -> None:
+        """Start afresh from targets that cost this much to finish at, towards the cell `aim`."""
+        index: c.Int
+        for index in range(self.touched_count):
+            self.costs[self.touched[index]] = 0
+        self.touched_count, self.credit = 0, FIRST_CREDIT
+        self.queue.clear()
+        self.queue.window_start = self.frontier = 0.0
+        self.aim_row, self.aim_column = aim // self.graph.stride, aim % self.graph.stride
+        for index in range(cells.shape[0]):
+            _make_room(self)
+            self.queue.push(self.batch, self.keys, _offer(self, 0, cells[index], costs[index] + 1))
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def at_least(self, cell: c.Int) -> c.Float:
+        """The cost if it is known, and else the least that it can be."""
+        if self.costs[cell] < 0:
+            return max(-self.costs[cell] - 1.0, 0.0)
+        return max(self.frontier - _to_aim(self, cell), 0.0)
+
+    @cython.cfunc
+    @cython.nogil
+    @cython.exceptval(-1)
+    def refined(self, cell: c.Int, enough: c.Float) -> c.Float:
+        """Search on, while the credit lasts, until the cost is known or is `enough` at least."""
+        enough += _to_aim(self, cell)
+        self.credit += CREDIT
+        while self.credit and self.costs[cell] >= 0 and self.frontier < enough:
+            if not self.queue.pop(self.batch, 1, INFINITY):
+                self.frontier = INFINITY
+            elif self.costs[self.batch[0]] > 0:
+                self.credit -= 1
+                _expand(self, self.batch[0])
+        return self.at_least(cell)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _to_aim(field: CostToGo, cell: c.Int) -> c.Float:
+    across: c.Float = c.fabs(cell % field.graph.stride - field.aim_column)
+    up: c.Float = c.fabs(cell // field.graph.stride - field.aim_row)
+    return ROOT_2 * c.fmin(across, up) + c.fabs(across - up)
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def _expand(field: CostToGo, cell: c.Int) -> c.Int:
+    _make_room(field)
+    spent: c.Float = field.costs[cell]
+    field.costs[cell] *= -1
+    field.frontier = max(field.frontier, spent - 1 + _to_aim(field, cell))
+    here: c.Float = field.graph.rate(cell)
+    moves: c.Int = field.graph.moves[cell]
+    count: c.Int = 0
+    direction: c.Int
+    for direction in range(8):
+        other: c.Int = cell + field.graph.offsets[direction]
+        if moves >> direction & 1 and field.costs[other] >= 0:
+            rate: c.Float = (here + field.graph.rate(other)) / 2
+            count = _offer(field, count, other, spent + rate * (ROOT_2 if direction & 1 else 1.0))
+    return field.queue.push(field.batch, field.keys, count)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _offer(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
+    """Add a cell to the batch of `count` if this is its cheapest way. Returns the new count."""
+    if field.costs[cell] == 0:
+        field.touched[field.touched_count] = cell
+        field.touched_count += 1
+    elif field.costs[cell] <= cost + 1e-9:
+        return count
+    field.costs[cell] = cost
+    field.batch[count], field.keys[count] = cell, cost + _to_aim(field, cell)
+    return count + 1
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1)
+def _make_room(field: CostToGo) -> c.Int:
+    """For one more batch."""
+    if field.queue.room() < 8:
+        with cython.gil:
+            field.queue.grow()
+    if field.touched_count + 8 > field.touched.shape[0]:
+        with cython.gil:
+            field.touched = np.resize(field.touched, 2 * field.touched.shape[0])
+    return 0

@@ -1,2 +1,0 @@
-cimport bugbot_astar.search.graph_kernel as graphs
-cimport bugbot_astar.search.native as c

@@ -1,0 +1,1 @@
+"""Tables that are computed once for a map and speed up every search on it."""

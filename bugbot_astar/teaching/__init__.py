@@ -1,0 +1,1 @@
+"""The lesson's search, and races between searches."""
