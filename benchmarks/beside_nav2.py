@@ -25,7 +25,7 @@ from bugbot_astar.maps.world import World
 from bugbot_astar.ros.runtime.process import ros_process
 
 NEAR_ENOUGH = 0.5
-"""Metres, in truth: the goal's tolerance, and as much again for the localiser."""
+"""Metres, in truth: the goal's tolerance, and as much again for the localizer."""
 FORGETTING_TIME = 12.0
 """Seconds for the stack before to leave the graph, so that no goal is sent to it."""
 

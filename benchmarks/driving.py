@@ -2,8 +2,8 @@
 
     python benchmarks/driving.py [SUITE ...] [--runs N] [--seed FIRST] [--map MAP] [--picture FILE]
 
-true-pose  BugBots with true odometry and no localiser, across the arena or --map
-default    the same with the default settings: drifting odometry, and the localiser
+true-pose  BugBots with true odometry and no localizer, across the arena or --map
+default    the same with the default settings: drifting odometry, and the localizer
 sticky     the same with motors that stick below 35 % power
 arenas     default BugBots, each in a random arena with unmapped boxes
 settings   both robots with random legal settings and bodies, each in such an arena
@@ -48,7 +48,7 @@ FIGURES = (
     "replans",
     "processor, ms a step",
 )
-# What a localiser may add to the tolerances before an arrival counts as false.
+# What a localizer may add to the tolerances before an arrival counts as false.
 BUGBOT_ALLOWANCE, BASE_ALLOWANCE, YAW_ALLOWANCE = 0.01, 0.05, 0.06
 BLOCKED = (Reason.GOAL_OCCUPIED, Reason.NO_VALID_PATH, Reason.BLOCKED)
 HALL = Path(__file__).parents[1] / "examples" / "hall.yaml"

@@ -1,4 +1,4 @@
-"""Time the localiser, and carry simulated robots about to see whether they find themselves.
+"""Time the localizer, and carry simulated robots about to see whether they find themselves.
 
     python benchmarks/localization.py [--carried RUNS] [MAP ...]
 
@@ -25,7 +25,7 @@ from scipy import ndimage
 from bugbot_astar import GridMap, load_map
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS, Drift
+from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS, OdometryModel
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.simulation import Simulation
@@ -71,7 +71,7 @@ def milliseconds(job: Callable[[], object]) -> float:
     return 1000 * (time.process_time() - began)
 
 
-def times(grid: GridMap, sensor: RangeSensor, drift: Drift, pose: Pose) -> list[str]:
+def times(grid: GridMap, sensor: RangeSensor, drift: OdometryModel, pose: Pose) -> list[str]:
     """A scan while the robot drives in a small circle, a new map, and a search of all of it."""
     scene, chance = Scene(grid), np.random.default_rng(0)
     localization = Localization(LocalizationSettings(), InlineExecutor(), drift)

@@ -29,7 +29,7 @@ SECTIONS = {
     "Planning": [PlannerSettings],
     "Driving": [DriveSettings],
     "Sensing": [PerceptionSettings],
-    "Localising and waiting": [AutopilotSettings],
+    "Localizing and waiting": [AutopilotSettings],
     "The driver and the simulator": [DriverSettings],
     "Only under ROS": [MapSettings, FrameSettings, BaseTopicSettings, Nav2Settings],
 }

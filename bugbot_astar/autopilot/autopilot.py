@@ -21,7 +21,7 @@ from bugbot_astar.control.limits import Limits
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats, checked_path
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
-from bugbot_astar.geometry.scan import Scan, Sweep
+from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
@@ -205,7 +205,7 @@ class Autopilot:
             self._parts.perception.observe(now, sweep, sensor, correction, sees_floor)
 
     def on_correction(self, now: float, map_from_odom: Sequence[float] | None) -> None:
-        """Take the odometry's frame on the map from an outside localiser; None if it is stale."""
+        """Take the odometry's frame on the map from an outside localizer; None if it is stale."""
         is_stale = map_from_odom is None
         self.localization.on_correction(None if is_stale else _pose(map_from_odom, "correction"))
 
@@ -330,14 +330,14 @@ class Autopilot:
 
     def _place(
         self, now: float, scan: Scan, stamp: float | None, mount: Pose, sensor: str
-    ) -> Sweep | None:
+    ) -> DeskewedScan | None:
         odometry = self.localization.odometry
         if odometry.pose is None or not self.settings.use_scan:
             return None
         sweep = odometry.place(scan, now if stamp is None else stamp, mount)
         return self._parts.perception.without_own_parts(sweep, sensor)
 
-    def _localize(self, sweep: Sweep, sensor: str) -> None:
+    def _localize(self, sweep: DeskewedScan, sensor: str) -> None:
         """Match a sweep to the map, and notice if that shows the robot to have been carried."""
         before = self._last_correction = self.localization.correction or self._last_correction
         self.localization.on_sweep(sweep, sensor)

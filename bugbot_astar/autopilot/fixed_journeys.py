@@ -6,8 +6,8 @@ import numpy as np
 
 from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.route import Turn
-from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.status import Reason
 
@@ -15,7 +15,7 @@ from bugbot_astar.status import Reason
 class Following(Journey):
     """Along the task's path, from wherever on it the robot is."""
 
-    def _steer(self, now: float, situation: Situation) -> None:
+    def _steer(self, now: float, situation: ControllerInput) -> None:
         if self.route is None:
             self.route = self._route_along(self.task.path)
             self.route.join(*situation.placement.inverse().compose(situation.pose)[:2])
@@ -37,7 +37,7 @@ class Spin(Journey):
         super().__init__(parts, task)
         self._angle = angle
 
-    def _steer(self, now: float, situation: Situation) -> None:
+    def _steer(self, now: float, situation: ControllerInput) -> None:
         if self.route is None:
             x, y, yaw = situation.pose
             self.task.goal_yaw = wrap_angle(yaw + self._angle)
@@ -57,7 +57,7 @@ class Straight(Journey):
         super().__init__(parts, task)
         self._distance, self.top_speed = distance, speed
 
-    def _steer(self, now: float, situation: Situation) -> None:
+    def _steer(self, now: float, situation: ControllerInput) -> None:
         if self.route is None:
             ends = situation.pose.transform(np.array([(0.0, 0.0), (self._distance, 0.0)]))
             self.route = self._route_along(ends, np.full(2, situation.pose.yaw))

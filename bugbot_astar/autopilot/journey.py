@@ -16,10 +16,10 @@ from bugbot_astar.autopilot.planning import Planning
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.controller import Controller
+from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.progress import Progress
 from bugbot_astar.control.route import Route, Turn
-from bugbot_astar.control.situation import Hindrance, Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
 from bugbot_astar.localization.localization import Localization
@@ -42,10 +42,10 @@ SURE = 0.45
 MOST_APPROACHES = 8
 
 OBSTRUCTIONS = {
-    Hindrance.SENSED: "Something that is not on the map is in the way.",
-    Hindrance.MAPPED: "A mapped obstacle is in the way.",
-    Hindrance.MOVER: "Something that moves is in the way.",
-    Hindrance.UNSEEN_GROUND: "The way lies over ground that is neither seen nor mapped.",
+    BlockReason.SENSED: "Something that is not on the map is in the way.",
+    BlockReason.MAPPED: "A mapped obstacle is in the way.",
+    BlockReason.MOVER: "Something that moves is in the way.",
+    BlockReason.UNSEEN_GROUND: "The way lies over ground that is neither seen nor mapped.",
 }
 
 
@@ -135,7 +135,7 @@ class Journey(ABC):
         self.controller.settings = self._parts.settings
 
     @abstractmethod
-    def _steer(self, now: float, situation: Situation) -> None:
+    def _steer(self, now: float, situation: ControllerInput) -> None:
         """Set or replace `route`, or end the task."""
 
     def _arrive(self, message: str) -> None:
@@ -148,8 +148,8 @@ class Journey(ABC):
 
     def _obstruction(self) -> Status:
         """What a blocked robot is waiting for."""
-        assert self.controller.hindrance
-        return Status(Reason.BLOCKED, OBSTRUCTIONS[self.controller.hindrance], active=True)
+        assert self.controller.block_reason
+        return Status(Reason.BLOCKED, OBSTRUCTIONS[self.controller.block_reason], active=True)
 
     def _approach_again(self, here: Pose, end: Points) -> None:
         """The robot has come to rest too far from the `end` of its route."""
@@ -173,7 +173,9 @@ class Journey(ABC):
 
     @property
     def _is_blocked(self) -> bool:
-        return self.controller.hindrance is not None and self._progress.held.seconds > BLOCKED_TIME
+        return (
+            self.controller.block_reason is not None and self._progress.held.seconds > BLOCKED_TIME
+        )
 
     def _missing_input(self, now: float) -> Status | None:
         """What it lacks. An active status may be waited for; any other ends the task."""
@@ -214,7 +216,7 @@ class Journey(ABC):
         self.task.status = status
         return STILL
 
-    def _situation(self, now: float) -> Situation:
+    def _situation(self, now: float) -> ControllerInput:
         parts = self._parts
         pose, correction = parts.localization.odometry.pose, parts.localization.correction
         assert pose
@@ -228,7 +230,7 @@ class Journey(ABC):
 
         surroundings = parts.perception.around(now, pose, correction, self.controller.reach(limits))
         predicted, velocity = parts.drive.predict(pose), parts.drive.velocity
-        return Situation(
+        return ControllerInput(
             pose,
             predicted,
             velocity,
@@ -239,7 +241,7 @@ class Journey(ABC):
             parts.drive.must_travel,
         )
 
-    def _record(self, route: Route, situation: Situation, seconds: float) -> None:
+    def _record(self, route: Route, situation: ControllerInput, seconds: float) -> None:
         """Update the task's figures and status, and end it if the robot is getting nowhere."""
         task, settings, pose = self.task, self._parts.settings, situation.pose
         speed = min(situation.limits.speed, self.controller.speed_limit)
@@ -248,7 +250,7 @@ class Journey(ABC):
         task.travelled += self._travel(self._last_pose or pose, pose)
         progress = self._progress
         progress.update(pose, seconds, speed, situation.limits.turn_rate)
-        self._unhindered = 0.0 if self.controller.hindrance else self._unhindered + seconds
+        self._unhindered = 0.0 if self.controller.block_reason else self._unhindered + seconds
         unexplained = min(progress.stalled.seconds, self._unhindered)
 
         task.status = Status(Reason.DRIVING, "Following the path.", active=True)
@@ -270,7 +272,7 @@ class Journey(ABC):
     def _travel(self, before: Pose, after: Pose) -> float:
         return math.dist(before[:2], after[:2])
 
-    def _settle(self, route: Route, situation: Situation, seconds: float) -> None:
+    def _settle(self, route: Route, situation: ControllerInput, seconds: float) -> None:
         """Claim arrival only where the robot has come to rest."""
         settings, pose = self._parts.settings, situation.pose
         forward, left, turn = (self._last_pose or pose).motion_to(pose)
@@ -317,7 +319,7 @@ class Journey(ABC):
         tolerance = self._parts.settings.xy_goal_tolerance
         return self.is_on_map and self._parts.localization.doubt > SURE * tolerance
 
-    def _can_look_round(self, route: Route, situation: Situation) -> bool:
+    def _can_look_round(self, route: Route, situation: ControllerInput) -> bool:
         """A robot with a narrow sensor fixes its place best by seeing the walls on all sides."""
         settings = self._parts.settings
         return (

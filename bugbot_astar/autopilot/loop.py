@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from bugbot_astar.autopilot.autopilot import Autopilot
-from bugbot_astar.autopilot.recorder import Recorder, Witness
+from bugbot_astar.autopilot.recorder import TripRecorder, Witness
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.watchdog import Watchdog
@@ -27,7 +27,7 @@ class ControlLoop:
         self.now = 0.0
         """Seconds on the loop's clock, at the last control step."""
         self._watchdog = Watchdog(robot, pilot.settings.command_timeout)
-        self._recorder = Recorder(pilot, self._witness)
+        self._recorder = TripRecorder(pilot, self._witness)
         self._began = time.monotonic()
 
     def run(self, seconds: float = math.inf, until: Callable[[], object] = lambda: False) -> Trip:
@@ -44,7 +44,7 @@ class ControlLoop:
 
     def _drive(self, seconds: float, is_done: Callable[[], object]) -> Trip:
         if self.pilot.task is not self._recorder.task:
-            self._recorder = Recorder(self.pilot, self._witness)
+            self._recorder = TripRecorder(self.pilot, self._witness)
         end = self._clock() + seconds - 1e-9
         try:
             while self.now < end and not is_done():
@@ -69,7 +69,7 @@ class ControlLoop:
         command = pilot.step(now)
         watchdog.drive(command.drive, now)
         if pilot.task is not self._recorder.task:  # `until` gave it another.
-            self._recorder = Recorder(pilot, self._witness)
+            self._recorder = TripRecorder(pilot, self._witness)
         self._recorder.add(now, command.twist)
 
     def _clock(self) -> float:

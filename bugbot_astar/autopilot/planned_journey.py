@@ -11,8 +11,8 @@ from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.planning import NO_MAP
 from bugbot_astar.autopilot.review import Answer, Question, Way, review
 from bugbot_astar.autopilot.task import Goal, Task
+from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.retreat import retreat
-from bugbot_astar.control.situation import Hindrance, Situation
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason, Status
@@ -27,7 +27,7 @@ RETREAT_TIME = 2.0
 """Seconds after which a retreat that has not got going is given up."""
 SHORT_DETOUR = 2.0
 """Seconds. A longer one is put off for a while, in case the obstacle leaves."""
-STANDING = Hindrance.SENSED, Hindrance.MAPPED
+STANDING = BlockReason.SENSED, BlockReason.MAPPED
 GOALS_AHEAD = 8
 """A route through more goals than this is planned as the robot goes."""
 
@@ -66,7 +66,7 @@ class PlannedJourney(Journey):
             return Status(Reason.NO_MAP, "With use_scan false, the robot needs a map to go by.")
         return super()._missing_input(now)
 
-    def _steer(self, now: float, situation: Situation) -> None:
+    def _steer(self, now: float, situation: ControllerInput) -> None:
         is_held = self._is_blocked and now - self._rethought > RETREAT_TIME
         if self._is_retreating and self.route and self.route.legs and not is_held:
             return
@@ -95,7 +95,7 @@ class PlannedJourney(Journey):
         if self._parts.grid is not None:  # or a long patrol would gather every box that it ever saw
             self._parts.perception.forget_stale(self._asked)
 
-    def _ask(self, now: float, situation: Situation) -> None:
+    def _ask(self, now: float, situation: ControllerInput) -> None:
         """Start a review of the path, if one is due."""
         parts, route, settings = self._parts, self.route, self._parts.settings
         least, most = REVIEW_PERIODS
@@ -105,7 +105,7 @@ class PlannedJourney(Journey):
         if 0 <= now - self._asked < (least if is_urgent else period):
             return
         rethinks = not 0 <= now - self._rethought < RETHINK_PERIOD
-        if rethinks and self._is_blocked and self.controller.hindrance in STANDING:
+        if rethinks and self._is_blocked and self.controller.block_reason in STANDING:
             self._reconsider_obstacles(now, situation)
             if self._is_retreating:
                 self._rethought = now
@@ -125,7 +125,7 @@ class PlannedJourney(Journey):
         if rethinks:
             self._rethought = now
 
-    def _reconsider_obstacles(self, now: float, situation: Situation) -> None:
+    def _reconsider_obstacles(self, now: float, situation: ControllerInput) -> None:
         """The robot is blocked, so it may be wedged, or what the planner was told may be wrong."""
         if self._closed is None:
             self._parts.perception.trust_over_map(situation.pose)
@@ -161,14 +161,14 @@ class PlannedJourney(Journey):
                 self._needs_plan |= not self._reaches_goal
         return goals
 
-    def _take(self, answer: Answer, now: float, situation: Situation) -> None:
+    def _take(self, answer: Answer, now: float, situation: ControllerInput) -> None:
         self._closed, self._failing_since = answer.obstruction, math.inf
         if answer.way is None:
             self._unsafe_since = math.inf
         elif not self._is_worth_waiting(answer.way, now, situation):
             self._adopt(answer.way, situation)
 
-    def _is_worth_waiting(self, way: Way, now: float, situation: Situation) -> bool:
+    def _is_worth_waiting(self, way: Way, now: float, situation: ControllerInput) -> bool:
         """Wait for half of what going round would cost: never much worse than the best choice."""
         if self._needs_plan or self.route is None or self._parts.grid is None:
             return False
@@ -177,7 +177,7 @@ class PlannedJourney(Journey):
         patience = min(detour - SHORT_DETOUR, self._parts.settings.retry_timeout) / 2
         return now - self._unsafe_since < patience
 
-    def _adopt(self, way: Way, situation: Situation) -> None:
+    def _adopt(self, way: Way, situation: ControllerInput) -> None:
         task, plan = self.task, way.plan
         self._reaches_goal, self._stations = self._asks_for_goal, list(way.stations)
         goal = task.goals[task.goal_index if self._stops else -1]

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bugbot_astar.autopilot.autopilot import Autopilot
-from bugbot_astar.autopilot.trip import Moment, Surroundings, Trip
+from bugbot_astar.autopilot.trip import GroundTruth, Moment, Trip
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
 
 MOST_MOMENTS = 400
@@ -23,7 +23,7 @@ class Witness(Protocol):
     true_pose: Pose
     contacts: int
 
-    def surroundings(self) -> Surroundings: ...
+    def surroundings(self) -> GroundTruth: ...
 
 
 class _Step(NamedTuple):
@@ -33,7 +33,7 @@ class _Step(NamedTuple):
     twist: Velocity
 
 
-class Recorder:
+class TripRecorder:
     """Follows the task that `pilot` has now."""
 
     def __init__(self, pilot: Autopilot, witness: Witness | None) -> None:

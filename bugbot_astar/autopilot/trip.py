@@ -24,7 +24,7 @@ def _no_rows() -> Rows:
     return np.empty((0, 3))
 
 
-class Surroundings(NamedTuple):
+class GroundTruth(NamedTuple):
     """What is really there, which only a simulation knows. Each disc is x, y and radius."""
 
     grid: GridMap
@@ -44,7 +44,7 @@ class Moment(NamedTuple):
     """(n, 5): x, y, the speed along each, and the radius."""
     trajectory: Rows
     """(n, 3): where it meant to be in the next seconds."""
-    surroundings: Surroundings | None
+    surroundings: GroundTruth | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -42,7 +42,7 @@ SETTINGS: dict[str, type[Settings]] = {
     "the robot": DriverSettings,
     "driving": DriveSettings,
     "planning": PlannerSettings,
-    "obstacles, localising and waiting": AutopilotSettings,
+    "obstacles, localizing and waiting": AutopilotSettings,
 }
 NOT_FLAGS = {"start", "world", "scan_topic", "odom_topic"}
 

@@ -12,15 +12,15 @@ import math
 import numpy as np
 
 from bugbot_astar.control import stopping_kernel
+from bugbot_astar.control.candidates import Candidate, Swerves, cheapest_tactic
+from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.gaze import Gaze, Glance
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.motion_kernel import Motion
 from bugbot_astar.control.rollout_kernel import Rollout
 from bugbot_astar.control.route import Route, Run, Turn
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.situation import Hindrance, Situation
-from bugbot_astar.control.steering_kernel import Steering, closing_rate
-from bugbot_astar.control.tactics import Swerves, Tactic, cheapest_tactic
+from bugbot_astar.control.steering_kernel import PurePursuit, closing_rate
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -54,7 +54,7 @@ class Controller:
 
     def __init__(self, settings: DriveSettings, may_leave_path: bool) -> None:
         self.settings = settings
-        self.hindrance: Hindrance | None = None
+        self.block_reason: BlockReason | None = None
         """What held the robot back at the last step."""
         self.trajectory: Floats = np.empty((0, 3))
         """The poses that the robot expects in its next seconds."""
@@ -65,7 +65,7 @@ class Controller:
         self._held_yaw: float | None = None
         self._pivot = 0.0
         """The station at which the robot stopped to look about."""
-        self._tactic = Tactic(0.0)
+        self._tactic = Candidate(0.0)
         self._crept = 0.0
 
     def reach(self, limits: Limits) -> float:
@@ -73,13 +73,13 @@ class Controller:
         ahead = max(limits.stopping_distance, limits.speed * (MOVER_HORIZON + limits.latency))
         return ahead + self.settings.scale + 2 * limits.comfort
 
-    def step(self, route: Route, now: Situation) -> Velocity:
+    def step(self, route: Route, now: ControllerInput) -> Velocity:
         """The velocity to command."""
         if self._held_yaw is None:
             self._held_yaw = now.pose.yaw
         limits, obstacles = now.limits, now.clearance(self.settings.body)
         start = Motion(now.predicted, now.velocity, limits.acceleration, limits.turn_acceleration)
-        self.hindrance, self.trajectory = None, self.trajectory[:0]
+        self.block_reason, self.trajectory = None, self.trajectory[:0]
 
         on_route = now.placement.inverse().compose(now.predicted)
         route.advance(on_route)
@@ -96,7 +96,7 @@ class Controller:
             wanted = self._run(route, route.legs[0], now, start, obstacles)
         return self._checked(wanted, now, start, obstacles)
 
-    def _has_finished_leg(self, route: Route, now: Situation) -> bool:
+    def _has_finished_leg(self, route: Route, now: ControllerInput) -> bool:
         leg, settings, limits = route.legs[0], self.settings, now.limits
         if isinstance(leg, Turn):
             is_last = len(route.legs) == 1
@@ -112,7 +112,7 @@ class Controller:
             aim = aim / 2 + now.velocity.x**2 / (2 * limits.acceleration)
         return route.leg_end - route.progress <= aim
 
-    def _turn(self, route: Route, station: float, now: Situation, angle: float) -> Velocity:
+    def _turn(self, route: Route, station: float, now: ControllerInput, angle: float) -> Velocity:
         """On the spot. A base that can move sideways keeps to `station` meanwhile."""
         limits, pose = now.limits, now.predicted
         rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
@@ -123,7 +123,7 @@ class Controller:
         return Velocity(*rotate(speed, 0.0, math.atan2(y - pose.y, x - pose.x) - pose.yaw), rate)
 
     def _run(
-        self, route: Route, run: Run, now: Situation, start: Motion, obstacles: Clearance
+        self, route: Route, run: Run, now: ControllerInput, start: Motion, obstacles: Clearance
     ) -> Velocity:
         limits, settings, movers = now.limits, self.settings, now.surroundings.movers
         if self._gaze is None or self._gaze.route is not route:
@@ -147,14 +147,16 @@ class Controller:
 
         speed, share = math.hypot(rollout.forward, rollout.left), 1.0
         if len(movers) and (self._tactic.share < 1 or rollout.yields):
-            self.hindrance = Hindrance.MOVER
+            self.block_reason = BlockReason.MOVER
         elif rollout.obstacle >= 0:
-            self.hindrance = now.kind_of(rollout.obstacle)
+            self.block_reason = now.kind_of(rollout.obstacle)
         if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
             share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
         return Velocity(share * rollout.forward, share * rollout.left, rollout.turn)
 
-    def _steering(self, route: Route, run: Run, now: Situation, glance: Glance | None) -> Steering:
+    def _steering(
+        self, route: Route, run: Run, now: ControllerInput, glance: Glance | None
+    ) -> PurePursuit:
         """The law for what is left of a run, in the odometry's frame."""
         limits, settings = now.limits, self.settings
         length = route.leg_end - route.progress
@@ -181,10 +183,10 @@ class Controller:
             if is_narrow(now.surroundings.sweeps):
                 yaw_slack = NARROW_YAW_SLACK
         gear = -1.0 if run.is_reverse else 1.0
-        return Steering(path, span / count, length, gear, yaw_slack, last_aim, limits)
+        return PurePursuit(path, span / count, length, gear, yaw_slack, last_aim, limits)
 
     def _checked(
-        self, wanted: Velocity, now: Situation, start: Motion, obstacles: Clearance
+        self, wanted: Velocity, now: ControllerInput, start: Motion, obstacles: Clearance
     ) -> Velocity:
         """`wanted`, or as much of it as is safe."""
         limits, around = now.limits, now.surroundings
@@ -197,12 +199,12 @@ class Controller:
         speed = math.hypot(velocity.x, velocity.y)
         is_sure = speed > limits.creep or around.is_charted
         self._crept = 0.0 if is_sure else self._crept + speed * limits.period
-        if check.hindrance >= 0:
-            self.hindrance = now.kind_of(check.hindrance)
-        elif check.hindrance == stopping_kernel.MOVER:
-            self.hindrance = Hindrance.MOVER
-        elif check.hindrance == stopping_kernel.UNSEEN_GROUND and not may_creep:
-            self.hindrance = Hindrance.UNSEEN_GROUND
+        if check.block_reason >= 0:
+            self.block_reason = now.kind_of(check.block_reason)
+        elif check.block_reason == stopping_kernel.MOVER:
+            self.block_reason = BlockReason.MOVER
+        elif check.block_reason == stopping_kernel.UNSEEN_GROUND and not may_creep:
+            self.block_reason = BlockReason.UNSEEN_GROUND
         return velocity
 
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.route import Route
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -67,7 +67,7 @@ class Gaze:
         """The station that the robot last stopped to look at. It stays until that is done."""
         self._side = 0
 
-    def glance(self, now: Situation, obstacles: Clearance) -> Glance | None:
+    def glance(self, now: ControllerInput, obstacles: Clearance) -> Glance | None:
         """Where to look next, if anywhere."""
         route, ground, sweeps = self.route, now.surroundings.ground, now.surroundings.sweeps
         end = route.leg_end if route.headings is None else route.line.length

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
+from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.situation import Situation
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 
@@ -18,7 +18,7 @@ TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
 STEPS = 12
 
 
-def retreat(now: Situation, settings: DriveSettings) -> Floats | None:
+def retreat(now: ControllerInput, settings: DriveSettings) -> Floats | None:
     """Rows of (x, y, yaw) in the odometry's frame, to the roomiest place nearby, if any is better.
 
     Nothing comes nearer on the way than it may.

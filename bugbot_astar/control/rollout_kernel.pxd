@@ -7,7 +7,7 @@ cimport bugbot_astar.native.types as c
 @cython.final
 cdef class Rollout:
     cdef motions.Motion start, motion
-    cdef laws.Steering steering
+    cdef laws.PurePursuit steering
     cdef bodies.Clearance obstacles
     cdef c.Points movers
     cdef c.Floats waits

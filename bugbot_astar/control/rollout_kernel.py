@@ -47,7 +47,7 @@ class Rollout:
     def __init__(
         self,
         start: motions.Motion,
-        steering: laws.Steering,
+        steering: laws.PurePursuit,
         obstacles: bodies.Clearance,
         movers: c.Points,
         limits: c.Anything,
@@ -76,7 +76,7 @@ class Rollout:
         if a mover holds it back, and `trail` the first `steps` poses. If it meets an `obstacle`,
         that is after `free_run` metres.
         """
-        steering: laws.Steering = self.steering
+        steering: laws.PurePursuit = self.steering
         motions.assign(self.motion, self.start)
         steering.offset, steering.share, steering.station = offset, share, 0.0
         self.obstacle, self.steps = -1, 0
@@ -114,7 +114,7 @@ class Rollout:
     def _drive(self) -> c.Bool:
         """One step under the steering law. `room` is never more than the gap that is left."""
         motion: motions.Motion = self.motion
-        steering: laws.Steering = self.steering
+        steering: laws.PurePursuit = self.steering
         limit: c.Float = c.fmin(self.speed_cap, self.wary_speed)
         if self.room < self.comfort:  # The stopping check will slow it like this in a narrow place.
             limit = c.fmin(

@@ -11,7 +11,7 @@ S = TypeVar("S", bound="BaseSettings")
 
 BUGBOT_SQUARE = ((0.06, 0.06), (-0.06, 0.06), (-0.06, -0.06), (0.06, -0.06))
 BASE_DEFAULTS = {"footprint_padding": 0.05, "xy_goal_tolerance": 0.1, "drift_tolerance": 0.12}
-"""For any base but a BugBot: they are larger, and so are their localisers' errors."""
+"""For any base but a BugBot: they are larger, and so are their localizers' errors."""
 SMALLEST_SCALE = 0.02
 """Metres. Even a robot of no size cannot sense or steer more finely."""
 

@@ -3,7 +3,7 @@ cimport bugbot_astar.control.motion_kernel as motions
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Steering:
+cdef class PurePursuit:
     cdef c.Points path
     cdef c.Floats speeds
     cdef c.Float spacing, length, gear, yaw_slack, last_aim

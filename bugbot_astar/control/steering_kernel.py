@@ -21,7 +21,7 @@ MERGING_SLOPE = cython.declare(c.Float, 0.5)
 
 @cython.final
 @cython.cclass
-class Steering:
+class PurePursuit:
     """`path` has rows of (x, y, heading, speed limit), `spacing` apart from the robot onwards.
 
     The run ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a

@@ -42,20 +42,20 @@ class StoppingCheck:
         self.blind_speed = blind_speed
         # A disc that turns sweeps nothing.
         self.swing = obstacles.outer_radius if obstacles.corners.shape[0] else 0
-        self.hindrance = NOTHING
+        self.block_reason = NOTHING
 
     def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
-        """The safe command that is nearest to a wanted velocity. `hindrance` says what held it."""
+        """The safe command that is nearest to a wanted velocity. `block_reason` says why."""
         motion: motions.Motion = self.motion
         motions.assign(motion, self.start)
         motion.accelerate(forward, left, turn, self.period)
         wanted = motion.forward, motion.left, motion.turn
-        self.hindrance = NOTHING
+        self.block_reason = NOTHING
         if self._spare_room(*wanted) >= 0:
             return wanted
-        hindrance: c.Int = self.hindrance
+        block_reason: c.Int = self.block_reason
         command = self._give_way(wanted)
-        self.hindrance = hindrance
+        self.block_reason = block_reason
         return command
 
     def _give_way(self, wanted: c.Triple) -> c.Triple:
@@ -127,16 +127,16 @@ class StoppingCheck:
             limit: c.Float = margin + speed * total / FEWEST_STEPS
             room = self.obstacles.gap(motion.x, motion.y, motion.yaw, limit)
             if room - margin < c.fmin(spare, 0):
-                self.hindrance = self.obstacles.nearest
+                self.block_reason = self.obstacles.nearest
             spare = c.fmin(spare, room - margin)
             if spare >= 0 and self._meets_mover(self.latency + time):
-                self.hindrance, spare = MOVER, -1e-9
+                self.block_reason, spare = MOVER, -1e-9
             if (
                 spare >= 0
                 and must_see
                 and not self.ground.is_seen_under(self.obstacles, motion.x, motion.y, motion.yaw)
             ):
-                self.hindrance, spare = UNSEEN_GROUND, -1e-9
+                self.block_reason, spare = UNSEEN_GROUND, -1e-9
             speed = motion.speed() + self.swing * c.fabs(motion.turn)
         return spare
 

@@ -32,7 +32,7 @@ class Scan(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class DeskewedScan:
     """A scan in the odometry's frame, anticlockwise, with the robot's motion taken out."""
 
     time: float
@@ -55,7 +55,9 @@ class Sweep:
     """Of each beam from the `mount`, as it left the sensor: with the robot's motion left in."""
 
     @classmethod
-    def place(cls, scan: Scan, time: float, body: Pose, velocity: Velocity, mount: Pose) -> Sweep:
+    def place(
+        cls, scan: Scan, time: float, body: Pose, velocity: Velocity, mount: Pose
+    ) -> DeskewedScan:
         """Place `scan`, whose first beam left a sensor at `mount` on a robot at `body`.
 
         Raises a ValueError that names what is wrong with a malformed scan.

@@ -18,7 +18,7 @@ from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
 
 STALE_TIME = 3.0
-"""Seconds. A correction that is not renewed for so long has lost its localiser, for now."""
+"""Seconds. A correction that is not renewed for so long has lost its localizer, for now."""
 MAX_FRAMES = 10_000
 FOOTPRINT = "base_footprint"
 
@@ -28,7 +28,7 @@ Goal = tuple[float, ...]
 """(x, y), or (x, y, yaw)."""
 
 
-class Place(NamedTuple):
+class FramedPose(NamedTuple):
     """A position, a heading unless any will do, and their frame unless it is the map's."""
 
     x: float
@@ -37,7 +37,7 @@ class Place(NamedTuple):
     frame: str = ""
 
     @classmethod
-    def of(cls, pose: Any, header: Any) -> Place:
+    def of(cls, pose: Any, header: Any) -> FramedPose:
         """From a Pose message and its Header. A zero quaternion means any heading."""
         q, yaw = pose.orientation, None
         if not math.hypot(q.x, q.y, q.z, q.w) < 1e-9:
@@ -166,7 +166,7 @@ class Frames:
             raise ValueError(f"There is no transform from {frame!r} to {self.body!r}.")
         return matrix
 
-    def on_map(self, places: Sequence[Place], correction: Pose | None) -> list[Goal]:
+    def on_map(self, places: Sequence[FramedPose], correction: Pose | None) -> list[Goal]:
         """`places` in the map's frame. Raises a PlanningError that names both frames."""
         frames = {place.frame for place in places} - {"", self.map}
         found = {frame: self._on_map(frame, correction) for frame in frames}
@@ -220,7 +220,7 @@ def planar(matrix: Matrix) -> Pose:
     return Pose(x, y, math.atan2(sin, cos))
 
 
-def _moved(place: Place, matrix: Matrix) -> Goal:
+def _moved(place: FramedPose, matrix: Matrix) -> Goal:
     (xx, xy, _, dx), (yx, yy, _, dy) = matrix[:2].tolist()
     point = xx * place.x + xy * place.y + dx, yx * place.x + yy * place.y + dy
     if place.yaw is None:

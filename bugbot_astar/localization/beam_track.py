@@ -6,8 +6,8 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.localization.corners import Corners
-from bugbot_astar.localization.echoes import Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.echoes import BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
 from bugbot_astar.localization.matching import SURPRISE, Matcher
 from bugbot_astar.localization.rim import Rim, beyond_edge
 
@@ -20,11 +20,11 @@ AGREEMENT = 0.65
 class BeamTrack:
     """Corrects `estimate`. So few beams cannot check each other, so none may overrule it."""
 
-    def __init__(self, estimate: Estimate) -> None:
+    def __init__(self, estimate: PoseEstimate) -> None:
         self.estimate = estimate
         self.rim = Rim()
         self._has_had_rim = False
-        self._rimless: Estimate | None = None
+        self._rimless: PoseEstimate | None = None
         """What the estimate would be without the rim, for as long as that is in doubt."""
         self._corners = Corners()
         self._agreement = [0.5, 0.5]  # of late, without the rim and with it
@@ -35,7 +35,7 @@ class BeamTrack:
         if self._rimless:
             self._rimless.move_to(odometry)
 
-    def take(self, matcher: Matcher, echoes: Echoes, weight: float) -> Array:
+    def take(self, matcher: Matcher, echoes: BeamSet, weight: float) -> Array:
         """Take a sweep, and give each echo's probability of being from a wall or the rim."""
         estimate, rim = self.estimate, self.rim
         with estimate.as_of(echoes.odometry):
@@ -52,7 +52,7 @@ class BeamTrack:
                 self._rimless = None
             return self._absorb(estimate, matcher, echoes, rim.is_there, weight)
 
-    def impossible(self, matcher: Matcher, echoes: Echoes, metres: float) -> float:
+    def impossible(self, matcher: Matcher, echoes: BeamSet, metres: float) -> float:
         """The share of echoes from over `metres` behind something that is known to stop beams."""
         pose = self.estimate.pose_at(echoes.odometry)
         sensor, rays = echoes.seen_from(pose)
@@ -65,7 +65,12 @@ class BeamTrack:
         return np.count_nonzero(is_behind) / len(rays)
 
     def _absorb(
-        self, estimate: Estimate, matcher: Matcher, echoes: Echoes, has_rim: bool, weight: float
+        self,
+        estimate: PoseEstimate,
+        matcher: Matcher,
+        echoes: BeamSet,
+        has_rim: bool,
+        weight: float,
     ) -> Array:
         match = matcher.match(estimate, echoes, has_rim)
         # A box against the wall misses by a little, but noise would let an echo in now and then,

@@ -13,8 +13,8 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.localization.beam_track import BeamTrack
-from bugbot_astar.localization.echoes import Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.echoes import BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
 from bugbot_astar.localization.looks import Looks
 from bugbot_astar.localization.matching import Matcher
 from bugbot_astar.localization.rim import beyond_edge
@@ -33,7 +33,7 @@ GROSS_ERROR = 0.25
 class BeamTracker:
     """Corrects `estimate`."""
 
-    def __init__(self, estimate: Estimate) -> None:
+    def __init__(self, estimate: PoseEstimate) -> None:
         self._track = BeamTrack(estimate)
         self._challenger: _Challenger | None = None
         self._looks = Looks()
@@ -56,7 +56,7 @@ class BeamTracker:
         if self._challenger:
             self._challenger.track.move_to(odometry)
 
-    def take(self, matcher: Matcher, echoes: Echoes) -> None:
+    def take(self, matcher: Matcher, echoes: BeamSet) -> None:
         """Take a sweep."""
         track, weight = self._track, self._looks.worth(echoes, matcher.grid.resolution)
         on_walls = track.take(matcher, echoes, weight)
@@ -82,14 +82,16 @@ class BeamTracker:
 
 
 class _Challenger:
-    def __init__(self, holder: Estimate) -> None:
-        estimate = Estimate(holder.drift, holder.odometry, holder.pose)  # its biases may be spoilt
+    def __init__(self, holder: PoseEstimate) -> None:
+        estimate = PoseEstimate(
+            holder.drift, holder.odometry, holder.pose
+        )  # its biases may be spoilt
         estimate.place(holder.pose, *PUSH)
         self.track, self.age = BeamTrack(estimate), 0
         self._looks = Looks()
         self._leads = np.zeros((SECTORS, 2))  # without and with gains at the map's edge
 
-    def take(self, matcher: Matcher, echoes: Echoes, holders: Array) -> float:
+    def take(self, matcher: Matcher, echoes: BeamSet, holders: Array) -> float:
         """Take a sweep, and the probabilities that the holder gave its echoes. Gives the lead."""
         self.age += 1
         cell = matcher.grid.resolution

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.localization.echoes import Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.echoes import BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
 from bugbot_astar.localization.matching import Matcher
 
 PATCH = 12
@@ -33,7 +33,12 @@ class Corners:
         return _patch(x, y, cell) in self._solid
 
     def update(
-        self, estimate: Estimate, matcher: Matcher, echoes: Echoes, on_walls: Array, weight: float
+        self,
+        estimate: PoseEstimate,
+        matcher: Matcher,
+        echoes: BeamSet,
+        on_walls: Array,
+        weight: float,
     ) -> None:
         """Take each beam that passed a wall's end, which the estimate says it would have met."""
         sensor, rays = echoes.seen_from(estimate.pose)
@@ -85,7 +90,7 @@ def _corner_beside(
 
 
 def _keep_positive(
-    estimate: Estimate, gap: float, slopes: Array, noise: float, weight: float
+    estimate: PoseEstimate, gap: float, slopes: Array, noise: float, weight: float
 ) -> None:
     """Take it that `gap`, which changes with the pose by `slopes`, is positive."""
     variance = float(slopes @ estimate.covariance[:3, :3] @ slopes)

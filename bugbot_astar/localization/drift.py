@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 
-class Drift(NamedTuple):
+class OdometryModel(NamedTuple):
     """Standard deviations, in metres and radians."""
 
     placing: tuple[float, float]
@@ -21,7 +21,7 @@ class Drift(NamedTuple):
     """The random error of the yaw after a radian's turn."""
 
 
-WHEELS = Drift(
+WHEELS = OdometryModel(
     placing=(0.15, 0.15),
     biases=(0.02, 0.02, 0.02, 0.03, 0.02, 0.0, 0.0),
     slip=0.03,
@@ -30,7 +30,7 @@ WHEELS = Drift(
 )
 """A base that counts its wheels' turns, and is placed by a click on the map."""
 
-FLOW_AND_COMPASS = Drift(
+FLOW_AND_COMPASS = OdometryModel(
     placing=(0.012, 0.04),
     biases=(0.025, 0.025, 0.005, 0.001, 0.001, 0.025, 0.025),
     slip=0.007,

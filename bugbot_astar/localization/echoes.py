@@ -1,4 +1,4 @@
-"""What the localiser takes from a sweep, and what it assumes of the sensor."""
+"""What the localizer takes from a sweep, and what it assumes of the sensor."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, rotate
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 
 WALL = 50
 """A cell that is at least this likely to be occupied may echo."""
@@ -47,10 +47,10 @@ FEW_BEAMS = SensorModel(0.003, 0.014, 0.002, 0.05, 0.013, 0.05)
 
 
 @dataclass(frozen=True, eq=False)
-class Echoes:
+class BeamSet:
     """The beams of one sweep that ended on something, in the body's frame."""
 
-    sweep: Sweep
+    sweep: DeskewedScan
     sensor: str
     mount: tuple[float, float]
     rays: Points
@@ -58,7 +58,7 @@ class Echoes:
     ranges: NDArray[np.float64]
 
     @classmethod
-    def of(cls, sweep: Sweep, sensor: str, most: int) -> Echoes:
+    def of(cls, sweep: DeskewedScan, sensor: str, most: int) -> BeamSet:
         """At most `most` echoes. One at `range_min` says only that something was too near."""
         beams = np.flatnonzero((sweep.ranges > sweep.range_min) & (sweep.ranges < FARTHEST))
         if len(beams) > most:

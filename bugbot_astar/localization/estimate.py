@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Pose, clamp, wrap_angle
-from bugbot_astar.localization.drift import Drift
+from bugbot_astar.localization.drift import OdometryModel
 
 Array = NDArray[np.float64]
 
@@ -26,10 +26,10 @@ ROUGHNESS = (0.05, 30.0)
 """Limits of the learned factor on the variance of the odometry's random errors."""
 
 
-class Estimate:
+class PoseEstimate:
     """Where the robot was on the map when its odometry read `odometry`."""
 
-    def __init__(self, drift: Drift, odometry: Pose, pose: Pose) -> None:
+    def __init__(self, drift: OdometryModel, odometry: Pose, pose: Pose) -> None:
         self.drift = drift
         self.odometry = odometry
         self.mean: Array = np.zeros(DEPTH + 1)
@@ -45,13 +45,13 @@ class Estimate:
         x, y, yaw = self.mean[:3].tolist()
         return Pose(x, y, wrap_angle(yaw))
 
-    def copy(self) -> Estimate:
+    def copy(self) -> PoseEstimate:
         """One that goes its own way from here."""
         twin = copy.copy(self)
         twin.become(self)
         return twin
 
-    def become(self, other: Estimate) -> None:
+    def become(self, other: PoseEstimate) -> None:
         """Take on all that `other` holds."""
         self.odometry = other.odometry
         self.mean, self.covariance = other.mean.copy(), other.covariance.copy()

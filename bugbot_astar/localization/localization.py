@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
-from bugbot_astar.geometry.scan import Sweep
-from bugbot_astar.localization.drift import WHEELS, Drift
+from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.localization.drift import WHEELS, OdometryModel
 from bugbot_astar.localization.estimate import doubt_of
-from bugbot_astar.localization.localiser import Localiser
+from bugbot_astar.localization.localizer import MapLocalizer
 from bugbot_astar.localization.odometry import Odometry
-from bugbot_astar.localization.places import Standing
+from bugbot_astar.localization.places import TrackingState
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
 
@@ -25,30 +25,30 @@ GIVE_A_POSE = "give start, or a pose on 'initialpose'"
 class Localization:
     """Owns the odometry's history and the correction. Slow work goes to `executor`.
 
-    The correction is given from outside, or made by our localiser once that has a map and a
+    The correction is given from outside, or made by our localizer once that has a map and a
     sweep, or else held where `set_pose` put it. `drift` says what kind of odometry the robot has.
     """
 
     def __init__(
-        self, settings: LocalizationSettings, executor: Executor, drift: Drift = WHEELS
+        self, settings: LocalizationSettings, executor: Executor, drift: OdometryModel = WHEELS
     ) -> None:
         self.settings = settings
         self.odometry = Odometry()
         self._executor = executor
         self._drift = drift
         self._grid: GridMap | None = None
-        self._localiser: Localiser | None = None
+        self._localizer: MapLocalizer | None = None
         self._held: Pose | None = None
-        """The correction while our localiser is not running."""
+        """The correction while our localizer is not running."""
         self._first_pose: Pose | None = None
         self._is_outside = False
 
     @property
     def correction(self) -> Pose | None:
         """The odometry's frame on the map, or None while it is not known."""
-        if self._localiser:
-            estimate = self._localiser.estimate
-            is_placed = self._localiser.is_placed
+        if self._localizer:
+            estimate = self._localizer.estimate
+            is_placed = self._localizer.is_placed
             return estimate.pose.compose(estimate.odometry.inverse()) if is_placed else None
         return self._held or (ORIGIN if self._grid is None and self.is_ours else None)
 
@@ -65,21 +65,21 @@ class Localization:
         """Why there is no correction, as a sentence that says what to do."""
         if self._is_outside:
             return (
-                "The outside localiser gives no fresh transform from the map to the odometry: "
+                "The outside localizer gives no fresh transform from the map to the odometry: "
                 "see that it runs, and has a first pose."
             )
-        localiser = self._localiser
+        localizer = self._localizer
         cause = "The robot's place on the map is not known"
-        if localiser and localiser.standing is Standing.LOST:
+        if localizer and localizer.standing is TrackingState.LOST:
             cause = "The scans have stopped fitting the map, as if the robot had been carried"
-        if not (localiser and localiser.has_lidar):
+        if not (localizer and localizer.has_lidar):
             return f"{cause}: {GIVE_A_POSE}."
-        if localiser.rivals is None:
+        if localizer.rivals is None:
             return f"{cause}. It is being searched for; or {GIVE_A_POSE}."
-        if not localiser.rivals:
+        if not localizer.rivals:
             return f"{cause}, and no place fits the scan: check the map, or {GIVE_A_POSE}."
-        places = " or ".join(map(_shown, localiser.rivals[:2]))
-        why = "several places fit alike" if localiser.rivals[1:] else "too little has been seen"
+        places = " or ".join(map(_shown, localizer.rivals[:2]))
+        why = "several places fit alike" if localizer.rivals[1:] else "too little has been seen"
         return (
             f"{cause}, and {why}. It may be at {places}: move the robot a little, or {GIVE_A_POSE}."
         )
@@ -87,20 +87,20 @@ class Localization:
     @property
     def is_ambiguous(self) -> bool:
         """Whether there is no pose since several places fit alike, which a move may settle."""
-        return bool(self._localiser and not self._localiser.is_placed and self._localiser.rivals)
+        return bool(self._localizer and not self._localizer.is_placed and self._localizer.rivals)
 
     @property
     def is_suspect(self) -> bool:
         """Whether there is a pose, but the robot may well have been carried away from it."""
-        return bool(self._localiser and self._localiser.is_suspect)
+        return bool(self._localizer and self._localizer.is_suspect)
 
     @property
     def covariance(self) -> NDArray[np.float64]:
         """3 x 3, of `pose`'s x, y and yaw. A correction that is given or held is taken as exact."""
-        if not (self._localiser and self._grid):
+        if not (self._localizer and self._grid):
             return np.zeros((3, 3))
         floor = (MAP_ERROR * self._grid.resolution) ** 2
-        return self._localiser.estimate.covariance[:3, :3] + np.diag((floor, floor, 0.0))
+        return self._localizer.estimate.covariance[:3, :3] + np.diag((floor, floor, 0.0))
 
     @property
     def doubt(self) -> float:
@@ -116,63 +116,63 @@ class Localization:
         """Take the map, without its zones."""
         self._grid = grid
         if grid is None:
-            self._stop_localiser()
-        elif self._localiser:
-            self._localiser.on_map(grid)
+            self._stop_localizer()
+        elif self._localizer:
+            self._localizer.on_map(grid)
 
     def on_odometry(self, now: float, pose: Pose, stamp: float) -> None:
         """Take a finite pose in the odometry's frame."""
         self.odometry.add(now, pose, stamp)
-        if self._localiser:
-            self._localiser.on_odometry(pose)
+        if self._localizer:
+            self._localizer.on_odometry(pose)
         if self._first_pose is not None:
             self.set_pose(self._first_pose)
 
-    def on_sweep(self, sweep: Sweep, sensor: str) -> None:
+    def on_sweep(self, sweep: DeskewedScan, sensor: str) -> None:
         """Take a scan, with the robot's own parts left out."""
         mode, odometry = self.settings.localization, self.odometry.pose
         if mode == "off" or (self._is_outside and mode == "auto"):
-            self._stop_localiser()
+            self._stop_localizer()
         elif self._grid and odometry:
-            if self._localiser is None:
+            if self._localizer is None:
                 pose = self.pose
-                self._localiser = Localiser(self._drift, self._executor, self._grid, odometry)
+                self._localizer = MapLocalizer(self._drift, self._executor, self._grid, odometry)
                 self._is_outside = False
                 if pose:
-                    self._localiser.place(pose)
-            self._localiser.on_sweep(sweep, sensor)
+                    self._localizer.place(pose)
+            self._localizer.on_sweep(sweep, sensor)
 
     def on_correction(self, correction: Pose | None) -> None:
-        """Take the odometry's frame on the map from an outside localiser, which wins for good
+        """Take the odometry's frame on the map from an outside localizer, which wins for good
         unless `localization` is on. None says that it has gone stale."""
         if self.settings.localization != "on":
-            self._localiser, self._is_outside = None, True
+            self._localizer, self._is_outside = None, True
             self._held, self._first_pose = correction, None
 
     def set_pose(self, pose: Pose) -> None:
         """Say roughly where the robot is. It may come before any odometry.
 
-        An outside localiser that has won must be told instead.
+        An outside localizer that has won must be told instead.
         """
         if self._is_outside:
             return
         if self.odometry.pose is None:
             self._first_pose = pose
-        elif self._localiser:
-            self._localiser.place(pose)
+        elif self._localizer:
+            self._localizer.place(pose)
         else:
             self._held, self._first_pose = pose.compose(self.odometry.pose.inverse()), None
 
     def forget(self) -> None:
         """Drop the pose, and search the whole map for it."""
-        if self._localiser:
-            self._localiser.forget()
+        if self._localizer:
+            self._localizer.forget()
         elif self.is_ours:
             self._held = self._first_pose = None
 
-    def _stop_localiser(self) -> None:
-        if self._localiser:
-            self._held, self._localiser = self.correction, None
+    def _stop_localizer(self) -> None:
+        if self._localizer:
+            self._held, self._localizer = self.correction, None
 
 
 def _shown(pose: Pose) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.localization.echoes import Echoes
+from bugbot_astar.localization.echoes import BeamSet
 
 FRESH_LOOKS = 8
 NEW_HEADING = 0.02
@@ -18,7 +18,7 @@ class Looks:
     def __init__(self) -> None:
         self._spots: dict[str, tuple[Pose, int]] = {}
 
-    def worth(self, echoes: Echoes, cell: float) -> float:
+    def worth(self, echoes: BeamSet, cell: float) -> float:
         """Count this sweep, and give its weight, from 1 down. A spot is `cell` metres wide."""
         spot, looks = self._spots.get(echoes.sensor, (echoes.odometry, 0))
         forward, left, turn = spot.motion_to(echoes.odometry)

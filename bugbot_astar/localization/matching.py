@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
-from bugbot_astar.localization.echoes import Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
-from bugbot_astar.localization.walls_kernel import Walls
+from bugbot_astar.localization.echoes import BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
+from bugbot_astar.localization.walls_kernel import WallMatcher
 from bugbot_astar.maps.grid import GridMap
 
 INDEPENDENT_ECHOES = 100
@@ -48,7 +48,7 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """What one sweep says of an estimate's `unknowns` (see `Estimate.absorb`)."""
+    """What one sweep says of an estimate's `unknowns` (see `PoseEstimate.absorb`)."""
 
     unknowns: list[int]
     information: Array
@@ -61,7 +61,7 @@ class Match:
     open_way: Array | None = None
     """A unit vector along which the sweep would fit anywhere."""
 
-    def surprise(self, estimate: Estimate) -> float:
+    def surprise(self, estimate: PoseEstimate) -> float:
         """The squared Mahalanobis distance from the estimate to what the sweep alone says."""
         spread = estimate.covariance[self.unknowns][:, self.unknowns]
         information = self.information + 1e-6 * IDENTITY
@@ -74,12 +74,12 @@ class Matcher:
 
     def __init__(self, grid: GridMap) -> None:
         self.grid = grid
-        self.walls = Walls(np.require(grid.cells, requirements="W"), np.array(grid.placement))
+        self.walls = WallMatcher(np.require(grid.cells, requirements="W"), np.array(grid.placement))
 
     def match(
         self,
-        estimate: Estimate,
-        echoes: Echoes,
+        estimate: PoseEstimate,
+        echoes: BeamSet,
         has_rim: bool,
         start: Start | None = None,
     ) -> Match:
@@ -117,7 +117,7 @@ class Matcher:
         return Match(unknowns, information, evidence, shift, Pose(x, y, yaw), on_walls)
 
     def without_sliding(
-        self, match: Match, estimate: Estimate, echoes: Echoes, has_rim: bool
+        self, match: Match, estimate: PoseEstimate, echoes: BeamSet, has_rim: bool
     ) -> Match:
         """The match, less what it says of a direction in which the scan would fit anywhere.
 
@@ -145,7 +145,7 @@ class Matcher:
             match, information=information, evidence=evidence, shift=shift, open_way=way[:2]
         )
 
-    def fit(self, match: Match, echoes: Echoes) -> Fit:
+    def fit(self, match: Match, echoes: BeamSet) -> Fit:
         """How well the map explains the sweep."""
         strays = np.flatnonzero(match.on_walls < 0.5)
         sensor, rays = echoes.seen_from(match.pose)
@@ -154,7 +154,7 @@ class Matcher:
         return Fit(float(echoes.shares @ match.on_walls), float(echoes.shares[through].sum()))
 
     def _weigh(
-        self, rays: Points, echoes: Echoes, guess: Array, blur: Array, has_rim: bool
+        self, rays: Points, echoes: BeamSet, guess: Array, blur: Array, has_rim: bool
     ) -> tuple[Array, Array, Array]:
         """The log-likelihood's curvature and slope at `guess`, and each echo's probability."""
         results = np.zeros((5, 5)), np.zeros(5), np.empty(len(rays))

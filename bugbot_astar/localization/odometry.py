@@ -6,7 +6,7 @@ import math
 from bisect import bisect_left
 
 from bugbot_astar.geometry.pose import Pose, Velocity, clamp
-from bugbot_astar.geometry.scan import Scan, Sweep
+from bugbot_astar.geometry.scan import DeskewedScan, Scan
 
 MEMORY = 5.0
 """Seconds. A stamp further than this from the newest is taken to be from another clock."""
@@ -39,7 +39,7 @@ class Odometry:
             stale = bisect_left(self._stamps, stamp - MEMORY) - 1
             del self._stamps[:stale], self._poses[:stale]
 
-    def place(self, scan: Scan, stamp: float, mount: Pose) -> Sweep:
+    def place(self, scan: Scan, stamp: float, mount: Pose) -> DeskewedScan:
         """`scan` where the robot was at `stamp`. There must be a pose."""
         newest = self._stamps[-1]
         if not abs(stamp - newest) <= MEMORY:
@@ -48,7 +48,7 @@ class Odometry:
         if scan.time_increment:
             span = max(abs(scan.time_increment) * len(scan.ranges), VELOCITY_SPAN)
             velocity = Velocity(*(part / span for part in body.motion_to(self._at(stamp + span))))
-        return Sweep.place(scan, self.time + stamp - newest, body, velocity, mount)
+        return DeskewedScan.place(scan, self.time + stamp - newest, body, velocity, mount)
 
     def _at(self, stamp: float) -> Pose:
         stamps, poses = self._stamps, self._poses

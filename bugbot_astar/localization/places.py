@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot_astar.geometry.pose import Pose, wrap_angle
-from bugbot_astar.localization.echoes import WIDE_VIEW, Echoes
-from bugbot_astar.localization.estimate import Estimate
+from bugbot_astar.localization.echoes import WIDE_VIEW, BeamSet
+from bugbot_astar.localization.estimate import PoseEstimate
 from bugbot_astar.localization.matching import Fit, Start
 from bugbot_astar.localization.search import Searcher, window
 
@@ -29,7 +29,7 @@ HALF_HIDDEN = 0.4
 """The score with which a lost pose holds again, if nowhere else fits."""
 
 
-class Standing(Enum):
+class TrackingState(Enum):
     """How far the pose so far is believed."""
 
     TRACKED = auto()
@@ -40,10 +40,10 @@ class Standing(Enum):
     NONE = auto()
 
 
-class Place(NamedTuple):
+class PlaceMatch(NamedTuple):
     """Where the robot may have been at the newest scan."""
 
-    estimate: Estimate
+    estimate: PoseEstimate
     fit: Fit
     """Of the newest scan."""
     score: float
@@ -54,7 +54,7 @@ class Findings(NamedTuple):
     """What a search by the newest scan of `sensor` has found."""
 
     sensor: str
-    answer: Place | None
+    answer: PlaceMatch | None
     is_where_thought: bool = False
     rivals: Sequence[Pose] = ()
     """With no answer: the places that fit, best first."""
@@ -63,9 +63,9 @@ class Findings(NamedTuple):
 def find_places(
     searcher: Searcher,
     has_rim: bool,
-    thought: Estimate,
-    standing: Standing,
-    scans: Sequence[Echoes],
+    thought: PoseEstimate,
+    standing: TrackingState,
+    scans: Sequence[BeamSet],
 ) -> Findings:
     """Find places from the last of `scans`, and check them by going back through the others.
 
@@ -79,14 +79,14 @@ def find_places(
     places.sort(key=lambda place: -place.score)
     lead = CLEAR_LEAD * math.sqrt(len(scans))
 
-    if standing is not Standing.NONE:
+    if standing is not TrackingState.NONE:
         old = judge.look_back(judge.settle(thought, newest), earlier)
-        if standing is Standing.TRACKED:
+        if standing is TrackingState.TRACKED:
             holds = not places or places[0].fit.on_walls < old.fit.on_walls + USURPING_LEAD
         elif places:
             holds = old.score > places[0].score - lead
         else:
-            holds = standing is Standing.SLIPPED or old.fit.score > HALF_HIDDEN
+            holds = standing is TrackingState.SLIPPED or old.fit.score > HALF_HIDDEN
         if holds:
             return Findings(sensor, old, is_where_thought=True)
     alike = [place for place in places if place.score > places[0].score - lead]
@@ -103,9 +103,9 @@ class _Judge(NamedTuple):
     searcher: Searcher
     has_rim: bool
 
-    def contenders(self, thought: Estimate, scan: Echoes) -> list[Place]:
+    def contenders(self, thought: PoseEstimate, scan: BeamSet) -> list[PlaceMatch]:
         """The distinct places that fit one scan best, in order."""
-        found, places = [], list[Place]()
+        found, places = [], list[PlaceMatch]()
         for start in self.searcher.anywhere(scan):
             estimate = thought.copy()
             estimate.place(start.pose, 3 * self.searcher.square, 0.2)
@@ -115,7 +115,9 @@ class _Judge(NamedTuple):
                 places.append(place)
         return places
 
-    def settle(self, estimate: Estimate, scan: Echoes, start: Start | None = None) -> Place:
+    def settle(
+        self, estimate: PoseEstimate, scan: BeamSet, start: Start | None = None
+    ) -> PlaceMatch:
         """Correct `estimate` by a scan, and score it."""
         matcher = self.searcher.matcher
         match = matcher.match(estimate, scan, self.has_rim, start)
@@ -125,9 +127,9 @@ class _Judge(NamedTuple):
         sensor = match.pose.compose(Pose(*scan.mount))
         silent = Pose(0.0, 0.0, match.pose.yaw).transform(scan.silent_rays)
         unseen = np.count_nonzero(matcher.walls.beyond(sensor.x, sensor.y, silent))
-        return Place(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
+        return PlaceMatch(estimate, fit, fit.score - unseen / len(scan.sweep.ranges))
 
-    def look_back(self, place: Place, scans: Sequence[Echoes]) -> Place:
+    def look_back(self, place: PlaceMatch, scans: Sequence[BeamSet]) -> PlaceMatch:
         """Add the scores of earlier scans, from where the robot would then have been."""
         estimate, score, searcher = place.estimate.copy(), place.score, self.searcher
         for scan in reversed(scans):
@@ -137,7 +139,7 @@ class _Judge(NamedTuple):
             score += self.settle(estimate, scan, start).score
         return place._replace(score=score)
 
-    def _is_same(self, one: Place, other: Place) -> bool:
+    def _is_same(self, one: PlaceMatch, other: PlaceMatch) -> bool:
         a, b = one.estimate.pose, other.estimate.pose
         is_near = math.dist(a[:2], b[:2]) < 2 * self.searcher.square
         return is_near and abs(wrap_angle(a.yaw - b.yaw)) < 0.2

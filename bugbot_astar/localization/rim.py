@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.localization.echoes import Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.echoes import BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
 from bugbot_astar.maps.grid import GridMap
 
 FIRST_GUESS = 0.35
@@ -29,7 +29,7 @@ class Rim:
         """Whether echoes at the map's edge may place the robot."""
         return max(self._beyond) < 0.5
 
-    def watch(self, grid: GridMap, estimate: Estimate, echoes: Echoes) -> None:
+    def watch(self, grid: GridMap, estimate: PoseEstimate, echoes: BeamSet) -> None:
         """Take the evidence of a sweep. `estimate` is as of that sweep."""
         rays, ends, outside = _from_middle(grid, estimate.pose, echoes)
         margins = _margins(estimate, echoes, rays, grid.resolution)
@@ -49,13 +49,13 @@ class Rim:
         self.is_proven = self.is_there and (self.is_proven or sorted(self._beyond)[2] < 0.1)
 
 
-def beyond_edge(grid: GridMap, pose: Pose, echoes: Echoes) -> Array:
+def beyond_edge(grid: GridMap, pose: Pose, echoes: BeamSet) -> Array:
     """Metres by which each echo lies off the map, for a body at `pose`; negative if on it."""
     metres: Array = _from_middle(grid, pose, echoes)[2].max(axis=1)
     return metres
 
 
-def _from_middle(grid: GridMap, pose: Pose, echoes: Echoes) -> tuple[Points, Points, Points]:
+def _from_middle(grid: GridMap, pose: Pose, echoes: BeamSet) -> tuple[Points, Points, Points]:
     """Along the map's axes: the rays, their ends from its middle, and those from its edges."""
     sensor, rays = echoes.seen_from(Pose(*grid.origin).inverse().compose(pose))
     rows, columns = grid.cells.shape
@@ -64,7 +64,7 @@ def _from_middle(grid: GridMap, pose: Pose, echoes: Echoes) -> tuple[Points, Poi
     return rays, ends, np.abs(ends) - half
 
 
-def _margins(estimate: Estimate, echoes: Echoes, rays: Points, cell: float) -> Points:
+def _margins(estimate: PoseEstimate, echoes: BeamSet, rays: Points, cell: float) -> Points:
     """Three deviations of each echo's place, along each axis."""
     model, (xx, yy, yaw) = echoes.model, estimate.covariance.diagonal()[:3].tolist()
     share = model.share**2 + model.scale**2

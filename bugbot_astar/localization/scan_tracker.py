@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from bugbot_astar.localization.echoes import WIDE_VIEW, Echoes
-from bugbot_astar.localization.estimate import Estimate
+from bugbot_astar.localization.echoes import WIDE_VIEW, BeamSet
+from bugbot_astar.localization.estimate import PoseEstimate
 from bugbot_astar.localization.looks import Looks
 from bugbot_astar.localization.matching import SURPRISE, Fit, Match, Matcher, Start
 from bugbot_astar.localization.rim import Rim
@@ -37,7 +37,7 @@ class Verdict(Enum):
 class ScanTracker:
     """Corrects `estimate`, and knows how well each sensor's scans have been fitting."""
 
-    def __init__(self, estimate: Estimate) -> None:
+    def __init__(self, estimate: PoseEstimate) -> None:
         self._estimate = estimate
         self._rim = Rim()
         self._looks = Looks()
@@ -60,7 +60,7 @@ class ScanTracker:
         """Take it that this sensor's scans can fit no better here, as no other place does."""
         self._accepted[sensor] = fit.on_walls
 
-    def take(self, matcher: Matcher, searcher: Searcher | None, echoes: Echoes) -> Verdict:
+    def take(self, matcher: Matcher, searcher: Searcher | None, echoes: BeamSet) -> Verdict:
         """Take a scan. One that says LOST changes nothing."""
         estimate, recent = self._estimate, self._recent.get(echoes.sensor)
         with estimate.as_of(echoes.odometry):
@@ -84,7 +84,7 @@ class ScanTracker:
         return Verdict.SLIPPED if has_slipped else Verdict.FITS_BADLY if is_bad else Verdict.FITS
 
     def _after_slip(
-        self, matcher: Matcher, searcher: Searcher, echoes: Echoes, fit: Fit
+        self, matcher: Matcher, searcher: Searcher, echoes: BeamSet, fit: Fit
     ) -> tuple[Match, Fit] | None:
         """A much better match nearby, if `fit` gives a reason to look for one."""
         expected = self._recent.get(echoes.sensor, PERFECT).score
@@ -100,7 +100,7 @@ class ScanTracker:
         is_better = other.score > max(fit.score + 0.1, expected - 0.3, CHANCE_FIT)
         return (match, other) if is_better else None
 
-    def _match(self, matcher: Matcher, echoes: Echoes, start: Start | None) -> Match:
+    def _match(self, matcher: Matcher, echoes: BeamSet, start: Start | None) -> Match:
         """A rim that is not yet proven counts only if it completes what the walls explain."""
         match = matcher.match(self._estimate, echoes, self._rim.is_proven, start)
         if self._rim.is_proven or not self._rim.is_there or match.on_walls.mean() > 0.6:
@@ -110,7 +110,7 @@ class ScanTracker:
         is_whole = echoes.shares @ rimmed.on_walls > 0.65 or match.on_walls.mean() < CHANCE_FIT / 2
         return rimmed if is_whole and lost < 0.05 else match
 
-    def _absorb(self, matcher: Matcher, match: Match, echoes: Echoes) -> None:
+    def _absorb(self, matcher: Matcher, match: Match, echoes: BeamSet) -> None:
         estimate = self._estimate
         match = matcher.without_sliding(match, estimate, echoes, self._rim.is_there)
         mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
@@ -137,7 +137,7 @@ class ScanTracker:
         return recent.on_walls < accepted - 0.3
 
 
-def _has_collapsed(fit: Fit, recent: Fit, echoes: Echoes) -> bool:
+def _has_collapsed(fit: Fit, recent: Fit, echoes: BeamSet) -> bool:
     """People and boxes hide walls, but not all round at once, and nothing is seen through them."""
     if fit.on_walls > recent.on_walls - 0.35:
         return False

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.localization.echoes import WALL, Echoes
-from bugbot_astar.localization.estimate import Array, Estimate
+from bugbot_astar.localization.echoes import WALL, BeamSet
+from bugbot_astar.localization.estimate import Array, PoseEstimate
 from bugbot_astar.localization.matching import Matcher, Start
 from bugbot_astar.localization.search_kernel import correlate, score_field
 from bugbot_astar.maps.grid import FREE
@@ -37,7 +37,7 @@ class Searcher:
         self._frame = Pose(*grid.origin).compose(Pose(-self.square, -self.square))
         self._pooling = pooling
 
-    def near(self, pose: Pose, metres: float, radians: float, echoes: Echoes) -> Start:
+    def near(self, pose: Pose, metres: float, radians: float, echoes: BeamSet) -> Start:
         """The best pose within `metres` and `radians` of `pose`."""
         points, step = self._sample(echoes)
         local = self._frame.inverse().compose(pose)
@@ -51,7 +51,7 @@ class Searcher:
         )
         return self._start(x + column, y + row, yaws[best_yaws[row, column]], step)
 
-    def anywhere(self, echoes: Echoes) -> list[Start]:
+    def anywhere(self, echoes: BeamSet) -> list[Start]:
         """The highest peaks of the coarse score, on free ground."""
         points, step = self._sample(echoes)
         yaws = np.linspace(0, math.tau, SECTORS * math.ceil(math.tau / SECTORS / step), False)
@@ -74,7 +74,7 @@ class Searcher:
         best = sorted(peaks, reverse=True)[:CANDIDATES]
         return [self._start(x + column, y + row, yaw, step) for _, column, row, yaw in best]
 
-    def _sample(self, echoes: Echoes) -> tuple[Points, float]:
+    def _sample(self, echoes: BeamSet) -> tuple[Points, float]:
         """Echoes spread along what was seen, in squares, and the turn that moves them by one."""
         points = (echoes.rays + echoes.mount) / self.square
         along = np.minimum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T), 2).cumsum()
@@ -97,7 +97,7 @@ class Searcher:
         return Start(pose, np.diag(np.square((self.square, self.square, step)) / 4))
 
 
-def window(estimate: Estimate) -> tuple[float, float]:
+def window(estimate: PoseEstimate) -> tuple[float, float]:
     """The metres and radians from an estimate within which the robot is all but sure to be."""
     xx, yy, yaw = estimate.covariance.diagonal()[:3].tolist()
     return min(4 * math.sqrt(max(xx, yy)), 3.0), 4 * math.sqrt(yaw)

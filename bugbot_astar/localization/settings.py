@@ -1,4 +1,4 @@
-"""The localiser's settings."""
+"""The localizer's settings."""
 
 from __future__ import annotations
 
@@ -13,6 +13,6 @@ class LocalizationSettings(Settings):
 
     localization: str = setting(
         "auto",
-        "Run the built-in localiser; auto steps aside for any other.",
+        "Run the built-in localizer; auto steps aside for any other.",
         choices=("auto", "on", "off"),
     )

@@ -27,7 +27,7 @@ INFINITY = cython.declare(c.Float, math.inf)
 
 @cython.final
 @cython.cclass
-class Walls:
+class WallMatcher:
     """A map's `cells`, which lie where `placement` says (see GridMap)."""
 
     cells: c.Cells

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, as_points
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.sensor import COARSEST_STEP
 
@@ -98,7 +98,9 @@ class Tracker:
         self.movers: list[Mover] = []
         self._history: dict[int, deque[Blobs]] = {}
 
-    def observe(self, sweep: Sweep, beams: Beams, points: Points, sensor: int) -> list[complex]:
+    def observe(
+        self, sweep: DeskewedScan, beams: Beams, points: Points, sensor: int
+    ) -> list[complex]:
         """Take a sweep's unmapped echoes. Gives the places that new movers have just left."""
         if sweep.angle_step > COARSEST_STEP:
             return []
@@ -169,7 +171,7 @@ def _steps(earlier: Blobs, later: Blobs) -> Steps:
     }
 
 
-def _is_alive(mover: Mover, sweep: Sweep) -> bool:
+def _is_alive(mover: Mover, sweep: DeskewedScan) -> bool:
     if sweep.time - mover.seen_at < UNSEEN_TIME:
         return mover.seen_at - mover.moved_at < STANDING_TIME
     # One that has come too near to be seen may still be there.
@@ -177,7 +179,7 @@ def _is_alive(mover: Mover, sweep: Sweep) -> bool:
     return distance < sweep.range_min + NARROWEST and sweep.time - mover.seen_at < STANDING_TIME
 
 
-def _blobs(sweep: Sweep, beams: Beams, points: Points) -> Blobs:
+def _blobs(sweep: DeskewedScan, beams: Beams, points: Points) -> Blobs:
     line = points @ (1, 1j)
     is_first = abs(line - np.roll(line, 1)) > JOINED
     if not is_first.any():

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_points
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.perception.clearance_kernel import Clearance
-from bugbot_astar.perception.ground_kernel import Ground
+from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
 from bugbot_astar.perception.memory import ObstacleMemory
 from bugbot_astar.perception.memory_kernel import SIDE
 from bugbot_astar.perception.movers import WIDEST, Tracker
@@ -52,7 +52,7 @@ TIDY_PERIOD = 1.0
 """Seconds."""
 
 
-class Surroundings(NamedTuple):
+class LocalObstacles(NamedTuple):
     """What lies near the robot at one instant."""
 
     obstacles: Points
@@ -61,11 +61,11 @@ class Surroundings(NamedTuple):
     """How many those are."""
     movers: NDArray[np.float64]
     """See `Tracker.predict`."""
-    ground: Ground | None
+    ground: FreeSpaceGrid | None
     """None when, for want of a sensor, all of it counts as seen."""
     is_charted: bool
     """The map calls the ground here free."""
-    sweeps: list[Sweep]
+    sweeps: list[DeskewedScan]
     """The newest of each sensor that has ever seen anything."""
 
 
@@ -101,7 +101,7 @@ class Perception:
         # Ground must stay seen for as long as a slow robot takes to reach it.
         plan = cell, max(settings.obstacle_lifetime, 15.0), WIDEST_GAP * scale
         if plan != self._ground_plan:
-            self._ground_plan, self._ground = plan, Ground(*plan)
+            self._ground_plan, self._ground = plan, FreeSpaceGrid(*plan)
 
     def use_map(self, grid: GridMap | None, zones: Zones, rules: PlannerSettings) -> None:
         """Take a map, whose obstacles are those that the planner's `rules` make so."""
@@ -110,14 +110,14 @@ class Perception:
         self.walls = Walls(grid, *solid, *extent) if grid else None
         self._fences = [Walls.of_zone(mask.grid, *extent) for mask in zones.keepouts]
 
-    def without_own_parts(self, sweep: Sweep, name: str) -> Sweep:
+    def without_own_parts(self, sweep: DeskewedScan, name: str) -> DeskewedScan:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
         if name not in self._sensors:
             self._sensors[name] = Sensor(len(self._sensors))
         return self._sensors[name].without_own_parts(sweep, self._settings.body)
 
     def observe(
-        self, now: float, sweep: Sweep, name: str, correction: Pose | None, sees_floor: bool
+        self, now: float, sweep: DeskewedScan, name: str, correction: Pose | None, sees_floor: bool
     ) -> None:
         """Take a sweep from `without_own_parts`. `correction` places the odometry on the map.
 
@@ -173,7 +173,9 @@ class Perception:
                 return f"The sensor on '{name}' sees nothing where it saw walls: mend it, {advice}"
         return ""
 
-    def around(self, now: float, pose: Pose, correction: Pose | None, reach: float) -> Surroundings:
+    def around(
+        self, now: float, pose: Pose, correction: Pose | None, reach: float
+    ) -> LocalObstacles:
         """What lies within `reach` metres of the robot, which stands at `pose`."""
         self._ground.now = now
         self._ground.stand(self._body, *pose)
@@ -197,7 +199,7 @@ class Perception:
                     mapped.append(edge)
             parts += map(correction.inverse().transform, mapped)
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
-        return Surroundings(
+        return LocalObstacles(
             np.concatenate(parts),
             len(parts[0]),
             self.movers(now),
@@ -250,14 +252,14 @@ class Perception:
 
     def forget(self) -> None:
         """Forget every obstacle and mover, and all ground that was seen."""
-        self._ground = Ground(*self._ground_plan)
+        self._ground = FreeSpaceGrid(*self._ground_plan)
         self.memory, self._tracker = ObstacleMemory(self.memory.cell), Tracker()
 
     @property
-    def _sweeps(self) -> list[Sweep]:
+    def _sweeps(self) -> list[DeskewedScan]:
         return [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed]
 
-    def _presume_depth(self, sensor: Sensor, sweep: Sweep, echoes: Points) -> None:
+    def _presume_depth(self, sensor: Sensor, sweep: DeskewedScan, echoes: Points) -> None:
         """A narrow sensor does not see the sides of a thing that the robot passes.
 
         So the ground behind its echoes counts as taken, until it is seen to be free.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import NO_POINTS, Points, as_points
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.beams_kernel import Beams
 
 RANGE_NOISE = 0.03
@@ -43,7 +43,7 @@ class Sensor:
 
     def __init__(self, number: int) -> None:
         self.number = number
-        self.sweep: Sweep | None = None
+        self.sweep: DeskewedScan | None = None
         self.received = -math.inf
         """When its last sweep came, in seconds."""
         self.worked = -math.inf
@@ -53,7 +53,7 @@ class Sensor:
         self._witnesses = NO_POINTS
         self._is_blind = False
 
-    def without_own_parts(self, sweep: Sweep, body: Body) -> Sweep:
+    def without_own_parts(self, sweep: DeskewedScan, body: Body) -> DeskewedScan:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
         if len(self._own_part_record) != len(sweep.ranges):
             self._own_part_record = np.zeros(len(sweep.ranges))
@@ -71,7 +71,7 @@ class Sensor:
         ranges[own] = points[own] = math.nan
         return replace(sweep, ranges=ranges, points=points)
 
-    def has_gone_blind(self, sweep: Sweep, beams: Beams) -> bool:
+    def has_gone_blind(self, sweep: DeskewedScan, beams: Beams) -> bool:
         """Whether it has seen nothing at all, ever since it should have seen what it saw before."""
         if sweep.has_echo.any():
             self._is_blind = False
@@ -82,26 +82,26 @@ class Sensor:
             self._is_blind = sum(beams.in_view(sure)) >= FEWEST_WITNESSES
         return self._is_blind
 
-    def expect(self, sweep: Sweep, walls: Points) -> None:
+    def expect(self, sweep: DeskewedScan, walls: Points) -> None:
         """Note the echoes that cannot walk away: those from `walls`, or a view that is full."""
         has_echo = sweep.has_echo
         self.has_echoed = True
         self._witnesses = sweep.points[has_echo] if has_echo.mean() > 0.5 else walls
 
 
-def is_narrow(sweeps: list[Sweep]) -> bool:
+def is_narrow(sweeps: list[DeskewedScan]) -> bool:
     """Whether the robot sees only where it faces."""
     return bool(sweeps) and sum(sweep.view for sweep in sweeps) < WIDEST_VIEW
 
 
-def beams_of(sweep: Sweep) -> Beams:
+def beams_of(sweep: DeskewedScan) -> Beams:
     """The space that `sweep` saw to be empty."""
     x, y, yaw = sweep.sensor
     limits = sweep.range_min, sweep.range_max
     return Beams(x, y, yaw + sweep.first_angle, sweep.angle_step, *limits, sweep.ranges)
 
 
-def echoes_of(sweep: Sweep, reach: float) -> Echoes:
+def echoes_of(sweep: DeskewedScan, reach: float) -> Echoes:
     """The echoes within `reach` metres, less those that hang between an edge and its background."""
     beams = np.flatnonzero(sweep.ranges <= reach)
     ends = sweep.ranges[[-1, 0]] if sweep.view > math.tau - sweep.angle_step else (math.inf,) * 2

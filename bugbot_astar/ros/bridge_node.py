@@ -18,14 +18,14 @@ from std_srvs.srv import Trigger
 
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
-from bugbot_astar.interop.frames import Place
+from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.goal_handle import GoalHandle
 from bugbot_astar.ros.runtime.messages import frame_of, nanoseconds
-from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.stack import Stack
 from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
 from bugbot_astar.status import Reason, Status
 
@@ -36,14 +36,16 @@ BYTES_A_POSE = 128
 class BridgeNode:
     """Sends a command at every tick: zeros whenever it is not driving."""
 
-    def __init__(self, stack: Stack, node: Node, own_stamps: Container[int] = ()) -> None:
+    def __init__(
+        self, stack: NavigationServer, node: Node, own_stamps: Container[int] = ()
+    ) -> None:
         self._stack, self._own_stamps = stack, own_stamps
         self._commands = advertise(node, Float32MultiArray, "bugbot/drive", NEWEST)
         self._command = Float32MultiArray()
         # The label lets the driver tell two living bridges from a living and a dead one.
         self._command.layout.dim = [MultiArrayDimension(label=uuid4().hex[:8], size=3, stride=3)]
         self._status = StatusPublisher(node, stack.clock, "drive_status")
-        self._followed: tuple[Order | None, list[Place], int] = None, [], 0
+        self._followed: tuple[GoalHandle | None, list[FramedPose], int] = None, [], 0
         # Volatile, although `plan` is latched: a restart must not take up an old path.
         subscribe(node, Path, "plan", self._on_path, QUEUED, raw=True)
         node.create_service(Trigger, "cancel", self._on_cancel)
@@ -61,7 +63,7 @@ class BridgeNode:
         if not path.poses:
             stack.cancel("Stopped by an empty path.")
             return
-        places = [Place.of(each.pose, each.header) for each in path.poses]
+        places = [FramedPose.of(each.pose, each.header) for each in path.poses]
         places = [place._replace(frame=place.frame or frame_of(path.header)) for place in places]
         goal_id = nanoseconds(path.poses[-1].header.stamp)
         if (order := stack.order) and goal_id == order.id and not order.status.active:
@@ -71,7 +73,7 @@ class BridgeNode:
         order = stack.submit(partial(self._follow, places), goal_id, is_goal=False)
         self._followed = order, places, goal_id
 
-    def _follow(self, places: list[Place]) -> Task:
+    def _follow(self, places: list[FramedPose]) -> Task:
         try:
             return self._stack.follow(places)
         except PlanningError as error:
@@ -100,14 +102,14 @@ def _refuse_long_path() -> Task:
     raise PlanningError(Reason.INVALID_PATH, f"A path may have at most {MAX_PATH_POINTS:,} poses.")
 
 
-def _figures(order: Order) -> dict[str, object]:
+def _figures(order: GoalHandle) -> dict[str, object]:
     names = "remaining", "time_remaining", "deviation"
     return {name: getattr(order.task, name, 0.0) for name in names}
 
 
 def main() -> None:
     with ros_process("bridge_node") as process:
-        stack = Stack(process, [process.node], take_overrides([process.node]))
+        stack = NavigationServer(process, [process.node], take_overrides([process.node]))
         BridgeNode(stack, process.node)
         stack.run()
 

@@ -22,9 +22,9 @@ from nav_msgs.msg import Odometry, Path
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import Place
+from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.ros.goal import Errand
+from bugbot_astar.ros.goal import GoalClient
 from bugbot_astar.ros.map_node import HOSTED
 from bugbot_astar.ros.runtime.process import ros_process
 from bugbot_astar.ros.runtime.topics import LATCHED, SENSOR, subscribe
@@ -53,7 +53,7 @@ def position(stamped: PoseStamped) -> tuple[float, float]:
 
 
 def pose_of(message: Odometry | PoseWithCovarianceStamped) -> Pose:
-    return Pose(*Place.of(message.pose.pose, message.header).goal)
+    return Pose(*FramedPose.of(message.pose.pose, message.header).goal)
 
 
 def main() -> None:
@@ -86,7 +86,7 @@ def main() -> None:
             process.run(0.1, lambda now: None, until=lambda: rows or has_failed(), steady=True)
             if has_failed():
                 sys.exit("The nodes did not start.")
-            errand = Errand(process, [world.goal])
+            errand = GoalClient(process, [world.goal])
             arrived = errand.run()
     if options.picture:
         name, _, message = errand.outcome.partition(": ")

@@ -30,7 +30,7 @@ SILENCE = 5.0
 """Seconds to wait for one that has."""
 
 
-class Errand:
+class GoalClient:
     """A goal, or several, as their sender sees them."""
 
     def __init__(
@@ -151,7 +151,7 @@ def main() -> None:
         parser.error("each place is X and Y, and may have a heading in degrees")
     goals = [(*place[:2], *map(math.radians, place[2:])) for place in places]
     with ros_process("goal") as process:
-        arrived = Errand(process, goals, asked.frame, bool(asked.visit)).run()
+        arrived = GoalClient(process, goals, asked.frame, bool(asked.visit)).run()
     sys.exit(0 if arrived else 1)
 
 

@@ -28,7 +28,7 @@ from bugbot_astar.ros.runtime.topics import LATCHED, advertise, optional
 from bugbot_astar.status import Reason, Status
 
 if TYPE_CHECKING:
-    from bugbot_astar.ros.runtime.stack import Stack
+    from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 
 HOSTED = "--with-map-node"
 
@@ -80,7 +80,7 @@ class MapNode:
         return reply
 
 
-def host_map_node(stack: Stack) -> None:
+def host_map_node(stack: NavigationServer) -> None:
     """Run it in the stack's process, if the command line asks: that saves a second Python.
 
     The map then also keeps its terrain, which an OccupancyGrid cannot carry.

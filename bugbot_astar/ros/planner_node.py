@@ -18,18 +18,18 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.interop.frames import Goal, Place
+from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.ros.map_node import host_map_node
 from bugbot_astar.ros.nav2 import clients as nav2_clients
 from bugbot_astar.ros.outputs.displays import Displays
-from bugbot_astar.ros.outputs.localizer import Localizer
+from bugbot_astar.ros.outputs.pose_publisher import PosePublisher
 from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.goal_handle import GoalHandle
 from bugbot_astar.ros.runtime.messages import nanoseconds, to_header, to_path
-from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.preview import Preview
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.stack import Stack
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise, subscribe
 from bugbot_astar.settings import Footprint
 from bugbot_astar.status import Reason, Status
@@ -44,7 +44,7 @@ PLAN_FIGURES = ("length", "cost", "bound", "expanded", "goal_offset")
 class PlannerNode:
     """With `drives`, a goal becomes a task for the bridge beside it; else it is only planned."""
 
-    def __init__(self, stack: Stack, drives: bool) -> None:
+    def __init__(self, stack: NavigationServer, drives: bool) -> None:
         self.own_stamps: deque[int] = deque(maxlen=100)
         """Of the paths that it sent, which a bridge in this process will hear."""
         self._stack, self._drives, node = stack, drives, stack.node
@@ -52,8 +52,8 @@ class PlannerNode:
         self._status = StatusPublisher(node, stack.clock, "plan_status")
         self._displays = Displays(stack)
         self._asked: tuple[Any, ...] = ()
-        self._sent: tuple[Order | None, Points] = None, NO_POINTS
-        self._goal: Order | None = None
+        self._sent: tuple[GoalHandle | None, Points] = None, NO_POINTS
+        self._goal: GoalHandle | None = None
         self._begin: Callable[[], Task | Preview] | None = None
 
         subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST)
@@ -61,19 +61,21 @@ class PlannerNode:
             subscribe(node, PoseArray, topic, partial(self._on_goals, topic), NEWEST)
         group = ReentrantCallbackGroup()
         node.create_service(GetPlan, "make_plan", self._on_make_plan, callback_group=group)
-        stack.outputs += [self._publish, Localizer(stack).publish]
+        stack.outputs += [self._publish, PosePublisher(stack).publish]
         if not drives:
             stack.parameters.on_change = self._replan
         nav2_clients.serve(stack, drives)
 
     def _on_goal(self, goal: PoseStamped) -> None:
-        self._take("goal_pose", [Place.of(goal.pose, goal.header)], nanoseconds(goal.header.stamp))
+        self._take(
+            "goal_pose", [FramedPose.of(goal.pose, goal.header)], nanoseconds(goal.header.stamp)
+        )
 
     def _on_goals(self, topic: str, goals: PoseArray) -> None:
-        places = [Place.of(pose, goals.header) for pose in goals.poses[: MAX_GOALS + 2]]
+        places = [FramedPose.of(pose, goals.header) for pose in goals.poses[: MAX_GOALS + 2]]
         self._take(topic, places, nanoseconds(goals.header.stamp))
 
-    def _take(self, topic: str, places: Sequence[Place], stamp: int) -> None:
+    def _take(self, topic: str, places: Sequence[FramedPose], stamp: int) -> None:
         asked = topic, repr(places), stamp  # as text, NaN equals itself
         if asked == self._asked and (stamp or (self._goal and self._goal.status.active)):
             return
@@ -81,7 +83,9 @@ class PlannerNode:
         self._asked, self._begin = asked, partial(self._begin_goal, topic, places, [])
         self._goal = self._stack.submit(self._begin, stamp if is_fresh else 0)
 
-    def _begin_goal(self, topic: str, places: Sequence[Place], goals: list[Goal]) -> Task | Preview:
+    def _begin_goal(
+        self, topic: str, places: Sequence[FramedPose], goals: list[Goal]
+    ) -> Task | Preview:
         stack, pilot = self._stack, self._stack.pilot
         goals[:] = goals or stack.on_map(places)  # once, although it may be planned again
         start = stack.require_pose()
@@ -99,7 +103,7 @@ class PlannerNode:
 
     async def _on_make_plan(self, ask: GetPlan.Request, reply: GetPlan.Response) -> Any:
         stack = self._stack
-        places = [Place.of(each.pose, each.header) for each in (ask.start, ask.goal)]
+        places = [FramedPose.of(each.pose, each.header) for each in (ask.start, ask.goal)]
         order = stack.aside(
             lambda: Preview.through(stack.pilot, stack.on_map(places), ask.tolerance)
         )
@@ -124,7 +128,7 @@ class PlannerNode:
                 self._status.publish(now, status, order.id, partial(_figures, order))
         self._displays.update(now, status)
 
-    def _status_of(self, order: Order, now: float) -> Status:
+    def _status_of(self, order: GoalHandle, now: float) -> Status:
         status = self._stack.explain(order.status, now)
         plan = order.task and order.task.plan
         if not plan or status.reason not in (Reason.OK, Reason.DRIVING):
@@ -134,7 +138,7 @@ class PlannerNode:
             message += f" The goal was moved {plan.goal_offset:.2f} m away from an obstacle."
         return Status(Reason.OK, message, status.active)
 
-    def _publish_path(self, order: Order, status: Status) -> None:
+    def _publish_path(self, order: GoalHandle, status: Status) -> None:
         """Each new path; and an empty one, which means stop, whenever there is none to drive."""
         task, stack = order.task, self._stack
         holds = status.reason in (PATH_HOLDS if status.active else (Reason.OK, Reason.ARRIVED))
@@ -150,7 +154,7 @@ class PlannerNode:
         self._displays.on_search()
 
 
-def _figures(order: Order) -> dict[str, object]:
+def _figures(order: GoalHandle) -> dict[str, object]:
     task, figures = order.task, {}
     if task and task.plan:
         figures = {name: getattr(task.plan, name) for name in PLAN_FIGURES}
@@ -165,7 +169,7 @@ def main() -> None:
         given = take_overrides([process.node])
         if not given.keys() & {"robot", "footprint"}:  # with nothing to drive, plan as `plan` does
             given.setdefault("robot_radius", Footprint().robot_radius)
-        stack = Stack(process, [process.node], given)
+        stack = NavigationServer(process, [process.node], given)
         PlannerNode(stack, drives=False)
         host_map_node(stack)
         stack.run()

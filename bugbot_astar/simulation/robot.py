@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_astar.autopilot.trip import Surroundings
+from bugbot_astar.autopilot.trip import GroundTruth
 from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, rotate
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.maps.loading import load_world
@@ -118,10 +118,10 @@ class SimulatedRobot:
         mount = self.sensor.mount if self.sensor else ORIGIN
         return Reading(pose, velocity, scan, 1.0, age, scan_age, mount)
 
-    def surroundings(self) -> Surroundings:
+    def surroundings(self) -> GroundTruth:
         """The scene as it is now, for a trip's record."""
         posts, people = np.split(self.scene.discs, [len(self.scene.posts)])
-        return Surroundings(self.scene.grid, posts, people)
+        return GroundTruth(self.scene.grid, posts, people)
 
     def shove(self, dx: float, dy: float, seconds: float = 0.2) -> None:
         """Push it by so many metres along the map's axes. Its odometry feels that."""

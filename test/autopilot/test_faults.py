@@ -1,4 +1,4 @@
-"""When a robot or localiser misbehaves, it stops soon, says why, and blames nothing sound."""
+"""When a robot or localizer misbehaves, it stops soon, says why, and blames nothing sound."""
 
 import math
 import random
@@ -180,7 +180,7 @@ def test_a_goal_that_cannot_be_settled_on_is_given_up():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_it_arrives_by_an_outside_localiser_that_jumps(seed):
+def test_it_arrives_by_an_outside_localizer_that_jumps(seed):
     simulation, chance = base(drift=False), random.Random(seed)
     simulation.pilot.go_to((4, 2, -2))
     while simulation.pilot.status.active:
@@ -203,7 +203,7 @@ def test_a_jump_of_the_correction_moves_the_map_and_not_what_was_sensed():
 
 
 @pytest.mark.parametrize(("stale_for", "reason"), [(3, "ARRIVED"), (6, "NO_POSE")])
-def test_a_stale_localiser_is_waited_for_at_a_standstill(stale_for, reason):
+def test_a_stale_localizer_is_waited_for_at_a_standstill(stale_for, reason):
     simulation = under_way(base(drift=False), GOALS[base], 2)
     simulation.pilot.on_correction(simulation.now, None)
     assert not simulation.run(stale_for).twists[41:].any()

@@ -72,11 +72,11 @@ def test_whatever_is_asked_the_robot_never_touches_and_can_always_stop(corners):
             start = Motion(pose, velocity, limits.acceleration, limits.turn_acceleration)
             check = StoppingCheck(start, obstacles, np.empty((0, 5)), limits, limits.creep)
             command = check.limit(*wanted)
-            if check.hindrance >= 0:
+            if check.block_reason >= 0:
                 break
             velocity = command
             pose = moved(pose, *np.multiply(velocity, limits.period))
-        held_back += check.hindrance >= 0
+        held_back += check.block_reason >= 0
         cloud = MultiPoint(points.tolist())
         for stop in list(poses_until_rest(velocity, limits))[::8]:
             assert placed(corners, *moved(pose, *stop, curved=False)).distance(cloud) > 0

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from bugbot_astar import PlanningError
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import Frames, Link, Place
+from bugbot_astar.interop.frames import FramedPose, Frames, Link
 
 
 @pytest.fixture
@@ -92,8 +92,12 @@ def test_a_correction_goes_stale_unless_it_is_static_or_gets_a_new_stamp(frames)
 def test_goals_come_onto_the_map_through_the_correction(frames):
     frames.on_odom("base_link", moving("odom", 1.0))
     frames.on_link("dock", fixed("map", 3.0, 3.0, math.pi))
-    places = [Place(1, 2), Place(0.5, 0, 0.0, "base_link"), Place(2, 0, None, "odom")]
-    goals = frames.on_map([*places, Place(1, 0, None, "dock")], Pose(10, 0, math.pi / 2))
+    places = [
+        FramedPose(1, 2),
+        FramedPose(0.5, 0, 0.0, "base_link"),
+        FramedPose(2, 0, None, "odom"),
+    ]
+    goals = frames.on_map([*places, FramedPose(1, 0, None, "dock")], Pose(10, 0, math.pi / 2))
     expected = [(1, 2), (10, 1.5, math.pi / 2), (10, 2), (2, 3)]
     assert goals == [pytest.approx(each) for each in expected]
     with pytest.raises(PlanningError, match="from 'odom' to 'map'"):

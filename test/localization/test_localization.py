@@ -69,7 +69,7 @@ def test_an_outside_correction_wins_for_good_and_nothing_is_built(mode):
     localization.on_correction(None)
     robot.wait(3)
     assert localization.pose is None
-    assert "outside localiser" in localization.problem
+    assert "outside localizer" in localization.problem
     localization.on_correction(OUTSIDE)
     assert localization.correction == OUTSIDE
     assert not executor.jobs

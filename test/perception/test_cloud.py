@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import ORIGIN, Velocity
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.cloud import MAX_POINTS, flatten_cloud
 
 FLOOR = (-9, -9, -1), (9, 9, 0)
@@ -30,7 +30,7 @@ def photograph(boxes, yaw=0.0, size=(640, 480)):
 
 
 def echoes(flat):
-    sweep = Sweep.place(flat.scan, 0.0, ORIGIN, Velocity(), flat.mount)
+    sweep = DeskewedScan.place(flat.scan, 0.0, ORIGIN, Velocity(), flat.mount)
     return sweep.points[sweep.has_echo]
 
 

@@ -42,7 +42,7 @@ def services(rig):
     return {name.removeprefix(f"{rig.namespace}/") for name, _ in names}
 
 
-def outside_localiser(rig, x=0.0):
+def outside_localizer(rig, x=0.0):
     broadcaster = tf2_ros.TransformBroadcaster(rig.node)
 
     def send():
@@ -55,26 +55,26 @@ def outside_localiser(rig, x=0.0):
 
 
 @pytest.fixture(scope="module")
-def localised(shared_rig):
+def localized(shared_rig):
     start(shared_rig)
     buffer = listen(shared_rig)
     shared_rig.wait(lambda: buffer.can_transform("map", "base_link_scan", rclpy.time.Time()))
     return buffer
 
 
-def test_tf_and_amcls_names_say_where_the_robot_is(shared_rig, localised):
+def test_tf_and_amcls_names_say_where_the_robot_is(shared_rig, localized):
     rig = shared_rig
     goal = rig.send_goal(2.0, 1.5)
     rig.status("plan_status", "ARRIVED", goal=goal)
     rig.let_pass("plan_status", 2)
     truth = xy(rig.expect("ground_truth").pose.pose)
-    shift = localised.lookup_transform("map", "base_link", rclpy.time.Time()).transform.translation
+    shift = localized.lookup_transform("map", "base_link", rclpy.time.Time()).transform.translation
     assert math.dist((shift.x, shift.y), truth) < 0.05
     rig.watch("amcl_pose", kind=PoseWithCovarianceStamped, qos=LATCHED)
     assert math.dist(xy(rig.expect("amcl_pose").pose.pose), truth) < 0.05
 
 
-def test_it_finds_itself_again_when_asked(shared_rig, localised):
+def test_it_finds_itself_again_when_asked(shared_rig, localized):
     rig = shared_rig
     rig.call(Empty, "reinitialize_global_localization")
     rig.let_pass("plan_status", 2)
@@ -82,7 +82,7 @@ def test_it_finds_itself_again_when_asked(shared_rig, localised):
     assert math.dist(xy(found.pose.pose), xy(truth.pose.pose)) < 0.1
 
 
-def test_a_goal_in_the_robots_frame_is_transformed_once_whatever_its_stamp(shared_rig, localised):
+def test_a_goal_in_the_robots_frame_is_transformed_once_whatever_its_stamp(shared_rig, localized):
     rig = shared_rig
     here = rig.expect("pose").pose.pose
     goal = rig.send_goal(-0.5, 0.0, yaw=0.0, frame="base_link")  # stamped in 1970
@@ -94,8 +94,8 @@ def test_a_goal_in_the_robots_frame_is_transformed_once_whatever_its_stamp(share
     assert math.dist(xy(rig.expect("ground_truth").pose.pose), behind) < 0.15
 
 
-def test_it_steps_aside_and_then_waits_for_a_busy_localiser(shared_rig, localised, report_stop):
-    rig, other = shared_rig, outside_localiser(shared_rig, x=0.07)
+def test_it_steps_aside_and_then_waits_for_a_busy_localizer(shared_rig, localized, report_stop):
+    rig, other = shared_rig, outside_localizer(shared_rig, x=0.07)
     rig.wait(lambda: "reinitialize_global_localization" not in services(rig))
     rig.watch("/tf", kind=pytest.importorskip("tf2_msgs.msg").TFMessage)
     began = time.monotonic()

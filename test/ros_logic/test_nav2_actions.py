@@ -7,7 +7,7 @@ import pytest
 
 from bugbot_astar import Autopilot, PlanningError, Reason, load_map
 from bugbot_astar.ros.nav2.actions import ACTIONS, error_code, patrol
-from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.goal_handle import GoalHandle
 
 
 def stamped(x, y):
@@ -32,7 +32,7 @@ def begin():
     stack.require_pose = lambda: pilot.pose
 
     def begin(name, **fields):
-        order = Order(lambda: ACTIONS[name].begin(stack, Message(**fields)), 0.0)
+        order = GoalHandle(lambda: ACTIONS[name].begin(stack, Message(**fields)), 0.0)
         order.advance(0.0, 0.0)
         pilot.step(0.0)
         assert order.status.reason
@@ -50,7 +50,7 @@ def test_an_order_waits_for_its_inputs_but_not_for_ever():
         def begin():
             raise PlanningError(reason, "No.")
 
-        return Order(begin, 0.0)
+        return GoalHandle(begin, 0.0)
 
     for reason, limit in [(Reason.NO_MAP, 5), (Reason.TF_ERROR, 1), (Reason.INVALID_GOAL, 0)]:
         order, waits = refuse(reason), 0

@@ -34,7 +34,7 @@ def test_a_filter_that_starts_late_does_not_move_the_robot():
     assert feed.pilot.pose == pytest.approx((0.4, 0.3, 0.0))
 
 
-def test_a_busy_localiser_stops_the_robot_but_does_not_end_its_goal():
+def test_a_busy_localizer_stops_the_robot_but_does_not_end_its_goal():
     feed = Feed()
     feed.tick(0.0, filtered=0.0, correction=0.3)
     for step in range(1, 29):

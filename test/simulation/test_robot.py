@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bugbot_astar.geometry.pose import Pose, Velocity, wrap_angle
-from bugbot_astar.geometry.scan import Sweep
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.robots.command import MotorCommand
@@ -200,7 +200,7 @@ def test_a_sweep_takes_time_and_its_stamp_says_when():
     then = Pose(math.sin(1.5 * stamp) / 1.5, (1 - math.cos(1.5 * stamp)) / 1.5, 1.5 * stamp)
 
     def off_the_walls(scan):
-        points = Sweep.place(scan, stamp, then, Velocity(1, 0, 1.5), reading.mount).points
+        points = DeskewedScan.place(scan, stamp, then, Velocity(1, 0, 1.5), reading.mount).points
         return abs(abs(points).max(axis=1) - 5).max()
 
     assert off_the_walls(reading.scan) < 0.02

@@ -13,7 +13,7 @@ from browser import PROGRAM, Browser
 from PIL import Image
 
 from bugbot_astar import GridMap, Reason
-from bugbot_astar.autopilot.trip import Moment, Surroundings, Trip
+from bugbot_astar.autopilot.trip import GroundTruth, Moment, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.zones import SPEED_PERCENT, Zones
@@ -40,7 +40,7 @@ def made_up_trip(true_grid=BOXED.true_grid, steps=40):
             np.array([(1.25, 2.8)]),
             np.array([(5, 1 + 2 * step / steps, 0, 0.5, 0.25)]),
             np.linspace(poses[step], poses[step] + (0.5, 0.5, 0), 5),
-            Surroundings(true_grid, np.empty((0, 3)), np.array([(5, 1 + 2 * step / steps, 0.2)])),
+            GroundTruth(true_grid, np.empty((0, 3)), np.array([(5, 1 + 2 * step / steps, 0.2)])),
         )
         for step in range(steps)
     ]

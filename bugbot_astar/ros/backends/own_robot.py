@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.node import Node
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
-from bugbot_astar.interop.frames import Place
+from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.settings import DriverSettings
@@ -74,7 +74,7 @@ class OwnRobot:
 
     def place(self, message: PoseWithCovarianceStamped) -> None:
         """Carry a simulated robot there. Odometry jumps only if it is in the map's frame."""
-        x, y, yaw, frame = Place.of(message.pose.pose, message.header)
+        x, y, yaw, frame = FramedPose.of(message.pose.pose, message.header)
         here = self._odom_origin.compose(self._pose)
         anchors = {self._frames.base_frame: here, self._frames.odom_frame: self._odom_origin}
         anchors |= {"": ORIGIN, self._map_frame: ORIGIN}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.geometry.path import FARTHEST
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import Fix, Frames, Goal, Place
+from bugbot_astar.interop.frames import Fix, FramedPose, Frames, Goal
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
 
@@ -23,7 +23,7 @@ class PoseFeed:
         self.frames = frames
         self.fix: Fix | None = None
         self.rival = ""
-        """The name of another localiser that is running, whether or not it has spoken."""
+        """The name of another localizer that is running, whether or not it has spoken."""
         self.is_outside = False
         """Whether something else has given the correction."""
         self.is_placed = False
@@ -77,11 +77,11 @@ class PoseFeed:
         if (self.is_outside or self.rival) and frames.correction(fix.frame, now) is None:
             link = f"transform from {fix.frame!r} to {frames.map!r}"
             if self.is_outside:
-                return f"The {link} is no longer renewed; check the localiser."
+                return f"The {link} is no longer renewed; check the localizer."
             return f"{self.rival} has given no {link} yet; it may need a pose on 'initialpose'."
         return ""
 
-    def on_map(self, places: Sequence[Place]) -> list[Goal]:
+    def on_map(self, places: Sequence[FramedPose]) -> list[Goal]:
         """`places` in the map's frame, or a PlanningError that says what is missing."""
         try:
             return self.frames.on_map(places, self._pilot.localization.correction)

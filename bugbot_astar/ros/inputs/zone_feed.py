@@ -8,20 +8,20 @@ from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
 
-from bugbot_astar.interop.frames import Place
+from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.runtime.messages import frame_of, to_grid
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.settings import Nav2Settings, topic_names
-from bugbot_astar.ros.runtime.stack import Stack
 from bugbot_astar.ros.runtime.topics import LATCHED, subscribe
 
 
 class ZoneFeed:
     """Each CostmapFilterInfo names the topic of its mask, and says what the mask's values mean."""
 
-    def __init__(self, stack: Stack, info_type: type) -> None:
+    def __init__(self, stack: NavigationServer, info_type: type) -> None:
         self._stack = stack
         self._subscriptions: dict[str, Any] = {}
         self._zones: dict[str, Zones] = {}
@@ -46,7 +46,7 @@ class ZoneFeed:
         log = self._stack.node.get_logger()
         for topic, (info, mask, frame) in list(self._unplaced.items()):
             try:
-                (origin,) = self._stack.poses.on_map([Place(*mask.origin, frame)])
+                (origin,) = self._stack.poses.on_map([FramedPose(*mask.origin, frame)])
                 mask = GridMap(mask.cells, mask.resolution, origin, percent=True)
                 self._zones[topic] = Zones.of_filter(mask, info.type, info.base, info.multiplier)
                 self._stack.pilot.on_zones(reduce(operator.or_, self._zones.values()))

@@ -16,9 +16,9 @@ from rclpy.action.server import ServerGoalHandle
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.nav2.actions import Action, error_code, patrol, poses_of
+from bugbot_astar.ros.runtime.goal_handle import GoalHandle
 from bugbot_astar.ros.runtime.messages import nanoseconds, to_duration, to_header, to_path, to_pose
-from bugbot_astar.ros.runtime.orders import Order
-from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.status import Reason
 
 RESULT_TIMEOUT = 60
@@ -31,10 +31,10 @@ NAVIGATION_RESULTS = nav2_msgs.action.ComputePathToPose.Result, nav2_msgs.action
 class ActionServer:
     """A goal that moves the robot is an order like any other: the newest wins, however it came."""
 
-    def __init__(self, stack: Stack, name: str, action: Action, drives: bool) -> None:
+    def __init__(self, stack: NavigationServer, name: str, action: Action, drives: bool) -> None:
         self._stack, self._name, self._action, self._drives = stack, name, action, drives
         self._type = getattr(nav2_msgs.action, action.type)
-        self._orders: dict[bytes, Order] = {}
+        self._orders: dict[bytes, GoalHandle] = {}
         self._feedback_time = -math.inf
         self._server = rclpy.action.ActionServer(
             stack.node,
@@ -68,7 +68,7 @@ class ActionServer:
             self._stack.process.hurry()
         return rclpy.action.CancelResponse.ACCEPT
 
-    def _watch(self, handle: ServerGoalHandle, order: Order, now: float) -> None:
+    def _watch(self, handle: ServerGoalHandle, order: GoalHandle, now: float) -> None:
         goal, task = handle.request, order.task
         if hasattr(goal, "time_allowance"):
             allowance = nanoseconds(goal.time_allowance) / 1e9
@@ -103,7 +103,7 @@ class ActionServer:
             values["current_waypoint"] = (getattr(goal, "goal_index", 0) + task.goal_index) % count
         return values
 
-    def _conclude(self, handle: ServerGoalHandle, order: Order) -> Any:
+    def _conclude(self, handle: ServerGoalHandle, order: GoalHandle) -> Any:
         stack, task, result = self._stack, order.task, self._type.Result()
         now = stack.clock.now()
         status = stack.explain(order.status, now)

@@ -13,13 +13,13 @@ import numpy as np
 
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
-from bugbot_astar.interop.frames import Goal, Place
+from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.runtime.preview import Preview, straighten, yaw_of
 from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:
-    from bugbot_astar.ros.runtime.stack import Stack
+    from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 
 NAV2_NAMES = {
     Reason.NO_POSE: ("TF_ERROR",),
@@ -35,7 +35,7 @@ class Action(NamedTuple):
     """`begin` starts it for a goal message, or raises a PlanningError."""
 
     type: str
-    begin: Callable[[Stack, Any], Task | Preview]
+    begin: Callable[[NavigationServer, Any], Task | Preview]
     moves: bool = True
     plans: bool = False
     """Whether it finds its own way, and so fails with the codes of planning and following."""
@@ -65,12 +65,12 @@ def patrol(goal: Any) -> list[int]:
     return [*range(first, count), *list(range(count)) * loops]
 
 
-def _places(poses: Iterable[Any], frame: str = "") -> list[Place]:
-    places = (Place.of(each.pose, each.header) for each in poses)
+def _places(poses: Iterable[Any], frame: str = "") -> list[FramedPose]:
+    places = (FramedPose.of(each.pose, each.header) for each in poses)
     return [place._replace(frame=place.frame or frame.lstrip("/")) for place in places]
 
 
-def _goals(stack: Stack, poses: Any) -> list[Goal]:
+def _goals(stack: NavigationServer, poses: Any) -> list[Goal]:
     """Once the robot can set off for them."""
     frame = poses.header.frame_id if hasattr(poses, "header") else ""
     goals = stack.on_map(_places(poses_of(poses), frame))
@@ -78,7 +78,7 @@ def _goals(stack: Stack, poses: Any) -> list[Goal]:
     return goals
 
 
-def _path(goal: Any) -> list[Place]:
+def _path(goal: Any) -> list[FramedPose]:
     if not 0 < len(goal.path.poses) <= MAX_PATH_POINTS:
         raise PlanningError(
             Reason.INVALID_PATH, f"A path must have 1 to {MAX_PATH_POINTS:,} poses."
@@ -86,31 +86,31 @@ def _path(goal: Any) -> list[Place]:
     return _places(goal.path.poses, goal.path.header.frame_id)
 
 
-def _visit(stack: Stack, goal: Any) -> Task:
+def _visit(stack: NavigationServer, goal: Any) -> Task:
     indices, goals = patrol(goal), _goals(stack, goal.poses)
     return stack.pilot.visit([goals[index] for index in indices])
 
 
-def _drive(sign: float | None, stack: Stack, goal: Any) -> Task:
+def _drive(sign: float | None, stack: NavigationServer, goal: Any) -> Task:
     if goal.target.y or goal.target.z:
         raise PlanningError(Reason.INVALID_GOAL, "The target must lie straight ahead or behind.")
     metres = goal.target.x if sign is None else sign * abs(goal.target.x)
     return stack.pilot.drive_straight(metres, abs(goal.speed) or None)
 
 
-def _compute(stack: Stack, goal: Any, poses: list[Any]) -> Preview:
+def _compute(stack: NavigationServer, goal: Any, poses: list[Any]) -> Preview:
     goals = stack.on_map(_places([goal.start] * goal.use_start + poses))
     return Preview.through(stack.pilot, goals if goal.use_start else [stack.require_pose(), *goals])
 
 
-def _smooth(stack: Stack, goal: Any) -> Preview:
+def _smooth(stack: NavigationServer, goal: Any) -> Preview:
     goals = stack.poses.on_map(_path(goal))
     job = partial(straighten, np.array([each[:2] for each in goals]), goal.check_for_collisions)
     return Preview(stack.pilot, job, yaw_of(goals[-1]))
 
 
 def _lacking(what: str, type: str) -> Action:
-    def refuse(stack: Stack, goal: Any) -> Task:
+    def refuse(stack: NavigationServer, goal: Any) -> Task:
         raise PlanningError(Reason.INVALID_GOAL, f"bugbot_astar does not do {what}.")
 
     return Action(type, refuse, moves=False)

@@ -15,8 +15,8 @@ from bugbot_astar.ros.inputs.zone_feed import ZoneFeed
 from bugbot_astar.ros.nav2.actions import ACTIONS
 from bugbot_astar.ros.nav2.lifecycle import Lifecycle
 from bugbot_astar.ros.runtime.messages import to_header, to_pose
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.preview import Preview
-from bugbot_astar.ros.runtime.stack import Stack
 from bugbot_astar.ros.runtime.topics import NEWEST, optional, subscribe
 
 CLEARING = {
@@ -33,7 +33,7 @@ NAV2_COSTS = np.array([0, *(1 + np.ceil(np.arange(98) * 251 / 97)), 253, 254, 25
 """For each published value from 0 to 100 and, last, for -1."""
 
 
-def serve(stack: Stack, drives: bool) -> None:
+def serve(stack: NavigationServer, drives: bool) -> None:
     """Offer all that this ROS has the types for."""
     node = stack.node
     Lifecycle(stack)
@@ -59,7 +59,7 @@ def serve(stack: Stack, drives: bool) -> None:
                 )
 
 
-def _limit_speed(stack: Stack, message: Any) -> None:
+def _limit_speed(stack: NavigationServer, message: Any) -> None:
     """0 means no limit."""
     limit = message.speed_limit
     if not 0 <= limit < np.inf:
@@ -69,7 +69,7 @@ def _limit_speed(stack: Stack, message: Any) -> None:
     stack.pilot.set_speed_limit(limit or None)
 
 
-def _clear(stack: Stack, _: Any, reply: Any) -> Any:
+def _clear(stack: NavigationServer, _: Any, reply: Any) -> Any:
     """There is one memory of obstacles, and what is still there is seen again at once."""
     stack.pilot.clear_obstacles()
     if hasattr(reply, "success"):
@@ -80,7 +80,7 @@ def _clear(stack: Stack, _: Any, reply: Any) -> Any:
 class _Costmap:
     """The local costmap is the part of the global one within the sensors' range."""
 
-    def __init__(self, stack: Stack, is_local: bool) -> None:
+    def __init__(self, stack: NavigationServer, is_local: bool) -> None:
         self._stack, self._is_local = stack, is_local
 
     async def answer(self, _: Any, reply: Any) -> Any:

@@ -8,8 +8,8 @@ from typing import Any
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.settings import Nav2Settings
-from bugbot_astar.ros.runtime.stack import Stack
 from bugbot_astar.ros.runtime.topics import optional
 
 STATE_IDS = {"unconfigured": 1, "inactive": 2, "active": 3, "finalized": 4}
@@ -30,7 +30,7 @@ REFUSAL = "Navigation is {}; resume or start it with Nav2's RViz panel, or with 
 class Lifecycle:
     """A pause keeps the task for the resume. Any other way out of `active` ends it."""
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: NavigationServer) -> None:
         self._stack = stack
         self._obey(STARTUP if stack.parameters.get(Nav2Settings).autostart else RESET)
         _serve(stack.node, "lifecycle_manager_navigation", SERVERS, lambda: self._state, self._obey)

@@ -19,7 +19,7 @@ from bugbot_astar.planning.planner import Planner
 from bugbot_astar.ros.outputs import markers
 from bugbot_astar.ros.outputs.status import ALL_WELL
 from bugbot_astar.ros.runtime.messages import to_header, to_occupancy_grid
-from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise
 from bugbot_astar.status import Status
 
@@ -35,7 +35,7 @@ XYZ = [
 class Displays:
     """The grids are built and published in the planner's turn, off the control loop."""
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: NavigationServer) -> None:
         self._stack, node = stack, stack.node
         self._costmap = _Grid(stack, "costmap", Planner.costmap)
         self._expanded = _Grid(stack, "expanded", expansion_order)
@@ -89,7 +89,7 @@ class Displays:
 
 class _Grid:
     def __init__(
-        self, stack: Stack, topic: str, cells: Callable[[Planner], NDArray[np.int8]]
+        self, stack: NavigationServer, topic: str, cells: Callable[[Planner], NDArray[np.int8]]
     ) -> None:
         self._stack, self._cells = stack, cells
         self._publisher = advertise(stack.node, OccupancyGrid, topic, LATCHED)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from std_msgs.msg import Header
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.interop.frames import Place
+from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.maps.grid import GridMap, check_size
 
 POSE_SPACING = 0.25
@@ -84,7 +84,7 @@ def to_grid(message: OccupancyGrid) -> GridMap:
             f"The map is {info.width} x {info.height} cells, but has {len(message.data)} values."
         )
     cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
-    x, y, yaw, _ = Place.of(info.origin, message.header)
+    x, y, yaw, _ = FramedPose.of(info.origin, message.header)
     return GridMap(cells, info.resolution, (x, y, yaw or 0.0), percent=True)
 
 

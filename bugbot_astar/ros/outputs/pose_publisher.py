@@ -1,4 +1,4 @@
-"""What a localiser offers under ROS: `pose`, `map` -> `odom`, and AMCL's names."""
+"""What a localizer offers under ROS: `pose`, `map` -> `odom`, and AMCL's names."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from std_srvs.srv import Empty
 from bugbot_astar.ros.inputs.senses import TFMessage
 from bugbot_astar.ros.nav2.lifecycle import serve_always_active
 from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
-from bugbot_astar.ros.runtime.stack import Stack
+from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.topics import LATCHED, TRANSFORMS, advertise, is_named
 
 LISTENING_TIME = 2.0
-"""Seconds in which another localiser can be found, since AMCL is silent without a first pose."""
+"""Seconds in which another localizer can be found, since AMCL is silent without a first pose."""
 PERIOD = 0.1
 VALID_FOR = 0.3
 """Seconds by which the transform is dated ahead, so that others can look it up for the present."""
@@ -26,10 +26,10 @@ PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 """Where x, y and yaw are in a 6 x 6 covariance."""
 
 
-class Localizer:
-    """It never publishes the transform or takes AMCL's names while another localiser is there."""
+class PosePublisher:
+    """It never publishes the transform or takes AMCL's names while another localizer is there."""
 
-    def __init__(self, stack: Stack) -> None:
+    def __init__(self, stack: NavigationServer) -> None:
         self._stack, self._node = stack, stack.node
         self._pose = advertise(self._node, PoseWithCovarianceStamped, "pose", LATCHED)
         self._tf = TFMessage and advertise(self._node, TFMessage, "/tf", TRANSFORMS)
@@ -104,7 +104,7 @@ class Localizer:
                 *serve_always_active(node, "lifecycle_manager_localization", "amcl"),
             ]
         elif self._amcl_pose and not self._stands_for_amcl:
-            node.get_logger().info("Leaving the robot's pose to another localiser.")
+            node.get_logger().info("Leaving the robot's pose to another localizer.")
             node.destroy_publisher(self._amcl_pose)
             self._amcl_pose = None
             for service in self._amcl_services:

@@ -14,7 +14,7 @@ from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import Frames, Goal, Place
+from bugbot_astar.interop.frames import FramedPose, Frames, Goal
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.settings import parse_pose
@@ -22,7 +22,7 @@ from bugbot_astar.ros.inputs.driver_watch import DriverWatch
 from bugbot_astar.ros.inputs.map_feed import MapFeed
 from bugbot_astar.ros.inputs.pose_feed import PoseFeed
 from bugbot_astar.ros.inputs.senses import Senses
-from bugbot_astar.ros.runtime.orders import Order
+from bugbot_astar.ros.runtime.goal_handle import GoalHandle
 from bugbot_astar.ros.runtime.parameters import Parameters
 from bugbot_astar.ros.runtime.preview import Preview, yaw_of
 from bugbot_astar.ros.runtime.process import Process
@@ -51,21 +51,21 @@ NO_SENSOR = "With no range sensor, set use_scan to false."
 NO_ROBOT = "With no robot, give a start on 'initialpose'."
 
 
-class Stack:
+class NavigationServer:
     """Each tick reads the inputs, steps the Autopilot, and then calls `outputs` in their order."""
 
     def __init__(self, process: Process, nodes: Sequence[Node], given: dict[str, Any]) -> None:
         self.process, self.clock, self.node = process, process.clock, nodes[0]
         self.parameters = Parameters(nodes, AUTOPILOT_GROUPS, given, FIXED)
         self.parameters.on_change = self.configure
-        self.order: Order | None = None
+        self.order: GoalHandle | None = None
         """The newest."""
         self.command = STOP
         self.refusal = ""
         """Why no order is taken, while the lifecycle is not active."""
         self.outputs: list[Callable[[float], None]] = [self._resume_awaited]
         self.surveys: list[Callable[[], None]] = []
-        self._awaited: list[tuple[Order, Callable[[float], None], Callable[[], None]]] = []
+        self._awaited: list[tuple[GoalHandle, Callable[[float], None], Callable[[], None]]] = []
 
         map_settings, names = build(MapSettings, given), build(FrameSettings, given)
         has_map = map_settings.map != NO_MAP
@@ -98,7 +98,7 @@ class Stack:
 
     def submit(
         self, begin: Callable[[], Task | Preview], id: int = 0, is_goal: bool = True
-    ) -> Order:
+    ) -> GoalHandle:
         """Make a new order, which takes the place of the one before."""
 
         def begin_when_ready() -> Task | Preview:
@@ -108,20 +108,20 @@ class Stack:
             return begin()
 
         before, now = self.order, self.clock.now()
-        self.order = Order(begin_when_ready, now, id or self.clock.stamp(), is_goal)
+        self.order = GoalHandle(begin_when_ready, now, id or self.clock.stamp(), is_goal)
         self.order.advance(now, self.pilot.settings.input_timeout)
         if before:
             before.cancel("A newer goal took this one's place.")
         self.process.hurry()
         return self.order
 
-    def aside(self, begin: Callable[[], Task | Preview]) -> Order:
+    def aside(self, begin: Callable[[], Task | Preview]) -> GoalHandle:
         """Make an order that moves nothing, and so leaves the robot's own alone. It cannot wait."""
-        order = Order(begin, self.clock.now())
+        order = GoalHandle(begin, self.clock.now())
         order.advance(order.began, timeout=0.0)
         return order
 
-    def outcome(self, order: Order, watch: Callable[[float], None] = lambda now: None) -> Any:
+    def outcome(self, order: GoalHandle, watch: Callable[[float], None] = lambda now: None) -> Any:
         """A future that a callback can await until `order` has ended. Each tick calls `watch`."""
         future, resume = self.process.promise()
         self._awaited.append((order, watch, resume))
@@ -134,7 +134,7 @@ class Stack:
             self.order.cancel(message, reason)
             self.process.hurry()
 
-    def on_map(self, places: Sequence[Place]) -> list[Goal]:
+    def on_map(self, places: Sequence[FramedPose]) -> list[Goal]:
         """Goals in the map's frame, or a PlanningError that says what is still missing."""
         if not 0 < len(places) <= MAX_GOALS + 1:  # with a start
             raise PlanningError(Reason.INVALID_GOAL, f"Give 1 to {MAX_GOALS:,} goals.")
@@ -144,7 +144,7 @@ class Stack:
             raise PlanningError(Reason.NO_MAP, self.maps.problem)
         return self.poses.on_map(places)
 
-    def follow(self, places: Sequence[Place]) -> Task:
+    def follow(self, places: Sequence[FramedPose]) -> Task:
         """Begin to follow a path, which needs no map if the robot is known in the path's frame."""
         if not (self.is_adrift and self.poses.fix):
             self.require_pose()
@@ -235,7 +235,7 @@ class Stack:
     def _on_pose(self, message: PoseWithCovarianceStamped) -> None:
         if self.order and self.order.task and self.poses.fix:  # one that has yet to begin needs it
             self.cancel("The robot was given a new pose; send the goal again.")
-        place = Place.of(message.pose.pose, message.header)
+        place = FramedPose.of(message.pose.pose, message.header)
         if place.yaw is None:
             place = place._replace(yaw=self.pilot.pose.yaw if self.pilot.pose else 0.0)
         try:

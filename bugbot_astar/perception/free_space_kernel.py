@@ -15,7 +15,7 @@ FRESH = cython.declare(c.Float, 0.25)
 
 @cython.final
 @cython.cclass
-class Ground:
+class FreeSpaceGrid:
     """When each `cell` of the odometry's frame was last seen free. Metres and seconds.
 
     Beams that are more than `widest_gap` apart could miss something between them.

@@ -17,7 +17,7 @@ TF_TIMEOUT = 1.0
 HOPELESS = (Reason.INVALID_GOAL, Reason.INVALID_PATH, Reason.PAUSED, Reason.CANCELLED)
 
 
-class Order:
+class GoalHandle:
     """A request and its own outcome, which no later request can change.
 
     `begin` returns its task, or raises a PlanningError that says what it must wait for.

@@ -4,7 +4,7 @@ cimport bugbot_astar.perception.clearance_kernel as bodies
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Ground:
+cdef class FreeSpaceGrid:
     cdef c.Float cell, lifetime, widest_gap
     cdef public c.Float now
     cdef c.Floats times

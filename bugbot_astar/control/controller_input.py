@@ -11,10 +11,10 @@ from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose, Velocity
 from bugbot_astar.perception.clearance_kernel import Clearance
-from bugbot_astar.perception.perception import Surroundings
+from bugbot_astar.perception.perception import LocalObstacles
 
 
-class Hindrance(Enum):
+class BlockReason(Enum):
     """What keeps the robot from going as it would."""
 
     SENSED = auto()
@@ -23,7 +23,7 @@ class Hindrance(Enum):
     UNSEEN_GROUND = auto()
 
 
-class Situation(NamedTuple):
+class ControllerInput(NamedTuple):
     """The robot at one instant, in the odometry's frame."""
 
     pose: Pose
@@ -32,7 +32,7 @@ class Situation(NamedTuple):
     velocity: Velocity
     """What it will have then."""
     limits: Limits
-    surroundings: Surroundings
+    surroundings: LocalObstacles
     placement: Pose
     """Of the route's frame."""
     speed_limits: Callable[[Points], Floats]
@@ -47,6 +47,6 @@ class Situation(NamedTuple):
         clearance.excuse(*self.pose, limits.margin)
         return clearance
 
-    def kind_of(self, obstacle: int) -> Hindrance:
+    def kind_of(self, obstacle: int) -> BlockReason:
         """Of the obstacle with this index."""
-        return Hindrance.SENSED if obstacle < self.surroundings.unmapped else Hindrance.MAPPED
+        return BlockReason.SENSED if obstacle < self.surroundings.unmapped else BlockReason.MAPPED

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.rollout_kernel import Rollout
-from bugbot_astar.control.steering_kernel import Steering
+from bugbot_astar.control.steering_kernel import PurePursuit
 
 CRAMPED = 1.6
 """A way that passes an obstacle within this many margins is worth leaving the path for."""
 SIDES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.9, -0.9)
 """Shares of the room for swerving, to the left."""
 SPEED_SHARES = (1.0, 0.6, 0.3, 0.0)
-STUBBORNNESS = 0.06
+SWITCHING_COST = 0.06
 """Seconds that a swerve right across the room must gain, so that the robot does not dither."""
 
 
-class Tactic(NamedTuple):
+class Candidate(NamedTuple):
     """One way of steering along a run."""
 
     lookahead: float
@@ -37,8 +37,8 @@ class Swerves(NamedTuple):
 
 
 def cheapest_tactic(
-    steering: Steering, rollout: Rollout, limits: Limits, swerves: Swerves, last: Tactic
-) -> Tactic:
+    steering: PurePursuit, rollout: Rollout, limits: Limits, swerves: Swerves, last: Candidate
+) -> Candidate:
     """The best way along the path; or beside it, but only if something is in the way.
 
     `steering` and `rollout` are left as that tactic sets them.
@@ -47,21 +47,21 @@ def cheapest_tactic(
     for lookahead in limits.lookaheads:
         steering.look_ahead(lookahead)
         cost = rollout.cost(0.0, 1.0, False)
-        trials.append((cost, Tactic(lookahead), rollout.least_gap, rollout.mover_cost))
+        trials.append((cost, Candidate(lookahead), rollout.least_gap, rollout.mover_cost))
     least, best, gap, mover_cost = min(trials)
     is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
 
     if is_cramped or is_crowded:
         room = swerves.for_mover if is_crowded else swerves.for_obstacle
-        least += STUBBORNNESS * abs(last.offset / room)
+        least += SWITCHING_COST * abs(last.offset / room)
         for lookahead in limits.lookaheads if is_cramped else limits.lookaheads[:1]:
             steering.look_ahead(lookahead)
             for side, share in product(SIDES, SPEED_SHARES if is_crowded else SPEED_SHARES[:2]):
                 cost = rollout.cost(side * room, share, is_crowded and side != 0)
-                cost += STUBBORNNESS * abs(side - last.offset / room)
+                cost += SWITCHING_COST * abs(side - last.offset / room)
                 # Only a way past is a reason to leave the path.
                 if cost < least and (rollout.obstacle < 0 or not side):
-                    least, best = cost, Tactic(lookahead, side * room, share)
+                    least, best = cost, Candidate(lookahead, side * room, share)
     steering.look_ahead(best.lookahead)
     rollout.cost(best.offset, best.share, is_crowded)
     return best
