@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -15,34 +14,25 @@ from bugbot_astar.autopilot.fixed_journeys import Following, Spin, Straight
 from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.planned_journey import PlannedJourney
 from bugbot_astar.autopilot.planning import Planning
+from bugbot_astar.autopilot.sensing import Sensing
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import CANCELLED, Task, checked_goals
-from bugbot_astar.control.limits import Limits
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats, checked_path
-from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
-from bugbot_astar.geometry.scan import DeskewedScan, Scan
-from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
+from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.perception.cloud import flatten_cloud
-from bugbot_astar.perception.perception import Perception
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.robots.base_drive import BaseDrive
 from bugbot_astar.robots.bugbot_drive import BugBotDrive
 from bugbot_astar.robots.command import Command
-from bugbot_astar.robots.response import FULL_SPEED
 from bugbot_astar.status import Reason, Status
 
 T = TypeVar("T")
 
 IDLE = Status(Reason.IDLE, "Waiting for a goal.")
-CARRIED = 4.0
-"""A pose that leaps by this many of the robot's scales was not merely corrected."""
-CARRIED_TURN = 1.0
-SLOW_LATENCY = 0.5
-"""Seconds. The robot senses far enough ahead to stop even if it is this late."""
 
 
 class Beliefs(NamedTuple):
@@ -76,10 +66,11 @@ class Autopilot:
     ) -> None:
         self._given, chosen = settings, AutopilotSettings.for_robot(**settings)
         executor = executor or InlineExecutor()
+        self._sensing = Sensing(chosen, executor, self._on_carried)
         self._parts = Parts(
             chosen,
-            Localization(chosen, executor, FLOW_AND_COMPASS if chosen.is_bugbot else WHEELS),
-            Perception(chosen, chosen.scale, _stopping_distance(chosen)),
+            self._sensing.localization,
+            self._sensing.perception,
             Planning(executor, chosen),
             BugBotDrive(chosen) if chosen.is_bugbot else BaseDrive(chosen),
             waits_for_map=wait_for_map,
@@ -88,8 +79,7 @@ class Autopilot:
         self.task: Task | None = None
         """The newest."""
         self._journey: Journey | None = None
-        self._last_correction: Pose | None = None
-        self._is_paused = self._has_lidar = False
+        self._is_paused = False
         self._now = -math.inf
         self._odometry_is_new = False
         if grid is not None:
@@ -177,10 +167,8 @@ class Autopilot:
         sensor: str = "scan",
     ) -> None:
         """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
-        if sweep := self._place(now, scan, stamp, _pose(mount, "mount"), sensor):
-            self._has_lidar = True
-            self._localize(sweep, sensor)
-            self._parts.perception.observe(now, sweep, sensor, self.localization.correction, False)
+        stamp = now if stamp is None else stamp
+        self._sensing.on_scan(now, scan, stamp, _pose(mount, "mount"), sensor)
 
     def on_points(
         self,
@@ -194,15 +182,7 @@ class Autopilot:
 
         That is (x, y, yaw), (x, y, z, roll, pitch, yaw) or a 4 x 4 matrix.
         """
-        settings = self.settings
-        heights = settings.min_obstacle_height, settings.max_obstacle_height
-        flat = flatten_cloud(points, mount, *heights, self.sensing_range, settings.body)
-        if sweep := self._place(now, flat.scan, stamp, flat.mount, sensor):
-            if not self._has_lidar:  # a map shows one height, and a cloud holds them all
-                self._localize(sweep, sensor)
-            sweep, sees_floor = replace(sweep, range_min=flat.blind_range), bool(flat.looked.any())
-            correction = self.localization.correction
-            self._parts.perception.observe(now, sweep, sensor, correction, sees_floor)
+        self._sensing.on_points(now, points, now if stamp is None else stamp, mount, sensor)
 
     def on_correction(self, now: float, map_from_odom: Sequence[float] | None) -> None:
         """Take the odometry's frame on the map from an outside localizer; None if it is stale."""
@@ -222,11 +202,8 @@ class Autopilot:
 
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
-        before, after = self.pose, _pose(pose, "pose")
-        self.localization.set_pose(after)
+        self._sensing.set_pose(_pose(pose, "pose"))
         self._interrupt(Reason.CANCELLED, "The robot was given a new pose; send the goal again.")
-        if before and _is_leap(before, after, self.settings.scale):
-            self._parts.perception.forget()
 
     def relocalize(self) -> None:
         """Forget the pose, and search the whole map for it."""
@@ -254,8 +231,8 @@ class Autopilot:
         masks = parts.masks if is_same else Zones.load(*chosen.mask_files)
         parts.drive.configure(chosen)
         parts.masks = masks
-        self._given, parts.settings, parts.localization.settings = given, chosen, chosen
-        parts.perception.configure(chosen, chosen.scale, _stopping_distance(chosen))
+        self._given, parts.settings = given, chosen
+        self._sensing.configure(chosen)
         self._use_map()
         if self._journey:
             self._journey.configure()
@@ -328,27 +305,8 @@ class Autopilot:
             return parts.drive.command(Velocity())
         return parts.drive.command(self._journey.step(now, self._is_paused))
 
-    def _place(
-        self, now: float, scan: Scan, stamp: float | None, mount: Pose, sensor: str
-    ) -> DeskewedScan | None:
-        odometry = self.localization.odometry
-        if odometry.pose is None or not self.settings.use_scan:
-            return None
-        sweep = odometry.place(scan, now if stamp is None else stamp, mount)
-        return self._parts.perception.without_own_parts(sweep, sensor)
-
-    def _localize(self, sweep: DeskewedScan, sensor: str) -> None:
-        """Match a sweep to the map, and notice if that shows the robot to have been carried."""
-        before = self._last_correction = self.localization.correction or self._last_correction
-        self.localization.on_sweep(sweep, sensor)
-        after, distance = self.localization.correction, CARRIED * self.settings.scale
-        if (
-            before
-            and after
-            and _is_leap(before.compose(sweep.body), after.compose(sweep.body), distance)
-        ):
-            self._interrupt(Reason.NO_POSE, "The robot has been carried; send the goal again.")
-            self._parts.perception.forget()
+    def _on_carried(self) -> None:
+        self._interrupt(Reason.NO_POSE, "The robot has been carried; send the goal again.")
 
     def _interrupt(self, reason: Reason, message: str) -> None:
         """End a task that has set off. One that still waits for its pose may go on."""
@@ -378,17 +336,6 @@ class Autopilot:
         parts = self._parts
         parts.perception.use_map(parts.grid, parts.zones, parts.settings)
         parts.planning.use(parts.grid or parts.planning.grid, parts.settings, parts.given_zones)
-
-
-def _stopping_distance(settings: AutopilotSettings) -> float:
-    speed = min(settings.max_linear_vel, FULL_SPEED if settings.is_bugbot else math.inf)
-    return Limits.of(settings, speed, settings.max_angular_vel, SLOW_LATENCY).stopping_distance
-
-
-def _is_leap(before: Pose, after: Pose, distance: float) -> bool:
-    """Whether the robot was moved, so that what it sensed belongs to another place."""
-    turn = abs(wrap_angle(after.yaw - before.yaw))
-    return math.dist(before[:2], after[:2]) > distance or turn > CARRIED_TURN
 
 
 def _finite(value: Any, name: str) -> float:

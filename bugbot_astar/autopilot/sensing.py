@@ -1,0 +1,106 @@
+"""The way of each scan and cloud: placed by the odometry, matched to the map, then remembered."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from numpy.typing import ArrayLike
+
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.control.limits import Limits
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.scan import DeskewedScan, Scan
+from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
+from bugbot_astar.localization.localization import Localization
+from bugbot_astar.perception.cloud import flatten_cloud
+from bugbot_astar.perception.perception import Perception
+from bugbot_astar.robots.response import FULL_SPEED
+
+CARRIED = 4.0
+"""A pose that leaps by this many of the robot's scales was not merely corrected."""
+CARRIED_TURN = 1.0
+"""Radians of leap that mean the same."""
+SLOW_LATENCY = 0.5
+"""Seconds. The robot senses far enough ahead to stop even if it is this late."""
+
+
+class Sensing:
+    """Owns the `localization` and the `perception`, and feeds both from the range sensors.
+
+    `on_carried` is called when a scan shows that the robot has been moved to another place.
+    """
+
+    def __init__(
+        self, settings: AutopilotSettings, executor: Executor, on_carried: Callable[[], None]
+    ) -> None:
+        drift = FLOW_AND_COMPASS if settings.is_bugbot else WHEELS
+        self.localization = Localization(settings, executor, drift)
+        self.perception = Perception(settings, settings.scale, _stopping_distance(settings))
+        self._settings, self._on_carried = settings, on_carried
+        self._last_correction: Pose | None = None
+        self._has_lidar = False
+
+    def configure(self, settings: AutopilotSettings) -> None:
+        """Take new settings, and keep all that was learned."""
+        self._settings = self.localization.settings = settings
+        self.perception.configure(settings, settings.scale, _stopping_distance(settings))
+
+    def set_pose(self, pose: Pose) -> None:
+        """Say roughly where the robot is on the map."""
+        before = self.localization.pose
+        self.localization.set_pose(pose)
+        if before and _is_elsewhere(before, pose, self._settings.scale):
+            self.perception.forget()
+
+    def on_scan(self, now: float, scan: Scan, stamp: float, mount: Pose, sensor: str) -> None:
+        """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
+        if sweep := self._place(scan, stamp, mount, sensor):
+            self._has_lidar = True
+            self._localize(sweep, sensor)
+            self.perception.observe(now, sweep, sensor, self.localization.correction, False)
+
+    def on_points(
+        self, now: float, points: ArrayLike, stamp: float, mount: ArrayLike, sensor: str
+    ) -> None:
+        """Take a cloud that was made at `stamp` by a sensor at `mount` on the body."""
+        settings = self._settings
+        heights = settings.min_obstacle_height, settings.max_obstacle_height
+        flat = flatten_cloud(points, mount, *heights, self.perception.range, settings.body)
+        if sweep := self._place(flat.scan, stamp, flat.mount, sensor):
+            if not self._has_lidar:  # a map shows one height, and a cloud holds them all
+                self._localize(sweep, sensor)
+            sweep, sees_floor = replace(sweep, range_min=flat.blind_range), bool(flat.looked.any())
+            self.perception.observe(now, sweep, sensor, self.localization.correction, sees_floor)
+
+    def _place(self, scan: Scan, stamp: float, mount: Pose, sensor: str) -> DeskewedScan | None:
+        odometry = self.localization.odometry
+        if odometry.pose is None or not self._settings.use_scan:
+            return None
+        return self.perception.without_own_parts(odometry.place(scan, stamp, mount), sensor)
+
+    def _localize(self, sweep: DeskewedScan, sensor: str) -> None:
+        """Match a sweep to the map, and notice if that shows the robot to have been carried."""
+        before = self._last_correction = self.localization.correction or self._last_correction
+        self.localization.on_sweep(sweep, sensor)
+        after, distance = self.localization.correction, CARRIED * self._settings.scale
+        if (
+            before
+            and after
+            and _is_elsewhere(before.compose(sweep.body), after.compose(sweep.body), distance)
+        ):
+            self._on_carried()
+            self.perception.forget()
+
+
+def _stopping_distance(settings: AutopilotSettings) -> float:
+    speed = min(settings.max_linear_vel, FULL_SPEED if settings.is_bugbot else math.inf)
+    return Limits.of(settings, speed, settings.max_angular_vel, SLOW_LATENCY).stopping_distance
+
+
+def _is_elsewhere(before: Pose, after: Pose, distance: float) -> bool:
+    """Whether the robot was moved, so that what it sensed belongs to another place."""
+    turn = abs(wrap_angle(after.yaw - before.yaw))
+    return math.dist(before[:2], after[:2]) > distance or turn > CARRIED_TURN
