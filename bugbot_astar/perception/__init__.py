@@ -1,1 +1,1 @@
-"""What a scan means, the one memory of obstacles, and moving things."""
+"""From range readings to obstacles: their memory, the free space, and moving things."""

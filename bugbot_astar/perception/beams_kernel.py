@@ -1,4 +1,7 @@
-"""The space that one sweep saw to be empty: the wedges between its beams."""
+"""The free space of one scan, as a visibility polygon: the wedges between its beams.
+
+A point is tested by looking up the beam at its bearing, so no ray is traced through a grid.
+"""
 
 import math
 
@@ -9,14 +12,14 @@ import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
 # A beam must go this far past a point to have passed through it: metres, and a share of the range.
-NOISE = cython.declare(c.Float, 0.02)
-NOISE_SHARE = cython.declare(c.Float, 0.03)
+PASS_MARGIN = cython.declare(c.Float, 0.02)
+PASS_MARGIN_SHARE = cython.declare(c.Float, 0.03)
 
 
 @cython.final
 @cython.cclass
 class Beams:
-    """A sweep's `ranges`, from a sensor at (x, y), with the first along `first_bearing`.
+    """The `ranges` of one scan, from a sensor at (x, y), with the first along `first_bearing`.
 
     A wedge is empty as far as the shorter of the beams on either side of it. Wedge i lies just
     before beam i, and spans any beams that the robot itself hides.
@@ -50,7 +53,7 @@ class Beams:
             before = beam
 
     def passed_through(self, points: c.Points) -> c.Bytes:
-        """Whether the sweep saw clean through each of (n, 2) points."""
+        """Whether the scan saw clean through each of (n, 2) points."""
         passed: c.Bytes = np.zeros(points.shape[0], np.uint8)
         index: c.Int
         for index in range(points.shape[0]):
@@ -85,7 +88,7 @@ class Beams:
     @cython.exceptval(-1)
     def is_through(self) -> c.Bool:
         """Whether the beams on both sides went well past the point that was last aimed at."""
-        past: c.Float = self.distance * (1 + NOISE_SHARE) + NOISE
+        past: c.Float = self.distance * (1 + PASS_MARGIN_SHARE) + PASS_MARGIN
         is_hidden: c.Bool = self.ranges[self.beam] != self.ranges[self.beam]
         clear: c.Float = self.wedge_ranges[self.wedge]
         return clear > past and not is_hidden

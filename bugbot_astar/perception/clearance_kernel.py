@@ -1,4 +1,7 @@
-"""The exact gap between a body of any shape and a set of points, at any pose."""
+"""The exact distance between a body of any shape, at any pose, and a set of points.
+
+The points are kept in a uniform grid of buckets, so that a query reads only those nearby.
+"""
 
 import cython
 import numpy as np
@@ -6,13 +9,13 @@ import numpy as np
 import bugbot_astar.native.types as c
 
 MOST_BUCKETS = 64
-"""Along each axis."""
+"""The most buckets along each axis."""
 
 
 @cython.final
 @cython.cclass
 class Clearance:
-    """`points` sorted into square buckets, for a polygon's `corners` or else a disc of `radius`.
+    """Measures gaps from a body to `points`. The body has `corners`, or else is a disc of `radius`.
 
     Lengths are metres. Gaps of up to `reach` are the quickest to find.
     """
@@ -82,7 +85,7 @@ class Clearance:
                 self.allowances[slot] = c.fmax(margin - gap + 1e-9, 0)
 
     def at(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> float:
-        """`gap`, for callers that are not compiled."""
+        """The least gap at a pose, but at most `limit`, for callers that are not compiled."""
         return self.gap(x, y, yaw, limit)
 
     def are_within(self, places: c.Points, limits: c.Floats) -> c.Bytes:
@@ -130,7 +133,7 @@ class Clearance:
     @cython.cfunc
     @cython.exceptval(-1)
     def gap_to(self, ahead: c.Float, aside: c.Float) -> c.Float:
-        """From the body's edge to a point in the body's frame; negative inside."""
+        """The distance from the body's edge to a point in its frame, which is negative inside."""
         count: c.Int = self.corners.shape[0]
         if not count:
             return c.sqrt(ahead * ahead + aside * aside) - self.radius

@@ -1,4 +1,7 @@
-"""A point cloud as a planar scan: the nearest thing between two heights, along each bearing."""
+"""Projects a point cloud to a planar scan, as ROS's pointcloud_to_laserscan does.
+
+Each beam ends at the nearest thing between two heights along its bearing.
+"""
 
 from __future__ import annotations
 

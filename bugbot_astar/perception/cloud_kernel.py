@@ -1,4 +1,4 @@
-"""One pass over a point cloud, which sorts its points by bearing and range. Lengths are metres."""
+"""Bins a point cloud into a polar grid, in one pass. Lengths are metres."""
 
 import math
 
@@ -9,7 +9,7 @@ import bugbot_astar.native.types as c
 
 INFINITY = cython.declare(c.Float, math.inf)
 RINGS = cython.declare(c.Int, 128)
-POINTS_TO_A_WITNESS = cython.declare(c.Int, 256)
+POINTS_PER_SUPPORTER = cython.declare(c.Int, 256)
 """An echo needs one more point, in its ring or the next, for so many along an average bearing."""
 # The columns of `bearings`.
 OWN_BODY = cython.declare(c.Int, 0)
@@ -46,14 +46,14 @@ def flatten(
         for bearing in range(bearings.shape[0]):
             total += counts[bearing, RINGS + 1]
             in_view += counts[bearing, RINGS + 1] > 0
-        witnesses: c.Int = total // (POINTS_TO_A_WITNESS * max(in_view, 1))
+        supporters: c.Int = total // (POINTS_PER_SUPPORTER * max(in_view, 1))
         for bearing in range(bearings.shape[0]):
             bearings[bearing, ECHO] = INFINITY
             for ring in range(RINGS if bearings[bearing, LOOKED] else 0):
                 here: c.Int = counts[bearing, ring]
-                if here and here + counts[bearing, ring + 1] > witnesses:
+                if here and here + counts[bearing, ring + 1] > supporters:
                     # A stray point or two before a solid surface is not the surface.
-                    is_stray: c.Bool = 2 * here <= witnesses
+                    is_stray: c.Bool = 2 * here <= supporters
                     bearings[bearing, ECHO] = nearest[bearing, ring + is_stray]
                     break
     return slope

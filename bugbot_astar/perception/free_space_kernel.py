@@ -1,4 +1,4 @@
-"""The ground round the robot that it has lately seen to be free, or stood on."""
+"""A rolling grid of the ground that the robot has lately seen to be free, or has stood on."""
 
 import cython
 import numpy as np
@@ -7,16 +7,16 @@ import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
 import bugbot_astar.perception.clearance_kernel as bodies
 
-SIDE = cython.declare(c.Long, 256)
-"""Cells. The grid wraps round, so it never scrolls and never grows."""
-FRESH = cython.declare(c.Float, 0.25)
+GRID_SIDE = cython.declare(c.Long, 256)
+"""The grid's side in cells. It wraps round, so it never scrolls and never grows."""
+FRESH_SHARE = cython.declare(c.Float, 0.25)
 """A cell that has used less than this share of its lifetime is not looked at again."""
 
 
 @cython.final
 @cython.cclass
 class FreeSpaceGrid:
-    """When each `cell` of the odometry's frame was last seen free. Metres and seconds.
+    """Records when each `cell` of the odometry's frame was last seen free, in metres and seconds.
 
     Beams that are more than `widest_gap` apart could miss something between them.
     """
@@ -24,12 +24,12 @@ class FreeSpaceGrid:
     def __init__(self, cell: float, lifetime: float, widest_gap: float) -> None:
         self.cell, self.lifetime, self.widest_gap = cell, lifetime, widest_gap
         self.now = 0.0
-        self.times = np.full(SIDE * SIDE, -np.inf)
-        self.keys = np.zeros(SIDE * SIDE, np.int64)
+        self.times = np.full(GRID_SIDE * GRID_SIDE, -np.inf)
+        self.keys = np.zeros(GRID_SIDE * GRID_SIDE, np.int64)
 
     def look(self, beams: sweeps.Beams, reach: c.Float) -> None:
-        """Take in what a sweep saw within `reach` of its sensor."""
-        reach = c.fmin(reach, self.cell * (SIDE // 2 - 1))
+        """Mark the ground that a scan saw to be free, within `reach` of its sensor."""
+        reach = c.fmin(reach, self.cell * (GRID_SIDE // 2 - 1))
         row: c.Long
         column: c.Long
         for row in range(self._index(beams.y - reach), self._index(beams.y + reach) + 1):
@@ -37,7 +37,7 @@ class FreeSpaceGrid:
             half: c.Float = c.sqrt(c.fmax(reach * reach - (y - beams.y) * (y - beams.y), 0))
             for column in range(self._index(beams.x - half), self._index(beams.x + half) + 1):
                 if (
-                    self._age(column, row) > FRESH * self.lifetime
+                    self._age(column, row) > FRESH_SHARE * self.lifetime
                     and beams.aim((column + 0.5) * self.cell, y)
                     and beams.distance < beams.wedge_ranges[beams.wedge]
                     and beams.distance * beams.wedge_angles[beams.wedge] <= self.widest_gap
@@ -72,7 +72,7 @@ class FreeSpaceGrid:
         cos: c.Float = c.cos(yaw)
         sin: c.Float = c.sin(yaw)
         around: c.Float = body.outer_radius
-        fresh: c.Float = self.lifetime * (FRESH if mark else 1)
+        fresh: c.Float = self.lifetime * (FRESH_SHARE if mark else 1)
         row: c.Long
         column: c.Long
         for row in range(self._index(y - around), self._index(y + around) + 1):
@@ -90,13 +90,13 @@ class FreeSpaceGrid:
     @cython.cfunc
     @cython.exceptval(-1)
     def _age(self, column: c.Long, row: c.Long) -> c.Float:
-        slot: c.Long = (row & (SIDE - 1)) * SIDE + (column & (SIDE - 1))
+        slot: c.Long = (row & (GRID_SIDE - 1)) * GRID_SIDE + (column & (GRID_SIDE - 1))
         return self.now - self.times[slot] if self.keys[slot] == (row << 32) + column else 1e300
 
     @cython.cfunc
     @cython.exceptval(-1)
     def _mark(self, column: c.Long, row: c.Long) -> c.Bool:
-        slot: c.Long = (row & (SIDE - 1)) * SIDE + (column & (SIDE - 1))
+        slot: c.Long = (row & (GRID_SIDE - 1)) * GRID_SIDE + (column & (GRID_SIDE - 1))
         self.keys[slot], self.times[slot] = (row << 32) + column, self.now
         return True
 

@@ -1,4 +1,4 @@
-"""How one sweep changes the evidence for each remembered point."""
+"""The inverse sensor model: how one scan changes the evidence for each remembered point."""
 
 import cython
 
@@ -6,7 +6,7 @@ import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
 
 COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR = range(7)
-"""Of a row of the memory. The loops below use C copies of these."""
+"""The columns of a row of the memory. The loops below use C copies of these."""
 _X = cython.declare(c.Int, X)
 _Y = cython.declare(c.Int, Y)
 _EVIDENCE = cython.declare(c.Int, EVIDENCE)
@@ -15,26 +15,26 @@ _SEEN_AT = cython.declare(c.Int, SEEN_AT)
 _KIND = cython.declare(c.Int, KIND)
 _SENSOR = cython.declare(c.Int, SENSOR)
 
-SIDE = 512
-"""Of the table that finds the point in a cell. It wraps round, and spans the sensing range."""
-ENOUGH = 3.0
+TABLE_SIDE = 512
+"""The side, in cells, of the hash table that finds a cell's point. It spans the sensing range."""
+CONFIRMING_EVIDENCE = 3.0
 """The evidence at which a point counts as an obstacle."""
 MAPPED, UNMAPPED, IN_THE_WAY, PRESUMED = range(4)
 """The kinds of point. One that is in the way fits the map, but has stopped the robot. One that is
 presumed lies just behind an echo, where the same thing may go on."""
 
-MOST = cython.declare(c.Float, 5)
-ONE_LOOK = cython.declare(c.Float, 2)
+MOST_EVIDENCE = cython.declare(c.Float, 5)
+EVIDENCE_PER_SCAN = cython.declare(c.Float, 2)
 FADING_TIME = cython.declare(c.Float, 2)
 """Seconds in which silence, or beams that only pass near by, erase the most evidence."""
-DOUBT_TIME = cython.declare(c.Float, 0.5)
+CONFIRMATION_TIME = cython.declare(c.Float, 0.5)
 """Seconds within which a lone echo must be seen again."""
 
 
 def weaken(
     rows: c.Points, beams: sweeps.Beams, sensor: c.Int, cell: c.Float, seconds: c.Float
 ) -> None:
-    """Take evidence from this sensor's points that a sweep, `seconds` after its last, saw past."""
+    """Take evidence from this sensor's points that a scan, `seconds` after its last, saw past."""
     index: c.Int
     for index in range(rows.shape[0]):
         if rows[index, _SENSOR] != sensor:
@@ -42,7 +42,9 @@ def weaken(
         if beams.aim(rows[index, _X], rows[index, _Y]) and beams.is_through():
             miss: c.Float = c.fabs(beams.position - beams.beam) * beams.step * beams.distance
             is_sure: c.Bool = miss < cell / 2 and beams.ranges[beams.beam] < beams.range_max
-            rows[index, _EVIDENCE] -= ONE_LOOK if is_sure else MOST * seconds / FADING_TIME
+            rows[index, _EVIDENCE] -= (
+                EVIDENCE_PER_SCAN if is_sure else MOST_EVIDENCE * seconds / FADING_TIME
+            )
 
 
 def prune(rows: c.Points, now: c.Float) -> int:
@@ -52,7 +54,7 @@ def prune(rows: c.Points, now: c.Float) -> int:
     column: c.Int
     for index in range(rows.shape[0]):
         is_doubted: c.Bool = (
-            not rows[index, _CONFIRMED] and now - rows[index, _SEEN_AT] > DOUBT_TIME
+            not rows[index, _CONFIRMED] and now - rows[index, _SEEN_AT] > CONFIRMATION_TIME
         )
         if rows[index, _EVIDENCE] > 0 and not is_doubted:
             if kept < index:
@@ -64,8 +66,8 @@ def prune(rows: c.Points, now: c.Float) -> int:
 
 def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell: c.Float) -> int:
     """Merge the `echoes` rows that follow the first `count` into those. Gives the new count."""
-    side: c.Int = SIDE
-    enough: c.Float = ENOUGH
+    side: c.Int = TABLE_SIDE
+    enough: c.Float = CONFIRMING_EVIDENCE
     in_the_way: c.Float = IN_THE_WAY
     presumed: c.Float = PRESUMED
     sensor: c.Float = rows[count, _SENSOR]
@@ -93,8 +95,8 @@ def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell:
                 continue
             rows[known, _X] = (rows[known, _X] + rows[index, _X]) / 2
             rows[known, _Y] = (rows[known, _Y] + rows[index, _Y]) / 2
-            gained: c.Float = c.fmax(ONE_LOOK, rows[index, _EVIDENCE])
-            rows[known, _EVIDENCE] = c.fmin(rows[known, _EVIDENCE] + gained, MOST)
+            gained: c.Float = c.fmax(EVIDENCE_PER_SCAN, rows[index, _EVIDENCE])
+            rows[known, _EVIDENCE] = c.fmin(rows[known, _EVIDENCE] + gained, MOST_EVIDENCE)
             rows[known, _SEEN_AT] = rows[index, _SEEN_AT]
             if rows[known, _KIND] != in_the_way:
                 rows[known, _KIND] = rows[index, _KIND]

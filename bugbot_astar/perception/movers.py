@@ -1,4 +1,9 @@
-"""Things that move: found in the sweeps, tracked, and predicted."""
+"""Detection and tracking of moving objects (DATMO), such as people and other robots.
+
+Echoes are clustered by the gaps between them. A cluster moves if it stands where an earlier scan
+saw free space, or the reverse. Tracks take their nearest cluster, and an alpha-beta filter with a
+constant-velocity model predicts them.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,7 @@ from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.sensor import COARSEST_STEP
 
 # Metres: what belongs to one thing, and the sizes of things that walk.
-JOINED = 0.25
+CLUSTER_GAP = 0.25
 NARROWEST = 0.08
 WIDEST = 1.0
 FEWEST_ECHOES = 3
@@ -25,13 +30,13 @@ FEWEST_ECHOES = 3
 SLOWEST = 0.2
 FASTEST = 2.5
 COMPARISON_TIME = 0.25
-"""Seconds between two sweeps that are compared."""
+"""Seconds between two scans that are compared."""
 CHANGED_SHARE = 0.4
 """Of a thing's echoes, so many must be where the other sweep saw nothing."""
 
 POSITION_NOISE = 0.04
 """Metres."""
-AGILITY = 3.0
+ACCELERATION_NOISE = 3.0
 """A walker's acceleration, in m/s²."""
 COASTING_TIME = 0.4
 UNSEEN_TIME = 0.7
@@ -39,23 +44,23 @@ STANDING_TIME = 2.5
 """Seconds after which a mover that has stood still is an obstacle like any other."""
 
 
-Steps = dict[int, tuple[complex, complex]]
-"""For each blob that has moved, where it was, and its velocity."""
+Displacements = dict[int, tuple[complex, complex]]
+"""For each cluster that has moved, where it was, and its velocity."""
 
 
-class Blobs(NamedTuple):
+class Clusters(NamedTuple):
     """The things of a walker's size in one sweep."""
 
     time: float
     beams: Beams
     points: Points
     owners: NDArray[np.intp]
-    """The blob of each point."""
+    """The cluster of each point."""
     centres: NDArray[np.complex128]
     radii: NDArray[np.float64]
 
-    def changed(self, other: Blobs) -> NDArray[np.bool_]:
-        """Which blobs stand where the `other` sweep saw nothing."""
+    def changed(self, other: Clusters) -> NDArray[np.bool_]:
+        """Which clusters stand where the `other` sweep saw nothing."""
         count = len(self.centres)
         passed = np.bincount(
             self.owners, np.asarray(other.beams.passed_through(self.points)), count
@@ -65,7 +70,7 @@ class Blobs(NamedTuple):
 
 @dataclass
 class Mover:
-    """A disc in the odometry's frame as last seen. x + iy, in metres and seconds."""
+    """One track: a disc as last seen. Places are x + iy in the odometry's frame, in metres."""
 
     position: complex
     velocity: complex
@@ -74,7 +79,7 @@ class Mover:
     moved_at: float
 
     def at(self, time: float) -> complex:
-        """Where it is expected."""
+        """The place at which it is expected at `time`."""
         return self.position + self.velocity * min(time - self.seen_at, COASTING_TIME)
 
     def update(self, position: complex, radius: float, time: float) -> None:
@@ -82,21 +87,21 @@ class Mover:
         seconds = time - self.seen_at
         if seconds <= 0:
             return
-        index = AGILITY * seconds**2 / POSITION_NOISE
+        index = ACCELERATION_NOISE * seconds**2 / POSITION_NOISE
         kept = (4 + index - math.sqrt(8 * index + index**2)) / 4
-        surprise = position - self.at(time)
-        self.position = position - kept**2 * surprise
-        self.velocity += 2 * (1 - kept) ** 2 * surprise / seconds
+        innovation = position - self.at(time)
+        self.position = position - kept**2 * innovation
+        self.velocity += 2 * (1 - kept) ** 2 * innovation / seconds
         self.radius = max(radius, self.radius + (radius - self.radius) * min(4 * seconds, 1))
         self.seen_at = time
 
 
-class Tracker:
-    """Follows `movers` through the sweeps of any number of sensors."""
+class MoverTracker:
+    """Follows `movers` through the scans of any number of sensors."""
 
     def __init__(self) -> None:
         self.movers: list[Mover] = []
-        self._history: dict[int, deque[Blobs]] = {}
+        self._history: dict[int, deque[Clusters]] = {}
 
     def observe(
         self, sweep: DeskewedScan, beams: Beams, points: Points, sensor: int
@@ -104,19 +109,19 @@ class Tracker:
         """Take a sweep's unmapped echoes. Gives the places that new movers have just left."""
         if sweep.angle_step > COARSEST_STEP:
             return []
-        blobs = _blobs(sweep, beams, points)
-        history = self._history.setdefault(sensor, deque([blobs]))
-        while len(history) > 1 and blobs.time - history[1].time >= COMPARISON_TIME:
+        clusters = _cluster(sweep, beams, points)
+        history = self._history.setdefault(sensor, deque([clusters]))
+        while len(history) > 1 and clusters.time - history[1].time >= COMPARISON_TIME:
             history.popleft()
-        steps = _steps(history[0], blobs)
-        history.append(blobs)
+        displacements = _displacements(history[0], clusters)
+        history.append(clusters)
         left = []
-        for blob in self._follow(blobs, steps).intersection(steps):
-            place = complex(blobs.centres[blob])
-            if all(abs(place - mover.at(blobs.time)) > mover.radius for mover in self.movers):
-                origin, velocity = steps[blob]
-                radius = float(blobs.radii[blob])
-                self.movers.append(Mover(place, velocity, radius, blobs.time, blobs.time))
+        for cluster in self._associate(clusters, displacements).intersection(displacements):
+            place = complex(clusters.centres[cluster])
+            if all(abs(place - mover.at(clusters.time)) > mover.radius for mover in self.movers):
+                origin, velocity = displacements[cluster]
+                radius = float(clusters.radii[cluster])
+                self.movers.append(Mover(place, velocity, radius, clusters.time, clusters.time))
                 left.append(origin)
         self.movers = [mover for mover in self.movers if _is_alive(mover, sweep)]
         return left
@@ -131,28 +136,32 @@ class Tracker:
             rows.append((place.real, place.imag, velocity.real, velocity.imag, mover.radius))
         return np.array(rows).reshape(-1, 5)
 
-    def _follow(self, blobs: Blobs, steps: Steps) -> set[int]:
-        """Give each mover its nearest blob. Says which blobs are left."""
-        centres = blobs.centres.tolist()
+    def _associate(self, clusters: Clusters, displacements: Displacements) -> set[int]:
+        """Give each mover its nearest cluster. Says which clusters are left."""
+        centres = clusters.centres.tolist()
         unclaimed = set(range(len(centres)))
         pairs = sorted(
-            (abs(centre - mover.at(blobs.time)), number, blob)
+            (abs(centre - mover.at(clusters.time)), number, cluster)
             for number, mover in enumerate(self.movers)
-            for blob, centre in enumerate(centres)
+            for cluster, centre in enumerate(centres)
         )
-        for distance, number, blob in pairs:
+        for distance, number, cluster in pairs:
             mover = self.movers[number]
-            unseen = min(blobs.time - mover.seen_at, COMPARISON_TIME)
-            if blob in unclaimed and unseen > 0 and distance < mover.radius + FASTEST * unseen / 2:
-                unclaimed.remove(blob)
-                mover.update(centres[blob], float(blobs.radii[blob]), blobs.time)
-                if blob in steps:
-                    mover.moved_at = blobs.time
+            unseen = min(clusters.time - mover.seen_at, COMPARISON_TIME)
+            if (
+                cluster in unclaimed
+                and unseen > 0
+                and distance < mover.radius + FASTEST * unseen / 2
+            ):
+                unclaimed.remove(cluster)
+                mover.update(centres[cluster], float(clusters.radii[cluster]), clusters.time)
+                if cluster in displacements:
+                    mover.moved_at = clusters.time
         return unclaimed
 
 
-def _steps(earlier: Blobs, later: Blobs) -> Steps:
-    """A blob has moved if it is where nothing was, or if nothing is where it was."""
+def _displacements(earlier: Clusters, later: Clusters) -> Displacements:
+    """A cluster has moved if it is where nothing was, or if nothing is where it was."""
     seconds = later.time - earlier.time
     if not (len(earlier.centres) and len(later.centres) and 0.5 < seconds / COMPARISON_TIME < 4):
         return {}
@@ -161,13 +170,13 @@ def _steps(earlier: Blobs, later: Blobs) -> Steps:
         return {}
     offsets = later.centres[:, None] - earlier.centres
     origins, successors = abs(offsets).argmin(axis=1), abs(offsets).argmin(axis=0)
-    blobs = np.arange(len(origins))
-    velocities = offsets[blobs, origins] / seconds
-    has_moved = (successors[origins] == blobs) & (has_come | has_gone[origins])
+    clusters = np.arange(len(origins))
+    velocities = offsets[clusters, origins] / seconds
+    has_moved = (successors[origins] == clusters) & (has_come | has_gone[origins])
     has_moved &= (abs(velocities) > SLOWEST) & (abs(velocities) < FASTEST)
     return {
-        int(blob): (complex(earlier.centres[origins[blob]]), complex(velocities[blob]))
-        for blob in blobs[has_moved]
+        int(cluster): (complex(earlier.centres[origins[cluster]]), complex(velocities[cluster]))
+        for cluster in clusters[has_moved]
     }
 
 
@@ -179,9 +188,9 @@ def _is_alive(mover: Mover, sweep: DeskewedScan) -> bool:
     return distance < sweep.range_min + NARROWEST and sweep.time - mover.seen_at < STANDING_TIME
 
 
-def _blobs(sweep: DeskewedScan, beams: Beams, points: Points) -> Blobs:
+def _cluster(sweep: DeskewedScan, beams: Beams, points: Points) -> Clusters:
     line = points @ (1, 1j)
-    is_first = abs(line - np.roll(line, 1)) > JOINED
+    is_first = abs(line - np.roll(line, 1)) > CLUSTER_GAP
     if not is_first.any():
         is_first[:1] = True
     elif not is_first[0]:  # one thing lies across the end of a full circle of beams
@@ -196,7 +205,7 @@ def _blobs(sweep: DeskewedScan, beams: Beams, points: Points) -> Blobs:
     # The sensor sees the near side of a round thing, whose middle is a quarter of pi radii behind.
     centres = means + np.exp(1j * np.angle(offsets)) * radii * math.pi / 4
     fits = (counts >= FEWEST_ECHOES) & (widths > NARROWEST) & (widths < WIDEST)
-    return Blobs(
+    return Clusters(
         sweep.time,
         beams,
         as_points(line[fits.repeat(counts)]),

@@ -1,4 +1,8 @@
-"""All that the robot believes about what is round it, in the odometry's frame."""
+"""The robot's local world model, in the odometry's frame: what Nav2 keeps in its local costmap.
+
+Each scan is split into echoes of mapped walls, of moving things and of new obstacles. Its beams
+clear what they pass through, and mark the ground that they cross as seen.
+"""
 
 from __future__ import annotations
 
@@ -15,8 +19,8 @@ from bugbot_astar.maps.zones import Zones
 from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
 from bugbot_astar.perception.memory import ObstacleMemory
-from bugbot_astar.perception.memory_kernel import SIDE
-from bugbot_astar.perception.movers import WIDEST, Tracker
+from bugbot_astar.perception.memory_kernel import TABLE_SIDE
+from bugbot_astar.perception.movers import WIDEST, MoverTracker
 from bugbot_astar.perception.sensor import (
     COARSEST_STEP,
     RANGE_NOISE,
@@ -26,7 +30,7 @@ from bugbot_astar.perception.sensor import (
     is_narrow,
 )
 from bugbot_astar.perception.settings import PerceptionSettings
-from bugbot_astar.perception.walls import Walls
+from bugbot_astar.perception.walls import MappedObstacles
 from bugbot_astar.planning.settings import PlannerSettings
 
 # In units of the robot's scale.
@@ -60,7 +64,7 @@ class LocalObstacles(NamedTuple):
     unmapped: int
     """How many those are."""
     movers: NDArray[np.float64]
-    """See `Tracker.predict`."""
+    """See `MoverTracker.predict`."""
     ground: FreeSpaceGrid | None
     """None when, for want of a sensor, all of it counts as seen."""
     is_charted: bool
@@ -78,11 +82,11 @@ class Perception:
     def __init__(
         self, settings: PerceptionSettings, scale: float, stopping_distance: float
     ) -> None:
-        self.walls: Walls | None = None
-        self._fences: list[Walls] = []
+        self.walls: MappedObstacles | None = None
+        self._zone_edges: list[MappedObstacles] = []
         self.memory = ObstacleMemory(scale)
         self._sensors: dict[str, Sensor] = {}
-        self._tracker = Tracker()
+        self._tracker = MoverTracker()
         self._tidied = -math.inf
         self._ground_plan = 0.0, 0.0, 0.0
         self.configure(settings, scale, stopping_distance)
@@ -95,7 +99,7 @@ class Perception:
         self._near = stopping_distance + LOOK_AHEAD * scale
         self.range = settings.obstacle_max_range or max(RANGE * scale, LEAST_RANGE, self._near)
         """The `obstacle_max_range` in force, in metres."""
-        self.memory.cell = max(MEMORY_CELL * scale, 2 * self.range / SIDE)
+        self.memory.cell = max(MEMORY_CELL * scale, 2 * self.range / TABLE_SIDE)
         self._body = Clearance(NO_POINTS, settings.body.corners.copy(), settings.body.radius, 0.0)
         cell = max(GROUND_CELL * scale, self._near / 100)
         # Ground must stay seen for as long as a slow robot takes to reach it.
@@ -107,8 +111,8 @@ class Perception:
         """Take a map, whose obstacles are those that the planner's `rules` make so."""
         extent = max(self.range, self._near), 1.5 * self.memory.cell
         solid = rules.lethal_cost_threshold, rules.allow_unknown
-        self.walls = Walls(grid, *solid, *extent) if grid else None
-        self._fences = [Walls.of_zone(mask.grid, *extent) for mask in zones.keepouts]
+        self.walls = MappedObstacles(grid, *solid, *extent) if grid else None
+        self._zone_edges = [MappedObstacles.of_zone(mask.grid, *extent) for mask in zones.keepouts]
 
     def without_own_parts(self, sweep: DeskewedScan, name: str) -> DeskewedScan:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
@@ -191,11 +195,11 @@ class Perception:
             x, y, yaw = correction.compose(pose)
             mapped = [self.walls.near(x, y, reach)] if self.walls else []
             is_charted = self.walls is not None and self.walls.is_charted(x, y)
-            for fence in self._fences:
-                edge = fence.near(x, y, reach)
+            for zone in self._zone_edges:
+                edge = zone.near(x, y, reach)
                 # A robot that is in a zone must be free to leave it.
                 is_astride = (body.gaps(Pose(x, y, yaw).inverse().transform(edge)) < 0).any()
-                if not (is_astride or fence.explain(np.array([(x, y)]), np.zeros(1))[0]):
+                if not (is_astride or zone.explain(np.array([(x, y)]), np.zeros(1))[0]):
                     mapped.append(edge)
             parts += map(correction.inverse().transform, mapped)
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
@@ -220,7 +224,7 @@ class Perception:
         return bool((gaps < 2 * np.sqrt(variances)).any())
 
     def movers(self, now: float) -> NDArray[np.float64]:
-        """See `Tracker.predict`."""
+        """See `MoverTracker.predict`."""
         return self._tracker.predict(now)
 
     def unmapped(self) -> Points:
@@ -253,7 +257,7 @@ class Perception:
     def forget(self) -> None:
         """Forget every obstacle and mover, and all ground that was seen."""
         self._ground = FreeSpaceGrid(*self._ground_plan)
-        self.memory, self._tracker = ObstacleMemory(self.memory.cell), Tracker()
+        self.memory, self._tracker = ObstacleMemory(self.memory.cell), MoverTracker()
 
     @property
     def _sweeps(self) -> list[DeskewedScan]:

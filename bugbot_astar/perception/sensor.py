@@ -1,4 +1,8 @@
-"""What one range sensor's beams mean, and whether it still works."""
+"""Filters for one sensor's scans, and the check that it still works.
+
+A footprint filter drops echoes from the robot itself, and a shadow filter drops veiling points,
+which hang between an edge and its background.
+"""
 
 from __future__ import annotations
 

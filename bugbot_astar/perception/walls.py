@@ -1,4 +1,7 @@
-"""The mapped obstacles near the robot, as points along their edges."""
+"""The mapped obstacles near the robot, as points along their edges.
+
+They are taken from a rolling window of the map, so the cost does not grow with the map's size.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,12 @@ from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.perception.clearance_kernel import Clearance
 
-SPARE = 0.25
+WINDOW_MARGIN = 0.25
 """The window is larger than asked for by this share, so that it is seldom cut out again."""
 
 
-class Walls:
-    """What the planner counts as an obstacle, within `reach` of the robot. Metres on the map.
+class MappedObstacles:
+    """The edges of what the planner counts as an obstacle, within `reach` metres of the robot.
 
     The points are at most `spacing` apart. If `is_bounded`, all beyond the grid is an obstacle.
     """
@@ -41,7 +44,7 @@ class Walls:
         self._nearby = Clearance(NO_POINTS, NO_POINTS, 0.0, reach)
 
     @classmethod
-    def of_zone(cls, mask: GridMap, reach: float, spacing: float) -> Walls:
+    def of_zone(cls, mask: GridMap, reach: float, spacing: float) -> MappedObstacles:
         """The edges of a keep-out mask's zones."""
         return cls(mask, OCCUPIED, True, reach, spacing, is_bounded=False)
 
@@ -53,8 +56,8 @@ class Walls:
         ]
 
     def move_to(self, x: float, y: float) -> None:
-        """Say where the robot is."""
-        if math.dist((x, y), self._centre) > SPARE * self._reach:
+        """Centre the window on the robot again, if it has come near the window's edge."""
+        if math.dist((x, y), self._centre) > WINDOW_MARGIN * self._reach:
             self._centre = x, y
             self._cut_window(x, y)
             self.points = self._edges()
@@ -75,7 +78,7 @@ class Walls:
 
     def _cut_window(self, x: float, y: float) -> None:
         across, up = self.grid.to_grid(x, y)
-        half = (1 + SPARE) * self._reach / self.grid.resolution + 1
+        half = (1 + WINDOW_MARGIN) * self._reach / self.grid.resolution + 1
         rows, columns = self.grid.cells.shape
         left, right = (int(min(max(across + side, 0), columns)) for side in (-half, half))
         top, bottom = (int(min(max(up + side, 0), rows)) for side in (-half, half))

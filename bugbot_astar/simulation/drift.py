@@ -1,4 +1,4 @@
-"""How a simulated robot's odometry goes wrong."""
+"""The errors of a simulated robot's odometry: scale, veer, compass deviation and noise."""
 
 from __future__ import annotations
 
@@ -23,13 +23,13 @@ class Drift:
     true_at: float = 0.0
     """The heading in radians at which a bent compass is right."""
     speed_noise: float = 0.0
-    """The standard deviation in each physics step while it moves, in m/s."""
+    """The standard deviation of the speed in each physics step while the robot moves, in m/s."""
     turn_noise: float = 0.0
-    """Likewise, in rad/s."""
+    """The standard deviation of the rate of turn in each such step, in rad/s."""
 
     @classmethod
     def of_bugbot(cls, seed: int) -> Drift:
-        """Optical flow with the makers' noise, and a compass, whose error does not add up."""
+        """The errors of a BugBot's optical flow, and of its compass, which does not drift."""
         uniform = random.Random(f"drift {seed}").uniform
         return cls(
             scales=(uniform(0.96, 1.04), uniform(0.96, 1.04), 1.0),
@@ -40,7 +40,7 @@ class Drift:
 
     @classmethod
     def of_base(cls, seed: int) -> Drift:
-        """Wheel encoders alone."""
+        """The errors of a base that has only wheel encoders."""
         uniform = random.Random(f"drift {seed}").uniform
         return cls(
             scales=(uniform(0.98, 1.02), uniform(0.96, 1.04), uniform(0.97, 1.03)),
@@ -50,7 +50,7 @@ class Drift:
         )
 
     def measure(self, velocity: Velocity, heading: float, noise: Sequence[float]) -> Velocity:
-        """What it makes of `velocity`. `noise` is three standard normal numbers."""
+        """The velocity that is measured for a true one. `noise` is 3 standard normal numbers."""
         (x, y, yaw), (forward, sideways, turning) = velocity, self.scales
         a, b, c = noise if abs(x) + abs(y) + abs(yaw) > 1e-3 else (0.0, 0.0, 0.0)
         turning += self.bend * math.cos(heading - self.true_at)

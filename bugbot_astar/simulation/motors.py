@@ -1,4 +1,7 @@
-"""How a simulated robot answers its commands: a BugBot unevenly, and a base with inertia."""
+"""The dynamics of simulated drives.
+
+A BugBot has uneven wheels, a dead band and a first-order lag. A base has limits on acceleration.
+"""
 
 from __future__ import annotations
 
@@ -25,9 +28,9 @@ class BugBotMotors:
     """The makers' model of their drive, which takes power. The defaults are a flawless one."""
 
     full_speed: float = 0.3
-    """Metres a second at full power."""
+    """The speed at full power, in m/s."""
     full_turn_rate: float = 3.0
-    """Radians a second at full power."""
+    """The rate of turn at full power, in rad/s."""
     wheel_gains: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
     coupling: float = 0.0
     """How much of a turn leaks into travel, and of travel into a turn."""
@@ -93,13 +96,13 @@ class BaseMotors:
     """A base that takes speeds, as on `cmd_vel`. The defaults are a flawless one."""
 
     top_speed: float = math.inf
-    """Metres a second."""
+    """The highest speed that it can reach, in m/s."""
     top_turn_rate: float = math.inf
-    """Radians a second."""
+    """The highest rate of turn that it can reach, in rad/s."""
     acceleration: float = math.inf
-    """Metres a second squared."""
+    """The fastest that its speed changes, in m/s²."""
     turn_acceleration: float = math.inf
-    """Radians a second squared."""
+    """The fastest that its rate of turn changes, in rad/s²."""
     gains: tuple[float, float] = (1.0, 1.0)
     """Its speed and its rate of turn, over those that were asked for."""
     command_delay: float = 0.0

@@ -1,4 +1,4 @@
-"""People who walk about a scene, and take little care of the robot."""
+"""Simulated pedestrians, who walk fixed routes and stop short of the robot."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ SPEEDS = (0.5, 1.3)
 PATIENCE = 2.0
 """Seconds for which a person waits for the robot, before turning back."""
 LIFE_SIZE_FROM = 10.0
-"""Metres. On a map that is less across, people are smaller and slower in proportion."""
+"""On a map that is under this many metres across, people are smaller and slower in proportion."""
 TRIES = 50
 
 
@@ -74,7 +74,7 @@ def crowd(grid: GridMap, count: int, seed: int, robot: Body, start: Pose) -> lis
     """People who each walk between random places that the robot at `start` could reach too."""
     if not count:
         return []
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     scale = min(1.0, max(grid.cells.shape) * grid.resolution / LIFE_SIZE_FROM)
     radius, people = RADIUS * scale, list[Person]()
     settings = PlannerSettings(robot_radius=radius, footprint_padding=radius / 4)
@@ -82,14 +82,14 @@ def crowd(grid: GridMap, count: int, seed: int, robot: Body, start: Pose) -> lis
     costs = planner.costmap()
     cells = np.argwhere((costs >= 0) & (costs < 99))
     for _ in range(TRIES * count if len(cells) else 0):
-        first, *others = (grid.cell_to_world(*cell) for cell in chance.choices(cells, k=3))
+        first, *others = (grid.cell_to_world(*cell) for cell in rng.choices(cells, k=3))
         if math.dist(first, start[:2]) < robot.outer_radius + 4 * radius:
             continue
         with suppress(PlanningError):
             planner.plan(start[:2], first)
             legs = planner.plan(first, others[0]).points, planner.plan(*others).points
             route = _corners(np.concatenate(legs))
-            people.append(Person(route, scale * chance.uniform(*SPEEDS), radius))
+            people.append(Person(route, scale * rng.uniform(*SPEEDS), radius))
         if len(people) == count:
             return people
     raise ValueError(f"There is no room on this map for people: {count} to walk near the start.")

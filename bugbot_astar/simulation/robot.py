@@ -1,4 +1,7 @@
-"""A simulated robot: a body with motors, odometry and a range sensor, in a scene."""
+"""A kinematic simulation of one robot, with motors, odometry and a range sensor, in a scene.
+
+It advances in fixed steps, and its commands and readings are delayed as a real robot's are.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +27,11 @@ from bugbot_astar.simulation.scene import Scene
 from bugbot_astar.simulation.sensor import RangeSensor
 
 PHYSICS_STEP = 1 / 120
-STEPS_A_STRIDE = 3
+STEPS_PER_STRIDE = 3
 """People move once in so many physics steps."""
 LONGEST_CATCH_UP = 2.0
-"""Seconds. A clock that leaps further is not followed. No delay or sweep may be longer."""
-LOOK_AROUND = 0.1
+"""A clock that leaps by more seconds than this is not followed. No delay or sweep may be longer."""
+GAP_RANGE = 0.1
 """Metres beyond the body within which gaps are measured."""
 RELEASE_GAP = 0.002
 """Metres that the body must back off before another touch is a new contact."""
@@ -63,8 +66,8 @@ class SimulatedRobot:
         self.contacts = 0
         self.true_pose, self.true_velocity = self.start, Velocity()
 
-        self._chance = np.random.default_rng(settings.seed)
-        self._noise = _gaussian_triples(self._chance)
+        self._rng = np.random.default_rng(settings.seed)
+        self._noise = _gaussian_triples(self._rng)
         self._clock: float | None = None  # The caller's time at the last physics step.
         self._steps = self._scan_due = 0
         self._target = Velocity()
@@ -99,7 +102,7 @@ class SimulatedRobot:
         self.drive(STOP)
 
     def close(self) -> None:
-        """Stop."""
+        """Stop the motors. There is nothing else to release."""
         self.stop()
 
     def read(self, now: float) -> Reading:
@@ -138,8 +141,8 @@ class SimulatedRobot:
         while self._commands and self._commands[0][0] <= self._steps:
             self._target = self._commands.popleft()[1]
         self._steps += 1
-        if self.scene.people and not self._steps % STEPS_A_STRIDE:
-            seconds = STEPS_A_STRIDE * PHYSICS_STEP
+        if self.scene.people and not self._steps % STEPS_PER_STRIDE:
+            seconds = STEPS_PER_STRIDE * PHYSICS_STEP
             for person in self.scene.people:
                 person.walk(seconds, self.settings.body, self.true_pose)
             self._free_travel -= seconds * max(person.speed for person in self.scene.people)
@@ -174,11 +177,11 @@ class SimulatedRobot:
     def _is_blocked(self, pose: Pose) -> bool:
         """Whether moving to `pose` presses the body into something. Backing out is allowed."""
         body = self.settings.body
-        gap = self.scene.gap(body, pose, LOOK_AROUND)
+        gap = self.scene.gap(body, pose, GAP_RANGE)
         if gap > self._release_gap:
             self._release_gap = 0.0
         self._free_travel = 0.0 if self._release_gap else gap
-        if gap > 0 or gap > (before := self.scene.gap(body, self.true_pose, LOOK_AROUND)):
+        if gap > 0 or gap > (before := self.scene.gap(body, self.true_pose, GAP_RANGE)):
             return False
         if not self._release_gap:
             self.contacts += 1
@@ -188,7 +191,7 @@ class SimulatedRobot:
     def _scan(self, sensor: RangeSensor) -> None:
         self._scan_due = self._steps + _steps(sensor.period)
         first = self._before(sensor.sweep_time).true_pose
-        scan = sensor.scan(self.scene, first, self.true_pose, self._chance)
+        scan = sensor.scan(self.scene, first, self.true_pose, self._rng)
         late = self._steps + _steps(self.motors.sensing_delay)
         self._scans.append((late + _steps(sensor.delay), late - _steps(sensor.sweep_time), scan))
 
@@ -205,7 +208,7 @@ def _advanced(pose: Pose, velocity: Velocity) -> Pose:
     return pose.moved(x * PHYSICS_STEP, y * PHYSICS_STEP, yaw * PHYSICS_STEP)
 
 
-def _gaussian_triples(chance: np.random.Generator) -> Iterator[list[float]]:
+def _gaussian_triples(rng: np.random.Generator) -> Iterator[list[float]]:
     """Endless standard normal numbers, drawn in batches because that is far quicker."""
     while True:
-        yield from chance.standard_normal((512, 3)).tolist()
+        yield from rng.standard_normal((512, 3)).tolist()

@@ -1,4 +1,4 @@
-"""Many seeded trips, on every core."""
+"""Runs one job for each of many seeds, in a pool of processes."""
 
 from __future__ import annotations
 

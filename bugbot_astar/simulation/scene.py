@@ -1,4 +1,4 @@
-"""All that a simulated robot can see and touch."""
+"""The simulated world: all that a robot can see and touch."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class Scene:
         self._draw_boxes()
 
     def ranges(self, rays: NDArray[np.float64], limit: float) -> NDArray[np.float64]:
-        """Metres to the first thing along each of (n, 3) poses; infinite beyond `limit`."""
+        """The metres to the first thing along each of (n, 3) rays, or infinity beyond `limit`."""
         grid, angles = self.grid, rays[:, 2] - self.grid.origin[2]
         starts = grid.points_to_grid(rays[:, :2])
         rays, ranges = (
@@ -63,7 +63,7 @@ class Scene:
         return ranges * grid.resolution
 
     def gap(self, body: Body, pose: Pose, limit: float) -> float:
-        """Metres from `body` at `pose` to the nearest thing, at most `limit`; none if they touch.
+        """The metres from `body` at `pose` to the nearest thing, but at most `limit`.
 
         An overlap gives a negative number, which rises as the body backs away.
         """

@@ -1,6 +1,7 @@
-"""Rays and exact gaps among a grid's solid squares and some discs.
+"""Ray casting and exact distances, among a grid's solid squares and some discs.
 
-Lengths and points are in cells. `discs` has a row of x, y and radius for each.
+Rays are cast by grid traversal (Amanatides and Woo, A Fast Voxel Traversal Algorithm for Ray
+Tracing, 1987). Lengths and points are in cells. `discs` has a row of x, y and radius for each.
 """
 
 import math
@@ -51,7 +52,7 @@ def gap(
     radius: c.Float,
     limit: c.Float,
 ) -> float:
-    """From a body at (x, y) to the nearest solid thing, at most `limit`.
+    """The distance from a body at (x, y) to the nearest solid thing, but at most `limit`.
 
     The body is the polygon of `corners`, all within `radius`, or with none that whole disc. An
     overlap gives a negative number, which rises as the body's centre backs away.
@@ -146,7 +147,7 @@ def _square_gap(
 
 @cython.cfunc
 def _point_gap(corners: c.Points, x: c.Float, y: c.Float) -> c.Float:
-    """From a polygon to a point; 0 inside."""
+    """The distance from a polygon to a point, which is 0 inside it."""
     squared: c.Float = INFINITY
     is_inside: c.Bool = False
     last: c.Int = corners.shape[0] - 1

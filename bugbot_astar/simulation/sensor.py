@@ -1,4 +1,4 @@
-"""A simulated range sensor: the BugBot's eight beams, or a cheap lidar."""
+"""A simulated planar range sensor with a real one's flaws: the BugBot's eight beams, or a lidar."""
 
 from __future__ import annotations
 
@@ -21,28 +21,28 @@ EDGE = 0.1
 
 @dataclass(frozen=True)
 class RangeSensor:
-    """Metres, radians and seconds. The defaults are a flawless lidar at the body's centre."""
+    """A sensor in metres, radians and seconds. By default it is a flawless, central lidar."""
 
     mount: Pose = ORIGIN
     beams: int = 360
     view: float = math.tau
-    """What the beams cover, evenly about the sensor's heading."""
+    """The angle that the beams cover, evenly about the sensor's heading."""
     range_min: float = 0.01
     """Anything nearer is silent."""
     range_max: float = 12.0
     period: float = 0.1
     sweep_time: float = 0.0
-    """From the first beam to the last, while the robot moves on."""
+    """The time from the first beam to the last, while the robot moves on."""
     delay: float = 0.0
-    """From the last beam until the scan can be read."""
+    """The time from the last beam until the scan can be read."""
     scale: float = 1.0
     """The measured range over the true one."""
     noise: tuple[float, float] = (0.0, 0.0)
     """A range's standard deviation: in metres, plus a share of the range."""
     resolution: float = 0.0
-    """What ranges are rounded to."""
+    """Ranges are rounded to multiples of this."""
     silence: float = math.inf
-    """What its driver writes for no echo."""
+    """The range that its driver writes for no echo."""
     zeros: float = 0.0
     """The share of beams that are silent for no reason. At 1 the sensor has failed."""
     speckle: float = 0.0
@@ -71,14 +71,14 @@ class RangeSensor:
     @classmethod
     def of_base(cls, seed: int, body: Body) -> RangeSensor:
         """A spinning lidar, off the body's centre, between four posts that hold up a deck."""
-        chance = random.Random(f"sensor {seed}")
-        ahead = chance.uniform(-0.2, 0.3) * body.inner_radius
+        rng = random.Random(f"sensor {seed}")
+        ahead = rng.uniform(-0.2, 0.3) * body.inner_radius
         posts = 0.9 * (body.inner_radius - abs(ahead))
         return cls(
-            mount=Pose(ahead, 0.0, chance.choice((0.0, math.pi))),
+            mount=Pose(ahead, 0.0, rng.choice((0.0, math.pi))),
             range_min=min(0.12, max(body.outer_radius, 0.01)),
             sweep_time=0.1,
-            delay=chance.uniform(0.0, 0.05),
+            delay=rng.uniform(0.0, 0.05),
             noise=(0.005, 0.005),
             silence=0.0,
             zeros=0.03,
@@ -87,8 +87,8 @@ class RangeSensor:
             self_hits=tuple((math.radians(at), 0.06, posts) for at in (-135, -45, 45, 135)),
         )
 
-    def scan(self, scene: Scene, first: Pose, last: Pose, chance: np.random.Generator) -> Scan:
-        """What it reads while the body goes from `first` to `last`."""
+    def scan(self, scene: Scene, first: Pose, last: Pose, rng: np.random.Generator) -> Scan:
+        """The scan that it makes while the body goes from `first` to `last`."""
         start, end = first.compose(self.mount), last.compose(self.mount)
         motion = end.x - start.x, end.y - start.y, wrap_angle(end.yaw - start.yaw)
         beams, step = np.arange(self.beams), self.view / self.beams
@@ -98,13 +98,13 @@ class RangeSensor:
         ranges = scene.ranges(rays, self.range_max)
         for bearing, width, distance in self.self_hits:
             ranges[abs(bearings - bearing) < width / 2] = distance
-        ranges, interval = self._spoil(ranges, chance), self.sweep_time / self.beams
+        ranges, interval = self._with_flaws(ranges, rng), self.sweep_time / self.beams
         return Scan(float(bearings[0]), step, self.range_min, self.range_max, ranges, interval)
 
-    def _spoil(
-        self, ranges: NDArray[np.float64], chance: np.random.Generator
+    def _with_flaws(
+        self, ranges: NDArray[np.float64], rng: np.random.Generator
     ) -> NDArray[np.float64]:
-        veiled, speckled, lost, between = chance.random((4, self.beams))
+        veiled, speckled, lost, between = rng.random((4, self.beams))
         if self.veiling:
             one, other = ranges[:-1], ranges[1:]
             near, far = np.minimum(one, other), np.maximum(one, other)
@@ -114,7 +114,7 @@ class RangeSensor:
             dust = speckled < self.speckle
             ranges[dust] = between[dust] * np.minimum(ranges[dust], self.range_max)
         metres, share = self.noise
-        error = chance.standard_normal(self.beams)
+        error = rng.standard_normal(self.beams)
         ranges = ranges * (self.scale + share * error) + metres * error
         if self.resolution:
             ranges = np.round(ranges / self.resolution) * self.resolution

@@ -16,9 +16,9 @@ from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.simulation.robot import SimulatedRobot
 
 AT_REST = 1e-3
-"""Metres and radians a second."""
+"""A robot that is slower than this, in m/s and rad/s, has stopped."""
 LONGEST_BRAKING = 15.0
-"""Seconds."""
+"""The most seconds for which a trip is simulated on after its task has ended."""
 
 
 class Simulation(ControlLoop):
@@ -58,7 +58,7 @@ class Simulation(ControlLoop):
         return round(self.now + period, 9)
 
     def _finish(self) -> None:
-        """What it hits while it brakes counts too, and where it comes to rest."""
+        """Run on until the robot is at rest, so that what it hits while it brakes counts too."""
         end = self.now + LONGEST_BRAKING
         while not self.pilot.status.active and self.now < end:
             if max(map(abs, self.robot.true_velocity)) < AT_REST:
