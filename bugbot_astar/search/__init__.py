@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-_kernel = find_spec(f"{__name__}.astar_kernel")
+_kernel = find_spec(f"{__name__}.grid.astar_kernel")
 if _kernel is None or str(_kernel.origin).endswith(".py"):
     raise ImportError(
         "bugbot_astar's kernels are not compiled here. Start Python outside the source folder to "
