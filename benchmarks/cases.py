@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar import GridMap, PlannerSettings, load_map
-from bugbot_astar.planning.costmap import Costmap, CostRules
+from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
 from bugbot_astar.search.grid.layout import BLOCKED
-from bugbot_astar.search.tables.regions_kernel import Regions
+from bugbot_astar.search.tables.components_kernel import ConnectedComponents
 
 ROBOT = PlannerSettings(robot_radius=0.22, max_planning_time=60)
 UNIFORM = PlannerSettings(
@@ -79,7 +79,7 @@ def random_case(grid: GridMap, count: int, settings: PlannerSettings = ROBOT) ->
     """Queries between random cells of the map's largest region."""
     costmap = Costmap(grid.cells, CostRules.of(settings, grid.resolution))
     multipliers = np.asarray(costmap.graph.weights)[costmap.levels] * (costmap.levels < BLOCKED)
-    regions = Regions(costmap.graph)
+    regions = ConnectedComponents(costmap.graph)
     lengths = regions.ends - regions.starts
     if not len(lengths):
         return Case(grid, settings, multipliers, [])

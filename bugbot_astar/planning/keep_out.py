@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import Points, wrap_angle
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.planning.costmap import Costmap
+from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE

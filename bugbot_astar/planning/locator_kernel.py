@@ -13,23 +13,23 @@ EPSILON = cython.declare(c.Float, grid.EPSILON)
 
 @cython.final
 @cython.cclass
-class Locator:
+class CellLocator:
     """Finds points of the world on a graph, which lies where `placed`, a `GridMap`, does."""
 
-    graph: graphs.Graph
+    graph: graphs.GridGraph
     x: c.Float
     y: c.Float
     cos: c.Float
     sin: c.Float
     area: c.Float
 
-    def __init__(self, graph: graphs.Graph, placed: Any) -> None:
+    def __init__(self, graph: graphs.GridGraph, placed: Any) -> None:
         self.graph = graph
         self.x, self.y, self.cos, self.sin = placed.placement
         self.area = placed.resolution * placed.resolution
 
     def below(self, position: Any, level: c.Int) -> Any:
-        """The `End` of two numbers, in metres, that lie in a cell below `level`; else None."""
+        """The `Endpoint` of two numbers, in metres, that lie in a cell below `level`; else None."""
         dx: c.Float
         dy: c.Float
         try:

@@ -15,18 +15,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.planning.costmap import Costmap, CostRules
-from bugbot_astar.planning.ends import End, Ends
+from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
+from bugbot_astar.planning.endpoints import Endpoint, EndpointResolver
 from bugbot_astar.planning.keep_out import KeepOut
+from bugbot_astar.planning.polygon.footprint_checker import check_size
 from bugbot_astar.planning.polygon.planner import PolygonPlanner
-from bugbot_astar.planning.polygon.room import check_size
 from bugbot_astar.planning.result import CostField, Plan
-from bugbot_astar.planning.router import Router
+from bugbot_astar.planning.search_runner import SearchRunner
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.planning.smoothing_kernel import Smoother
+from bugbot_astar.planning.smoothing_kernel import PathSmoother
 from bugbot_astar.search.grid import layout
 from bugbot_astar.search.record import SearchRecord
-from bugbot_astar.search.tables.tables import Tables
+from bugbot_astar.search.tables.builder import TableBuilder
 
 
 class Planner:
@@ -38,7 +38,7 @@ class Planner:
     """
 
     _costmap: Costmap
-    _router: Router
+    _runner: SearchRunner
     _intact: bool
     """False while a change is under way, and so after one was interrupted."""
 
@@ -51,7 +51,7 @@ class Planner:
         self._other_zones = Zones()
         self._sensed: NDArray[np.float64] = np.empty((0, 2))
         self._lock = threading.RLock()
-        self._tables = Tables(background)
+        self._tables = TableBuilder(background)
         weakref.finalize(self, self._tables.cancel)
         self._rebuild()
 
@@ -78,7 +78,7 @@ class Planner:
 
     def prepare(self) -> None:
         """Build the tables that speed up `auto` now, and wait; else they come by themselves."""
-        with self._turn():
+        with self._locked():
             pass
         self._tables.build_now()  # other threads may plan meanwhile
 
@@ -96,9 +96,9 @@ class Planner:
                 self._rebuild()
                 return True
             with self._tables.lock:
-                changed, came, went = self._costmap.take_map(zoned.cells)
+                changed, came, went = self._costmap.update_map(zoned.cells)
                 if came or went:
-                    self._router.graph_changed()
+                    self._runner.graph_changed()
                     self._tables.invalidate(cheaper=went)
                     self._expect_tables()
             self._place()
@@ -109,7 +109,7 @@ class Planner:
 
     def configure(self, settings: PlannerSettings) -> None:
         """Use other settings from now on. The map is inflated again only if they call for it."""
-        with self._turn():
+        with self._locked():
             same_costs = CostRules.of(settings, self.grid.resolution) == self._costmap.rules
             check_size(settings, self.grid.resolution)
             masks = self._masks
@@ -129,7 +129,7 @@ class Planner:
 
     def set_zones(self, zones: Zones) -> bool:
         """Replace the zones that are not the settings' own. False if that changes no cell."""
-        with self._turn():
+        with self._locked():
             if zones == self._other_zones:
                 return False
             self._other_zones = zones
@@ -153,20 +153,20 @@ class Planner:
 
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
-        with self._turn():
+        with self._locked():
             if keep_out := self._keep_out:
                 return keep_out.is_safe(self._is_clear, _checked_points(points), headings)
             return self._is_clear(points, headings)
 
     def path_cost(self, points: ArrayLike) -> float:
         """A path's cost-weighted length in metres."""
-        with self._turn():
-            weigh, legs = self._costmap.sight.weigh, self._legs(points)
-            return self.grid.resolution * sum(weigh(*one, *other) for one, other in legs)
+        with self._locked():
+            weighted_length, legs = self._costmap.sight.weighted_length, self._legs(points)
+            return self.grid.resolution * sum(weighted_length(*one, *other) for one, other in legs)
 
     def clearance(self, x: float, y: float, limit: float) -> float:
         """Metres to the nearest obstacle on the map, at most `limit`; 0 in one or off the map."""
-        with self._turn():
+        with self._locked():
             point, resolution = self.grid.to_grid(x, y), self.grid.resolution
             if self.grid.cell_at(*point) is None:
                 return 0.0
@@ -174,15 +174,15 @@ class Planner:
 
     def costmap(self) -> NDArray[np.int8]:
         """The costs as Nav2 publishes them: 100 occupied, 99 blocked, 1 to 98, 0, -1 unknown."""
-        with self._turn():
+        with self._locked():
             return self._costmap.published()
 
     def cost_field(self, goal: Sequence[float]) -> CostField:
         """The true cost from every cell to `goal`, among the mapped obstacles alone."""
-        with self._turn():
+        with self._locked():
             mapped = self._costmap.without_sensed() if self._costmap.has_sensed else self._costmap
-            _, target, _ = Ends(self.grid, mapped, self.settings).goal(goal)
-            flood = mapped.quick_search(keep_order=False)
+            _, target, _ = EndpointResolver(self.grid, mapped, self.settings).goal(goal)
+            flood = mapped.jump_point_search(keep_order=False)
             flood.begin([target], [])
             while not flood.advance(1 << 18):
                 pass
@@ -197,22 +197,22 @@ class Planner:
 
     def expansions(self) -> NDArray[np.int32]:
         """The (row, column) of the cells that the last search expanded, in order."""
-        with self._turn():
-            return self._router.expansions()
+        with self._locked():
+            return self._runner.expansions()
 
     def record(self) -> SearchRecord:
         """Each step of the last search, found or not. It must have been run with `record=True`."""
-        with self._turn():
-            return self._router.record()
+        with self._locked():
+            return self._runner.record()
 
     @property
     def effort(self) -> tuple[int, int]:
         """The last search's `Plan.expanded` and `Plan.reexpanded`, even if it found no plan."""
-        with self._turn():
-            return self._router.effort
+        with self._locked():
+            return self._runner.effort
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
         """Wait for other threads, and mend whatever an interrupted change left half done."""
         with self._lock:
             if not self._intact:
@@ -220,10 +220,10 @@ class Planner:
             yield
 
     def _begin_plan(self, record: bool) -> float:
-        """Returns the plan's deadline. For speed, a plan holds the lock itself, not a `_turn`."""
+        """Returns the plan's deadline. For speed, a plan holds the lock itself, not a `_locked`."""
         if not self._intact:
             self._rebuild()
-        self._router.start_record(record)
+        self._runner.start_record(record)
         return time.monotonic() + self.settings.max_planning_time
 
     @property
@@ -244,26 +244,26 @@ class Planner:
     ) -> Plan:
         if self._polygon:
             return self._polygon.plan(partial(self._plan_one, deadline), start, goals)
-        first = self._ends.start(start, deadline)
-        return self._plan(start, first, self._ends.goals(goals, deadline), deadline)
+        first = self._endpoints.start(start, deadline)
+        return self._plan(start, first, self._endpoints.goals(goals, deadline), deadline)
 
     def _plan_one(self, deadline: float, start: Sequence[float], goal: Sequence[float]) -> Plan:
         """A plan for a disc, which may be a polygon's inner circle."""
-        first, last = self._ends.start(start, deadline), self._ends.goal(goal, deadline)
+        first, last = self._endpoints.start(start, deadline), self._endpoints.goal(goal, deadline)
         return self._plan(start, first, {last[1]: (0, goal, last)}, deadline)
 
     def _plan(
         self,
         start: Sequence[float],
-        first: End,
-        goals: dict[int, tuple[int, Sequence[float], End]],
+        first: Endpoint,
+        goals: dict[int, tuple[int, Sequence[float], Endpoint]],
         deadline: float,
     ) -> Plan:
-        router, metres = self._router, self.grid.resolution
-        cells, cost, expanded, reexpanded = router.route(first[1], list(goals), deadline)
+        runner, metres = self._runner, self.grid.resolution
+        cells, cost, expanded, reexpanded = runner.route(first[1], list(goals), deadline)
         reached = self._costmap.graph.index(cells.item(-1, 0), cells.item(-1, 1))
         index, goal, (last, _, offset) = goals[reached]
-        points, length = self._smoother.join(*first[0], cells, *last)
+        points, length = self._smoother.to_path(*first[0], cells, *last)
         # The ends are the caller's own numbers, not their round trip through the grid's frame.
         points[0, 0], points[0, 1] = start[0], start[1]
         if not offset:
@@ -273,13 +273,13 @@ class Planner:
             length * metres,
             cells,
             cost * metres,
-            router.bound,
+            runner.bound,
             expanded,
             offset,
             index,
             None,
             reexpanded,
-            router.landmarks is not None,
+            runner.landmarks is not None,
             self.grid,
         )
 
@@ -289,8 +289,8 @@ class Planner:
         legs = self._legs(points)
         return all(
             self._costmap.sight.is_clear(*one, *other)
-            or (index == 0 and self._ends.is_safe_first_leg(one, other))
-            or (index == len(legs) - 1 and self._ends.is_safe_last_leg(one, other))
+            or (index == 0 and self._endpoints.is_safe_first_leg(one, other))
+            or (index == len(legs) - 1 and self._endpoints.is_safe_last_leg(one, other))
             for index, (one, other) in enumerate(legs)
         )
 
@@ -306,34 +306,34 @@ class Planner:
         zoned = self.zones.applied_to(self.grid)
         costmap = self._costmap = Costmap(zoned.cells, rules, zoned.terrain)
         self._tables.use(lambda: costmap.without_sensed().graph)
-        self._router = Router(costmap, self._tables)
+        self._runner = SearchRunner(costmap, self._tables)
         self._apply_settings()
         self._mark_sensed()
         self._intact = True
 
     def _apply_settings(self) -> None:
-        self._router.configure(self.settings, self.grid.resolution)
+        self._runner.configure(self.settings, self.grid.resolution)
         self._place()
         self._expect_tables()
 
     def _place(self) -> None:
         """Set up the parts that know where the map lies in the world."""
         smooth = self.settings.smooth_path and self.settings.connectivity != "four"
-        self._smoother = Smoother(self._costmap.sight, smooth, self.grid.placement)
-        self._ends = Ends(self.grid, self._costmap, self.settings)
+        self._smoother = PathSmoother(self._costmap.sight, smooth, self.grid.placement)
+        self._endpoints = EndpointResolver(self.grid, self._costmap, self.settings)
         self._polygon = None
         if self.settings.footprint:
             self._polygon = PolygonPlanner(self.grid, self._costmap, self.settings)
 
     def _expect_tables(self) -> None:
-        if self._router.uses_tables:
+        if self._runner.uses_tables:
             self._tables.build_later()
 
     def _mark_sensed(self) -> bool:
         with np.errstate(over="ignore", invalid="ignore"):
-            changed = self._costmap.take_sensed(self.grid.points_to_grid(self._sensed))
+            changed = self._costmap.update_sensed(self.grid.points_to_grid(self._sensed))
         if changed:
-            self._router.graph_changed()
+            self._runner.graph_changed()
         return changed
 
 

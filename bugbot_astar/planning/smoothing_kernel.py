@@ -11,34 +11,34 @@ import bugbot_astar.search.grid.sight_kernel as sights
 INFINITY = cython.declare(c.Float, math.inf)
 NO_LIMIT = cython.declare(c.Float, 1e300)
 # A shortcut along the route itself costs the same as the route, give or take rounding.
-ROUNDING = cython.declare(c.Float, 1 + 1e-12)
+SHORTCUT_ROUNDING = cython.declare(c.Float, 1 + 1e-12)
 # Sliding a corner stops at this precision: some cells, plus a share of the leg that leads to it.
 SLIDE_CELLS = cython.declare(c.Float, 0.5)
 SLIDE_SHARE = cython.declare(c.Float, 0.02)
 # Exact halves would put legs on the lines between cells, where the cost is ambiguous.
-HALF = cython.declare(c.Float, 0.499)
+SLIDE_FACTOR = cython.declare(c.Float, 0.499)
 X = cython.declare(c.Int, 0)
 Y = cython.declare(c.Int, 1)
-SPENT = cython.declare(c.Int, 2)
+COST_SO_FAR = cython.declare(c.Int, 2)
 
 
 @cython.final
 @cython.cclass
-class Smoother:
+class PathSmoother:
     """Works in place on `path`, whose rows are x, y and the cost from the first point to there."""
 
-    sight: sights.Sight
+    sight: sights.LineOfSight
     path: c.Points
     smooth: c.Bool
     placement: c.Floats
 
-    def __init__(self, sight: sights.Sight, smooth: bool, placement: object) -> None:
+    def __init__(self, sight: sights.LineOfSight, smooth: bool, placement: object) -> None:
         """`placement` is the grid's, and puts the finished path in the world."""
         self.sight, self.smooth = sight, smooth
         self.placement = np.array(placement)
         self.path = np.empty((256, 3))
 
-    def join(
+    def to_path(
         self,
         start_x: c.Float,
         start_y: c.Float,
@@ -57,12 +57,12 @@ class Smoother:
         with cython.nogil:
             for index in range(cells.shape[0]):
                 if not _is_midway(cells, index):
-                    count = _append(self, count, cells[index, 1] + 0.5, cells[index, 0] + 0.5)
-            count = _append(self, count, goal_x, goal_y)
+                    count = _append_point(self, count, cells[index, 1] + 0.5, cells[index, 0] + 0.5)
+            count = _append_point(self, count, goal_x, goal_y)
             count = max(count, 2)
             path[count - 1, X], path[count - 1, Y] = goal_x, goal_y
             if self.smooth and count > 2:
-                count = _smooth(self, count)
+                count = _pull_both_ways(self, count)
 
         result = np.empty((count, 2))
         points: c.Points = result
@@ -75,7 +75,7 @@ class Smoother:
             points[index, X] = x + cos * path[index, X] - sin * path[index, Y]
             points[index, Y] = y + sin * path[index, X] + cos * path[index, Y]
             if index:
-                length += _distance(self, index - 1, path[index, X], path[index, Y])
+                length += _distance_from_point(self, index - 1, path[index, X], path[index, Y])
         return result, length
 
 
@@ -94,17 +94,17 @@ def _is_midway(cells: c.IntPairs, index: c.Int) -> c.Bool:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _append(smoother: Smoother, count: c.Int, x: c.Float, y: c.Float) -> c.Int:
+def _append_point(smoother: PathSmoother, count: c.Int, x: c.Float, y: c.Float) -> c.Int:
     """Add a point, unless the path is there already. Returns the new count."""
     smoother.path[count, X], smoother.path[count, Y] = x, y
-    return count + (_distance(smoother, count - 1, x, y) > 1e-7)
+    return count + (_distance_from_point(smoother, count - 1, x, y) > 1e-7)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _distance(smoother: Smoother, index: c.Int, x: c.Float, y: c.Float) -> c.Float:
+def _distance_from_point(smoother: PathSmoother, index: c.Int, x: c.Float, y: c.Float) -> c.Float:
     x, y = x - smoother.path[index, X], y - smoother.path[index, Y]
     return c.sqrt(x * x + y * y)
 
@@ -113,8 +113,10 @@ def _distance(smoother: Smoother, index: c.Int, x: c.Float, y: c.Float) -> c.Flo
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _leg(smoother: Smoother, index: c.Int, x: c.Float, y: c.Float, budget: c.Float) -> c.Float:
-    """`Sight.cost` from a point of the path to (x, y)."""
+def _cost_from_point(
+    smoother: PathSmoother, index: c.Int, x: c.Float, y: c.Float, budget: c.Float
+) -> c.Float:
+    """`LineOfSight.cost` from a point of the path to (x, y)."""
     return smoother.sight.cost(smoother.path[index, X], smoother.path[index, Y], x, y, budget)
 
 
@@ -122,32 +124,35 @@ def _leg(smoother: Smoother, index: c.Int, x: c.Float, y: c.Float, budget: c.Flo
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _between(smoother: Smoother, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
-    return _leg(smoother, one, smoother.path[other, X], smoother.path[other, Y], budget)
+def _cost_between(smoother: PathSmoother, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
+    return _cost_from_point(smoother, one, smoother.path[other, X], smoother.path[other, Y], budget)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _smooth(smoother: Smoother, count: c.Int) -> c.Int:
+def _pull_both_ways(smoother: PathSmoother, count: c.Int) -> c.Int:
     """Pull the path taut from each end in turn. Returns the new count."""
     end: c.Int = count - 1
     index: c.Int
-    smoother.path[0, SPENT] = 0
+    smoother.path[0, COST_SO_FAR] = 0
     for index in range(end):
-        leg: c.Float = _between(smoother, index, index + 1, INFINITY)
-        smoother.path[index + 1, SPENT] = smoother.path[index, SPENT] + leg
-    if _between(smoother, 0, end, smoother.path[end, SPENT] * ROUNDING) < INFINITY:
-        _copy(smoother, end, 1)
+        leg: c.Float = _cost_between(smoother, index, index + 1, INFINITY)
+        smoother.path[index + 1, COST_SO_FAR] = smoother.path[index, COST_SO_FAR] + leg
+    if (
+        _cost_between(smoother, 0, end, smoother.path[end, COST_SO_FAR] * SHORTCUT_ROUNDING)
+        < INFINITY
+    ):
+        _copy_point(smoother, end, 1)
         return 2
     # An end leg that backs away from a wall is not clear, and stays as it is.
-    keep_first: c.Int = _between(smoother, 0, 1, NO_LIMIT) == INFINITY
-    keep_last: c.Int = _between(smoother, end - 1, end, NO_LIMIT) == INFINITY
+    keep_first: c.Int = _cost_between(smoother, 0, 1, NO_LIMIT) == INFINITY
+    keep_last: c.Int = _cost_between(smoother, end - 1, end, NO_LIMIT) == INFINITY
     for _ in range(2):
-        last: c.Int = _pull(smoother, keep_first, end - keep_last)
-        _copy(smoother, end if keep_last else last, last + keep_last)
+        last: c.Int = _pull_string(smoother, keep_first, end - keep_last)
+        _copy_point(smoother, end if keep_last else last, last + keep_last)
         end = last + keep_last
-        _reverse(smoother, end)
+        _reverse_path(smoother, end)
         keep_first, keep_last = keep_last, keep_first
     return end + 1
 
@@ -155,7 +160,7 @@ def _smooth(smoother: Smoother, count: c.Int) -> c.Int:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _pull(smoother: Smoother, first: c.Int, last: c.Int) -> c.Int:
+def _pull_string(smoother: PathSmoother, first: c.Int, last: c.Int) -> c.Int:
     """Replace points first..last by legs that each reach as far along them as is clear and no
     dearer. Returns the new index of the last point.
     """
@@ -163,17 +168,17 @@ def _pull(smoother: Smoother, first: c.Int, last: c.Int) -> c.Int:
     passed: c.Int = first  # the corner lies on the old leg from this point to the next
     saved: c.Float = 0.0  # how much less the result has cost up to the corner
     while passed < last:
-        spent: c.Float = smoother.path[corner, SPENT] + saved
+        spent: c.Float = smoother.path[corner, COST_SO_FAR] + saved
         # Gallop, then bisect, for a point in reach whose successor is not.
         good: c.Int = passed + 1
         bad: c.Int = last + 1
-        cost: c.Float = smoother.path[good, SPENT] - spent
+        cost: c.Float = smoother.path[good, COST_SO_FAR] - spent
         stride: c.Int = 1
         while good + 1 < bad:
             probe: c.Int = min(good + stride, last) if bad > last else (good + bad) // 2
             stride *= 2
-            budget: c.Float = smoother.path[probe, SPENT] * ROUNDING - spent
-            shortcut: c.Float = _between(smoother, corner, probe, budget)
+            budget: c.Float = smoother.path[probe, COST_SO_FAR] * SHORTCUT_ROUNDING - spent
+            shortcut: c.Float = _cost_between(smoother, corner, probe, budget)
             if shortcut < INFINITY:
                 good, cost = probe, shortcut
             else:
@@ -182,29 +187,31 @@ def _pull(smoother: Smoother, first: c.Int, last: c.Int) -> c.Int:
         # Slide on along the next leg, halving the step.
         x: c.Float = smoother.path[good, X]
         y: c.Float = smoother.path[good, Y]
-        reached: c.Float = smoother.path[good, SPENT]
+        reached: c.Float = smoother.path[good, COST_SO_FAR]
         if good < last:
             dx: c.Float = smoother.path[bad, X] - x
             dy: c.Float = smoother.path[bad, Y] - y
-            precision: c.Float = SLIDE_CELLS + SLIDE_SHARE * _distance(smoother, corner, x, y)
+            precision: c.Float = SLIDE_CELLS + SLIDE_SHARE * _distance_from_point(
+                smoother, corner, x, y
+            )
             while c.fabs(dx) + c.fabs(dy) > 2 * precision:
-                dx, dy = dx * HALF, dy * HALF
+                dx, dy = dx * SLIDE_FACTOR, dy * SLIDE_FACTOR
                 further: c.Float = reached + smoother.sight.cost(x, y, x + dx, y + dy, INFINITY)
-                shortcut = _leg(smoother, corner, x + dx, y + dy, further - spent)
+                shortcut = _cost_from_point(smoother, corner, x + dx, y + dy, further - spent)
                 if shortcut < INFINITY:
                     x, y, reached, cost = x + dx, y + dy, further, shortcut
 
         corner, passed = corner + 1, good
         smoother.path[corner, X], smoother.path[corner, Y] = x, y
-        smoother.path[corner, SPENT] = smoother.path[corner - 1, SPENT] + cost
-        saved = reached - smoother.path[corner, SPENT]
+        smoother.path[corner, COST_SO_FAR] = smoother.path[corner - 1, COST_SO_FAR] + cost
+        saved = reached - smoother.path[corner, COST_SO_FAR]
     return corner
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _copy(smoother: Smoother, source: c.Int, target: c.Int) -> c.Void:
+def _copy_point(smoother: PathSmoother, source: c.Int, target: c.Int) -> c.Void:
     field: c.Int
     for field in range(3):
         smoother.path[target, field] = smoother.path[source, field]
@@ -213,12 +220,12 @@ def _copy(smoother: Smoother, source: c.Int, target: c.Int) -> c.Void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _reverse(smoother: Smoother, end: c.Int) -> c.Void:
-    total: c.Float = smoother.path[end, SPENT]
+def _reverse_path(smoother: PathSmoother, end: c.Int) -> c.Void:
+    total: c.Float = smoother.path[end, COST_SO_FAR]
     index: c.Int
     field: c.Int
     for index in range(end + 1):
-        smoother.path[index, SPENT] = total - smoother.path[index, SPENT]
+        smoother.path[index, COST_SO_FAR] = total - smoother.path[index, COST_SO_FAR]
     for index in range((end + 1) // 2):
         for field in range(3):
             held: c.Float = smoother.path[index, field]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-MOST_PUSHES = 2_000_000
+MAX_PUSHES = 2_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +35,7 @@ class SearchRecord:
     in_order: bool = True
     """Each expansion took the head of `open_list`; `auto` takes batches of nearly equal f."""
     complete: bool = True
-    """False if the search went on after `MOST_PUSHES`."""
+    """False if the search went on after `MAX_PUSHES`."""
     oldest_first: bool = False
     """Of equal keys the oldest push goes first, as in breadth-first search; else the newest."""
 

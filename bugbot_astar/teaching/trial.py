@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bugbot_astar.maps.grid import FREE
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
-from bugbot_astar.planning.router import proven_bound
+from bugbot_astar.planning.search_runner import proven_bound
 from bugbot_astar.planning.settings import HEURISTICS, PlannerSettings
 from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.status import Reason

@@ -12,10 +12,10 @@ from random_maps import random_costs, random_map, random_terrain, seeds
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.planning.costmap import Costmap, CostRules
+from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
 from bugbot_astar.planning.settings import HEURISTICS
 from bugbot_astar.search.grid.layout import STRAIGHT
-from bugbot_astar.search.tables.flood_kernel import UNIT, Flood
+from bugbot_astar.search.tables.wavefront_kernel import WAVEFRONT_UNIT, TiledWavefront
 
 
 def check_plan(planner, oracle, start, goal, optimum):
@@ -145,12 +145,12 @@ def test_the_landmarks_flood_is_just_under_dijkstras(random):
         Costmap(grid.cells, CostRules.of(chosen, 0.05), grid.terrain),
     )
     for start in random.permutation(np.argwhere(~oracle.blocked))[:1]:
-        flood = Flood(costmap.graph)
+        flood = TiledWavefront(costmap.graph)
         flood.begin([costmap.graph.index(*start)])
         while not flood.advance(3):
             pass
         costs = costmap.unbordered(flood.costs).astype(float)
-        true_costs = np.minimum(oracle.costs_from(start) / 0.05 * STRAIGHT / UNIT, 2**31)
+        true_costs = np.minimum(oracle.costs_from(start) / 0.05 * STRAIGHT / WAVEFRONT_UNIT, 2**31)
         assert (costs <= true_costs * (1 + 1e-9)).all()
         assert np.allclose(costs, true_costs, rtol=3e-4)
 

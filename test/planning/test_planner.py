@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
-from bugbot_astar.planning import costmap
-from bugbot_astar.search.tables import tables
+from bugbot_astar.planning.costmap import costmap
+from bugbot_astar.search.tables import builder
 
 START, GOAL = (0.325, 0.325), (1.725, 1.725)
 
@@ -70,7 +70,7 @@ def test_a_map_may_shift_and_grow(grown):
 
 
 def test_tables_come_by_themselves_once_the_map_settles(monkeypatch):
-    monkeypatch.setattr(tables, "SETTLE_TIME", 0.05)
+    monkeypatch.setattr(builder, "SETTLE_TIME", 0.05)
     plain = Planner(load_map("arena"), PlannerSettings(heuristic="octile")).plan(START, GOAL)
     planner = Planner(load_map("arena"))
     wait_for(lambda: planner.plan(START, GOAL).expanded < plain.expanded / 10)
@@ -89,8 +89,8 @@ def test_a_map_that_keeps_changing_builds_no_tables(monkeypatch):
 
 
 def test_changes_during_a_build_never_leave_wrong_tables(monkeypatch):
-    monkeypatch.setattr(tables, "SETTLE_TIME", 0)
-    monkeypatch.setattr(tables, "REST_FACTOR", 0)
+    monkeypatch.setattr(builder, "SETTLE_TIME", 0)
+    monkeypatch.setattr(builder, "REST_FACTOR", 0)
     grid, random = load_map("arena"), np.random.default_rng(0)
     planner = Planner(grid)
     for _ in range(30):
@@ -112,7 +112,7 @@ def test_a_dropped_planner_leaves_no_thread():
 
 
 def test_without_background_no_thread_starts_and_tables_come_only_when_asked(monkeypatch):
-    monkeypatch.setattr(tables, "SETTLE_TIME", 0)
+    monkeypatch.setattr(builder, "SETTLE_TIME", 0)
     threads = spy_on(monkeypatch, threading, "Thread")
     planner = Planner(load_map("arena"), background=False)
     plain = planner.plan(START, GOAL)

@@ -9,7 +9,7 @@ from oracle import Oracle
 from random_maps import drawn, random_costs, random_map, seeds
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason, load_map
-from bugbot_astar.planning import router
+from bugbot_astar.planning import search_runner
 from bugbot_astar.search.heuristics import CLOSED_FORMS
 
 START, GOAL = (0.325, 0.325), (1.725, 1.725)
@@ -90,7 +90,7 @@ def test_an_example_worked_by_hand():
 
 
 def test_a_record_is_kept_only_when_asked_and_says_when_it_is_cut(monkeypatch):
-    monkeypatch.setattr(router, "MOST_PUSHES", 100)
+    monkeypatch.setattr(search_runner, "MAX_PUSHES", 100)
     planner = Planner(load_map("arena"), PlannerSettings(heuristic="octile"))
     planner.plan(START, GOAL, record=True)
     assert (len(planner.record().g), planner.record().complete) == (100, False)
@@ -118,7 +118,7 @@ def test_a_timeout_blames_a_heuristic_that_keeps_reopening_cells(monkeypatch):
         calls.append(dx)
         return dx * dx + dy * dy
 
-    monkeypatch.setattr(router.time, "monotonic", lambda: len(calls) / 50_000)
+    monkeypatch.setattr(search_runner.time, "monotonic", lambda: len(calls) / 50_000)
     planner = Planner(load_map("arena"), PlannerSettings(heuristic=squared), background=False)
     with pytest.raises(PlanningError, match="not consistent") as refusal:
         planner.plan(START, GOAL)

@@ -13,15 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.planning.costmap import Costmap
-from bugbot_astar.planning.polygon import way_out
-from bugbot_astar.planning.polygon.room import Room
-from bugbot_astar.planning.polygon.steering import NoWayError, Steering
-from bugbot_astar.planning.polygon.way_out import WayOut, ways_out
+from bugbot_astar.planning.costmap.costmap import Costmap
+from bugbot_astar.planning.polygon import escape
+from bugbot_astar.planning.polygon.escape import EscapePath, escape_paths
+from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
+from bugbot_astar.planning.polygon.lattice_planner import LatticePlanner, NoLatticePathError
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.grid.sight_kernel import Sight
+from bugbot_astar.search.grid.sight_kernel import LineOfSight
 from bugbot_astar.search.lattice.manoeuvres import TURN_COST
 from bugbot_astar.status import Reason
 
@@ -37,8 +37,8 @@ class PolygonPlanner:
     def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
         self._grid = grid
         self._settings = settings
-        self._room = Room(costmap, settings, grid.resolution)
-        self._steering = Steering(self._room, settings, grid.resolution)
+        self._checker = FootprintChecker(costmap, settings, grid.resolution)
+        self._lattice_planner = LatticePlanner(self._checker, settings, grid.resolution)
 
     def plan(self, circle: CirclePlanner, start: Position, goals: Iterable[Position]) -> Plan:
         """The plan to the cheapest of `goals`. Each end is (x, y) or (x, y, yaw)."""
@@ -69,16 +69,16 @@ class PolygonPlanner:
         """Whether the body keeps its padding; at any heading, if none are given."""
         corners = self._grid.points_to_grid(points).tolist()
         if headings is None or not corners:
-            return self._room.circle_fits(corners)
+            return self._checker.circle_fits(corners)
         yaws = np.asarray(headings, dtype=np.float64) - self._grid.origin[2]
         if yaws.shape != (len(corners),) or not (abs(np.diff(yaws, prepend=yaws[:1])) < 99).all():
             raise ValueError("Give a finite heading for each point, in radians, as a plan has.")
         poses = [Pose(x, y, yaw) for (x, y), yaw in zip(corners, yaws.tolist(), strict=True)]
-        return way_out.is_safe(self._room, poses)
+        return escape.is_safe(self._checker, poses)
 
     def _plan(self, circle: CirclePlanner, start: Pose, goal: Pose, deadline: float) -> Plan:
         """Try the ways to leave the start, and the places to end, until a pair can be joined."""
-        self._steering.expanded = 0
+        self._lattice_planner.expanded = 0
         first, last = self._in_cells(start), self._in_cells(goal)
 
         @cache
@@ -91,30 +91,30 @@ class PolygonPlanner:
             except PlanningError as error:
                 raise self._no_path() if error.reason is Reason.NO_VALID_PATH else error from None
 
-        way_found, aim = False, next(self._arrivals(last), last)
-        for way in self._departures(first, lambda pose: guide(pose, aim)):
-            way_found, cornered = True, "goal"
-            guide(way.poses[-1], aim)  # refuses what not even the circle can do
+        can_depart, aim = False, next(self._arrivals(last), last)
+        for departure in self._departures(first, lambda pose: guide(pose, aim)):
+            can_depart, enclosed_end = True, "goal"
+            guide(departure.poses[-1], aim)  # refuses what not even the circle can do
             for arrival in self._arrivals(last):
-                if (route := guide(way.poses[-1], arrival)).goal_offset:
+                if (route := guide(departure.poses[-1], arrival)).goal_offset:
                     continue
                 try:
-                    plan = self._steered(route, way, arrival, deadline)
-                except NoWayError as error:
-                    if (cornered := error.cornered) != "goal":
+                    plan = self._with_headings(route, departure, arrival, deadline)
+                except NoLatticePathError as error:
+                    if (enclosed_end := error.enclosed_end) != "goal":
                         break
                 else:
                     return _with_own_ends(plan, start, goal, arrival is last)
-            if cornered == "goal" and not self._room.fits(last):
+            if enclosed_end == "goal" and not self._checker.fits(last):
                 raise PlanningError(
                     Reason.GOAL_OCCUPIED,
                     f"The footprint does not fit at the goal ({goal.x:g}, {goal.y:g}) or within "
                     f"the tolerance of {self._settings.goal_tolerance:g} m: pick another place"
                     f"{'' if math.isnan(goal.yaw) else ' or heading'}.",
                 )
-            if cornered != "start":
+            if enclosed_end != "start":
                 break
-        if not way_found:
+        if not can_depart:
             raise PlanningError(
                 Reason.START_OCCUPIED,
                 f"At the start ({start.x:g}, {start.y:g}) the footprint is on an obstacle, or has "
@@ -130,64 +130,76 @@ class PolygonPlanner:
             f"{'' if self._settings.allow_unknown else ' and unknown space'}.",
         )
 
-    def _departures(self, start: Pose, guide: Callable[[Pose], Plan]) -> Iterator[WayOut]:
+    def _departures(self, start: Pose, guide: Callable[[Pose], Plan]) -> Iterator[EscapePath]:
         """The start itself if the body fits there; then the ways out, the most promising first."""
-        room = self._room
+        checker = self._checker
         is_off_map = self._grid.cell_at(start.x, start.y) is None
-        if is_off_map or (room.level(start.x, start.y) < BLOCKED and room.fits(start)):
-            yield WayOut([start], 0.0)
+        if is_off_map or (checker.level(start.x, start.y) < BLOCKED and checker.fits(start)):
+            yield EscapePath([start], 0.0)
         if math.isnan(start.yaw):
-            start = start._replace(yaw=room.best_heading(start.x, start.y))
+            start = start._replace(yaw=checker.best_heading(start.x, start.y))
 
-        def promise(way: WayOut) -> float:
+        def estimated_cost(departure: EscapePath) -> float:
             try:
-                plan = guide(way.poses[-1])
+                plan = guide(departure.poses[-1])
             except PlanningError:
                 return math.inf
             dx, dy = (plan.points[1] - plan.points[0]).tolist()
-            turn = wrap_angle(math.atan2(dy, dx) - self._grid.origin[2] - way.poses[-1].yaw)
-            return way.cost + plan.cost / self._grid.resolution + TURN_COST * room.radius * turn**2
+            turn = wrap_angle(math.atan2(dy, dx) - self._grid.origin[2] - departure.poses[-1].yaw)
+            return (
+                departure.cost
+                + plan.cost / self._grid.resolution
+                + TURN_COST * checker.radius * turn**2
+            )
 
-        yield from sorted(ways_out(room, start, give_up_some=False), key=promise)
-        if not room.fits(start):
-            yield from sorted(ways_out(room, start, give_up_some=True), key=promise)
+        yield from sorted(
+            escape_paths(checker, start, may_lose_clearance=False), key=estimated_cost
+        )
+        if not checker.fits(start):
+            yield from sorted(
+                escape_paths(checker, start, may_lose_clearance=True), key=estimated_cost
+            )
 
     def _arrivals(self, goal: Pose) -> Iterator[Pose]:
         """The goal if the body fits there; then the nearest places in sight with ever more room."""
-        room = self._room
-        if room.level(goal.x, goal.y) == OBSTACLE:
+        checker = self._checker
+        if checker.level(goal.x, goal.y) == OBSTACLE:
             return
-        if room.fits(goal):
+        if checker.fits(goal):
             yield goal
         reach = self._settings.goal_tolerance / self._grid.resolution
-        levels, corner = room.costmap.around(goal[:2], reach)
+        levels, corner = checker.costmap.around(goal[:2], reach)
         centres = np.argwhere(levels.T < BLOCKED) + corner + 0.5
         distances = np.hypot(*(centres - goal[:2]).T)
         nearest = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= reach)]
-        sight, spare = Sight(room.graph, 0.0, room.first_near_level), 0.0
+        sight, spare = LineOfSight(checker.graph, 0.0, checker.first_near_level), 0.0
         for index in nearest:
             place = Pose(centres.item(index, 0), centres.item(index, 1), goal.yaw)
-            if room.fits(place, spare) and sight.is_clear(*goal[:2], *place[:2]):
+            if checker.fits(place, spare) and sight.is_clear(*goal[:2], *place[:2]):
                 yield place
                 spare = 2 * spare + 1
-                if room.is_roomy(place.x, place.y):
+                if checker.any_heading_fits(place.x, place.y):
                     return
 
-    def _steered(self, guide: Plan, way: WayOut, goal: Pose, deadline: float) -> Plan:
-        room, metres = self._room, self._grid.resolution
+    def _with_headings(
+        self, guide: Plan, departure: EscapePath, goal: Pose, deadline: float
+    ) -> Plan:
+        checker, metres = self._checker, self._grid.resolution
         line = self._grid.points_to_grid(guide.points)
-        if len(way.poses) == 1 and room.circle_fits(line.tolist()):
+        if len(departure.poses) == 1 and checker.circle_fits(line.tolist()):
             return guide
-        line[0], line[-1] = way.poses[-1][:2], goal[:2]
-        poses = self._steering.along(line, way.poses[-1].yaw, goal.yaw, deadline)
+        line[0], line[-1] = departure.poses[-1][:2], goal[:2]
+        poses = self._lattice_planner.along(line, departure.poses[-1].yaw, goal.yaw, deadline)
         if math.isnan(poses[0, 2]):  # it need not move, and no heading was given
-            poses[:, 2] = room.best_heading(goal.x, goal.y)
-        poses = np.vstack((*way.poses[:-1], poses, *poses[: len(poses) == 1]))
+            poses[:, 2] = checker.best_heading(goal.x, goal.y)
+        poses = np.vstack((*departure.poses[:-1], poses, *poses[: len(poses) == 1]))
         headings = poses[:, 2] + self._grid.origin[2]
-        cost = guide.cost + max(room.length_cost(poses) - room.length_cost(line), 0.0) * metres
+        cost = (
+            guide.cost + max(checker.length_cost(poses) - checker.length_cost(line), 0.0) * metres
+        )
         # No path is cheaper than the circle's best, less what a way out has already covered.
-        least = guide.cost / guide.bound - way.cost * metres
-        if way.cost:
+        least = guide.cost / guide.bound - departure.cost * metres
+        if departure.cost:
             least = max(least, math.dist(poses[0, :2], poses[-1, :2]) * metres)
         steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
         plan = replace(
@@ -197,11 +209,11 @@ class PolygonPlanner:
             length=float(steps.sum()) * metres,
             cost=cost,
             bound=max(guide.bound, cost / least if least > 0 else math.inf if cost else 1.0),
-            expanded=guide.expanded + self._steering.expanded,
+            expanded=guide.expanded + self._lattice_planner.expanded,
         )
-        if self._steering.expanded:
+        if self._lattice_planner.expanded:
             plan.cells = _cells_under(poses[:, :2], steps)
-        if steps.any() and room.circle_fits(poses.tolist()):
+        if steps.any() and checker.circle_fits(poses.tolist()):
             plan.points, plan.headings = plan.points[np.append(True, steps > 0)], None
         return plan
 

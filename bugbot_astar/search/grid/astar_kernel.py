@@ -11,81 +11,81 @@ import cython
 import numpy as np
 
 import bugbot_astar.native.types as c
-import bugbot_astar.search.grid.estimate_kernel as estimates
+import bugbot_astar.search.grid.bucket_queue_kernel as queues
 import bugbot_astar.search.grid.graph_kernel as graphs
-import bugbot_astar.search.grid.queue_kernel as queues
+import bugbot_astar.search.grid.heuristic_kernel as heuristics
 from bugbot_astar.search.grid import layout
 
-HIGHEST_BASE = cython.declare(c.Word, 1 << 57)
+MAX_BASE = cython.declare(c.Word, 1 << 57)
 NOT_REACHED = cython.declare(c.Word, 1 << 62)
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
-BUCKET_WIDTH = layout.STRAIGHT / 128
-HEAVIEST = 1e12
+ASTAR_BUCKET_WIDTH = layout.STRAIGHT / 128
+MAX_WEIGHT = 1e12
 """A greater weight would order the queue no differently, and might overflow its keys."""
-ACROSS = cython.declare(c.Ints, np.array([step[0] for step in layout.DIRECTIONS], np.intc))
-UP = cython.declare(c.Ints, np.array([step[1] for step in layout.DIRECTIONS], np.intc))
+COLUMN_STEPS = cython.declare(c.Ints, np.array([step[0] for step in layout.DIRECTIONS], np.intc))
+ROW_STEPS = cython.declare(c.Ints, np.array([step[1] for step in layout.DIRECTIONS], np.intc))
 
 
 @cython.cclass
-class Search:
+class GridAStar:
     """A reusable search of one graph: `configure`, `begin`, `advance` until done, then `route`.
 
     Afterwards `reached` is the goal that was found, or -1, and the first `expanded` entries of
     `order` are the expanded cells. A `recorder`, if there is one, notes every step.
     """
 
-    def __init__(self, graph: graphs.Graph, keep_order: bool = True) -> None:
+    def __init__(self, graph: graphs.GridGraph, keep_order: bool = True) -> None:
         self.graph = graph
-        self.queue = queues.Queue()
+        self.queue = queues.BucketQueue()
         self.states: c.Words = np.zeros(len(graph.levels), np.uint64)
         self.order: c.Ints = np.empty(len(graph.levels) if keep_order else 0, np.intc)
         self.trail: c.IntPairs = np.empty((1024, 2), np.intc)
         self.trail_cost = 0.0
         self.recorder: Any = None
-        self.base = self.dearest = self.expanded = self.reexpanded = self.pushes = 0
-        self.configure(estimates.Estimate(graph.stride, "zero"), 1.0, 1.0)
+        self.base = self.highest_cost = self.expanded = self.reexpanded = self.pushes = 0
+        self.configure(heuristics.GridHeuristic(graph.stride, "zero"), 1.0, 1.0)
 
-    def configure(self, estimate: Any, weight: float, bound: float) -> None:
+    def configure(self, heuristic: Any, weight: float, bound: float) -> None:
         """Order the queue by g + `weight`·h. An infinite weight is greedy search, and a weight of
         0 is breadth-first search.
 
         An expanded cell whose cost improves waits with the key `bound`·g + `weight`·h. That is
         as late as the bound allows, so a weighted search seldom expands a cell twice.
         """
-        self.estimate = estimate
+        self.heuristic = heuristic
         self.reopen, self.breadth_first = 0 < weight < math.inf, weight == 0
-        g_share, self.h_share = (1.0, min(weight, HEAVIEST)) if weight < math.inf else (0.0, 1.0)
-        self.g_shares = [g_share, min(bound if bound < math.inf else max(weight, 1.0), HEAVIEST)]
-        self.queue.width = BUCKET_WIDTH * max(self.h_share, 1.0)
+        g_share, self.h_share = (1.0, min(weight, MAX_WEIGHT)) if weight < math.inf else (0.0, 1.0)
+        self.g_shares = [g_share, min(bound if bound < math.inf else max(weight, 1.0), MAX_WEIGHT)]
+        self.queue.width = ASTAR_BUCKET_WIDTH * max(self.h_share, 1.0)
 
     def begin(self, starts: c.Indices, goals: c.Indices) -> None:
         """Start afresh between unblocked cells."""
         self.queue.clear()
-        self.estimate.aim(goals)
+        self.heuristic.set_goals(goals)
         self.restart()
         start: c.Int
         for start in starts:
-            if not self.queue.room():
+            if not self.queue.free_slots():
                 self.queue.grow()
-            _push(self, start, start, c.QUEUED, 0.0)
+            _push_cell(self, start, start, c.QUEUED, 0.0)
 
     def advance(self, steps: c.Int) -> bool:
         """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
-        while self.queue.room() < 256:
+        while self.queue.free_slots() < 256:
             self.queue.grow()
         over: c.Bool = False
         with cython.nogil:
-            while not over and steps > 0 and self.queue.room() >= 8:
+            while not over and steps > 0 and self.queue.free_slots() >= 8:
                 over = _expand_next(self)
                 steps -= 1
         return over
 
     def route(self, reverse: c.Bool) -> c.Route:
         """The (row, column) of each cell from the start to the goal, and their cost in cells."""
-        count: c.Int = _trace(self)
+        count: c.Int = _backtrack(self)
         while count > self.trail.shape[0]:
             self.trail = np.empty((2 * count, 2), np.intc)
-            count = _trace(self)
+            count = _backtrack(self)
         route = np.empty((count, 2), np.intc)
         cells: c.IntPairs = route
         step: c.Int
@@ -99,13 +99,13 @@ class Search:
     @cython.exceptval(-1)
     def restart(self) -> c.Int:
         """Raise `base` above every earlier state, so that nothing need be cleared."""
-        self.base += self.dearest + 1
+        self.base += self.highest_cost + 1
         cell: c.Int
-        if self.base > HIGHEST_BASE:
+        if self.base > MAX_BASE:
             for cell in range(self.states.shape[0]):
                 self.states[cell] = 0
             self.base = 1
-        self.dearest = self.expanded = self.reexpanded = self.pushes = 0
+        self.highest_cost = self.expanded = self.reexpanded = self.pushes = 0
         self.reached = -1
         return 0
 
@@ -120,7 +120,7 @@ class Search:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(0)
-    def shorten(self, cell: c.Int, cost: c.Word) -> c.Word:
+    def choose_parent(self, cell: c.Int, cost: c.Word) -> c.Word:
         """Where an any-angle search lowers the cost of the cell that is about to be expanded."""
         return cost
 
@@ -129,7 +129,7 @@ class Search:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _cost_so_far(search: Search, cell: c.Int) -> c.Word:
+def _cost_so_far(search: GridAStar, cell: c.Int) -> c.Word:
     """For a cell that this search has not reached, the subtraction wraps round to a vast cost."""
     word: c.Word = search.states[cell]
     return (word >> c.FLAG_BITS) - search.base
@@ -139,7 +139,7 @@ def _cost_so_far(search: Search, cell: c.Int) -> c.Word:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _expand_next(search: Search) -> c.Bool:
+def _expand_next(search: GridAStar) -> c.Bool:
     """Take the first cell from the queue, and offer its neighbours a route. True if it is over."""
     cell: c.Int = search.queue.pop_lowest()
     if cell < 0:
@@ -147,7 +147,7 @@ def _expand_next(search: Search) -> c.Bool:
     state: c.Word = search.states[cell]
     if state != search.queue.stamp:
         return False  # a cheaper route to this cell has been queued since
-    cost: c.Word = search.shorten(cell, _cost_so_far(search, cell))
+    cost: c.Word = search.choose_parent(cell, _cost_so_far(search, cell))
     search.states[cell] = (search.base + cost) << c.FLAG_BITS | c.EXPANDED | state & c.ARRIVAL
     if state & c.EXPANDED:
         search.reexpanded += 1
@@ -155,10 +155,10 @@ def _expand_next(search: Search) -> c.Bool:
         search.order[search.expanded] = cell
         search.expanded += 1
     if search.recorder is not None:
-        search.recorder.took(cell)
+        search.recorder.on_expand(cell)
     goal: c.Int
-    for goal in range(search.estimate.goal_count):
-        if cell == search.estimate.goals[goal]:
+    for goal in range(search.heuristic.goal_count):
+        if cell == search.heuristic.goals[goal]:
             search.reached = cell
             return True
 
@@ -173,9 +173,9 @@ def _expand_next(search: Search) -> c.Bool:
         through: c.Word = cost + search.graph.step(cell, direction)
         expanded: c.Word = search.states[target] & c.EXPANDED if old_cost < NOT_REACHED else 0
         if through < old_cost and (search.reopen or not expanded):
-            search.dearest = max(search.dearest, through)
-            offer: c.Word = through << c.FLAG_BITS | c.QUEUED | expanded | direction
-            _push(search, target, cell, offer, search.queue.key)
+            search.highest_cost = max(search.highest_cost, through)
+            new_state: c.Word = through << c.FLAG_BITS | c.QUEUED | expanded | direction
+            _push_cell(search, target, cell, new_state, search.queue.key)
     return False
 
 
@@ -183,26 +183,30 @@ def _expand_next(search: Search) -> c.Bool:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _push(search: Search, cell: c.Int, parent: c.Int, offer: c.Word, parent_key: c.Float) -> c.Int:
-    """Queue a cell in the state `offer`, which lacks the base."""
-    search.states[cell] = (search.base << c.FLAG_BITS) + offer
-    g: c.Float = offer >> c.FLAG_BITS
-    h: c.Float = search.estimate.at(cell)
+def _push_cell(
+    search: GridAStar, cell: c.Int, parent: c.Int, new_state: c.Word, parent_key: c.Float
+) -> c.Int:
+    """Queue a cell in the state `new_state`, which lacks the base."""
+    search.states[cell] = (search.base << c.FLAG_BITS) + new_state
+    g: c.Float = new_state >> c.FLAG_BITS
+    h: c.Float = search.heuristic.at(cell)
     # Whole units, so that keys which are equal on paper tie.
-    key: c.Float = c.floor(search.g_shares[offer & c.EXPANDED != 0] * g + search.h_share * h + 0.5)
+    key: c.Float = c.floor(
+        search.g_shares[new_state & c.EXPANDED != 0] * g + search.h_share * h + 0.5
+    )
     search.pushes += 1
     rank: c.Long = -search.pushes  # newest first, which follows one of many equal routes to its end
     if search.breadth_first:
         key, rank = parent_key + STRAIGHT * (cell != parent), search.pushes
     if search.recorder is not None:
-        search.recorder.pushed(cell, parent, g, h, key)
+        search.recorder.on_push(cell, parent, g, h, key)
     return search.queue.push_one(cell, key, rank, search.states[cell])
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _trace(search: Search) -> c.Int:
+def _backtrack(search: GridAStar) -> c.Int:
     """Walk back from the goal, noting the cells in `trail` while it has room. Returns the count."""
     cell: c.Int = search.reached
     cost: c.Word = _cost_so_far(search, cell)
@@ -220,7 +224,7 @@ def _trace(search: Search) -> c.Int:
             return count
         later: c.Int = cell
         cell -= search.graph.offsets[arrival]
-        row, column = row - UP[arrival], column - ACROSS[arrival]
+        row, column = row - ROW_STEPS[arrival], column - COLUMN_STEPS[arrival]
         if search.graph.levels[cell] | search.graph.levels[later] | search.graph.has_terrain:
             cost -= search.graph.step(cell, arrival)
             mean_rate: c.Float = (search.graph.rate(cell) + search.graph.rate(later)) / 2

@@ -2,7 +2,7 @@ cimport cython
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Graph:
+cdef class GridGraph:
     cdef readonly c.Int rows, columns, stride
     cdef readonly c.Bool diagonals, cut_corners, has_terrain
     cdef readonly c.Bytes levels, moves

@@ -7,13 +7,13 @@ import bugbot_astar.native.types as c
 from bugbot_astar.search.grid import layout
 
 BLOCKED = cython.declare(c.Byte, layout.BLOCKED)
-HALF_STRAIGHT = cython.declare(c.Float, layout.STRAIGHT / 2)
-HALF_DIAGONAL = cython.declare(c.Float, layout.DIAGONAL / 2)
+HALF_STRAIGHT_COST = cython.declare(c.Float, layout.STRAIGHT / 2)
+HALF_DIAGONAL_COST = cython.declare(c.Float, layout.DIAGONAL / 2)
 
 
 @cython.final
 @cython.cclass
-class Graph:
+class GridGraph:
     """A level and a mask of legal moves for each cell; see `layout`.
 
     `weights` is the cost of a unit of length in a cell of each level: 1 on open floor, and never
@@ -44,7 +44,7 @@ class Graph:
             self.terrain = np.pad(np.asarray(terrain), 1, constant_values=1).ravel()
         self.offsets = [across + up * self.stride for across, up in layout.DIRECTIONS]
         # A step costs half of its length in each of its two cells.
-        halves = np.outer([HALF_STRAIGHT, HALF_DIAGONAL], weights)
+        halves = np.outer([HALF_STRAIGHT_COST, HALF_DIAGONAL_COST], weights)
         self.half_steps = halves.round().astype(np.int64).tolist()
 
     def index(self, row: c.Int, column: c.Int) -> int:
@@ -67,7 +67,7 @@ class Graph:
         target: c.Int = cell + self.offsets[direction]
         diagonal: c.Int = direction & 1
         if self.has_terrain:
-            half: c.Float = HALF_DIAGONAL if diagonal else HALF_STRAIGHT
+            half: c.Float = HALF_DIAGONAL_COST if diagonal else HALF_STRAIGHT_COST
             return cython.cast(c.Long, half * (self.rate(cell) + self.rate(target)) + 0.5)
         leaving: c.Long = self.half_steps[diagonal][self.levels[cell]]
         entering: c.Long = self.half_steps[diagonal][self.levels[target]]

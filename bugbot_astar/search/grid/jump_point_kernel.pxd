@@ -1,15 +1,15 @@
 cimport bugbot_astar.search.grid.astar_kernel as astar
 cimport bugbot_astar.search.grid.graph_kernel as graphs
-cimport bugbot_astar.search.grid.lanes_kernel as lanes
+cimport bugbot_astar.search.grid.bitboard_kernel as bitboards
 cimport bugbot_astar.native.types as c
 
-cdef class QuickSearch(astar.Search):
-    cdef lanes.Lanes bits
+cdef class JumpPointSearch(astar.GridAStar):
+    cdef bitboards.Bitboards bits
     cdef c.Bool prune, gentle
     cdef c.Int batch_size, first_rough_level, goal, goal_row, goal_column
     cdef c.Float best_key
     cdef c.Long both_steps[256]
     cdef c.Long turn_steps[2][256]
-    cdef c.Ints batch, first_offers, targets, accepted, improved
-    cdef c.Words offers
+    cdef c.Ints batch, first_successors, targets, accepted, improved
+    cdef c.Words successor_states
     cdef c.Floats keys

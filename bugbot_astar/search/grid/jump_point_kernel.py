@@ -18,84 +18,88 @@ import numpy as np
 
 import bugbot_astar.native.types as c
 import bugbot_astar.search.grid.astar_kernel as astar
+import bugbot_astar.search.grid.bitboard_kernel as bitboards
 import bugbot_astar.search.grid.graph_kernel as graphs
-import bugbot_astar.search.grid.lanes_kernel as lanes
 from bugbot_astar.search.grid import layout
 
-SMALLEST_BATCH = cython.declare(c.Int, 4)
-LARGEST_BATCH = cython.declare(c.Int, 48)
-BUCKET_WIDTH = layout.STRAIGHT / 6
+MIN_BATCH = cython.declare(c.Int, 4)
+MAX_BATCH = cython.declare(c.Int, 48)
+JPS_BUCKET_WIDTH = layout.STRAIGHT / 6
 LANDMARK_BUCKET_WIDTH = layout.STRAIGHT / 24  # the tighter the estimate, the more disorder costs
 FLOOD_BUCKET_WIDTH = layout.STRAIGHT / 2
 LONG_SEARCH = cython.declare(c.Int, 20_000)
 """After this many cells, landmarks are consulted even if they promised nothing at the start."""
 # A diagonal jump ends after this many steps, or once the straight jumps off it made as many offers.
-LONGEST_DIAGONAL = cython.declare(c.Int, 32)
-MOST_BRANCHES = cython.declare(c.Int, 6)
-MOST_OFFERS = cython.declare(c.Int, 4 * (MOST_BRANCHES + 4))
+MAX_DIAGONAL_JUMP = cython.declare(c.Int, 32)
+MAX_BRANCHES = cython.declare(c.Int, 6)
+MAX_SUCCESSORS = cython.declare(c.Int, 4 * (MAX_BRANCHES + 4))
 """By one cell."""
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
-STRAIGHT = cython.declare(c.Word, layout.STRAIGHT)
-DIAGONAL = cython.declare(c.Word, layout.DIAGONAL)
+STRAIGHT_COST = cython.declare(c.Word, layout.STRAIGHT)
+DIAGONAL_COST = cython.declare(c.Word, layout.DIAGONAL)
 
 
 @cython.cclass
-class QuickSearch(astar.Search):
+class JumpPointSearch(astar.GridAStar):
     """A search for one goal, or a flood. An *offer* is a state for a cell, less the base."""
 
-    def __init__(self, graph_lanes: lanes.Lanes, gentle: bool, keep_order: bool = True) -> None:
-        """`gentle` is that of the graph's `Slopes`."""
-        graph: graphs.Graph = graph_lanes.graph
-        astar.Search.__init__(self, graph, keep_order)
-        self.bits, self.gentle = graph_lanes, gentle
+    def __init__(self, boards: bitboards.Bitboards, gentle: bool, keep_order: bool = True) -> None:
+        """`gentle` is that of the graph's `InflationGradient`."""
+        graph: graphs.GridGraph = boards.graph
+        astar.GridAStar.__init__(self, graph, keep_order)
+        self.bits, self.gentle = boards, gentle
         self.prune = graph.diagonals and not graph.cut_corners and not graph.has_terrain
         straight, diagonal = np.array(graph.half_steps)
         self.both_steps = (straight + diagonal).tolist()
         self.turn_steps = [(diagonal - straight).tolist(), (straight - diagonal).tolist()]
-        self.batch: c.Ints = np.empty(LARGEST_BATCH, np.intc)
-        self.first_offers: c.Ints = np.empty(LARGEST_BATCH, np.intc)
-        most = LARGEST_BATCH * MOST_OFFERS
+        self.batch: c.Ints = np.empty(MAX_BATCH, np.intc)
+        self.first_successors: c.Ints = np.empty(MAX_BATCH, np.intc)
+        most = MAX_BATCH * MAX_SUCCESSORS
         self.targets, self.accepted, self.improved = np.empty((3, most), np.intc)
-        self.offers: c.Words = np.empty(most, np.uint64)
+        self.successor_states: c.Words = np.empty(most, np.uint64)
         self.keys: c.Floats = np.empty(most)
 
     def begin(self, starts: c.Indices, goals: c.Indices) -> None:
         """Start afresh. With no goal, every cell that can be reached is expanded."""
         self.queue.clear()
-        self.estimate.aim(goals)
+        self.heuristic.set_goals(goals)
         self.restart()
         self.best_key = math.inf
         self.goal = goals[0] if goals else 0
         self.goal_row, self.goal_column = divmod(self.goal, self.graph.stride)
         self.first_rough_level = self.bits.first_rough_level if goals else 0
-        if goals and self.estimate.landmark_count:
-            self.estimate.use_landmarks = len(starts) > 1 or self.estimate.gains(starts[0])
-        width = LANDMARK_BUCKET_WIDTH if self.estimate.use_landmarks else BUCKET_WIDTH
+        if goals and self.heuristic.landmark_count:
+            self.heuristic.use_landmarks = len(starts) > 1 or self.heuristic.landmarks_help(
+                starts[0]
+            )
+        width = LANDMARK_BUCKET_WIDTH if self.heuristic.use_landmarks else JPS_BUCKET_WIDTH
         self.queue.width = width * self.h_share if goals else FLOOD_BUCKET_WIDTH
         start: c.Int
         for start in starts:
-            if not self.queue.room():
+            if not self.queue.free_slots():
                 self.queue.grow()
-            self.batch[0], self.first_offers[0] = start, 0
-            self.targets[0], self.offers[0] = start, c.QUEUED
-            _enqueue(self, 1, _accept(self, 1))
+            self.batch[0], self.first_successors[0] = start, 0
+            self.targets[0], self.successor_states[0] = start, c.QUEUED
+            _enqueue_successors(self, 1, _relax_successors(self, 1))
 
     def advance(self, steps: c.Int) -> bool:
         """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
         if self.expanded > LONG_SEARCH:
-            self.estimate.use_landmarks = self.estimate.landmark_count > 0
-        needed: c.Int = LARGEST_BATCH * MOST_OFFERS
-        while self.queue.room() < 2 * needed:
+            self.heuristic.use_landmarks = self.heuristic.landmark_count > 0
+        needed: c.Int = MAX_BATCH * MAX_SUCCESSORS
+        while self.queue.free_slots() < 2 * needed:
             self.queue.grow()
         count: c.Int = 1
         with cython.nogil:
-            while count and steps > 0 and self.queue.room() >= needed:
+            while count and steps > 0 and self.queue.free_slots() >= needed:
                 # A short search would waste most of a large batch.
-                self.batch_size = min(SMALLEST_BATCH + self.expanded // 16, LARGEST_BATCH)
+                self.batch_size = min(MIN_BATCH + self.expanded // 16, MAX_BATCH)
                 count = self.queue.pop(self.batch, self.batch_size, self.best_key)
                 steps -= count
-                kept: c.Int = _close(self, count)
-                _enqueue(self, kept, _accept(self, _offer(self, kept)))
+                kept: c.Int = _close_batch(self, count)
+                _enqueue_successors(
+                    self, kept, _relax_successors(self, _generate_successors(self, kept))
+                )
         return not count
 
     def costs(self, unit: c.Float) -> Any:
@@ -107,7 +111,7 @@ class QuickSearch(astar.Search):
         with cython.nogil:
             for cell in range(costs.shape[0]):
                 cost: c.Word = (self.states[cell] >> c.FLAG_BITS) - self.base
-                costs[cell] = cost * unit if cost <= self.dearest else never
+                costs[cell] = cost * unit if cost <= self.highest_cost else never
         return result
 
 
@@ -115,7 +119,7 @@ class QuickSearch(astar.Search):
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _close(search: QuickSearch, count: c.Int) -> c.Int:
+def _close_batch(search: JumpPointSearch, count: c.Int) -> c.Int:
     """Mark the batch as expanded, and note the goal if it is there.
 
     A cell that was queued twice may have been expanded already. Returns how many others remain.
@@ -138,7 +142,7 @@ def _close(search: QuickSearch, count: c.Int) -> c.Int:
     search.reexpanded += kept - (expanded - search.expanded)
     search.expanded = expanded
     for index in range(kept if search.recorder is not None else 0):
-        search.recorder.took(search.batch[index])
+        search.recorder.on_expand(search.batch[index])
     return kept
 
 
@@ -146,12 +150,12 @@ def _close(search: QuickSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _offer(search: QuickSearch, count: c.Int) -> c.Int:
-    """Fill `targets` and `offers` with the batch's moves, and return how many there are."""
+def _generate_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
+    """Fill `targets` and `successor_states` with the batch's moves, and return how many there are."""
     made: c.Int = 0
     index: c.Int
     for index in range(count):
-        search.first_offers[index] = made
+        search.first_successors[index] = made
         cell: c.Int = search.batch[index]
         cost: c.Word = (search.states[cell] >> c.FLAG_BITS) - search.base
         arrival: c.Int = search.states[cell] & c.ARRIVAL
@@ -159,23 +163,25 @@ def _offer(search: QuickSearch, count: c.Int) -> c.Int:
         if search.prune and cost:
             moves &= (
                 1 << arrival
-                | _useful_turns(search, cell, arrival, 1)
-                | _useful_turns(search, cell, arrival, 7)
+                | _canonical_turns(search, cell, arrival, 1)
+                | _canonical_turns(search, cell, arrival, 7)
             )
         if search.prune and search.graph.levels[cell] < search.first_rough_level:
-            made = _offer_jumps(search, made, cell, cost, moves)
+            made = _add_jumps(search, made, cell, cost, moves)
             continue
         # The usual three moves are made whether they are wanted or not, to spare a branch.
         if not search.graph.has_terrain:
-            made = _offer_step(search, made, cell, cost, arrival, moves)
-            made = _offer_step(search, made, cell, cost, (arrival + 1) & 7, moves)
-            made = _offer_step(search, made, cell, cost, (arrival + 7) & 7, moves)
+            made = _add_step(search, made, cell, cost, arrival, moves)
+            made = _add_step(search, made, cell, cost, (arrival + 1) & 7, moves)
+            made = _add_step(search, made, cell, cost, (arrival + 7) & 7, moves)
             moves &= ~(0x8383 << arrival >> 8)
         while moves:
             direction: c.Int = c.lowest_bit(moves)
             moves &= moves - 1
             through: c.Word = cost + search.graph.step(cell, direction)
-            _note(search, made, cell + search.graph.offsets[direction], through, direction)
+            _store_successor(
+                search, made, cell + search.graph.offsets[direction], through, direction
+            )
             made += 1
     return made
 
@@ -184,7 +190,7 @@ def _offer(search: QuickSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _useful_turns(search: QuickSearch, cell: c.Int, arrival: c.Int, side: c.Int) -> c.Int:
+def _canonical_turns(search: JumpPointSearch, cell: c.Int, arrival: c.Int, side: c.Int) -> c.Int:
     """The 45° and 90° turns to one side (1 is left, 7 right) that no way round `cell` beats.
 
     A turn is dropped if the cell before this one has a cheaper way to the same place. Of two equal
@@ -210,10 +216,14 @@ def _useful_turns(search: QuickSearch, cell: c.Int, arrival: c.Int, side: c.Int)
     if not search.gentle:
         # One diagonal step can replace two straight ones, and two straight steps two diagonal ones.
         abeam: c.Int = search.graph.levels[cell + search.graph.offsets[sharp]]
-        turn: c.Long = _step(search, diagonal, first, here) + _step(search, diagonal, here, abeam)
-        bypass: c.Long = _step(search, 1, first, abeam)
+        turn: c.Long = _level_step_cost(search, diagonal, first, here) + _level_step_cost(
+            search, diagonal, here, abeam
+        )
+        bypass: c.Long = _level_step_cost(search, 1, first, abeam)
         if diagonal:
-            bypass = _step(search, 0, first, beside) + _step(search, 0, beside, abeam)
+            bypass = _level_step_cost(search, 0, first, beside) + _level_step_cost(
+                search, 0, beside, abeam
+            )
         keep_sharp = turn <= bypass
     return (keep_slight | no_bypass) << slight | (keep_sharp | no_bypass) << sharp
 
@@ -222,7 +232,9 @@ def _useful_turns(search: QuickSearch, cell: c.Int, arrival: c.Int, side: c.Int)
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _step(search: QuickSearch, diagonal: c.Int, one_level: c.Int, other_level: c.Int) -> c.Long:
+def _level_step_cost(
+    search: JumpPointSearch, diagonal: c.Int, one_level: c.Int, other_level: c.Int
+) -> c.Long:
     return (
         search.graph.half_steps[diagonal][one_level]
         + search.graph.half_steps[diagonal][other_level]
@@ -233,35 +245,39 @@ def _step(search: QuickSearch, diagonal: c.Int, one_level: c.Int, other_level: c
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _note(
-    search: QuickSearch, index: c.Int, target: c.Int, cost: c.Word, direction: c.Int
+def _store_successor(
+    search: JumpPointSearch, index: c.Int, target: c.Int, cost: c.Word, direction: c.Int
 ) -> c.Void:
     search.targets[index] = target
-    search.offers[index] = cost << c.FLAG_BITS | c.QUEUED | direction
-    if search.estimate.use_landmarks:  # their table is too large for the cache, so ask early
-        row: c.Int = max(target + search.estimate.blocks[target >> BLOCK_BITS], 0)
-        c.prefetch(cython.address(search.estimate.distances[row * search.estimate.landmark_count]))
+    search.successor_states[index] = cost << c.FLAG_BITS | c.QUEUED | direction
+    if search.heuristic.use_landmarks:  # their table is too large for the cache, so ask early
+        row: c.Int = max(target + search.heuristic.blocks[target >> BLOCK_BITS], 0)
+        c.prefetch(
+            cython.address(search.heuristic.distances[row * search.heuristic.landmark_count])
+        )
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _offer_step(
-    search: QuickSearch, made: c.Int, cell: c.Int, cost: c.Word, direction: c.Int, moves: c.Int
+def _add_step(
+    search: JumpPointSearch, made: c.Int, cell: c.Int, cost: c.Word, direction: c.Int, moves: c.Int
 ) -> c.Int:
     """Offer one step, which counts if it is among `moves`. Like the next, returns the new count."""
     target: c.Int = cell + search.graph.offsets[direction]
-    cost += _step(search, direction & 1, search.graph.levels[cell], search.graph.levels[target])
-    _note(search, made, target, cost, direction)
+    cost += _level_step_cost(
+        search, direction & 1, search.graph.levels[cell], search.graph.levels[target]
+    )
+    _store_successor(search, made, target, cost, direction)
     return made + (moves >> direction & 1)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _offer_jumps(
-    search: QuickSearch, made: c.Int, cell: c.Int, cost: c.Word, moves: c.Int
+def _add_jumps(
+    search: JumpPointSearch, made: c.Int, cell: c.Int, cost: c.Word, moves: c.Int
 ) -> c.Int:
     """From a cell of open floor, make each move for as long as there is no choice or cost."""
     row: c.Int = cell // search.graph.stride
@@ -270,9 +286,9 @@ def _offer_jumps(
         direction: c.Int = c.lowest_bit(moves)
         moves &= moves - 1
         if direction & 1:
-            made = _offer_diagonal(search, made, row, column, cost, direction)
+            made = _jump_diagonally(search, made, row, column, cost, direction)
         else:
-            made = _offer_straight(
+            made = _jump_straight(
                 search, made, row, column, cost, direction >> 1 & 1, direction < 4
             )
     return made
@@ -282,8 +298,8 @@ def _offer_jumps(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _offer_diagonal(
-    search: QuickSearch, made: c.Int, row: c.Int, column: c.Int, cost: c.Word, direction: c.Int
+def _jump_diagonally(
+    search: JumpPointSearch, made: c.Int, row: c.Int, column: c.Int, cost: c.Word, direction: c.Int
 ) -> c.Int:
     """Walk a diagonal, with a straight jump to each side from every cell on the way."""
     east: c.Bool = direction == 1 or direction == 7
@@ -291,7 +307,7 @@ def _offer_diagonal(
     across: c.Int = 1 if east else -1
     up: c.Int = search.graph.stride if north else -search.graph.stride
     cell: c.Int = row * search.graph.stride + column
-    enough: c.Int = made + MOST_BRANCHES
+    enough: c.Int = made + MAX_BRANCHES
     steps: c.Int = 0
     while search.graph.moves[cell] >> direction & 1:
         ahead: c.Int = cell + across + up
@@ -300,19 +316,21 @@ def _offer_diagonal(
             max(roughest, search.graph.levels[ahead]) >= search.first_rough_level
             or ahead == search.goal
             or made >= enough
-            or steps == LONGEST_DIAGONAL
+            or steps == MAX_DIAGONAL_JUMP
         ):
-            return _offer_step(search, made, cell, cost, direction, 0xFF)
-        cell, cost, steps = ahead, cost + DIAGONAL, steps + 1
+            return _add_step(search, made, cell, cost, direction, 0xFF)
+        cell, cost, steps = ahead, cost + DIAGONAL_COST, steps + 1
         row, column = row + (1 if north else -1), column + across
-        more: c.Int = _offer_straight(search, made, row, column, cost, 0, east)
-        more = _offer_straight(search, more, row, column, cost, 1, north)
+        more: c.Int = _jump_straight(search, made, row, column, cost, 0, east)
+        more = _jump_straight(search, more, row, column, cost, 1, north)
         if more > made:
             # A route may bend here, so `route` needs a state to find, though it is never queued.
             old: c.Word = search.states[cell] - (search.base << c.FLAG_BITS)
             if old <= cost << c.FLAG_BITS | c.FLAGS:
                 break
-            search.states[cell] = (search.base + cost) << c.FLAG_BITS | _expanded(old) | direction
+            search.states[cell] = (
+                (search.base + cost) << c.FLAG_BITS | _expanded_flag(old) | direction
+            )
             made = more
     return made
 
@@ -321,8 +339,8 @@ def _offer_diagonal(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _offer_straight(
-    search: QuickSearch,
+def _jump_straight(
+    search: JumpPointSearch,
     made: c.Int,
     row: c.Int,
     column: c.Int,
@@ -343,8 +361,10 @@ def _offer_straight(
     direction: c.Int = 2 * axis + (0 if forward else 4)
     target: c.Int = row * search.graph.stride + column + steps * search.graph.offsets[direction]
     c.prefetch(cython.address(search.states[target]))
-    cost += (steps - 1) * STRAIGHT + _step(search, 0, 0, search.graph.levels[target])
-    _note(search, made, target, cost, direction)
+    cost += (steps - 1) * STRAIGHT_COST + _level_step_cost(
+        search, 0, 0, search.graph.levels[target]
+    )
+    _store_successor(search, made, target, cost, direction)
     return made + 1
 
 
@@ -353,10 +373,10 @@ def _offer_straight(
 @cython.nogil
 @cython.exceptval(check=False)
 def _jump_length(
-    search: QuickSearch, axis: c.Int, lane: c.Int, place: c.Int, forward: c.Bool
+    search: JumpPointSearch, axis: c.Int, lane: c.Int, place: c.Int, forward: c.Bool
 ) -> c.Int:
     """Steps along a lane to the first cell that is rough, has a rough cell beside it, or is just
-    past the end of a wall beside it. Negative if that cell is blocked. See `Lanes`.
+    past the end of a wall beside it. Negative if that cell is blocked. See `Bitboards`.
     """
     pitch: c.Int = 2 * search.bits.counts[axis]
     index: c.Int = search.bits.starts[axis] + (place >> 6) * pitch + 2 * lane
@@ -370,8 +390,8 @@ def _jump_length(
         right: c.Word = search.bits.words[index + 3]
         stops: c.Word = ahead & (
             search.bits.words[index]
-            | ~left & (search.bits.words[index - 2] | _moved_on(left, last_left, forward))
-            | ~right & (search.bits.words[index + 2] | _moved_on(right, last_right, forward))
+            | ~left & (search.bits.words[index - 2] | _shifted_along(left, last_left, forward))
+            | ~right & (search.bits.words[index + 2] | _shifted_along(right, last_right, forward))
         )
         if stops:
             bit: c.Int = c.lowest_bit(stops) if forward else c.highest_bit(stops)
@@ -386,7 +406,7 @@ def _jump_length(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _moved_on(bits: c.Word, previous: c.Word, forward: c.Bool) -> c.Word:
+def _shifted_along(bits: c.Word, previous: c.Word, forward: c.Bool) -> c.Word:
     """Each bit moved one cell on, with the last bit of the word before coming in."""
     return bits << 1 | previous >> 63 if forward else bits >> 1 | previous << 63
 
@@ -395,7 +415,7 @@ def _moved_on(bits: c.Word, previous: c.Word, forward: c.Bool) -> c.Word:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _expanded(old: c.Word) -> c.Word:
+def _expanded_flag(old: c.Word) -> c.Word:
     """The EXPANDED flag of a state less the base. One from an earlier search has wrapped round."""
     return old & c.EXPANDED & (old >> 63) - 1
 
@@ -404,22 +424,22 @@ def _expanded(old: c.Word) -> c.Word:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _accept(search: QuickSearch, count: c.Int) -> c.Int:
+def _relax_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
     """Take the offers that beat their targets' states. Fills `accepted`, and returns how many."""
     base: c.Word = search.base << c.FLAG_BITS
-    dearest: c.Word = 0
+    highest_cost: c.Word = 0
     found: c.Int = 0
     index: c.Int
     for index in range(count):
         target: c.Int = search.targets[index]
-        offer: c.Word = search.offers[index]
+        successor: c.Word = search.successor_states[index]
         old: c.Word = search.states[target] - base
-        better: c.Word = offer | c.FLAGS < old
-        search.states[target] = base + old + (-better & (offer | _expanded(old)) - old)
-        dearest = max(dearest, offer)
+        better: c.Word = successor | c.FLAGS < old
+        search.states[target] = base + old + (-better & (successor | _expanded_flag(old)) - old)
+        highest_cost = max(highest_cost, successor)
         search.accepted[found] = index
         found += better
-    search.dearest = max(search.dearest, dearest >> c.FLAG_BITS)
+    search.highest_cost = max(search.highest_cost, highest_cost >> c.FLAG_BITS)
     return found
 
 
@@ -427,32 +447,32 @@ def _accept(search: QuickSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _enqueue(search: QuickSearch, sources: c.Int, count: c.Int) -> c.Int:
+def _enqueue_successors(search: JumpPointSearch, sources: c.Int, count: c.Int) -> c.Int:
     """Queue the `count` accepted offers, which a batch of `sources` cells made."""
     index: c.Int
     for index in range(count):
         target: c.Int = search.targets[search.accepted[index]]
-        g: c.Long = search.offers[search.accepted[index]] >> c.FLAG_BITS
+        g: c.Long = search.successor_states[search.accepted[index]] >> c.FLAG_BITS
         search.improved[index] = target
         search.keys[index] = g * search.g_shares[search.states[target] & c.EXPANDED != 0]
-    search.estimate.add(search.improved, search.keys, count, search.h_share)
+    search.heuristic.add_to_keys(search.improved, search.keys, count, search.h_share)
     if search.recorder is not None:
-        _record(search, sources, count)
+        _record_pushes(search, sources, count)
     return search.queue.push(search.improved, search.keys, count)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _record(search: QuickSearch, sources: c.Int, count: c.Int) -> c.Int:
+def _record_pushes(search: JumpPointSearch, sources: c.Int, count: c.Int) -> c.Int:
     source: c.Int = 0
     index: c.Int
     for index in range(count):
-        offer: c.Int = search.accepted[index]
-        while source + 1 < sources and search.first_offers[source + 1] <= offer:
+        successor: c.Int = search.accepted[index]
+        while source + 1 < sources and search.first_successors[source + 1] <= successor:
             source += 1
         cell: c.Int = search.improved[index]
-        g: c.Float = search.offers[offer] >> c.FLAG_BITS
-        h: c.Float = search.estimate.at(cell)
-        search.recorder.pushed(cell, search.batch[source], g, h, search.keys[index])
+        g: c.Float = search.successor_states[successor] >> c.FLAG_BITS
+        h: c.Float = search.heuristic.at(cell)
+        search.recorder.on_push(cell, search.batch[source], g, h, search.keys[index])
     return 0

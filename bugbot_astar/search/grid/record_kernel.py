@@ -8,7 +8,7 @@ import bugbot_astar.native.types as c
 
 @cython.final
 @cython.cclass
-class Recorder:
+class SearchRecorder:
     """For each of the first `pushes`, `links` has its cell, its parent and the expansion that made
     it, and `costs` has g, h and f. For each of the first `expansions`, `taken` has its push.
     """
@@ -25,7 +25,7 @@ class Recorder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def pushed(self, cell: c.Int, source: c.Int, g: c.Float, h: c.Float, f: c.Float) -> c.Int:
+    def on_push(self, cell: c.Int, source: c.Int, g: c.Float, h: c.Float, f: c.Float) -> c.Int:
         """`cell` joined the queue when `source` was expanded. A start is its own source."""
         push: c.Int = self.pushes
         self.complete = push < self.links.shape[0]
@@ -40,7 +40,7 @@ class Recorder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def took(self, cell: c.Int) -> c.Int:
+    def on_expand(self, cell: c.Int) -> c.Int:
         """`cell` left the queue to be expanded."""
         if self.complete:
             self.taken[self.expansions] = self.newest_push[cell]
@@ -51,7 +51,7 @@ class Recorder:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def amend(self, cell: c.Int, parent: c.Int, g: c.Float) -> c.Int:
+    def on_reparent(self, cell: c.Int, parent: c.Int, g: c.Float) -> c.Int:
         """A line check found a better way to `cell` as it left the queue."""
         if self.complete:
             push: c.Int = self.newest_push[cell]

@@ -3,8 +3,8 @@ cimport bugbot_astar.native.types as c
 cimport bugbot_astar.search.grid.graph_kernel as graphs
 
 @cython.final
-cdef class Sight:
-    cdef graphs.Graph graph
+cdef class LineOfSight:
+    cdef graphs.GridGraph graph
     cdef c.Float radius
     cdef c.Int first_near_level
 

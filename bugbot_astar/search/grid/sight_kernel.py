@@ -12,21 +12,21 @@ import bugbot_astar.search.grid.graph_kernel as graphs
 from bugbot_astar.maps import grid
 from bugbot_astar.search.grid import layout
 
-OBSTACLE = cython.declare(c.Int, layout.OBSTACLE)
+OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 EPSILON = cython.declare(c.Float, grid.EPSILON)
 INFINITY = cython.declare(c.Float, math.inf)
 
 
 @cython.final
 @cython.cclass
-class Sight:
+class LineOfSight:
     """Checks legs on `graph` for a robot of `radius`.
 
     Every point of a cell below `first_near_level` is known to be clear, so distances are measured
     only along the stretches of a leg that cross the others.
     """
 
-    def __init__(self, graph: graphs.Graph, radius: float, first_near_level: int) -> None:
+    def __init__(self, graph: graphs.GridGraph, radius: float, first_near_level: int) -> None:
         self.graph = graph
         # Even a robot of no size may not touch an obstacle.
         self.radius = max(radius - EPSILON, EPSILON)
@@ -36,7 +36,7 @@ class Sight:
         """Whether every point of the leg keeps the radius from every obstacle."""
         return self.cost(ax, ay, bx, by, 1e300) < INFINITY
 
-    def weigh(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> float:
+    def weighted_length(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> float:
         """The leg's cost-weighted length, clear or not."""
         return self.cost(ax, ay, bx, by, INFINITY)
 
@@ -48,7 +48,7 @@ class Sight:
 
         An infinite budget only weighs the leg. A leg that leaves the map always costs infinity.
         """
-        if not (_on_map(self.graph, ax, ay) and _on_map(self.graph, bx, by)):
+        if not (_within_border(self.graph, ax, ay) and _within_border(self.graph, bx, by)):
             return INFINITY
         # Walk along the longer axis, u. In each unit of u the leg crosses one or two cells.
         steep: c.Bool = c.fabs(by - ay) > c.fabs(bx - ax)
@@ -118,7 +118,7 @@ class Sight:
                 end: c.Float = (leave - first_u) / span
                 dx: c.Float = bx - ax
                 dy: c.Float = by - ay
-                least: c.Float = _clearance(
+                least: c.Float = _obstacle_distance(
                     self.graph,
                     ax + begin * dx,
                     ay + begin * dy,
@@ -137,15 +137,15 @@ class Sight:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _on_map(graph: graphs.Graph, x: c.Float, y: c.Float) -> c.Bool:
+def _within_border(graph: graphs.GridGraph, x: c.Float, y: c.Float) -> c.Bool:
     return -0.5 < x < graph.columns + 0.5 and -0.5 < y < graph.rows + 0.5
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _clearance(
-    graph: graphs.Graph,
+def _obstacle_distance(
+    graph: graphs.GridGraph,
     ax: c.Float,
     ay: c.Float,
     bx: c.Float,
@@ -164,12 +164,13 @@ def _clearance(
     column: c.Int
     rows: c.Int = graph.rows
     columns: c.Int = graph.columns
-    for row in range(_line(ay - reach, rows), _line(by + reach, rows) + 1):
+    for row in range(_bordered_index(ay - reach, rows), _bordered_index(by + reach, rows) + 1):
         # The part of the leg that is within reach of this row.
         low: c.Float = ax + slope * (row - 1 - reach - ay) if row - 1 - reach > ay else ax
         high: c.Float = bx - slope * (by - row - reach) if row + reach < by else bx
         for column in range(
-            _line(min(low, high) - reach, columns), _line(max(low, high) + reach, columns) + 1
+            _bordered_index(min(low, high) - reach, columns),
+            _bordered_index(max(low, high) + reach, columns) + 1,
         ):
             if graph.levels[row * graph.stride + column] == OBSTACLE:
                 least = min(least, gap(ax, ay, bx, by, column - 0.5, row - 0.5))
@@ -182,7 +183,7 @@ def _clearance(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _line(coordinate: c.Float, count: c.Int) -> c.Int:
+def _bordered_index(coordinate: c.Float, count: c.Int) -> c.Int:
     """The row or column, counting the border, that holds a coordinate or is nearest to it."""
     return cython.cast(c.Int, min(max(coordinate + 1, 0.0), count + 1.0))
 
@@ -207,15 +208,15 @@ def gap(ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, x: c.Float, y: c.Flo
     corner_y: c.Float = -0.5 if side * dx > 0 else 0.5
     along: c.Float = ((corner_x - ax) * dx + (corner_y - ay) * dy) / max(dx * dx + dy * dy, 1e-24)
     along = min(max(along, 0.0), 1.0)
-    opposite: c.Float = _squared_gap(ax + along * dx, ay + along * dy)
-    return c.sqrt(min(_squared_gap(ax, ay), _squared_gap(bx, by), opposite))
+    opposite: c.Float = _squared_cell_distance(ax + along * dx, ay + along * dy)
+    return c.sqrt(min(_squared_cell_distance(ax, ay), _squared_cell_distance(bx, by), opposite))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _squared_gap(x: c.Float, y: c.Float) -> c.Float:
+def _squared_cell_distance(x: c.Float, y: c.Float) -> c.Float:
     """From a point to the cell centred on the origin."""
     x, y = max(c.fabs(x) - 0.5, 0.0), max(c.fabs(y) - 0.5, 0.0)
     return x * x + y * y

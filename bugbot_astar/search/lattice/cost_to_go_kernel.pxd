@@ -1,12 +1,12 @@
 cimport cython
 cimport bugbot_astar.native.types as c
 cimport bugbot_astar.search.grid.graph_kernel as graphs
-cimport bugbot_astar.search.grid.queue_kernel as queues
+cimport bugbot_astar.search.grid.bucket_queue_kernel as queues
 
 @cython.final
 cdef class CostToGo:
-    cdef graphs.Graph graph
-    cdef queues.Queue queue
+    cdef graphs.GridGraph graph
+    cdef queues.BucketQueue queue
     cdef c.Floats costs
     cdef c.Ints touched, batch
     cdef c.Floats keys

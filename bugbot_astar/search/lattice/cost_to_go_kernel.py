@@ -10,13 +10,13 @@ import cython
 import numpy as np
 
 import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.bucket_queue_kernel as queues
 import bugbot_astar.search.grid.graph_kernel as graphs
-import bugbot_astar.search.grid.queue_kernel as queues
 
 INFINITY = cython.declare(c.Float, math.inf)
 ROOT_2 = cython.declare(c.Float, math.sqrt(2))
-FIRST_CREDIT = cython.declare(c.Int, 4096)
-CREDIT = cython.declare(c.Int, 4)
+FIRST_EXPANSIONS = cython.declare(c.Int, 4096)
+EXPANSIONS_PER_QUERY = cython.declare(c.Int, 4)
 """It takes so many cells at first, and so many more for each question. A search that is shut in a
 room then runs out of states long before this one has crossed the map to it."""
 
@@ -26,9 +26,9 @@ room then runs out of states long before this one has crossed the map to it."""
 class CostToGo:
     """`costs` is 0 where nothing is known, else 1 more than the cost, and negative once final."""
 
-    def __init__(self, graph: graphs.Graph) -> None:
+    def __init__(self, graph: graphs.GridGraph) -> None:
         self.graph = graph
-        self.queue = queues.Queue()
+        self.queue = queues.BucketQueue()
         self.queue.width = 0.25
         self.costs: c.Floats = np.zeros(len(graph.levels))
         self.touched: c.Ints = np.empty(1024, np.intc)
@@ -41,13 +41,15 @@ class CostToGo:
         index: c.Int
         for index in range(self.touched_count):
             self.costs[self.touched[index]] = 0
-        self.touched_count, self.credit = 0, FIRST_CREDIT
+        self.touched_count, self.credit = 0, FIRST_EXPANSIONS
         self.queue.clear()
         self.queue.window_start = self.frontier = 0.0
         self.aim_row, self.aim_column = aim // self.graph.stride, aim % self.graph.stride
         for index in range(cells.shape[0]):
-            _make_room(self)
-            self.queue.push(self.batch, self.keys, _offer(self, 0, cells[index], costs[index] + 1))
+            _reserve_batch(self)
+            self.queue.push(
+                self.batch, self.keys, _relax_cell(self, 0, cells[index], costs[index] + 1)
+            )
 
     @cython.cfunc
     @cython.nogil
@@ -56,21 +58,21 @@ class CostToGo:
         """The cost if it is known, and else the least that it can be."""
         if self.costs[cell] < 0:
             return max(-self.costs[cell] - 1.0, 0.0)
-        return max(self.frontier - _to_aim(self, cell), 0.0)
+        return max(self.frontier - _octile_to_aim(self, cell), 0.0)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
     def refined(self, cell: c.Int, enough: c.Float) -> c.Float:
         """Search on, while the credit lasts, until the cost is known or is `enough` at least."""
-        enough += _to_aim(self, cell)
-        self.credit += CREDIT
+        enough += _octile_to_aim(self, cell)
+        self.credit += EXPANSIONS_PER_QUERY
         while self.credit and self.costs[cell] >= 0 and self.frontier < enough:
             if not self.queue.pop(self.batch, 1, INFINITY):
                 self.frontier = INFINITY
             elif self.costs[self.batch[0]] > 0:
                 self.credit -= 1
-                _expand(self, self.batch[0])
+                _expand_cell(self, self.batch[0])
         return self.at_least(cell)
 
 
@@ -78,7 +80,7 @@ class CostToGo:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _to_aim(field: CostToGo, cell: c.Int) -> c.Float:
+def _octile_to_aim(field: CostToGo, cell: c.Int) -> c.Float:
     across: c.Float = c.fabs(cell % field.graph.stride - field.aim_column)
     up: c.Float = c.fabs(cell // field.graph.stride - field.aim_row)
     return ROOT_2 * c.fmin(across, up) + c.fabs(across - up)
@@ -87,11 +89,11 @@ def _to_aim(field: CostToGo, cell: c.Int) -> c.Float:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _expand(field: CostToGo, cell: c.Int) -> c.Int:
-    _make_room(field)
+def _expand_cell(field: CostToGo, cell: c.Int) -> c.Int:
+    _reserve_batch(field)
     spent: c.Float = field.costs[cell]
     field.costs[cell] *= -1
-    field.frontier = max(field.frontier, spent - 1 + _to_aim(field, cell))
+    field.frontier = max(field.frontier, spent - 1 + _octile_to_aim(field, cell))
     here: c.Float = field.graph.rate(cell)
     moves: c.Int = field.graph.moves[cell]
     count: c.Int = 0
@@ -100,7 +102,9 @@ def _expand(field: CostToGo, cell: c.Int) -> c.Int:
         other: c.Int = cell + field.graph.offsets[direction]
         if moves >> direction & 1 and field.costs[other] >= 0:
             rate: c.Float = (here + field.graph.rate(other)) / 2
-            count = _offer(field, count, other, spent + rate * (ROOT_2 if direction & 1 else 1.0))
+            count = _relax_cell(
+                field, count, other, spent + rate * (ROOT_2 if direction & 1 else 1.0)
+            )
     return field.queue.push(field.batch, field.keys, count)
 
 
@@ -108,7 +112,7 @@ def _expand(field: CostToGo, cell: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _offer(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
+def _relax_cell(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
     """Add a cell to the batch of `count` if this is its cheapest way. Returns the new count."""
     if field.costs[cell] == 0:
         field.touched[field.touched_count] = cell
@@ -116,7 +120,7 @@ def _offer(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
     elif field.costs[cell] <= cost + 1e-9:
         return count
     field.costs[cell] = cost
-    field.batch[count], field.keys[count] = cell, cost + _to_aim(field, cell)
+    field.batch[count], field.keys[count] = cell, cost + _octile_to_aim(field, cell)
     return count + 1
 
 
@@ -124,9 +128,9 @@ def _offer(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _make_room(field: CostToGo) -> c.Int:
+def _reserve_batch(field: CostToGo) -> c.Int:
     """For one more batch."""
-    if field.queue.room() < 8:
+    if field.queue.free_slots() < 8:
         with cython.gil:
             field.queue.grow()
     if field.touched_count + 8 > field.touched.shape[0]:

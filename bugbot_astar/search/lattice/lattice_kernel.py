@@ -11,48 +11,48 @@ import cython
 import numpy as np
 
 import bugbot_astar.native.types as c
-import bugbot_astar.search.grid.estimate_kernel as estimates
+import bugbot_astar.search.grid.bucket_queue_kernel as queues
 import bugbot_astar.search.grid.graph_kernel as graphs
-import bugbot_astar.search.grid.queue_kernel as queues
+import bugbot_astar.search.grid.heuristic_kernel as heuristics
 import bugbot_astar.search.lattice.cost_to_go_kernel as fields
 from bugbot_astar.search.grid import layout
 
 INFINITY = cython.declare(c.Float, math.inf)
-BLOCKED = cython.declare(c.Int, layout.BLOCKED)
-OBSTACLE = cython.declare(c.Int, layout.OBSTACLE)
+BLOCKED = cython.declare(c.Byte, layout.BLOCKED)
+OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
-NONE = cython.declare(c.Int, -1)
-LOOK_AHEAD = cython.declare(c.Float, 4.0)
+NO_STATE = cython.declare(c.Int, -1)
+REQUEUE_MARGIN = cython.declare(c.Float, 4.0)
 """A state waits again once its estimate is found to be this much too low."""
 # The columns of `states`. A source has no parent, and its index in place of a motion.
-CELL = cython.declare(c.Int, 0)
-PARENT = cython.declare(c.Int, 1)
-MOTION = cython.declare(c.Int, 2)
-TARGET = cython.declare(c.Int, 3)
-REVERSING = cython.declare(c.Int, 4)
-CLOSED = cython.declare(c.Int, 5)
+STATE_CELL = cython.declare(c.Int, 0)
+STATE_PARENT = cython.declare(c.Int, 1)
+STATE_MOTION = cython.declare(c.Int, 2)
+STATE_TARGET = cython.declare(c.Int, 3)
+STATE_REVERSING = cython.declare(c.Int, 4)
+STATE_CLOSED = cython.declare(c.Int, 5)
 # The columns of `values`.
-SPENT = cython.declare(c.Int, 0)
-ESTIMATE = cython.declare(c.Int, 1)
+STATE_G = cython.declare(c.Int, 0)
+STATE_H = cython.declare(c.Int, 1)
 # The columns of `motions`.
-STEP = cython.declare(c.Int, 0)
-HEADING = cython.declare(c.Int, 1)
+MOTION_OFFSET = cython.declare(c.Int, 0)
+MOTION_HEADING = cython.declare(c.Int, 1)
 FIRST_SWEPT = cython.declare(c.Int, 2)
 END_SWEPT = cython.declare(c.Int, 3)
-TURN = cython.declare(c.Int, 2)
+MOTION_TURN_COST = cython.declare(c.Int, 2)
 """The column of `costs` after the two directions' lengths."""
 
 
 @cython.final
 @cython.cclass
-class Lattice:
+class LatticeSearch:
     """One search at a time on `graph`. If `backwards`, it runs from the end of the path.
 
     Sources and targets are rows of (cell, heading), each with a cost. All headings fit below
     `first_near_level`.
     """
 
-    graph: graphs.Graph
+    graph: graphs.GridGraph
     first_near_level: c.Int
     backwards: c.Int
     heading_count: c.Int
@@ -63,14 +63,14 @@ class Lattice:
     stop_cost: c.Float
 
     field: fields.CostToGo
-    formula: estimates.Estimate
+    formula: heuristics.GridHeuristic
     uses_field: c.Bool
-    share_spent: c.Float
-    share_estimate: c.Float
+    g_share: c.Float
+    h_share: c.Float
     limit: c.Float
     target_costs: c.Floats
 
-    queue: queues.Queue
+    queue: queues.BucketQueue
     batch: c.Ints
     keys: c.Floats
     first_state: c.Ints
@@ -81,13 +81,13 @@ class Lattice:
     reached = cython.declare(c.Int, visibility="readonly")
     """The state at which the search ended, or -1."""
     expanded = cython.declare(c.Int, visibility="readonly")
-    found_room = cython.declare(c.Bool, visibility="readonly")
+    reached_open_floor = cython.declare(c.Bool, visibility="readonly")
     """Whether it came to a cell where every heading fits."""
     met_limit = cython.declare(c.Bool, visibility="readonly")
     """Whether it left something out as too dear."""
 
     def __init__(
-        self, graph: graphs.Graph, first_near_level: int, motions: Any, backwards: bool
+        self, graph: graphs.GridGraph, first_near_level: int, motions: Any, backwards: bool
     ) -> None:
         self.graph, self.first_near_level, self.backwards = graph, first_near_level, backwards
         self.heading_count, self.firsts = len(motions.angles), motions.firsts
@@ -99,7 +99,7 @@ class Lattice:
         self.motions = np.column_stack(columns).astype(np.intc)
         self.swept = (np.concatenate(motions.swept) @ (1, graph.stride)).astype(np.intc)
         self.field = fields.CostToGo(graph)
-        self.queue = queues.Queue()
+        self.queue = queues.BucketQueue()
         self.queue.width = 0.125
         self.batch, self.keys = np.empty(1, np.intc), np.empty(1)
         self.first_state = np.zeros(len(graph.levels), np.intc)
@@ -109,11 +109,11 @@ class Lattice:
     def configure(self, formula: Any, weight: float) -> None:
         """Order by g + `weight` × h, or by h alone if that is infinite.
 
-        h is the `formula`, an `Estimate`, or else the cost to go.
+        h is the `formula`, an `GridHeuristic`, or else the cost to go.
         """
         self.formula, self.uses_field = formula, formula is None
-        self.share_spent = 1.0 if weight < INFINITY else 0.0
-        self.share_estimate = weight if weight < INFINITY else 1.0
+        self.g_share = 1.0 if weight < INFINITY else 0.0
+        self.h_share = weight if weight < INFINITY else 1.0
 
     def begin(
         self,
@@ -126,9 +126,9 @@ class Lattice:
         """Start a search for a way that costs no more than `limit`. Put the nearest ends first."""
         index: c.Int
         for index in range(1, self.state_count):
-            self.first_state[self.states[index, CELL]] = 0
-        self.state_count, self.reached, self.expanded = 1, NONE, 0
-        self.found_room = self.met_limit = False
+            self.first_state[self.states[index, STATE_CELL]] = 0
+        self.state_count, self.reached, self.expanded = 1, NO_STATE, 0
+        self.reached_open_floor = self.met_limit = False
         self.limit, self.target_costs = limit, target_costs
         self.queue.clear()
         self.queue.window_start = 0.0
@@ -138,16 +138,16 @@ class Lattice:
                 sources[0, 0], INFINITY
             )  # or every source would wait again and again
         else:
-            self.formula.aim([targets[0, 0]])
+            self.formula.set_goals([targets[0, 0]])
         for index in range(targets.shape[0]):
-            state: c.Int = _state(self, targets[index, 0], targets[index, 1])
-            other: c.Int = self.states[state, TARGET]
-            if other == NONE or target_costs[index] < target_costs[other]:
-                self.states[state, TARGET] = index
+            state: c.Int = _state_index(self, targets[index, 0], targets[index, 1])
+            other: c.Int = self.states[state, STATE_TARGET]
+            if other == NO_STATE or target_costs[index] < target_costs[other]:
+                self.states[state, STATE_TARGET] = index
         for index in range(sources.shape[0]):
-            state = _state(self, sources[index, 0], sources[index, 1])
-            if source_costs[index] < self.values[state, SPENT]:
-                _improve(self, state, source_costs[index], NONE, index, False)
+            state = _state_index(self, sources[index, 0], sources[index, 1])
+            if source_costs[index] < self.values[state, STATE_G]:
+                _relax_state(self, state, source_costs[index], NO_STATE, index, False)
 
     def advance(self, most: c.Int) -> bool:
         """Take up to this many states from the queue. True once the search has ended."""
@@ -155,7 +155,7 @@ class Lattice:
         with cython.nogil:
             while most and not ended:
                 most -= 1
-                ended = _take(self) == 1
+                ended = _expand_next_state(self) == 1
         return ended
 
     def route(self) -> Any:
@@ -163,19 +163,22 @@ class Lattice:
         came to it by; and the indices of that source and target."""
         rows = []
         state: c.Int = self.reached
-        while self.states[state, PARENT] != NONE:
-            motion: c.Int = self.states[state, MOTION]
-            if self.motions[motion, STEP]:
-                rows.append((self.states[state, CELL], self.motions[motion, HEADING]))
-            state = self.states[state, PARENT]
-        rows.append((self.states[state, CELL], self.heading_count))
-        return np.array(rows), (self.states[state, MOTION], self.states[self.reached, TARGET])
+        while self.states[state, STATE_PARENT] != NO_STATE:
+            motion: c.Int = self.states[state, STATE_MOTION]
+            if self.motions[motion, MOTION_OFFSET]:
+                rows.append((self.states[state, STATE_CELL], self.motions[motion, MOTION_HEADING]))
+            state = self.states[state, STATE_PARENT]
+        rows.append((self.states[state, STATE_CELL], self.heading_count))
+        return np.array(rows), (
+            self.states[state, STATE_MOTION],
+            self.states[self.reached, STATE_TARGET],
+        )
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _take(lattice: Lattice) -> c.Int:
+def _expand_next_state(lattice: LatticeSearch) -> c.Int:
     """Deal with the next entry of the queue. 1 if that ends the search."""
     if not lattice.queue.pop(lattice.batch, 1, INFINITY):
         return 1
@@ -183,22 +186,22 @@ def _take(lattice: Lattice) -> c.Int:
     if state < 0:  # a target, with its own cost paid
         lattice.reached = -state
         return 1
-    if lattice.states[state, CLOSED]:
+    if lattice.states[state, STATE_CLOSED]:
         return 0
-    cell: c.Int = lattice.states[state, CELL]
-    spent: c.Float = lattice.values[state, SPENT]
+    cell: c.Int = lattice.states[state, STATE_CELL]
+    g: c.Float = lattice.values[state, STATE_G]
     if lattice.uses_field:
-        enough: c.Float = lattice.values[state, ESTIMATE] + LOOK_AHEAD
+        enough: c.Float = lattice.values[state, STATE_H] + REQUEUE_MARGIN
         if lattice.field.refined(cell, enough) >= enough - 1e-6:
-            return _enqueue(lattice, state)
-    lattice.states[state, CLOSED] = True
+            return _enqueue_state(lattice, state)
+    lattice.states[state, STATE_CLOSED] = True
     lattice.expanded += 1
-    if lattice.states[state, TARGET] != NONE:
-        _push(lattice, -state, spent, lattice.target_costs[lattice.states[state, TARGET]])
+    if lattice.states[state, STATE_TARGET] != NO_STATE:
+        _push_entry(lattice, -state, g, lattice.target_costs[lattice.states[state, STATE_TARGET]])
     if lattice.graph.levels[cell] >= lattice.first_near_level:
         heading: c.Int = state - lattice.first_state[cell]
         return _try_motions(lattice, state, heading, heading + 1, 0, BLOCKED)
-    lattice.found_room = True
+    lattice.reached_open_floor = True
     every: c.Int = lattice.heading_count
     _try_motions(lattice, state, every, every + 1, 0, lattice.first_near_level)
     direction: c.Int
@@ -213,36 +216,38 @@ def _take(lattice: Lattice) -> c.Int:
 @cython.nogil
 @cython.exceptval(-1)
 def _try_motions(
-    lattice: Lattice, state: c.Int, first: c.Int, end: c.Int, lowest: c.Int, too_high: c.Int
+    lattice: LatticeSearch, state: c.Int, first: c.Int, end: c.Int, lowest: c.Int, too_high: c.Int
 ) -> c.Int:
     """Try the motions of headings first..end-1 that lead to a level from `lowest` to `too_high`."""
-    cell: c.Int = lattice.states[state, CELL]
+    cell: c.Int = lattice.states[state, STATE_CELL]
     here: c.Float = lattice.graph.rate(cell)
     motion: c.Int
     for motion in range(lattice.firsts[first], lattice.firsts[end]):
-        other: c.Int = cell + lattice.motions[motion, STEP]
+        other: c.Int = cell + lattice.motions[motion, MOTION_OFFSET]
         if not 0 <= other < lattice.first_state.shape[0]:
             continue
         level: c.Int = lattice.graph.levels[other]
         if not lowest <= level < too_high:
             continue
         length: c.Float = lattice.costs[motion, lattice.backwards]
-        reversing: c.Bool = lattice.states[state, REVERSING]
-        spent: c.Float = lattice.values[state, SPENT] + lattice.costs[motion, TURN]
+        reversing: c.Bool = lattice.states[state, STATE_REVERSING]
+        g: c.Float = lattice.values[state, STATE_G] + lattice.costs[motion, MOTION_TURN_COST]
         if length:
-            spent += length * (here + lattice.graph.rate(other)) / 2
+            g += length * (here + lattice.graph.rate(other)) / 2
             if length <= lattice.costs[motion, 1 - lattice.backwards]:
                 reversing = False
             elif not reversing:
-                reversing, spent = True, spent + lattice.stop_cost
-        heading: c.Int = lattice.motions[motion, HEADING]
+                reversing, g = True, g + lattice.stop_cost
+        heading: c.Int = lattice.motions[motion, MOTION_HEADING]
         known: c.Int = lattice.first_state[other]
         if known:
             known += heading if level >= lattice.first_near_level else 0
-            if lattice.states[known, CLOSED] or lattice.values[known, SPENT] <= spent:
+            if lattice.states[known, STATE_CLOSED] or lattice.values[known, STATE_G] <= g:
                 continue
-        if _is_clear(lattice, cell, motion):
-            _improve(lattice, _state(lattice, other, heading), spent, state, motion, reversing)
+        if _primitive_is_clear(lattice, cell, motion):
+            _relax_state(
+                lattice, _state_index(lattice, other, heading), g, state, motion, reversing
+            )
     return 0
 
 
@@ -250,7 +255,7 @@ def _try_motions(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_clear(lattice: Lattice, cell: c.Int, motion: c.Int) -> c.Bool:
+def _primitive_is_clear(lattice: LatticeSearch, cell: c.Int, motion: c.Int) -> c.Bool:
     index: c.Int
     for index in range(lattice.motions[motion, FIRST_SWEPT], lattice.motions[motion, END_SWEPT]):
         square: c.Int = cell + lattice.swept[index]
@@ -264,7 +269,7 @@ def _is_clear(lattice: Lattice, cell: c.Int, motion: c.Int) -> c.Bool:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _state(lattice: Lattice, cell: c.Int, heading: c.Int) -> c.Int:
+def _state_index(lattice: LatticeSearch, cell: c.Int, heading: c.Int) -> c.Int:
     """The state's index. The cell's states are made if it has none yet."""
     is_tight: c.Bool = lattice.graph.levels[cell] >= lattice.first_near_level
     state: c.Int
@@ -277,38 +282,43 @@ def _state(lattice: Lattice, cell: c.Int, heading: c.Int) -> c.Int:
                 lattice.states = np.vstack((lattice.states, np.empty_like(lattice.states)))
                 lattice.values = np.vstack((lattice.values, np.empty_like(lattice.values)))
         for state in range(first, lattice.state_count):
-            lattice.states[state, CELL], lattice.states[state, TARGET] = cell, NONE
-            lattice.states[state, CLOSED], lattice.values[state, SPENT] = False, INFINITY
+            lattice.states[state, STATE_CELL], lattice.states[state, STATE_TARGET] = cell, NO_STATE
+            lattice.states[state, STATE_CLOSED], lattice.values[state, STATE_G] = False, INFINITY
     return cython.cast(c.Int, lattice.first_state[cell]) + (heading if is_tight else 0)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _improve(
-    lattice: Lattice, state: c.Int, spent: c.Float, parent: c.Int, motion: c.Int, reversing: c.Bool
+def _relax_state(
+    lattice: LatticeSearch,
+    state: c.Int,
+    g: c.Float,
+    parent: c.Int,
+    motion: c.Int,
+    reversing: c.Bool,
 ) -> c.Int:
-    lattice.values[state, SPENT], lattice.states[state, REVERSING] = spent, reversing
-    lattice.states[state, PARENT], lattice.states[state, MOTION] = parent, motion
-    return _enqueue(lattice, state)
+    lattice.values[state, STATE_G], lattice.states[state, STATE_REVERSING] = g, reversing
+    lattice.states[state, STATE_PARENT], lattice.states[state, STATE_MOTION] = parent, motion
+    return _enqueue_state(lattice, state)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _enqueue(lattice: Lattice, state: c.Int) -> c.Int:
+def _enqueue_state(lattice: LatticeSearch, state: c.Int) -> c.Int:
     estimate: c.Float
     if lattice.uses_field:
-        estimate = lattice.field.at_least(lattice.states[state, CELL])
+        estimate = lattice.field.at_least(lattice.states[state, STATE_CELL])
     else:
-        lattice.batch[0], lattice.keys[0] = lattice.states[state, CELL], 0.0
-        lattice.formula.add(lattice.batch, lattice.keys, 1, 1 / STRAIGHT)
+        lattice.batch[0], lattice.keys[0] = lattice.states[state, STATE_CELL], 0.0
+        lattice.formula.add_to_keys(lattice.batch, lattice.keys, 1, 1 / STRAIGHT)
         estimate = lattice.keys[0]
-    lattice.values[state, ESTIMATE] = estimate
-    if lattice.values[state, SPENT] + (estimate if lattice.uses_field else 0.0) > lattice.limit:
+    lattice.values[state, STATE_H] = estimate
+    if lattice.values[state, STATE_G] + (estimate if lattice.uses_field else 0.0) > lattice.limit:
         lattice.met_limit = True
     elif estimate < INFINITY:
-        _push(lattice, state, lattice.values[state, SPENT], estimate)
+        _push_entry(lattice, state, lattice.values[state, STATE_G], estimate)
     return 0
 
 
@@ -316,10 +326,10 @@ def _enqueue(lattice: Lattice, state: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _push(lattice: Lattice, entry: c.Int, spent: c.Float, estimate: c.Float) -> c.Int:
-    if not lattice.queue.room():
+def _push_entry(lattice: LatticeSearch, entry: c.Int, g: c.Float, estimate: c.Float) -> c.Int:
+    if not lattice.queue.free_slots():
         with cython.gil:
             lattice.queue.grow()
     lattice.batch[0] = entry
-    lattice.keys[0] = lattice.share_spent * spent + lattice.share_estimate * estimate
+    lattice.keys[0] = lattice.g_share * g + lattice.h_share * estimate
     return lattice.queue.push(lattice.batch, lattice.keys, 1)

@@ -11,76 +11,79 @@ import numpy as np
 
 import bugbot_astar.native.types as c
 from bugbot_astar.search.grid import layout
-from bugbot_astar.search.tables.flood_kernel import UNIT, Flood
+from bugbot_astar.search.tables.wavefront_kernel import WAVEFRONT_UNIT, TiledWavefront
 
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
-LARGEST = cython.declare(c.Float, 65535)
-COUNTS = (8, 16, 32)
+MAX_DISTANCE = cython.declare(c.Float, 65535)
+LANDMARK_COUNTS = (8, 16, 32)
 CACHE_LINE = 64  # bytes
-SLICE = 1024  # tiles of a flood, or runs to store
+BUILD_SLICE = 1024  # tiles of a flood, or runs to store
 
 
-class Landmarks:
+class LandmarkTable:
     """`distances[(blocks[cell >> BLOCK_BITS] + cell) * count + i]` is the cost from landmark i.
 
-    The costs are rounded down to multiples of `quantum`. Each of the `regions` has landmarks of
+    The costs are rounded down to multiples of `quantum`. Each of the `components` has landmarks of
     its own, each as far as can be from those before it. There are as many as fit in `budget`
     bytes, but at least eight. They are ready once `fill` has run to its end.
     """
 
-    def __init__(self, regions: Any, cell_count: int, budget: int) -> None:
-        self.blocks, stored = _pack_blocks(regions, cell_count)
-        self.count = max([COUNTS[0]] + [each for each in COUNTS if 2 * each * stored <= budget])
+    def __init__(self, components: Any, cell_count: int, budget: int) -> None:
+        self.blocks, stored = _pack_blocks(components, cell_count)
+        self.count = max(
+            [LANDMARK_COUNTS[0]] + [each for each in LANDMARK_COUNTS if 2 * each * stored <= budget]
+        )
         # Aligned, so that reading a cell's distances never takes two trips to memory.
         memory = np.zeros(stored * self.count + CACHE_LINE, np.uint16)
         self.distances = memory[-memory.ctypes.data % CACHE_LINE // 2 :]
         self.quantum = 1.0
 
-    def fill(self, graph: Any, regions: Any) -> Any:
+    def fill(self, graph: Any, components: Any) -> Any:
         """A generator that floods the graph from each landmark, and yields every few ms."""
-        flood, labels = Flood(graph), np.unique(regions.labels)
-        costs = np.asarray(flood.costs)
-        farthest = regions.starts.copy()  # a region's first cell is on its rim
+        wave, labels = TiledWavefront(graph), np.unique(components.labels)
+        costs = np.asarray(wave.costs)
+        farthest = components.starts.copy()  # a region's first cell is on its rim
         for column in range(self.count):
-            flood.begin(farthest[labels].tolist())
-            while not flood.advance(SLICE):
+            wave.begin(farthest[labels].tolist())
+            while not wave.advance(BUILD_SLICE):
                 yield
             if not column:
                 # No two cells are more than twice this far apart, and few come near that.
                 reach = max(
-                    costs[regions.starts].max(initial=1), costs[regions.ends - 1].max(initial=1)
+                    costs[components.starts].max(initial=1),
+                    costs[components.ends - 1].max(initial=1),
                 )
-                self.quantum = UNIT * max(1.25 * float(reach) / LARGEST, 1.0)
-            for first in range(0, len(regions.starts), SLICE):
-                _store(self, costs, regions, column, first, first + SLICE)
+                self.quantum = WAVEFRONT_UNIT * max(1.25 * float(reach) / MAX_DISTANCE, 1.0)
+            for first in range(0, len(components.starts), BUILD_SLICE):
+                _store_distances(self, costs, components, column, first, first + BUILD_SLICE)
                 yield
-            _find_farthest(self, regions, column + 1, farthest)
+            _find_farthest(self, components, column + 1, farthest)
 
 
-def _pack_blocks(regions: Any, size: int) -> Any:
+def _pack_blocks(components: Any, size: int) -> Any:
     """What to add to a cell's index in each block to find its row, and the number of rows."""
     block_count = (size >> BLOCK_BITS) + 2
-    opened = np.bincount(regions.starts >> BLOCK_BITS, minlength=block_count)
-    opened -= np.bincount(((regions.ends - 1) >> BLOCK_BITS) + 1, minlength=block_count)
+    opened = np.bincount(components.starts >> BLOCK_BITS, minlength=block_count)
+    opened -= np.bincount(((components.ends - 1) >> BLOCK_BITS) + 1, minlength=block_count)
     empty = np.cumsum(opened) == 0
     return (-np.cumsum(empty) << BLOCK_BITS).astype(np.intc), int((~empty).sum()) << BLOCK_BITS
 
 
-def _store(
-    table: Landmarks,
+def _store_distances(
+    table: LandmarkTable,
     costs: c.Unsigneds,
-    regions: Any,
+    components: Any,
     column: c.Int,
     first_run: c.Int,
     end_run: c.Int,
 ) -> None:
     """Copy some runs of a finished flood into `column`."""
-    starts: c.Ints = regions.starts
-    ends: c.Ints = regions.ends
+    starts: c.Ints = components.starts
+    ends: c.Ints = components.ends
     blocks: c.Ints = table.blocks
     distances: c.Shorts = table.distances
     count: c.Int = table.count
-    scale: c.Float = UNIT / table.quantum
+    scale: c.Float = WAVEFRONT_UNIT / table.quantum
     run: c.Int
     cell: c.Int
     with cython.nogil:
@@ -88,15 +91,15 @@ def _store(
             shift: c.Int = blocks[starts[run] >> BLOCK_BITS]  # a run has no empty block within it
             for cell in range(starts[run], ends[run]):
                 # Capping a distance cannot widen a difference, so the bound survives it.
-                capped: c.Float = c.fmin(costs[cell] * scale, LARGEST)
+                capped: c.Float = c.fmin(costs[cell] * scale, MAX_DISTANCE)
                 distances[(shift + cell) * count + column] = cython.cast(c.Short, capped)
 
 
-def _find_farthest(table: Landmarks, regions: Any, filled: c.Int, farthest: c.Ints) -> None:
+def _find_farthest(table: LandmarkTable, components: Any, filled: c.Int, farthest: c.Ints) -> None:
     """Note each region's next landmark, from among the ends and middles of its runs."""
-    starts: c.Ints = regions.starts
-    ends: c.Ints = regions.ends
-    labels: c.Ints = regions.labels
+    starts: c.Ints = components.starts
+    ends: c.Ints = components.ends
+    labels: c.Ints = components.labels
     blocks: c.Ints = table.blocks
     distances: c.Shorts = table.distances
     count: c.Int = table.count
@@ -109,7 +112,7 @@ def _find_farthest(table: Landmarks, regions: Any, filled: c.Int, farthest: c.In
             for half in range(3):
                 cell: c.Int = starts[run] + half * (ends[run] - 1 - starts[run]) // 2
                 row: c.Int = (blocks[cell >> BLOCK_BITS] + cell) * count
-                nearest: c.Float = LARGEST
+                nearest: c.Float = MAX_DISTANCE
                 total: c.Float = 0.0
                 for entry in range(row, row + filled):
                     nearest = c.fmin(nearest, distances[entry])

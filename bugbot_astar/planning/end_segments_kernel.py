@@ -14,20 +14,20 @@ from bugbot_astar.maps import grid
 
 EPSILON = cython.declare(c.Float, grid.EPSILON)
 # Clearance is compared at the start of each stretch of this length with its least value in it.
-STRETCH = cython.declare(c.Float, 0.25)
+STRETCH_LENGTH = cython.declare(c.Float, 0.25)
 # A leg may begin on an obstacle's very edge, so it is judged from this far along.
 FIRST_STEP = cython.declare(c.Float, 1e-3)
-WORK = cython.declare(c.Int, 100_000)  # squares measured
+SQUARES_PER_CALL = cython.declare(c.Int, 100_000)  # squares measured
 
 
-def least_clearance(
+def segment_clearance(
     squares: c.Points, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, limit: c.Float
 ) -> float:
     """The least distance from a leg, which may be a point, to the squares; at most `limit`."""
-    return _clearance(squares, ax, ay, bx, by, limit)
+    return _distance_to_squares(squares, ax, ay, bx, by, limit)
 
 
-def first_reachable(
+def first_reachable_target(
     squares: c.Points, x: c.Float, y: c.Float, targets: c.Points, radius: c.Float
 ) -> Any:
     """Look for a target whose leg from (x, y) touches nothing, and along which clearance never
@@ -39,7 +39,7 @@ def first_reachable(
     work: c.Int = 0
     found: c.Bool = False
     with cython.nogil:
-        while failed < targets.shape[0] and work < WORK and not found:
+        while failed < targets.shape[0] and work < SQUARES_PER_CALL and not found:
             dx: c.Float = targets[failed, 0] - x
             dy: c.Float = targets[failed, 1] - y
             untouched: c.Int = _squares_missed(squares, x, y, dx, dy)
@@ -81,9 +81,9 @@ def _stretches_until_fall(
     while radius and done < 1:
         ax: c.Float = x + done * dx
         ay: c.Float = y + done * dy
-        done, stretches = min(done + STRETCH / length, 1.0), stretches + 1
-        least: c.Float = _clearance(squares, ax, ay, x + done * dx, y + done * dy, radius)
-        if least < _clearance(squares, ax, ay, ax, ay, radius) - EPSILON:
+        done, stretches = min(done + STRETCH_LENGTH / length, 1.0), stretches + 1
+        least: c.Float = _distance_to_squares(squares, ax, ay, x + done * dx, y + done * dy, radius)
+        if least < _distance_to_squares(squares, ax, ay, ax, ay, radius) - EPSILON:
             return stretches
     return 0
 
@@ -91,7 +91,7 @@ def _stretches_until_fall(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _clearance(
+def _distance_to_squares(
     squares: c.Points, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, limit: c.Float
 ) -> c.Float:
     index: c.Int

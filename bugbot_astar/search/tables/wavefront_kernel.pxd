@@ -1,12 +1,12 @@
 cimport cython
 cimport bugbot_astar.search.grid.graph_kernel as graphs
 cimport bugbot_astar.native.types as c
-cimport bugbot_astar.search.grid.queue_kernel as queues
+cimport bugbot_astar.search.grid.bucket_queue_kernel as queues
 
 @cython.final
-cdef class Flood:
-    cdef graphs.Graph graph
-    cdef queues.Queue queue
+cdef class TiledWavefront:
+    cdef graphs.GridGraph graph
+    cdef queues.BucketQueue queue
     cdef readonly c.Unsigneds costs
     cdef c.Words touched
     cdef c.Int tiles_across, corner, height, width

@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.planning.polygon.joins import Join, joins
-from bugbot_astar.planning.polygon.room import Room
-from bugbot_astar.planning.polygon.straightening_kernel import Straightener
+from bugbot_astar.planning.polygon.connections import LatticeConnection, lattice_connections
+from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
+from bugbot_astar.planning.polygon.shortcut_kernel import PathShortcutter
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search import heuristics
-from bugbot_astar.search.grid.estimate_kernel import Estimate
-from bugbot_astar.search.lattice.lattice_kernel import Lattice
+from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
+from bugbot_astar.search.lattice.lattice_kernel import LatticeSearch
 from bugbot_astar.status import Reason
 
 Course = NDArray[np.float64]
@@ -36,44 +36,48 @@ SLICE = 1024
 """The search from one end takes this many states before the other has its turn."""
 
 
-class NoWayError(Exception):
-    """No way joins the ends. `cornered` is an end from which no open floor can be reached."""
+class NoLatticePathError(Exception):
+    """No way joins the ends. `enclosed_end` is an end from which no open floor can be reached."""
 
-    def __init__(self, cornered: str = "") -> None:
-        self.cornered = cornered
+    def __init__(self, enclosed_end: str = "") -> None:
+        self.enclosed_end = enclosed_end
 
 
-class Steering:
+class LatticePlanner:
     """`expanded` counts the states that its searches take, until it is reset."""
 
-    def __init__(self, room: Room, settings: PlannerSettings, resolution: float) -> None:
-        self._room = room
+    def __init__(
+        self, checker: FootprintChecker, settings: PlannerSettings, resolution: float
+    ) -> None:
+        self._checker = checker
         self._settings = settings
         self._resolution = resolution
-        self._straightener = Straightener(room.sweep, room.costmap.sight, room.sideways)
+        self._shortcutter = PathShortcutter(checker.sweep, checker.costmap.sight, checker.holonomic)
         self.expanded = 0
 
     def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
-        """The (x, y, yaw) of a way between the ends of `guide`, or a `NoWayError`."""
+        """The (x, y, yaw) of a way between the ends of `guide`, or a `NoLatticePathError`."""
         course = np.column_stack((guide, np.full(len(guide), math.nan)))
         course[-1, 2] = last_yaw
-        if not self._straightener.fits(first_yaw, course):
-            course = self._mended(course, first_yaw, deadline)
-        poses: Course = self._straightener.poses(first_yaw, course, self._settings.smooth_path)
+        if not self._shortcutter.fits(first_yaw, course):
+            course = self._repaired(course, first_yaw, deadline)
+        poses: Course = self._shortcutter.poses(first_yaw, course, self._settings.smooth_path)
         return poses
 
-    def _mended(self, course: Course, first_yaw: float, deadline: float) -> Course:
+    def _repaired(self, course: Course, first_yaw: float, deadline: float) -> Course:
         """Search through each stretch that does not fit, or failing that from end to end."""
         lengths = np.concatenate(([0], np.hypot(*np.diff(course[:, :2], axis=0).T).cumsum()))
         parts, done = [], 0.0
         for near, far in self._tight_stretches(course, lengths):
             stretch = _between(course, lengths, near, far)
             yaw = first_yaw if near == 0 else math.nan
-            if self._straightener.fits(yaw, stretch):
+            if self._shortcutter.fits(yaw, stretch):
                 continue
             if near == 0 and far == lengths[-1]:
                 break
-            limit = DETOUR[0] * self._room.length_cost(stretch) + DETOUR[1] * self._room.radius
+            limit = (
+                DETOUR[0] * self._checker.length_cost(stretch) + DETOUR[1] * self._checker.radius
+            )
             if (found := self._search(stretch, yaw, limit, deadline)) is None:
                 break
             parts += [_between(course, lengths, done, near)[:-1], found[:-1]]
@@ -82,7 +86,7 @@ class Steering:
             if parts:
                 return np.vstack((*parts, _between(course, lengths, done, lengths[-1])))
         if (found := self._search(course, first_yaw, math.inf, deadline)) is None:
-            raise NoWayError
+            raise NoLatticePathError
         return found
 
     def _tight_stretches(
@@ -92,14 +96,14 @@ class Steering:
         along = np.sort(np.append(np.arange(lengths[-1]), lengths))
         columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
         # Between two of these points the course may clip either of the cells beside them.
-        is_tight, levels = np.zeros(len(along), np.bool_), self._room.costmap.levels
+        is_tight, levels = np.zeros(len(along), np.bool_), self._checker.costmap.levels
         for ours, theirs in (
             (np.s_[:], np.s_[:]),
             (np.s_[1:], np.s_[:-1]),
             (np.s_[:-1], np.s_[1:]),
         ):
-            is_tight[ours] |= levels[rows[ours], columns[theirs]] >= self._room.first_near_level
-        tight, run_up = np.flatnonzero(is_tight), math.ceil(RUN_UP * self._room.radius)
+            is_tight[ours] |= levels[rows[ours], columns[theirs]] >= self._checker.first_near_level
+        tight, run_up = np.flatnonzero(is_tight), math.ceil(RUN_UP * self._checker.radius)
         breaks = np.flatnonzero(np.diff(tight) > run_up)
         firsts, lasts = [*tight[:1], *tight[breaks + 1]], [*tight[breaks], *tight[-1:]]
         middles = [(last + first) // 2 for last, first in zip(lasts, firsts[1:], strict=False)]
@@ -112,11 +116,17 @@ class Steering:
         """Search from each end in turn, since the way is quickest to find, or to rule out, from
         the more enclosed one. None if there is none within `limit`."""
         start, goal = Pose(course.item(0, 0), course.item(0, 1), yaw), Pose(*course[-1].tolist())
-        ends = joins(self._room, start, arriving=False), joins(self._room, goal, arriving=True)
+        ends = (
+            lattice_connections(self._checker, start, arriving=False),
+            lattice_connections(self._checker, goal, arriving=True),
+        )
         if not all(ends):
-            raise NoWayError("goal" if ends[0] else "start")
+            raise NoLatticePathError("goal" if ends[0] else "start")
         arrays = [
-            (np.array([join[:2] for join in end], np.intc), np.array([join.cost for join in end]))
+            (
+                np.array([connection[:2] for connection in end], np.intc),
+                np.array([connection.cost for connection in end]),
+            )
             for end in ends
         ]
         begun = 0
@@ -129,8 +139,8 @@ class Steering:
                     self.expanded += sum(each.expanded for each in self._lattices[:begun])
                     if lattice.reached >= 0:
                         return self._course(lattice, bool(backwards), start, goal, ends)
-                    if not (lattice.found_room or lattice.met_limit):
-                        raise NoWayError("goal" if backwards else "start")
+                    if not (lattice.reached_open_floor or lattice.met_limit):
+                        raise NoLatticePathError("goal" if backwards else "start")
                     return None
             if time.monotonic() > deadline:
                 raise PlanningError(
@@ -141,27 +151,27 @@ class Steering:
 
     def _course(
         self,
-        lattice: Lattice,
+        lattice: LatticeSearch,
         backwards: bool,
         start: Pose,
         goal: Pose,
-        ends: tuple[list[Join], list[Join]],
+        ends: tuple[list[LatticeConnection], list[LatticeConnection]],
     ) -> Course:
         route, (first, last) = lattice.route()
         if backwards:
             first, last = last, first
         else:
             route = np.column_stack((route[::-1, 0], np.roll(route[::-1, 1], -1)))
-        rows, columns = np.divmod(route[:, 0], self._room.graph.stride)
-        yaws = np.append(self._room.motions.angles, math.nan)[route[:, 1]]
+        rows, columns = np.divmod(route[:, 0], self._checker.graph.stride)
+        yaws = np.append(self._checker.motions.angles, math.nan)[route[:, 1]]
         yaws[-1] = ends[1][last].run_yaw
         leaving = (start.x, start.y, ends[0][first].run_yaw)
         return np.vstack((leaving, np.column_stack((columns - 0.5, rows - 0.5, yaws)), goal))
 
     @cached_property
-    def _lattices(self) -> list[Lattice]:
+    def _lattices(self) -> list[LatticeSearch]:
         """The searches from the start and from the goal."""
-        room, settings = self._room, self._settings
+        checker, settings = self._checker, self._settings
         name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
         form = heuristics.in_cells(name, self._resolution) if callable(name) else name
         weight = max(settings.weight, AUTO_WEIGHT) if name == "auto" else settings.weight
@@ -170,11 +180,13 @@ class Steering:
         elif settings.algorithm == "greedy":
             weight = math.inf
         lattices = [
-            Lattice(room.graph, room.first_near_level, room.motions, backwards)
+            LatticeSearch(checker.graph, checker.first_near_level, checker.motions, backwards)
             for backwards in (False, True)
         ]
         for lattice in lattices:
-            formula = None if name in ("auto", "landmarks") else Estimate(room.graph.stride, form)
+            formula = (
+                None if name in ("auto", "landmarks") else GridHeuristic(checker.graph.stride, form)
+            )
             lattice.configure(formula, weight)
         return lattices
 

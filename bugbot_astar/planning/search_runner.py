@@ -8,20 +8,20 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.planning.costmap import Costmap
+from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search import heuristics
 from bugbot_astar.search.grid import layout
-from bugbot_astar.search.grid.any_angle_kernel import AnyAngleSearch
-from bugbot_astar.search.grid.astar_kernel import Search
-from bugbot_astar.search.grid.estimate_kernel import Estimate
-from bugbot_astar.search.grid.jump_point_kernel import QuickSearch
-from bugbot_astar.search.grid.record_kernel import Recorder
-from bugbot_astar.search.record import MOST_PUSHES, SearchRecord
-from bugbot_astar.search.tables.landmarks_kernel import Landmarks
-from bugbot_astar.search.tables.regions_kernel import Regions
-from bugbot_astar.search.tables.tables import Tables
+from bugbot_astar.search.grid.astar_kernel import GridAStar
+from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
+from bugbot_astar.search.grid.jump_point_kernel import JumpPointSearch
+from bugbot_astar.search.grid.record_kernel import SearchRecorder
+from bugbot_astar.search.grid.theta_star_kernel import LazyThetaStar
+from bugbot_astar.search.record import MAX_PUSHES, SearchRecord
+from bugbot_astar.search.tables.builder import TableBuilder
+from bugbot_astar.search.tables.components_kernel import ConnectedComponents
+from bugbot_astar.search.tables.landmarks_kernel import LandmarkTable
 from bugbot_astar.status import Reason
 
 # The clock is read after this many cells; sooner where a cell takes far longer.
@@ -29,9 +29,9 @@ SLICE = 8192
 ANY_ANGLE_SLICE = 256
 FUNCTION_SLICE = 16
 # Finding the regions takes about as long as expanding this share of the map's cells.
-REGIONS_WORTH = 1 / 32
+COMPONENTS_WORTH = 1 / 32
 WEIGHTS = {"dijkstra": 1.0, "greedy": math.inf, "breadth_first": 0.0}
-"""What stands for each algorithm but A* in `Search.configure`."""
+"""What stands for each algorithm but A* in `GridAStar.configure`."""
 
 
 def proven_bound(settings: PlannerSettings) -> float:
@@ -46,15 +46,15 @@ def proven_bound(settings: PlannerSettings) -> float:
     return max(1.0, settings.weight * ratio)
 
 
-class Router:
+class SearchRunner:
     """Finds routes between the cells of one costmap."""
 
-    def __init__(self, costmap: Costmap, tables: Tables) -> None:
+    def __init__(self, costmap: Costmap, tables: TableBuilder) -> None:
         self._costmap = costmap
         self._tables = tables
-        self._search: Search | None = None
-        self._regions: Regions | None = None
-        self._recorder: Recorder | None = None
+        self._search: GridAStar | None = None
+        self._components: ConnectedComponents | None = None
+        self._recorder: SearchRecorder | None = None
         self._reverse = False
 
     def configure(self, settings: PlannerSettings, resolution: float) -> None:
@@ -64,9 +64,9 @@ class Router:
         informed = settings.algorithm in ("astar", "greedy")
         name = settings.heuristic if informed else "zero"
         self._auto = name == "auto" and settings.algorithm == "astar"
-        self._quick = self._auto and settings.connectivity != "any"
+        self._jump_points = self._auto and settings.connectivity != "any"
         self._needs_landmarks = name == "landmarks"
-        self.uses_tables = self._needs_landmarks or self._quick
+        self.uses_tables = self._needs_landmarks or self._jump_points
         self._form: str | heuristics.Heuristic = name
         self._slice = ANY_ANGLE_SLICE if settings.connectivity == "any" else SLICE
         if callable(name):
@@ -75,17 +75,19 @@ class Router:
             self._form = heuristics.FITTING[settings.connectivity]
         # With no estimate there is nothing to weigh.
         self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
-        self._estimate: Estimate | None = None
-        self.landmarks: Landmarks | None = None
+        self._heuristic: GridHeuristic | None = None
+        self.landmarks: LandmarkTable | None = None
         """Those that the last search had."""
 
     def graph_changed(self) -> None:
         """Forget what was known of the costmap's regions."""
-        self._regions = None
+        self._components = None
 
     def start_record(self, wanted: bool) -> None:
         """Forget the last record, and keep one of the next search if it is `wanted`."""
-        self._recorder = Recorder(len(self._costmap.graph.levels), MOST_PUSHES) if wanted else None
+        self._recorder = (
+            SearchRecorder(len(self._costmap.graph.levels), MAX_PUSHES) if wanted else None
+        )
 
     def route(
         self, start: int, goals: list[int], deadline: float
@@ -97,11 +99,13 @@ class Router:
         if self._needs_landmarks and self._tables.landmarks is None:
             self._wait_for_tables(deadline)
         landmarks = self._tables.landmarks if self.uses_tables else None
-        search, estimate = self._search, self._estimate
-        if search is None or estimate is None or landmarks is not self.landmarks:
-            search, estimate = self._set_up(landmarks)
+        search, heuristic = self._search, self._heuristic
+        if search is None or heuristic is None or landmarks is not self.landmarks:
+            search, heuristic = self._set_up(landmarks)
         # From many goals to the one start, the estimate costs no more than for one goal.
-        reverse = self._quick and (len(goals) > 1 or estimate.favours_reverse(start, goals[0]))
+        reverse = self._jump_points and (
+            len(goals) > 1 or heuristic.favours_reverse(start, goals[0])
+        )
         self._reverse, search.recorder = reverse, self._recorder
         if reverse:
             search.begin(goals, [start])
@@ -110,8 +114,8 @@ class Router:
         steps = self._slice if reverse else self._slice // len(goals) + 1
         joined = False
         while not search.advance(steps):
-            if not joined and (regions := self._regions_if_worthwhile(search)):
-                joined = regions.joins(start, goals)
+            if not joined and (components := self._components_if_worthwhile(search)):
+                joined = components.connected(start, goals)
                 if not joined:
                     break
             if time.monotonic() > deadline:
@@ -152,10 +156,10 @@ class Router:
             h * metres,
             f if breadth_first else f * metres,
             pushed_by,
-            np.abs(cells - parents).max(axis=1) > (1 if self._quick else math.inf),
+            np.abs(cells - parents).max(axis=1) > (1 if self._jump_points else math.inf),
             np.array(recorder.taken[: recorder.expansions]),
             reverse=self._reverse,
-            in_order=not self._quick,
+            in_order=not self._jump_points,
             complete=recorder.complete,
             oldest_first=breadth_first,
         )
@@ -165,30 +169,30 @@ class Router:
         cells: NDArray[np.int32] = np.column_stack(np.divmod(indices - (stride + 1), stride))
         return cells
 
-    def _set_up(self, landmarks: Landmarks | None) -> tuple[Search, Estimate]:
+    def _set_up(self, landmarks: LandmarkTable | None) -> tuple[GridAStar, GridHeuristic]:
         costmap, search = self._costmap, self._search
-        if self._quick:
-            search = search if type(search) is QuickSearch else costmap.quick_search()
+        if self._jump_points:
+            search = search if type(search) is JumpPointSearch else costmap.jump_point_search()
         elif self._settings.connectivity != "any":
-            search = search if type(search) is Search else Search(costmap.graph)
-        elif type(search) is not AnyAngleSearch:
-            search = AnyAngleSearch(costmap.graph, costmap.sight)
-        estimate, weight = Estimate(costmap.graph.stride, self._form, landmarks), self._weight
+            search = search if type(search) is GridAStar else GridAStar(costmap.graph)
+        elif type(search) is not LazyThetaStar:
+            search = LazyThetaStar(costmap.graph, costmap.sight)
+        heuristic, weight = GridHeuristic(costmap.graph.stride, self._form, landmarks), self._weight
         if self._auto:
-            estimate.climb(costmap.graph, costmap.slopes)
+            heuristic.add_inflation_bound(costmap.graph, costmap.gradient)
             # Landmarks are so tight that a weight only slows the search, and 1 keeps any bound.
             weight = 1.0 if landmarks else max(weight, 1.0)
-        search.configure(estimate, weight, self.bound if weight == self._weight else 1.0)
-        self._search, self._estimate, self.landmarks = search, estimate, landmarks
-        return search, estimate
+        search.configure(heuristic, weight, self.bound if weight == self._weight else 1.0)
+        self._search, self._heuristic, self.landmarks = search, heuristic, landmarks
+        return search, heuristic
 
-    def _regions_if_worthwhile(self, search: Search) -> Regions | None:
-        if not self._costmap.has_sensed and self._tables.regions:
-            return self._tables.regions
+    def _components_if_worthwhile(self, search: GridAStar) -> ConnectedComponents | None:
+        if not self._costmap.has_sensed and self._tables.components:
+            return self._tables.components
         effort = search.expanded + search.reexpanded
-        if self._regions is None and effort >= REGIONS_WORTH * self._costmap.cells.size:
-            self._regions = Regions(self._costmap.graph)
-        return self._regions
+        if self._components is None and effort >= COMPONENTS_WORTH * self._costmap.cells.size:
+            self._components = ConnectedComponents(self._costmap.graph)
+        return self._components
 
     def _wait_for_tables(self, deadline: float) -> None:
         if not self._tables.build_now(deadline):
@@ -198,7 +202,7 @@ class Router:
                 "The landmark tables are still being built: try again, or use heuristic auto.",
             )
 
-    def _timeout(self, search: Search) -> PlanningError:
+    def _timeout(self, search: GridAStar) -> PlanningError:
         advice = "raise max_planning_time or the weight"
         if search.reexpanded > search.expanded:
             advice = (

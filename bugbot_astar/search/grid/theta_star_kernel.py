@@ -13,50 +13,50 @@ from bugbot_astar.search.grid import layout
 
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
 # Costs are rounded, so a leg that merely continues another may seem this much dearer, in cells.
-ROUNDING = cython.declare(c.Float, 1e-5)
+COST_ROUNDING = cython.declare(c.Float, 1e-5)
 
 
 @cython.final
 @cython.cclass
-class AnyAngleSearch(astar.Search):
+class LazyThetaStar(astar.GridAStar):
     """A search in which a cell's parent, its `corner`, may be any cell in clear sight."""
 
-    sight: sights.Sight
-    corners: c.Ints
+    sight: sights.LineOfSight
+    parents: c.Ints
 
-    def __init__(self, graph: graphs.Graph, sight: sights.Sight) -> None:
-        astar.Search.__init__(self, graph)
+    def __init__(self, graph: graphs.GridGraph, sight: sights.LineOfSight) -> None:
+        astar.GridAStar.__init__(self, graph)
         self.sight = sight
-        self.corners = np.empty(len(graph.levels), np.intc)
+        self.parents = np.empty(len(graph.levels), np.intc)
 
-    def configure(self, estimate: object, weight: float, bound: float) -> None:
+    def configure(self, heuristic: object, weight: float, bound: float) -> None:
         """As for any search, but no cell is expanded twice."""
-        astar.Search.configure(self, estimate, weight, bound)
+        astar.GridAStar.configure(self, heuristic, weight, bound)
         self.reopen = False
 
     def route(self, reverse: c.Bool) -> c.Route:
         """The (row, column) of each corner from the start to the goal, and their cost in cells."""
         cell: c.Int = self.reached
-        corners = [cell]
-        while self.corners[cell] != cell:
-            cell = self.corners[cell]
-            corners.append(cell)
+        parents = [cell]
+        while self.parents[cell] != cell:
+            cell = self.parents[cell]
+            parents.append(cell)
         cells = (
             np.column_stack(
-                np.divmod(corners if reverse else corners[::-1], self.graph.stride)
+                np.divmod(parents if reverse else parents[::-1], self.graph.stride)
             ).astype(np.intc)
             - 1
         )
         centres = cells[:, ::-1] + 0.5
         legs = np.hstack([centres[: len(cells) - 1], centres[1:]]).tolist()
-        return cells, math.fsum([self.sight.weigh(*leg) for leg in legs])
+        return cells, math.fsum([self.sight.weighted_length(*leg) for leg in legs])
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(0)
-    def shorten(self, cell: c.Int, cost: c.Word) -> c.Word:
+    def choose_parent(self, cell: c.Int, cost: c.Word) -> c.Word:
         """Reach the cell from the best of its expanded neighbours and their corners."""
-        self.corners[cell] = cell
+        self.parents[cell] = cell
         best: c.Word = cost
         tried: c.Int = cell
         direction: c.Int
@@ -68,26 +68,26 @@ class AnyAngleSearch(astar.Search):
             if spent >= cost:
                 continue
             stepped: c.Word = spent + self.graph.step(cell, direction)
-            if stepped < best or (stepped == best and self.corners[cell] == cell):
-                best, self.corners[cell] = stepped, neighbour
-            corner: c.Int = self.corners[neighbour]
+            if stepped < best or (stepped == best and self.parents[cell] == cell):
+                best, self.parents[cell] = stepped, neighbour
+            corner: c.Int = self.parents[neighbour]
             if corner == tried:
                 continue
             tried = corner
             budget: c.Float = (cython.cast(c.Float, best) - self.cost_to(corner)) / STRAIGHT
-            leg: c.Float = _leg_cost(self, corner, cell, budget + ROUNDING)
-            if leg <= budget + ROUNDING:
+            leg: c.Float = _segment_cost(self, corner, cell, budget + COST_ROUNDING)
+            if leg <= budget + COST_ROUNDING:
                 best = min(best, self.cost_to(corner) + cython.cast(c.Word, leg * STRAIGHT))
-                self.corners[cell] = corner
+                self.parents[cell] = corner
         if self.recorder is not None:
-            self.recorder.amend(cell, self.corners[cell], best)
+            self.recorder.on_reparent(cell, self.parents[cell], best)
         return best
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _leg_cost(search: AnyAngleSearch, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
+def _segment_cost(search: LazyThetaStar, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
     """The cost of a leg between two cells, or else something over `budget`."""
     stride: c.Int = search.graph.stride
     ax: c.Float = one % stride - 0.5

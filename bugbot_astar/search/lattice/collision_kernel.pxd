@@ -4,15 +4,15 @@ cimport bugbot_astar.search.grid.graph_kernel as graphs
 cimport bugbot_astar.search.grid.sight_kernel as sights
 
 @cython.final
-cdef class Sweep:
-    cdef graphs.Graph graph
-    cdef readonly c.Float radius, keep
+cdef class SweptFootprint:
+    cdef graphs.GridGraph graph
+    cdef readonly c.Float radius, min_clearance
     cdef c.Int first_near_level
     cdef c.Points sides, tracks
     cdef c.Float back, front, right, left
     cdef c.Float poses[2][4]
 
     cdef nogil:
-        c.Float standing(self, c.Float x, c.Float y, c.Float yaw, c.Float limit) except? -1
-        c.Float moving(self, c.Float ax, c.Float ay, c.Float a_yaw, c.Float bx, c.Float by,
+        c.Float pose_clearance(self, c.Float x, c.Float y, c.Float yaw, c.Float limit) except? -1
+        c.Float motion_clearance(self, c.Float ax, c.Float ay, c.Float a_yaw, c.Float bx, c.Float by,
                        c.Float b_yaw, c.Float limit, c.Float alarm) except? -1

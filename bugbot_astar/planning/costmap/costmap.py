@@ -10,16 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, UNKNOWN, GridMap
-from bugbot_astar.planning.inflation import HIGHEST_COST, Inflation
-from bugbot_astar.planning.inflation_kernel import cells_reached, inflate, translate
-from bugbot_astar.planning.obstacles_kernel import Obstacles
+from bugbot_astar.planning.costmap.inflation import HIGHEST_COST, Inflation
+from bugbot_astar.planning.costmap.inflation_kernel import (
+    inflate,
+    inflation_reach,
+    translate_levels,
+)
+from bugbot_astar.planning.costmap.obstacles_kernel import ObstacleLayer
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.grid.graph_kernel import Graph
-from bugbot_astar.search.grid.jump_point_kernel import QuickSearch
-from bugbot_astar.search.grid.lanes_kernel import Lanes
+from bugbot_astar.search.grid.bitboard_kernel import Bitboards
+from bugbot_astar.search.grid.graph_kernel import GridGraph
+from bugbot_astar.search.grid.inflation_gradient import InflationGradient
+from bugbot_astar.search.grid.jump_point_kernel import JumpPointSearch
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.grid.sight_kernel import Sight
-from bugbot_astar.search.grid.slopes import Slopes
+from bugbot_astar.search.grid.sight_kernel import LineOfSight
 
 
 @dataclass(frozen=True)
@@ -65,9 +69,9 @@ class CostRules:
 
 
 @lru_cache(maxsize=4)
-def _levels(rules: CostRules, farthest: float) -> tuple[NDArray[np.uint8], Slopes]:
+def _levels(rules: CostRules, farthest: float) -> tuple[NDArray[np.uint8], InflationGradient]:
     level_at = rules.inflation.levels_by_squared_distance(farthest)
-    return level_at, Slopes.of(level_at, rules.weights())
+    return level_at, InflationGradient.of(level_at, rules.weights())
 
 
 class Costmap:
@@ -83,25 +87,31 @@ class Costmap:
         self.sensed = np.zeros(cells.shape, bool)
         self.has_sensed = False
         self.rules = rules
-        self.graph = Graph(
+        self.graph = GridGraph(
             rows, columns, rules.weights(), rules.diagonals, rules.cut_corners, terrain
         )
-        self.sight = Sight(self.graph, rules.inflation.radius, rules.inflation.first_near_level)
+        self.sight = LineOfSight(
+            self.graph, rules.inflation.radius, rules.inflation.first_near_level
+        )
         self._bordered: NDArray[np.uint8] = np.asarray(self.graph.levels).reshape(rows + 2, -1)
         self.levels = self.unbordered(self.graph.levels)
         self.terrain = None if terrain is None else self.unbordered(self.graph.terrain)
-        self._level_at, self.slopes = _levels(rules, min(rows, columns) / 2 + 1)
-        self._lanes = Lanes(self.graph)
+        self._level_at, self.gradient = _levels(rules, min(rows, columns) / 2 + 1)
+        self._bitboards = Bitboards(self.graph)
         lethal = rules.obstacles(np.arange(256).astype(np.int8)).view(np.uint8)
-        self._obstacles = Obstacles(
-            self.graph, self.cells, self.sensed.view(np.int8), lethal, cells_reached(self._level_at)
+        self._obstacles = ObstacleLayer(
+            self.graph,
+            self.cells,
+            self.sensed.view(np.int8),
+            lethal,
+            inflation_reach(self._level_at),
         )
         self.clearance = self._obstacles.clearance
         np.multiply(rules.obstacles(self.cells), np.uint8(OBSTACLE), out=self.levels)
-        inflate(self._lanes, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
+        inflate(self._bitboards, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
 
     def suits(self, grid: GridMap) -> bool:
-        """Whether `take_map` can bring it up to date with `grid`, which has the same resolution."""
+        """Whether `update_map` can bring it up to date with `grid`, which has the same resolution."""
         if self.terrain is None or grid.terrain is None:
             return self.terrain is grid.terrain and grid.cells.shape == self.cells.shape
         return np.array_equal(self.terrain, grid.terrain)
@@ -110,9 +120,9 @@ class Costmap:
         """A new costmap of the mapped obstacles alone."""
         return Costmap(self.cells, self.rules, self.terrain)
 
-    def quick_search(self, keep_order: bool = True) -> QuickSearch:
+    def jump_point_search(self, keep_order: bool = True) -> JumpPointSearch:
         """A new search of the graph, which goes on seeing its changes."""
-        return QuickSearch(self._lanes, self.slopes.gentle, keep_order)
+        return JumpPointSearch(self._bitboards, self.gradient.gentle, keep_order)
 
     def unbordered(self, values: NDArray[Any]) -> NDArray[Any]:
         """A view of one of the graph's flat arrays by the map's rows and columns."""
@@ -123,16 +133,16 @@ class Costmap:
         unknown: NDArray[np.bool_] = (self.cells[where] < 0) > self.sensed[where]
         return unknown
 
-    def take_map(self, cells: NDArray[np.int8]) -> tuple[bool, bool, bool]:
+    def update_map(self, cells: NDArray[np.int8]) -> tuple[bool, bool, bool]:
         """Take a map of the same shape. Says whether any cell changed, whether an obstacle came,
         and whether one went.
         """
-        changed, came, went = self._obstacles.take_map(np.require(cells, np.int8, ["C", "W"]))
+        changed, came, went = self._obstacles.update_map(np.require(cells, np.int8, ["C", "W"]))
         if came or went:
             self._inflate_stale()
         return changed, came, went
 
-    def take_sensed(self, points: NDArray[np.float64]) -> bool:
+    def update_sensed(self, points: NDArray[np.float64]) -> bool:
         """Replace the sensed cells by those that hold these points, in cells. False if that makes
         no difference to the obstacles.
         """
@@ -140,7 +150,7 @@ class Costmap:
         inside = (places >= 0) & (places < self.cells.shape)
         marks = places[inside[:, 0] & inside[:, 1]].astype(np.intc, order="C")
         self.has_sensed = len(marks) > 0
-        self._obstacles.take_sensed(marks)
+        self._obstacles.update_sensed(marks)
         return self._inflate_stale()
 
     def published(self) -> NDArray[np.int8]:
@@ -148,7 +158,7 @@ class Costmap:
         costs = self.rules.inflation.cost_of_level
         values = np.where(costs > 0, 1 + 97 * (costs - 1) // 251, 0).astype(np.int8)
         values[BLOCKED], values[OBSTACLE] = OCCUPIED - 1, OCCUPIED
-        result = self.unbordered(translate(self.graph.levels, values)).copy()
+        result = self.unbordered(translate_levels(self.graph.levels, values)).copy()
         np.copyto(result, UNKNOWN, where=self.is_unknown(...) & (self.levels != BLOCKED))
         return result
 
@@ -167,5 +177,5 @@ class Costmap:
     def _inflate_stale(self) -> bool:
         boxes = self._obstacles.stale_boxes()
         if len(boxes):
-            inflate(self._lanes, self._level_at, boxes)
+            inflate(self._bitboards, self._level_at, boxes)
         return bool(len(boxes))

@@ -2,7 +2,7 @@ cimport cython
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Queue:
+cdef class BucketQueue:
     cdef c.Float width, window_start, key
     cdef c.Int lowest, highest, in_buckets, in_heap, used, spare
     cdef c.Ints heads, cells, links, heap
@@ -12,7 +12,7 @@ cdef class Queue:
     cdef c.Word stamp
 
     cdef nogil:
-        c.Int room(self) except? -1
+        c.Int free_slots(self) except? -1
         c.Int push(self, c.Ints cells, c.Floats keys, c.Int count) except? -1
         c.Int pop(self, c.Ints cells, c.Int most, c.Float limit) except? -1
         c.Int push_one(self, c.Int cell, c.Float key, c.Long rank, c.Word stamp) except? -1

@@ -15,7 +15,7 @@ OCTILE = cython.declare(c.Int, _FORMS.index("octile"))
 EUCLIDEAN = cython.declare(c.Int, _FORMS.index("euclidean"))
 MANHATTAN = cython.declare(c.Int, _FORMS.index("manhattan"))
 CHEBYSHEV = cython.declare(c.Int, _FORMS.index("chebyshev"))
-FUNCTION = cython.declare(c.Int, len(_FORMS))
+USER_FUNCTION = cython.declare(c.Int, len(_FORMS))
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
 DIAGONAL = cython.declare(c.Float, layout.DIAGONAL)
 WORTHWHILE_GAIN = cython.declare(c.Float, 2 * layout.STRAIGHT)
@@ -24,19 +24,19 @@ BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 
 @cython.final
 @cython.cclass
-class Estimate:
+class GridHeuristic:
     """A closed form by name, or a function of the offsets in cells that answers in cells.
 
-    With `landmarks` (a `Landmarks`), the estimate is the greater of that and their bound. It is in
+    With `landmarks` (a `LandmarkTable`), the estimate is the greater of that and their bound. It is in
     whole units, so that a function ties exactly as the closed form that it equals does.
     """
 
     def __init__(self, stride: int, form: Any, landmarks: Any = None) -> None:
         self.stride = stride
-        self.form = FUNCTION if callable(form) else _FORMS.index(str(form))
+        self.form = USER_FUNCTION if callable(form) else _FORMS.index(str(form))
         self.function = form
         self.diagonal = 2 * STRAIGHT if self.form == MANHATTAN else DIAGONAL
-        self.least_surcharge = 0.0
+        self.min_surcharge = 0.0
         self.landmark_count, self.quantum = 0, 0.0
         self.use_landmarks = landmarks is not None
         if landmarks is not None:
@@ -47,12 +47,12 @@ class Estimate:
         self.goal_rows: c.Ints = np.empty(1, np.intc)
         self.goal_columns: c.Ints = np.empty(1, np.intc)
 
-    def climb(self, graph: graphs.Graph, slopes: Any) -> None:
-        """Add to the closed form what the graph's `Slopes` make any route pay."""
-        self.levels, self.climbs = graph.levels, slopes.climbs
-        self.least_surcharge = slopes.least_surcharge
+    def add_inflation_bound(self, graph: graphs.GridGraph, gradient: Any) -> None:
+        """Add to the closed form what the graph's `InflationGradient` make any route pay."""
+        self.levels, self.climbs = graph.levels, gradient.climbs
+        self.min_surcharge = gradient.min_surcharge
 
-    def aim(self, goals: c.Indices) -> None:
+    def set_goals(self, goals: c.Indices) -> None:
         """Estimate the cost to the nearest of these cells from now on."""
         if len(goals) > self.goals.shape[0]:
             self.goals, self.goal_rows, self.goal_columns = np.empty((3, len(goals)), np.intc)
@@ -63,17 +63,19 @@ class Estimate:
             self.goal_rows[goal] = self.goals[goal] // self.stride
             self.goal_columns[goal] = self.goals[goal] % self.stride
 
-    def gains(self, start: c.Int) -> bool:
+    def landmarks_help(self, start: c.Int) -> bool:
         """Whether at `start` the landmarks beat the closed form by enough to be worth reading."""
-        length: c.Float = _grid_length(self, _across(self, start, 0), _up(self, start, 0))
-        plain: c.Float = length + _surcharge(self, start, self.goals[0], length)
-        return _landmark_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
+        length: c.Float = _grid_length(
+            self, _columns_to_goal(self, start, 0), _rows_to_goal(self, start, 0)
+        )
+        plain: c.Float = length + _inflation_surcharge(self, start, self.goals[0], length)
+        return _alt_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
 
     def favours_reverse(self, start: c.Int, goal: c.Int) -> bool:
-        """Whether it is likely to be quicker to search from the goal. Only after `climb`."""
+        """Whether it is likely to be quicker to search from the goal. Only after `add_inflation_bound`."""
         if self.landmark_count:
-            self.aim([goal])
-            if self.gains(start):
+            self.set_goals([goal])
+            if self.landmarks_help(start):
                 return _best_landmark_is_behind(self, start, goal)
         return _obstacles_are_nearer_goal(self, start, goal)
 
@@ -84,64 +86,66 @@ class Estimate:
         """The estimate at an unblocked cell, in the search's units."""
         if self.form == ZERO or not self.goal_count:
             return 0.0
-        nearest: c.Float = _towards(self, cell, 0)
+        nearest: c.Float = _cost_to_goal(self, cell, 0)
         goal: c.Int
         for goal in range(1, self.goal_count):
-            nearest = min(nearest, _towards(self, cell, goal))
+            nearest = min(nearest, _cost_to_goal(self, cell, goal))
         return nearest
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def add(self, cells: c.Ints, keys: c.Floats, count: c.Int, share: c.Float) -> c.Int:
+    def add_to_keys(self, cells: c.Ints, keys: c.Floats, count: c.Int, share: c.Float) -> c.Int:
         """Add `share` × `at` to the keys of `count` cells."""
         index: c.Int
-        if not (self.least_surcharge and self.goal_count == 1 and self.form in (OCTILE, MANHATTAN)):
+        if not (self.min_surcharge and self.goal_count == 1 and self.form in (OCTILE, MANHATTAN)):
             for index in range(count if self.goal_count else 0):
                 keys[index] += share * self.at(cells[index])
             return 0
         # The quick search's case, with nothing left to decide for each cell.
         for index in range(count):
             cell: c.Int = cells[index]
-            length: c.Float = _grid_length(self, _across(self, cell, 0), _up(self, cell, 0))
-            cost: c.Float = length + _surcharge(self, cell, self.goals[0], length)
+            length: c.Float = _grid_length(
+                self, _columns_to_goal(self, cell, 0), _rows_to_goal(self, cell, 0)
+            )
+            cost: c.Float = length + _inflation_surcharge(self, cell, self.goals[0], length)
             if self.use_landmarks:
-                cost = c.fmax(cost, _landmark_bound(self, cell, self.goals[0]))
+                cost = c.fmax(cost, _alt_bound(self, cell, self.goals[0]))
             keys[index] += share * cost
         return 0
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _best_landmark_is_behind(estimate: Estimate, start: c.Int, goal: c.Int) -> c.Bool:
+def _best_landmark_is_behind(heuristic: GridHeuristic, start: c.Int, goal: c.Int) -> c.Bool:
     """A landmark beyond the goal draws the search along one route. One behind the start makes
     every route away from it look equally good.
     """
     beyond_start: c.Int = 0
     beyond_goal: c.Int = 0
     landmark: c.Int
-    for landmark in range(estimate.landmark_count):
-        nearer: c.Int = estimate.distances[_table_row(estimate, start) + landmark]
-        nearer -= estimate.distances[_table_row(estimate, goal) + landmark]
+    for landmark in range(heuristic.landmark_count):
+        nearer: c.Int = heuristic.distances[_landmark_row(heuristic, start) + landmark]
+        nearer -= heuristic.distances[_landmark_row(heuristic, goal) + landmark]
         beyond_start, beyond_goal = max(beyond_start, -nearer), max(beyond_goal, nearer)
     return beyond_start > beyond_goal
 
 
 @cython.cfunc
 @cython.exceptval(check=False)
-def _obstacles_are_nearer_goal(estimate: Estimate, start: c.Int, goal: c.Int) -> c.Bool:
+def _obstacles_are_nearer_goal(heuristic: GridHeuristic, start: c.Int, goal: c.Int) -> c.Bool:
     """A closed form misleads until the obstacles on the straight line are behind the search."""
-    row: c.Int = start // estimate.stride
-    column: c.Int = start % estimate.stride
-    up: c.Int = goal // estimate.stride - row
-    across: c.Int = goal % estimate.stride - column
+    row: c.Int = start // heuristic.stride
+    column: c.Int = start % heuristic.stride
+    up: c.Int = goal // heuristic.stride - row
+    across: c.Int = goal % heuristic.stride - column
     moment: c.Int = 0
     sample: c.Int
     for sample in range(65):
         cell: c.Int = (
-            start + (up * sample + 32 >> 6) * estimate.stride + (across * sample + 32 >> 6)
+            start + (up * sample + 32 >> 6) * heuristic.stride + (across * sample + 32 >> 6)
         )
-        moment += (sample - 32) * estimate.levels[cell]
+        moment += (sample - 32) * heuristic.levels[cell]
     return moment > 0
 
 
@@ -149,22 +153,22 @@ def _obstacles_are_nearer_goal(estimate: Estimate, start: c.Int, goal: c.Int) ->
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _towards(estimate: Estimate, cell: c.Int, goal: c.Int) -> c.Float:
-    across: c.Float = _across(estimate, cell, goal)
-    up: c.Float = _up(estimate, cell, goal)
+def _cost_to_goal(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float:
+    across: c.Float = _columns_to_goal(heuristic, cell, goal)
+    up: c.Float = _rows_to_goal(heuristic, cell, goal)
     cost: c.Float
-    if estimate.form == EUCLIDEAN:
+    if heuristic.form == EUCLIDEAN:
         cost = STRAIGHT * c.sqrt(across * across + up * up)
-    elif estimate.form == CHEBYSHEV:
+    elif heuristic.form == CHEBYSHEV:
         cost = STRAIGHT * c.fmax(across, up)
-    elif estimate.form == FUNCTION:
-        cost = STRAIGHT * _call_function(estimate, across, up)
+    elif heuristic.form == USER_FUNCTION:
+        cost = STRAIGHT * _call_function(heuristic, across, up)
     else:
-        cost = _grid_length(estimate, across, up)
-    if estimate.least_surcharge:
-        cost += _surcharge(estimate, cell, estimate.goals[goal], cost)
-    if estimate.use_landmarks:
-        cost = c.fmax(cost, _landmark_bound(estimate, cell, estimate.goals[goal]))
+        cost = _grid_length(heuristic, across, up)
+    if heuristic.min_surcharge:
+        cost += _inflation_surcharge(heuristic, cell, heuristic.goals[goal], cost)
+    if heuristic.use_landmarks:
+        cost = c.fmax(cost, _alt_bound(heuristic, cell, heuristic.goals[goal]))
     return c.floor(cost + 0.5)
 
 
@@ -172,71 +176,73 @@ def _towards(estimate: Estimate, cell: c.Int, goal: c.Int) -> c.Float:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _across(estimate: Estimate, cell: c.Unsigned, goal: c.Int) -> c.Float:
-    column: c.Int32 = cell % cython.cast(c.Unsigned, estimate.stride)
-    return c.fabs(column - estimate.goal_columns[goal])
+def _columns_to_goal(heuristic: GridHeuristic, cell: c.Unsigned, goal: c.Int) -> c.Float:
+    column: c.Int32 = cell % cython.cast(c.Unsigned, heuristic.stride)
+    return c.fabs(column - heuristic.goal_columns[goal])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _up(estimate: Estimate, cell: c.Unsigned, goal: c.Int) -> c.Float:
-    row: c.Int32 = cell // cython.cast(c.Unsigned, estimate.stride)
-    return c.fabs(row - estimate.goal_rows[goal])
+def _rows_to_goal(heuristic: GridHeuristic, cell: c.Unsigned, goal: c.Int) -> c.Float:
+    row: c.Int32 = cell // cython.cast(c.Unsigned, heuristic.stride)
+    return c.fabs(row - heuristic.goal_rows[goal])
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _grid_length(estimate: Estimate, across: c.Float, up: c.Float) -> c.Float:
+def _grid_length(heuristic: GridHeuristic, across: c.Float, up: c.Float) -> c.Float:
     """Octile, or Manhattan where a diagonal counts as two straight steps."""
-    return estimate.diagonal * c.fmin(across, up) + STRAIGHT * c.fabs(across - up)
+    return heuristic.diagonal * c.fmin(across, up) + STRAIGHT * c.fabs(across - up)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _surcharge(estimate: Estimate, cell: c.Int, goal: c.Int, length: c.Float) -> c.Float:
+def _inflation_surcharge(
+    heuristic: GridHeuristic, cell: c.Int, goal: c.Int, length: c.Float
+) -> c.Float:
     """A route goes down to open floor and up again, or pays a surcharge along all its length."""
-    here: c.Float = estimate.climbs[estimate.levels[cell]]
-    there: c.Float = estimate.climbs[estimate.levels[goal]]
-    return c.fmin(here + there, c.fmax(c.fabs(here - there), estimate.least_surcharge * length))
+    here: c.Float = heuristic.climbs[heuristic.levels[cell]]
+    there: c.Float = heuristic.climbs[heuristic.levels[goal]]
+    return c.fmin(here + there, c.fmax(c.fabs(here - there), heuristic.min_surcharge * length))
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _landmark_bound(estimate: Estimate, cell: c.Int, goal: c.Int) -> c.Float:
+def _alt_bound(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float:
     """Two cells are at least as far apart as their distances from any landmark differ."""
-    here: c.Int = _table_row(estimate, cell)
-    there: c.Int = _table_row(estimate, goal)
+    here: c.Int = _landmark_row(heuristic, cell)
+    there: c.Int = _landmark_row(heuristic, goal)
     widest: c.Short = 0
     landmark: c.Int
-    for landmark in range(estimate.landmark_count & ~7):  # says that whole vectors will do
-        one: c.Short = estimate.distances[here + landmark]
-        other: c.Short = estimate.distances[there + landmark]
+    for landmark in range(heuristic.landmark_count & ~7):  # says that whole vectors will do
+        one: c.Short = heuristic.distances[here + landmark]
+        other: c.Short = heuristic.distances[there + landmark]
         difference: c.Short = max(one, other) - min(one, other)
         widest = max(widest, difference)
-    return estimate.quantum * (widest - 1.0)  # rounding down may have widened it by one
+    return heuristic.quantum * (widest - 1.0)  # rounding down may have widened it by one
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _table_row(estimate: Estimate, cell: c.Int) -> c.Int:
-    shift: c.Int = estimate.blocks[cell >> BLOCK_BITS]
-    return (cell + shift) * estimate.landmark_count
+def _landmark_row(heuristic: GridHeuristic, cell: c.Int) -> c.Int:
+    shift: c.Int = heuristic.blocks[cell >> BLOCK_BITS]
+    return (cell + shift) * heuristic.landmark_count
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _call_function(estimate: Estimate, across: c.Float, up: c.Float) -> c.Float:
+def _call_function(heuristic: GridHeuristic, across: c.Float, up: c.Float) -> c.Float:
     with cython.gil:
-        answer: c.Float = estimate.function(across, up)
+        answer: c.Float = heuristic.function(across, up)
     return answer

@@ -15,20 +15,20 @@ GENTLE_RATIO = 1.6
 
 
 @dataclass(frozen=True, eq=False)
-class Slopes:
+class InflationGradient:
     """A cell's clearance changes by at most a cell in each cell of travel. So a route between open
     floor and a cell near a wall must pay for every level on the way, wherever it goes.
     """
 
     climbs: NDArray[np.float64]
     """For each level, the least that a route from open floor costs beyond its length."""
-    least_surcharge: float
+    min_surcharge: float
     """The least weight, less 1, of a level that has a climb."""
     gentle: bool
     """No two neighbours' weights differ by `GENTLE_RATIO`."""
 
     @classmethod
-    def of(cls, level_at: NDArray[np.uint8], weights: NDArray[np.float64]) -> Slopes:
+    def of(cls, level_at: NDArray[np.uint8], weights: NDArray[np.float64]) -> InflationGradient:
         """`level_at` is indexed by the squared distance from an obstacle, in half cells."""
         firsts = np.flatnonzero(np.diff(level_at, prepend=0))  # the table never rises
         ends = np.append(firsts[1:], len(level_at))

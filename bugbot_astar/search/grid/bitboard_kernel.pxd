@@ -3,8 +3,8 @@ cimport bugbot_astar.search.grid.graph_kernel as graphs
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Lanes:
-    cdef graphs.Graph graph
+cdef class Bitboards:
+    cdef graphs.GridGraph graph
     cdef c.Int first_rough_level
     cdef c.Int starts[2]
     cdef c.Int counts[2]

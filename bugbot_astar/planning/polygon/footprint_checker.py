@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.planning.costmap import Costmap
+from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.grid.graph_kernel import Graph
+from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.grid.sight_kernel import Sight
+from bugbot_astar.search.grid.sight_kernel import LineOfSight
+from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR
-from bugbot_astar.search.lattice.motions import motions_of
-from bugbot_astar.search.lattice.sweep_kernel import Sweep
+from bugbot_astar.search.lattice.primitives import motion_primitives
 
-LARGEST_RADIUS = 200
+MAX_RADIUS = 200
 TOUCHING = 2 * CHORD_ERROR
 INSETS = (0.25, 0.5, 1.0, 1.5)
 """An obstacle fills its cell, so one beside the body may seem to be in it, by up to a diagonal."""
@@ -28,14 +28,14 @@ INSETS = (0.25, 0.5, 1.0, 1.5)
 
 def check_size(settings: PlannerSettings, resolution: float) -> None:
     """Refuse a footprint whose lattice would take too long to make."""
-    if settings.footprint and settings.padded_radius > LARGEST_RADIUS * resolution:
+    if settings.footprint and settings.padded_radius > MAX_RADIUS * resolution:
         raise ValueError(
             f"footprint reaches {settings.padded_radius:g} m from its origin, with its padding; "
-            f"the limit is {LARGEST_RADIUS} cells of {resolution:g} m. Is it in metres?"
+            f"the limit is {MAX_RADIUS} cells of {resolution:g} m. Is it in metres?"
         )
 
 
-class Room:
+class FootprintChecker:
     """A yaw of NaN stands for any heading."""
 
     def __init__(self, costmap: Costmap, settings: PlannerSettings, resolution: float) -> None:
@@ -43,12 +43,14 @@ class Room:
         self.graph = costmap.graph
         self.first_near_level = costmap.rules.inflation.first_near_level
         self.padding = settings.footprint_padding / resolution
-        self.sideways = settings.motion_model == "omni"
+        self.holonomic = settings.motion_model == "omni"
         self._body = Body(0.0, tuple(map(tuple, (settings.body.corners / resolution).tolist())))
         self.radius = self._body.outer_radius
-        self.motions = motions_of(self._body.footprint, self.padding, self.sideways)
-        self.sweep = Sweep(self.graph, self._body.corners, self.padding, self.first_near_level)
-        self._circle = Sight(self.graph, self.radius + self.padding, self.first_near_level)
+        self.motions = motion_primitives(self._body.footprint, self.padding, self.holonomic)
+        self.sweep = SweptFootprint(
+            self.graph, self._body.corners, self.padding, self.first_near_level
+        )
+        self._circle = LineOfSight(self.graph, self.radius + self.padding, self.first_near_level)
 
     def level(self, x: float, y: float) -> int:
         """Of the cell that holds a point. Off the map is an obstacle."""
@@ -56,7 +58,7 @@ class Room:
             return int(self.costmap.levels.item(int(y), int(x)))
         return OBSTACLE
 
-    def is_roomy(self, x: float, y: float) -> bool:
+    def any_heading_fits(self, x: float, y: float) -> bool:
         """Whether every heading fits, all over the cell that holds a point."""
         return self.level(x, y) < self.first_near_level
 
@@ -67,21 +69,23 @@ class Room:
 
     def fits(self, pose: Pose, spare: float = 0.0) -> bool:
         """Whether the body keeps its padding there, and this much more."""
-        least = self.sweep.keep + spare
+        least = self.sweep.min_clearance + spare
         yaws = self.motions.angles.tolist() if math.isnan(pose.yaw) else [pose.yaw]
-        return any(self.sweep.at(pose.x, pose.y, yaw, least) >= least for yaw in yaws)
+        return any(self.sweep.clearance_at(pose.x, pose.y, yaw, least) >= least for yaw in yaws)
 
     def best_heading(self, x: float, y: float) -> float:
         """The lattice's heading that has the most clearance at a point."""
         angles: list[float] = self.motions.angles.tolist()
-        return max(angles, key=lambda yaw: self.sweep.at(x, y, yaw, self.sweep.keep + 1))
+        return max(
+            angles, key=lambda yaw: self.sweep.clearance_at(x, y, yaw, self.sweep.min_clearance + 1)
+        )
 
     def length_cost(self, points: NDArray[np.float64]) -> float:
         """A path's cost-weighted length."""
-        weigh = self.costmap.sight.weigh
-        return sum(weigh(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
+        weighted_length = self.costmap.sight.weighted_length
+        return sum(weighted_length(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
 
-    def core(self, pose: Pose) -> Sweep | None:
+    def core(self, pose: Pose) -> SweptFootprint | None:
         """What to measure a way out of a tight spot with; None if the body is on an obstacle.
 
         That is the body itself or, if it seems to touch something, the most of it that does not.
@@ -89,14 +93,16 @@ class Room:
         """
         graph, (rows, columns) = self.graph, self._unknown_under(pose)
         if len(rows):
-            graph = Graph(graph.rows, graph.columns, graph.weights, True, False)
+            graph = GridGraph(graph.rows, graph.columns, graph.weights, True, False)
             np.copyto(np.asarray(graph.levels), self.graph.levels)
             np.asarray(graph.levels)[(rows + 1) * graph.stride + columns + 1] = BLOCKED
-        return next((each for each in self._cores(graph) if each.at(*pose, 1) > TOUCHING), None)
+        return next(
+            (each for each in self._cores(graph) if each.clearance_at(*pose, 1) > TOUCHING), None
+        )
 
-    def _cores(self, graph: Graph) -> Iterator[Sweep]:
+    def _cores(self, graph: GridGraph) -> Iterator[SweptFootprint]:
         """The body, and then the same with its sides moved ever further in."""
-        yield Sweep(graph, self._body.corners, self.padding, self.first_near_level)
+        yield SweptFootprint(graph, self._body.corners, self.padding, self.first_near_level)
         corners = self._body.corners @ (1, 1j)
         sides = np.roll(corners, -1) - corners
         inward = 1j * sides / abs(sides)
@@ -106,7 +112,7 @@ class Room:
         for inset in INSETS:
             if inset < half_thickness / 2:
                 core = (corners + inset * mitres).view(np.float64).reshape(-1, 2)
-                yield Sweep(graph, core, self.padding + inset, 0)
+                yield SweptFootprint(graph, core, self.padding + inset, 0)
 
     def _unknown_under(self, pose: Pose) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         reach = math.ceil(self.radius) + 1

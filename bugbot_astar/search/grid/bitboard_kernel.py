@@ -12,7 +12,7 @@ BLOCKED = cython.declare(c.Byte, layout.BLOCKED)
 
 @cython.final
 @cython.cclass
-class Lanes:
+class Bitboards:
     """Two bits for each cell: whether it is *rough* (anything but open floor), and blocked.
 
     A lane is a row (axis 0) or a column (axis 1), counting the border. Its cells 64k to 64k + 63
@@ -20,7 +20,7 @@ class Lanes:
     blocked ones, so that neighbouring lanes lie side by side in memory.
     """
 
-    def __init__(self, graph: graphs.Graph) -> None:
+    def __init__(self, graph: graphs.GridGraph) -> None:
         self.graph = graph
         self.first_rough_level = int(np.sum(np.asarray(graph.weights)[: layout.BLOCKED] == 1))
         height, width = (graph.rows + 2 + 63) // 64 * 64, (graph.stride + 63) // 64 * 64
@@ -51,8 +51,10 @@ class Lanes:
                     start: c.Int = min(row, self.graph.rows + 1) * self.graph.stride
                     _shift_in(self.band, self.graph.levels, start, first, end, lowest)
                 for block in range(first >> 3, (end + 7) >> 3):
-                    _store(self, 1, block, band, plane, self.band_words[block])
-                    _store(self, 0, band, block, plane, _transposed(self.band_words[block]))
+                    _store_block(self, 1, block, band, plane, self.band_words[block])
+                    _store_block(
+                        self, 0, band, block, plane, _transposed_block(self.band_words[block])
+                    )
         return 0
 
 
@@ -72,21 +74,23 @@ def _shift_in(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _store(
-    lanes: Lanes, axis: c.Int, beside: c.Int, along: c.Int, plane: c.Int, bits: c.Word
+def _store_block(
+    bitboards: Bitboards, axis: c.Int, beside: c.Int, along: c.Int, plane: c.Int, bits: c.Word
 ) -> c.Void:
     """Give a byte of `bits` to each lane of the block that lies `beside` and `along` blocks in."""
-    word: c.Int = lanes.starts[axis] + 2 * ((along >> 3) * lanes.counts[axis] + 8 * beside) + plane
+    word: c.Int = (
+        bitboards.starts[axis] + 2 * ((along >> 3) * bitboards.counts[axis] + 8 * beside) + plane
+    )
     lane: c.Int
     for lane in range(8):
-        lanes.octets[8 * (word + 2 * lane) + (along & 7)] = bits >> 8 * lane & 0xFF
+        bitboards.octets[8 * (word + 2 * lane) + (along & 7)] = bits >> 8 * lane & 0xFF
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _transposed(bits: c.Word) -> c.Word:
+def _transposed_block(bits: c.Word) -> c.Word:
     """Mirror an 8 x 8 block in its diagonal, by swapping squares of 1, 2 and then 4 bits a side."""
     swapped: c.Word = (bits ^ bits >> 7) & cython.cast(c.Word, 0x00AA00AA00AA00AA)
     bits ^= swapped ^ swapped << 7

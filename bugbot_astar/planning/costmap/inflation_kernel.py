@@ -11,26 +11,26 @@ import cython
 import numpy as np
 
 import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.bitboard_kernel as bitboards
 import bugbot_astar.search.grid.graph_kernel as graphs
-import bugbot_astar.search.grid.lanes_kernel as lanes
 from bugbot_astar.search.grid import layout
 
 OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 
 
-def cells_reached(level_at: c.Bytes) -> int:
+def inflation_reach(level_at: c.Bytes) -> int:
     """How many cells away an obstacle can still matter, given a table for `inflate`."""
     return math.isqrt(len(level_at)) // 2 + 1
 
 
-def inflate(graph_lanes: lanes.Lanes, level_at: c.Bytes, boxes: c.IntPairs) -> None:
+def inflate(boards: bitboards.Bitboards, level_at: c.Bytes, boxes: c.IntPairs) -> None:
     """Recompute the levels, moves and lanes in each (top, bottom, left, right) box of the map.
 
     `level_at` is indexed by squared distance, and its last entry holds from there on.
     """
-    graph: graphs.Graph = graph_lanes.graph
+    graph: graphs.GridGraph = boards.graph
     levels: c.Bytes = graph.levels
-    reach: c.Int = cells_reached(level_at)
+    reach: c.Int = inflation_reach(level_at)
     # Cells to the nearest obstacle in the same column: first looking down, then up as well.
     far: c.Short = reach + 1
     downward: c.Shorts = np.empty(_largest_window(graph, boxes, reach), np.uint16)
@@ -67,18 +67,18 @@ def inflate(graph_lanes: lanes.Lanes, level_at: c.Bytes, boxes: c.IntPairs) -> N
                 for x in range(width):
                     further = vertical[x] + 1
                     vertical[x] = min(further, downward[row * width + x])
-                    squared[x] = min(_squared_distance(vertical[x]), limit)
+                    squared[x] = min(_squared_half_cells(vertical[x]), limit)
                 if row + first_row <= bottom:
-                    _look_sideways(squared, width, reach, edges, heights, takeovers)
+                    _lower_envelope(squared, width, reach, edges, heights, takeovers)
                     start = corner + row * graph.stride
                     for x in range(left + 1 - first_column, right + 1 - first_column):
                         levels[start + x] = level_at[squared[x]]
         for box in range(boxes.shape[0]):
             graph.update_moves(boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3])
-            graph_lanes.update(boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3])
+            boards.update(boxes[box, 0], boxes[box, 1], boxes[box, 2], boxes[box, 3])
 
 
-def translate(levels: c.Bytes, value_of_level: c.SignedBytes) -> Any:
+def translate_levels(levels: c.Bytes, value_of_level: c.SignedBytes) -> Any:
     """Each level's entry in a table, without the GIL."""
     result = np.empty(levels.shape[0], np.int8)
     values: c.SignedBytes = result
@@ -89,7 +89,7 @@ def translate(levels: c.Bytes, value_of_level: c.SignedBytes) -> Any:
     return result
 
 
-def _largest_window(graph: graphs.Graph, boxes: c.IntPairs, reach: c.Int) -> int:
+def _largest_window(graph: graphs.GridGraph, boxes: c.IntPairs, reach: c.Int) -> int:
     """The most cells that any box has, together with the obstacles that matter to it."""
     largest: c.Int = 0
     box: c.Int
@@ -104,14 +104,14 @@ def _largest_window(graph: graphs.Graph, boxes: c.IntPairs, reach: c.Int) -> int
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _squared_distance(cells: c.Int32) -> c.Int32:
+def _squared_half_cells(cells: c.Int32) -> c.Int32:
     return (2 * cells - 1) * (2 * cells - 1) if cells else 0
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _look_sideways(
+def _lower_envelope(
     squared: c.Ints,
     width: c.Int,
     reach: c.Int,

@@ -18,34 +18,34 @@ import bugbot_astar.search.grid.sight_kernel as sights
 from bugbot_astar.search.grid import layout
 from bugbot_astar.search.lattice import manoeuvres
 
-OBSTACLE = cython.declare(c.Int, layout.OBSTACLE)
+OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 CHORD_ERROR = cython.declare(c.Float, manoeuvres.CHORD_ERROR)
-HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
-PIECE = cython.declare(c.Float, 8.0)
+CELL_HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
+PIECE_LENGTH = cython.declare(c.Float, 8.0)
 """A run is measured in pieces of this length, each against the squares that are near it."""
 EVERY_CORNER = cython.declare(c.Int, 15)
 # The columns of `sides` and `poses`.
 X = cython.declare(c.Int, 0)
 Y = cython.declare(c.Int, 1)
-COS = cython.declare(c.Int, 2)
-SIN = cython.declare(c.Int, 3)
-LENGTH = cython.declare(c.Int, 4)
+COS_COLUMN = cython.declare(c.Int, 2)
+SIN_COLUMN = cython.declare(c.Int, 3)
+LENGTH_COLUMN = cython.declare(c.Int, 4)
 
 
 @cython.final
 @cython.cclass
-class Sweep:
+class SweptFootprint:
     """A body with these anticlockwise `corners` on `graph`.
 
     In a cell below `first_near_level` it is known to keep its padding at any heading, and nothing
-    is measured there: the clearance counts as ample. Plans `keep` a hair more than the padding.
+    is measured there: the clearance counts as ample. Plans `min_clearance` a hair more than the padding.
     """
 
     def __init__(
-        self, graph: graphs.Graph, corners: Any, padding: float, first_near_level: int
+        self, graph: graphs.GridGraph, corners: Any, padding: float, first_near_level: int
     ) -> None:
         self.graph, self.first_near_level = graph, first_near_level
-        self.keep = padding + 3 * CHORD_ERROR
+        self.min_clearance = padding + 3 * CHORD_ERROR
         self.radius = np.hypot(*corners.T).max()
         self.back, self.right = corners.min(axis=0)
         self.front, self.left = corners.max(axis=0)
@@ -55,11 +55,11 @@ class Sweep:
         self.tracks: c.Points = np.empty((len(corners), 4))
         self.poses = [[0.0] * 4] * 2
 
-    def at(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> float:
+    def clearance_at(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> float:
         """The clearance in this pose, at most `limit`; 0 on an obstacle or off the map."""
-        return self.standing(x, y, yaw, limit)
+        return self.pose_clearance(x, y, yaw, limit)
 
-    def allows(
+    def motion_is_clear(
         self,
         ax: c.Float,
         ay: c.Float,
@@ -70,49 +70,51 @@ class Sweep:
         least: c.Float,
     ) -> bool:
         """Whether an even motion, from a pose that touches nothing, keeps this clearance."""
-        return self.moving(ax, ay, a_yaw, bx, by, b_yaw, least, least) >= least
+        return self.motion_clearance(ax, ay, a_yaw, bx, by, b_yaw, least, least) >= least
 
-    def reaches(self, a_yaw: c.Float, bx: c.Float, by: c.Float, b_yaw: c.Float) -> Any:
+    def swept_cells(self, a_yaw: c.Float, bx: c.Float, by: c.Float, b_yaw: c.Float) -> Any:
         """The (x, y) of each square that would spoil a motion from the centre of square (0, 0),
         although it leaves room for the first pose."""
-        limit: c.Float = self.keep + 2 * CHORD_ERROR
+        limit: c.Float = self.min_clearance + 2 * CHORD_ERROR
         reach: c.Int = math.ceil(self.radius + limit + max(c.fabs(bx), c.fabs(by)))
         result = np.zeros((2 * reach + 1, 2 * reach + 1))
         pieces_near: c.Points = result
-        count: c.Int = _pieces(self, bx, by, b_yaw - a_yaw, limit)
+        count: c.Int = _piece_count(self, bx, by, b_yaw - a_yaw, limit)
         piece: c.Int
         x: c.Int
         y: c.Int
-        _place(self, 1, 0, 0, a_yaw)
+        _place_body(self, 1, 0, 0, a_yaw)
         for piece in range(count + 1):
             share: c.Float = cython.cast(c.Float, piece) / count
-            _advance(self, share * bx, share * by, a_yaw + share * (b_yaw - a_yaw))
+            _next_piece(self, share * bx, share * by, a_yaw + share * (b_yaw - a_yaw))
             for y in range(-reach, reach + 1):
                 for x in range(-reach, reach + 1):
                     if piece == 0:
-                        pieces_near[y + reach, x + reach] -= _gap_now(self, x, y, limit) < self.keep
+                        pieces_near[y + reach, x + reach] -= (
+                            _body_square_distance(self, x, y, limit) < self.min_clearance
+                        )
                     elif pieces_near[y + reach, x + reach] == 0 and _may_meet(self, x, y, limit):
-                        gap: c.Float = _gap_on_the_way(self, x, y, EVERY_CORNER, limit)
-                        pieces_near[y + reach, x + reach] = gap < self.keep
+                        gap: c.Float = _swept_square_distance(self, x, y, EVERY_CORNER, limit)
+                        pieces_near[y + reach, x + reach] = gap < self.min_clearance
         return np.argwhere(result.T > 0) - reach
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def standing(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> c.Float:
-        """`at`, for other kernels."""
-        if not _on_map(self.graph, x, y):
+    def pose_clearance(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> c.Float:
+        """`clearance_at`, for other kernels."""
+        if not _inside_map(self.graph, x, y):
             return 0.0
-        if _is_roomy(self, x, y, x, y):
+        if _any_heading_fits(self, x, y, x, y):
             return limit
-        _place(self, 1, x, y, yaw)
-        _advance(self, x, y, yaw)
-        return _nearest(self, limit, 0.0, False)
+        _place_body(self, 1, x, y, yaw)
+        _next_piece(self, x, y, yaw)
+        return _piece_clearance(self, limit, 0.0, False)
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def moving(
+    def motion_clearance(
         self,
         ax: c.Float,
         ay: c.Float,
@@ -125,27 +127,27 @@ class Sweep:
     ) -> c.Float:
         """The least clearance of an even motion from a pose that touches nothing, at most `limit`;
         or the first that is found to be under `alarm`."""
-        if not (_on_map(self.graph, ax, ay) and _on_map(self.graph, bx, by)):
+        if not (_inside_map(self.graph, ax, ay) and _inside_map(self.graph, bx, by)):
             return 0.0
-        if ax == bx and ay == by and _is_roomy(self, ax, ay, ax, ay):
+        if ax == bx and ay == by and _any_heading_fits(self, ax, ay, ax, ay):
             return limit
         dx: c.Float = bx - ax
         dy: c.Float = by - ay
         turn: c.Float = b_yaw - a_yaw
-        count: c.Int = _pieces(self, dx, dy, turn, limit)
+        count: c.Int = _piece_count(self, dx, dy, turn, limit)
         placed: c.Int = -1
         piece: c.Int
         dx, dy, turn = dx / count, dy / count, turn / count
         for piece in range(count):
             x: c.Float = ax + piece * dx
             y: c.Float = ay + piece * dy
-            if _is_roomy(self, x, y, x + dx, y + dy):
+            if _any_heading_fits(self, x, y, x + dx, y + dy):
                 continue
             if placed != piece:
-                _place(self, 1, x, y, a_yaw + piece * turn)
-            _advance(self, x + dx, y + dy, a_yaw + (piece + 1) * turn)
+                _place_body(self, 1, x, y, a_yaw + piece * turn)
+            _next_piece(self, x + dx, y + dy, a_yaw + (piece + 1) * turn)
             placed = piece + 1
-            limit = _nearest(self, limit, alarm, True)
+            limit = _piece_clearance(self, limit, alarm, True)
             if limit < alarm or limit == 0:
                 break
         return limit
@@ -155,27 +157,31 @@ class Sweep:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _on_map(graph: graphs.Graph, x: c.Float, y: c.Float) -> c.Bool:
+def _inside_map(graph: graphs.GridGraph, x: c.Float, y: c.Float) -> c.Bool:
     return 0 <= x <= graph.columns and 0 <= y <= graph.rows
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _pieces(sweep: Sweep, dx: c.Float, dy: c.Float, turn: c.Float, limit: c.Float) -> c.Int:
+def _piece_count(
+    sweep: SweptFootprint, dx: c.Float, dy: c.Float, turn: c.Float, limit: c.Float
+) -> c.Int:
     """Into how many pieces to cut a motion, so that no chord is `CHORD_ERROR` from its arc."""
     length: c.Float = c.sqrt(dx * dx + dy * dy)
     bend: c.Float = c.fabs(turn) * (
-        (sweep.radius + limit + 2 * PIECE * (length > 0)) * c.fabs(turn)
+        (sweep.radius + limit + 2 * PIECE_LENGTH * (length > 0)) * c.fabs(turn)
     )
     bend += 2 * length * c.fabs(turn)
-    return 1 + cython.cast(c.Int, max(length / PIECE, c.sqrt(bend / (8 * CHORD_ERROR))))
+    return 1 + cython.cast(c.Int, max(length / PIECE_LENGTH, c.sqrt(bend / (8 * CHORD_ERROR))))
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_roomy(sweep: Sweep, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> c.Bool:
+def _any_heading_fits(
+    sweep: SweptFootprint, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float
+) -> c.Bool:
     """Whether every heading fits, all over the box that has these corners."""
     highest: c.Byte = 0
     row: c.Int
@@ -191,12 +197,12 @@ def _is_roomy(sweep: Sweep, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _place(sweep: Sweep, end: c.Int, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
+def _place_body(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
     """Put the body, and so its corners, at the start (0) or the end (1) of the piece in hand."""
     cos: c.Float = c.cos(yaw)
     sin: c.Float = c.sin(yaw)
     sweep.poses[end][X], sweep.poses[end][Y] = x, y
-    sweep.poses[end][COS], sweep.poses[end][SIN] = cos, sin
+    sweep.poses[end][COS_COLUMN], sweep.poses[end][SIN_COLUMN] = cos, sin
     side: c.Int
     for side in range(sweep.sides.shape[0]):
         sweep.tracks[side, 2 * end + X] = (
@@ -210,7 +216,7 @@ def _place(sweep: Sweep, end: c.Int, x: c.Float, y: c.Float, yaw: c.Float) -> c.
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _advance(sweep: Sweep, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
+def _next_piece(sweep: SweptFootprint, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
     """Take up the piece that leads from the end of the last one to this pose."""
     index: c.Int
     for index in range(4):
@@ -218,33 +224,35 @@ def _advance(sweep: Sweep, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
     for index in range(sweep.sides.shape[0]):
         sweep.tracks[index, X] = sweep.tracks[index, 2 + X]
         sweep.tracks[index, Y] = sweep.tracks[index, 2 + Y]
-    _place(sweep, 1, x, y, yaw)
+    _place_body(sweep, 1, x, y, yaw)
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _ahead(sweep: Sweep, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
+def _body_x(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
     """A point's x in the body's frame, at one end of the piece."""
     x, y = x - sweep.poses[end][X], y - sweep.poses[end][Y]
-    return x * sweep.poses[end][COS] + y * sweep.poses[end][SIN]
+    return x * sweep.poses[end][COS_COLUMN] + y * sweep.poses[end][SIN_COLUMN]
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _aside(sweep: Sweep, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
+def _body_y(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
     """Likewise its y."""
     x, y = x - sweep.poses[end][X], y - sweep.poses[end][Y]
-    return y * sweep.poses[end][COS] - x * sweep.poses[end][SIN]
+    return y * sweep.poses[end][COS_COLUMN] - x * sweep.poses[end][SIN_COLUMN]
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _nearest(sweep: Sweep, least: c.Float, alarm: c.Float, moving: c.Bool) -> c.Float:
+def _piece_clearance(
+    sweep: SweptFootprint, least: c.Float, alarm: c.Float, moving: c.Bool
+) -> c.Float:
     """The clearance of the piece in hand, at most `least`; or the first that is under `alarm`."""
     low_x: c.Float = sweep.poses[0][X]
     low_y: c.Float = sweep.poses[0][Y]
@@ -272,10 +280,10 @@ def _nearest(sweep: Sweep, least: c.Float, alarm: c.Float, moving: c.Bool) -> c.
             if not _may_meet(sweep, x, y, least):
                 continue
             if moving:
-                corners: c.Int = _jutting_corners(sweep.graph, row * stride + column)
-                least = _gap_on_the_way(sweep, x, y, corners, least)
+                corners: c.Int = _convex_corners(sweep.graph, row * stride + column)
+                least = _swept_square_distance(sweep, x, y, corners, least)
             else:
-                least = _gap_now(sweep, x, y, least)
+                least = _body_square_distance(sweep, x, y, least)
             if least < alarm or least == 0:
                 return least
     return least
@@ -285,14 +293,14 @@ def _nearest(sweep: Sweep, least: c.Float, alarm: c.Float, moving: c.Bool) -> c.
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _may_meet(sweep: Sweep, x: c.Float, y: c.Float, within: c.Float) -> c.Bool:
+def _may_meet(sweep: SweptFootprint, x: c.Float, y: c.Float, within: c.Float) -> c.Bool:
     """False if the square centred here stays further than that from the box round the body."""
-    one: c.Float = _ahead(sweep, 0, x, y)
-    other: c.Float = _ahead(sweep, 1, x, y)
+    one: c.Float = _body_x(sweep, 0, x, y)
+    other: c.Float = _body_x(sweep, 1, x, y)
     along: c.Float = c.fmax(c.fmin(one, other) - sweep.front, sweep.back - c.fmax(one, other))
-    one, other = _aside(sweep, 0, x, y), _aside(sweep, 1, x, y)
+    one, other = _body_y(sweep, 0, x, y), _body_y(sweep, 1, x, y)
     across: c.Float = c.fmax(c.fmin(one, other) - sweep.left, sweep.right - c.fmax(one, other))
-    along, across, within = c.fmax(along, 0.0), c.fmax(across, 0.0), within + HALF_DIAGONAL
+    along, across, within = c.fmax(along, 0.0), c.fmax(across, 0.0), within + CELL_HALF_DIAGONAL
     return along * along + across * across < within * within
 
 
@@ -300,13 +308,14 @@ def _may_meet(sweep: Sweep, x: c.Float, y: c.Float, within: c.Float) -> c.Bool:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _jutting_corners(graph: graphs.Graph, cell: c.Int) -> c.Int:
+def _convex_corners(graph: graphs.GridGraph, cell: c.Int) -> c.Int:
     """A bit for each corner of a square that no neighbour covers: +1 for east, +2 for north."""
-    west: c.Int = _is_open(graph, cell - 1)
-    east: c.Int = _is_open(graph, cell + 1)
+    west: c.Int = _is_not_obstacle(graph, cell - 1)
+    east: c.Int = _is_not_obstacle(graph, cell + 1)
     sides: c.Int = west | east << 1
     return sides * (
-        _is_open(graph, cell - graph.stride) | _is_open(graph, cell + graph.stride) << 2
+        _is_not_obstacle(graph, cell - graph.stride)
+        | _is_not_obstacle(graph, cell + graph.stride) << 2
     )
 
 
@@ -314,7 +323,7 @@ def _jutting_corners(graph: graphs.Graph, cell: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_open(graph: graphs.Graph, cell: c.Int) -> c.Bool:
+def _is_not_obstacle(graph: graphs.GridGraph, cell: c.Int) -> c.Bool:
     return 0 <= cell < graph.levels.shape[0] and graph.levels[cell] != OBSTACLE
 
 
@@ -322,7 +331,7 @@ def _is_open(graph: graphs.Graph, cell: c.Int) -> c.Bool:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _line_gap(
+def _segment_square_distance(
     ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, x: c.Float, y: c.Float, least: c.Float
 ) -> c.Float:
     """From a line to the square centred on (x, y), at most `least`."""
@@ -336,7 +345,7 @@ def _line_gap(
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _gap_now(sweep: Sweep, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
+def _body_square_distance(sweep: SweptFootprint, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
     """From the body at the start of the piece to the square centred here, at most `least`."""
     inside: c.Bool = False
     before: c.Int = sweep.sides.shape[0] - 1
@@ -346,7 +355,7 @@ def _gap_now(sweep: Sweep, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
         ay: c.Float = sweep.tracks[before, Y]
         bx: c.Float = sweep.tracks[side, X]
         by: c.Float = sweep.tracks[side, Y]
-        least = _line_gap(ax, ay, bx, by, x, y, least)
+        least = _segment_square_distance(ax, ay, bx, by, x, y, least)
         if (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay):
             inside = not inside
         before = side
@@ -356,42 +365,44 @@ def _gap_now(sweep: Sweep, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _gap_on_the_way(
-    sweep: Sweep, x: c.Float, y: c.Float, corners: c.Int, least: c.Float
+def _swept_square_distance(
+    sweep: SweptFootprint, x: c.Float, y: c.Float, corners: c.Int, least: c.Float
 ) -> c.Float:
     """From the body, all through the piece, to the square centred here, at most `least`."""
     index: c.Int
     for index in range(sweep.sides.shape[0]):
         ax: c.Float = sweep.tracks[index, X]
         ay: c.Float = sweep.tracks[index, Y]
-        least = _line_gap(
+        least = _segment_square_distance(
             ax, ay, sweep.tracks[index, 2 + X], sweep.tracks[index, 2 + Y], x, y, least
         )
     for index in range(4):
         if corners >> index & 1:
-            least = _point_gap(sweep, x - 0.5 + (index & 1), y - 0.5 + (index >> 1), least)
+            least = _swept_point_distance(
+                sweep, x - 0.5 + (index & 1), y - 0.5 + (index >> 1), least
+            )
     return least
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _point_gap(sweep: Sweep, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
+def _swept_point_distance(sweep: SweptFootprint, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
     """From the body's sides to a point, at both ends of the piece; 0 if a side passes over it."""
-    ax: c.Float = _ahead(sweep, 0, x, y)
-    ay: c.Float = _aside(sweep, 0, x, y)
-    dx: c.Float = _ahead(sweep, 1, x, y) - ax
-    dy: c.Float = _aside(sweep, 1, x, y) - ay
+    ax: c.Float = _body_x(sweep, 0, x, y)
+    ay: c.Float = _body_y(sweep, 0, x, y)
+    dx: c.Float = _body_x(sweep, 1, x, y) - ax
+    dy: c.Float = _body_y(sweep, 1, x, y) - ay
     side: c.Int
     for side in range(sweep.sides.shape[0]):
-        cos: c.Float = sweep.sides[side, COS]
-        sin: c.Float = sweep.sides[side, SIN]
+        cos: c.Float = sweep.sides[side, COS_COLUMN]
+        sin: c.Float = sweep.sides[side, SIN_COLUMN]
         x, y = ax - sweep.sides[side, X], ay - sweep.sides[side, Y]
         out_first: c.Float = x * sin - y * cos
         out_last: c.Float = out_first + dx * sin - dy * cos
         if c.fmin(out_first, out_last) >= least or c.fmax(out_first, out_last) <= -least:
             continue
-        half: c.Float = sweep.sides[side, LENGTH] / 2
+        half: c.Float = sweep.sides[side, LENGTH_COLUMN] / 2
         first: c.Float = x * cos + y * sin - half  # along the side, from its middle
         last: c.Float = first + dx * cos + dy * sin
         crosses: c.Bool = (out_first > 0) != (out_last > 0)

@@ -10,19 +10,19 @@ import bugbot_astar.search.grid.graph_kernel as graphs
 from bugbot_astar.search.grid import layout
 
 OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
-SMALLEST_TILE = 16
+MIN_STALE_TILE = 16
 
 
 @cython.final
 @cython.cclass
-class Obstacles:
+class ObstacleLayer:
     """Keeps the level `OBSTACLE` on a graph's obstacles, and notes the tiles to inflate again.
 
     `cells` is the map and `sensed` marks the sensed cells; both are this object's to write.
     `lethal` says which values, as unsigned bytes, are obstacles. `reach` is how far one matters.
     """
 
-    graph: graphs.Graph
+    graph: graphs.GridGraph
     cells: c.Cells
     sensed: c.Cells
     lethal: c.Bytes
@@ -31,15 +31,15 @@ class Obstacles:
     stale: c.Cells
 
     def __init__(
-        self, graph: graphs.Graph, cells: c.Cells, sensed: c.Cells, lethal: c.Bytes, reach: int
+        self, graph: graphs.GridGraph, cells: c.Cells, sensed: c.Cells, lethal: c.Bytes, reach: int
     ) -> None:
         self.graph, self.cells, self.sensed, self.lethal = graph, cells, sensed, lethal
         self.marks = np.empty((0, 2), np.intc)
-        self.tile = max(reach + 1, SMALLEST_TILE)
+        self.tile = max(reach + 1, MIN_STALE_TILE)
         tiles = (graph.rows - 1) // self.tile + 1, (graph.columns - 1) // self.tile + 1
         self.stale = np.zeros(tiles, np.int8)
 
-    def take_map(self, new: c.Cells) -> Any:
+    def update_map(self, new: c.Cells) -> Any:
         """Copy a map of the same shape. Says whether any cell changed, whether an obstacle came,
         and whether one went.
         """
@@ -52,7 +52,7 @@ class Obstacles:
         column: c.Int
         with cython.nogil:
             for row in range(new.shape[0]):
-                if not _differs(self.cells, new, row):
+                if not _row_differs(self.cells, new, row):
                     continue
                 changed = True
                 for column in range(new.shape[1]):
@@ -61,10 +61,10 @@ class Obstacles:
                         self.cells[row, column] = new[row, column]
                         came |= _is_mapped(self, row, column) > before
                         went |= _is_mapped(self, row, column) < before
-                        _settle(self, row, column)
+                        _refresh_cell(self, row, column)
         return changed, came, went
 
-    def take_sensed(self, marks: c.IntPairs) -> None:
+    def update_sensed(self, marks: c.IntPairs) -> None:
         """Replace the sensed cells by these (row, column), which are on the map."""
         old: c.IntPairs = self.marks
         self.marks = marks
@@ -73,9 +73,9 @@ class Obstacles:
             self.sensed[old[index, 0], old[index, 1]] = False
         for index in range(marks.shape[0]):
             self.sensed[marks[index, 0], marks[index, 1]] = True
-            _settle(self, marks[index, 0], marks[index, 1])
+            _refresh_cell(self, marks[index, 0], marks[index, 1])
         for index in range(old.shape[0]):
-            _settle(self, old[index, 0], old[index, 1])
+            _refresh_cell(self, old[index, 0], old[index, 1])
 
     def stale_boxes(self) -> Any:
         """Rows of (top, bottom, left, right) that cover the stale tiles, which are then forgotten.
@@ -92,7 +92,7 @@ class Obstacles:
                 while right < self.stale.shape[1] and self.stale[top, right]:
                     right += 1
                 bottom: c.Int = top
-                while bottom < self.stale.shape[0] and _claim(self, bottom, left, right):
+                while bottom < self.stale.shape[0] and _claim_tiles(self, bottom, left, right):
                     bottom += 1
                 boxes.append((top, bottom, left, right))
         rows, columns = self.graph.rows, self.graph.columns
@@ -123,7 +123,7 @@ class Obstacles:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _is_mapped(obstacles: Obstacles, row: c.Int, column: c.Int) -> c.Byte:
+def _is_mapped(obstacles: ObstacleLayer, row: c.Int, column: c.Int) -> c.Byte:
     value: c.Byte = obstacles.cells[row, column]
     lethal: c.Byte = obstacles.lethal[value]
     return lethal
@@ -133,7 +133,7 @@ def _is_mapped(obstacles: Obstacles, row: c.Int, column: c.Int) -> c.Byte:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _differs(old: c.Cells, new: c.Cells, row: c.Int) -> c.Bool:
+def _row_differs(old: c.Cells, new: c.Cells, row: c.Int) -> c.Bool:
     difference: c.Byte = 0
     column: c.Int
     for column in range(old.shape[1]):  # no early exit, so that the compiler vectorises it
@@ -144,7 +144,7 @@ def _differs(old: c.Cells, new: c.Cells, row: c.Int) -> c.Bool:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _settle(obstacles: Obstacles, row: c.Int, column: c.Int) -> c.Void:
+def _refresh_cell(obstacles: ObstacleLayer, row: c.Int, column: c.Int) -> c.Void:
     """Make a cell an obstacle or not, as it should be. A change makes the tiles round it stale."""
     cell: c.Int = (row + 1) * obstacles.graph.stride + column + 1
     wanted: c.Bool = _is_mapped(obstacles, row, column) | obstacles.sensed[row, column] != 0
@@ -162,7 +162,7 @@ def _settle(obstacles: Obstacles, row: c.Int, column: c.Int) -> c.Void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _claim(obstacles: Obstacles, row: c.Int, left: c.Int, right: c.Int) -> c.Bool:
+def _claim_tiles(obstacles: ObstacleLayer, row: c.Int, left: c.Int, right: c.Int) -> c.Bool:
     """Forget a run of tiles, if every one of them is stale."""
     column: c.Int
     for column in range(left, right):

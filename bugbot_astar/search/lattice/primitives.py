@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Corners
-from bugbot_astar.search.grid.graph_kernel import Graph
+from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.grid.layout import DIRECTIONS
+from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
-from bugbot_astar.search.lattice.sweep_kernel import Sweep
 
 HEADING_SPACING = 1.25
 """How far the body's furthest corner moves from one heading to the next."""
@@ -26,7 +26,7 @@ HEADINGS_TO_AN_OCTANT = (3, 12)
 
 
 @dataclass(frozen=True, eq=False)
-class Motions:
+class MotionPrimitives:
     """Motions by heading. A last group, for cells where any heading fits, steps to neighbours."""
 
     runs: NDArray[np.intc]
@@ -45,10 +45,10 @@ class Motions:
 
 
 @lru_cache(maxsize=8)
-def motions_of(corners: Corners, padding: float, sideways: bool) -> Motions:
-    """The lattice of a body. If it can move `sideways`, it steps any way at any heading."""
-    nowhere = Graph(1, 1, np.ones(256), True, False)
-    sweep = Sweep(nowhere, np.array(corners), padding, 0)
+def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> MotionPrimitives:
+    """The lattice of a body. If it can move `holonomic`, it steps any way at any heading."""
+    nowhere = GridGraph(1, 1, np.ones(256), True, False)
+    sweep = SweptFootprint(nowhere, np.array(corners), padding, 0)
     runs = _runs(sweep.radius)
     angles = [math.atan2(y, x) for x, y in runs]
     quarter = len(runs) // 4
@@ -59,11 +59,11 @@ def motions_of(corners: Corners, padding: float, sideways: bool) -> Motions:
         if heading >= quarter:
             return squares(heading - quarter, dy, -dx, turn)[:, ::-1] * np.array((-1, 1), np.intc)
         end = angles[heading + turn]
-        return np.array(sweep.reaches(angles[heading], dx, dy, end), np.intc)
+        return np.array(sweep.swept_cells(angles[heading], dx, dy, end), np.intc)
 
     firsts, ends, costs, swept = [0], [], [], []
     for heading, ((x, y), angle) in enumerate(zip(runs, angles, strict=True)):
-        for dx, dy in dict.fromkeys([(x, y), (-x, -y), *(DIRECTIONS if sideways else ())]):
+        for dx, dy in dict.fromkeys([(x, y), (-x, -y), *(DIRECTIONS if holonomic else ())]):
             slip, length = math.atan2(dy, dx) - angle, math.hypot(dx, dy)
             ends.append((dx, dy, heading))
             costs.append((length * slip_factor(slip), length * slip_factor(slip + math.pi), 0.0))
@@ -79,14 +79,14 @@ def motions_of(corners: Corners, padding: float, sideways: bool) -> Motions:
         ends.append((dx, dy, len(runs)))
         costs.append((math.hypot(dx, dy), math.hypot(dx, dy), 0.0))
         swept.append(np.empty((0, 2), np.intc))
-    return Motions(
+    return MotionPrimitives(
         np.array(runs, np.intc),
         np.array(angles),
         np.array([*firsts, len(ends)], np.intc),
         np.array(ends, np.intc),
         np.array(costs),
         swept,
-        0.0 if sideways else STOP_COST * sweep.radius,
+        0.0 if holonomic else STOP_COST * sweep.radius,
     )
 
 

@@ -10,36 +10,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.maps.grid import EPSILON, GridMap
-from bugbot_astar.planning.costmap import Costmap
-from bugbot_astar.planning.legs_kernel import first_reachable, least_clearance
-from bugbot_astar.planning.locator_kernel import Locator
+from bugbot_astar.planning.costmap.costmap import Costmap
+from bugbot_astar.planning.end_segments_kernel import first_reachable_target, segment_clearance
+from bugbot_astar.planning.locator_kernel import CellLocator
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 from bugbot_astar.status import Reason
 
 Point = tuple[float, float]
-End = tuple[Point, int, float]
+Endpoint = tuple[Point, int, float]
 """A path's end in cells, the graph's index of the unblocked cell whose centre it joins, and the
 metres by which it was moved."""
 FIRST_RING = 16.0  # cells
 RING_GROWTH = 1.5
 
 
-class Ends:
+class EndpointResolver:
     """The rules for starts and goals, on one costmap."""
 
     def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
         self._grid = grid
         self._costmap = costmap
         self._settings = settings
-        self._plain_end: Callable[[object, int], End | None] = Locator(costmap.graph, grid).below
+        self._plain_end: Callable[[object, int], Endpoint | None] = CellLocator(
+            costmap.graph, grid
+        ).below
         self._first_near_level = costmap.rules.inflation.first_near_level
         self._radius = costmap.rules.inflation.radius
         self.longest_leg = 2 * self._radius + math.sqrt(2)
         """In cells."""
 
-    def start(self, position: Sequence[float], deadline: float = math.inf) -> End:
+    def start(self, position: Sequence[float], deadline: float = math.inf) -> Endpoint:
         """Join a start, in metres, to the grid, backing away from a wall if it must.
 
         `deadline` is a time of `time.monotonic`.
@@ -66,7 +68,7 @@ class Ends:
             )
         return point, self._costmap.graph.index(*way_out), 0.0
 
-    def goal(self, position: Sequence[float], deadline: float = math.inf) -> End:
+    def goal(self, position: Sequence[float], deadline: float = math.inf) -> Endpoint:
         """Join a goal, in metres, to the grid, moving it away from a wall if it must."""
         if plain := self._plain_end(position, self._first_near_level):
             return plain
@@ -102,11 +104,11 @@ class Ends:
 
     def goals(
         self, positions: Iterable[Sequence[float]], deadline: float
-    ) -> dict[int, tuple[int, Sequence[float], End]]:
+    ) -> dict[int, tuple[int, Sequence[float], Endpoint]]:
         """By the graph's index of each cell that a usable goal joins: the first such goal's place
         in `positions`, the goal itself, and its end. With none, raises the first one's refusal.
         """
-        usable: dict[int, tuple[int, Sequence[float], End]] = {}
+        usable: dict[int, tuple[int, Sequence[float], Endpoint]] = {}
         refusal = None
         for index, position in enumerate(positions):
             if index and time.monotonic() > deadline:
@@ -151,11 +153,11 @@ class Ends:
         if length > self.longest_leg + EPSILON or not self._fits(inner):
             return False
         squares = self._squares(end, length + self._radius, under_robot)
-        _, touches_nothing = first_reachable(squares, *end, np.array([inner]), 0.0)
+        _, touches_nothing = first_reachable_target(squares, *end, np.array([inner]), 0.0)
         # The leg to a point's own centre may pass a corner, which costs it a little clearance.
         slack = 0.25 if length < 1 else EPSILON
-        needed = least_clearance(squares, *end, *end, self._radius) - slack
-        return touches_nothing and least_clearance(squares, *end, *inner, self._radius) >= needed
+        needed = segment_clearance(squares, *end, *end, self._radius) - slack
+        return touches_nothing and segment_clearance(squares, *end, *inner, self._radius) >= needed
 
     def _locate(
         self, position: Sequence[float], name: str, invalid: Reason, outside: Reason
@@ -181,7 +183,7 @@ class Ends:
     def _nearest(
         self, name: str, point: Point, farthest: float, radius: float, deadline: float
     ) -> tuple[int, int] | None:
-        """The nearest unblocked cell, no more than `farthest`, that `first_reachable` accepts."""
+        """The nearest unblocked cell, no more than `farthest`, that `first_reachable_target` accepts."""
         farthest = min(farthest, sum(self._costmap.cells.shape))
         # Look nearby first, so that a long reach costs nothing where it is not needed.
         tried, reach = -1.0, min(FIRST_RING, farthest)
@@ -191,7 +193,7 @@ class Ends:
             if len(targets):
                 squares = self._squares(point, reach + radius, under_robot=name == "start")
             while len(targets):
-                failed, found = first_reachable(squares, *point, targets, radius)
+                failed, found = first_reachable_target(squares, *point, targets, radius)
                 if found:
                     return int(targets[failed, 1]), int(targets[failed, 0])
                 targets = targets[failed:]

@@ -7,9 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from bugbot_astar.search.grid.graph_kernel import Graph
-from bugbot_astar.search.tables.landmarks_kernel import Landmarks
-from bugbot_astar.search.tables.regions_kernel import Regions
+from bugbot_astar.search.grid.graph_kernel import GridGraph
+from bugbot_astar.search.tables.components_kernel import ConnectedComponents
+from bugbot_astar.search.tables.landmarks_kernel import LandmarkTable
 
 LANDMARK_BYTES = 64 * 2**20
 """The landmarks' budget. A map too large for it gets the minimum, 16 bytes a free cell."""
@@ -19,7 +19,7 @@ REST_FACTOR = 10
 """After building for a second the builder rests for this many, however often the map changes."""
 
 
-class Tables:
+class TableBuilder:
     """Holds the tables that are right for a graph now; each is None until it has been built.
 
     A build is a series of short steps, which the background thread or a caller of `build_now`
@@ -30,8 +30,8 @@ class Tables:
 
     def __init__(self, background: bool) -> None:
         """Without `background` no thread is started, and only `build_now` builds."""
-        self.landmarks: Landmarks | None = None
-        self.regions: Regions | None = None
+        self.landmarks: LandmarkTable | None = None
+        self.components: ConnectedComponents | None = None
         self.lock = threading.Condition()
         self._background = background
         self._steps: Iterator[None] | None = None
@@ -41,7 +41,7 @@ class Tables:
         self._rested_at = 0.0
         self._builder: threading.Thread | None = None
 
-    def use(self, mapped_graph: Callable[[], Graph]) -> None:
+    def use(self, mapped_graph: Callable[[], GridGraph]) -> None:
         """Serve another map. `mapped_graph` makes a new graph of it as it then is."""
         with self.lock:
             self._mapped_graph = mapped_graph
@@ -51,7 +51,7 @@ class Tables:
         """Drop what a change makes wrong. Landmarks last until a cell gets `cheaper`."""
         with self.lock:
             self._drop_work()
-            self.regions = None
+            self.components = None
             if cheaper:
                 self.landmarks = None
 
@@ -73,7 +73,7 @@ class Tables:
         next call then goes on from there.
         """
         self._stop_builder()  # so that the two do not compete for each step
-        while self.regions is None:
+        while self.components is None:
             if time.monotonic() > deadline:
                 return False
             self._take_step()
@@ -97,7 +97,7 @@ class Tables:
     def _work(self) -> None:
         while (version := self._wait_until_due()) is not None:
             began = time.monotonic()
-            while self.regions is None and version == self._version and self._due is not None:
+            while self.components is None and version == self._version and self._due is not None:
                 self._take_step()
             now = time.monotonic()
             self._rested_at = now + REST_FACTOR * (now - began)
@@ -105,7 +105,7 @@ class Tables:
     def _wait_until_due(self) -> int | None:
         """The version of the graph to build for, or None when there is nothing left to do."""
         with self.lock:
-            while self._due is not None and self.regions is None:
+            while self._due is not None and self.components is None:
                 if (wait := max(self._due, self._rested_at) - time.monotonic()) <= 0:
                     return self._version
                 self.lock.wait(wait)
@@ -115,24 +115,24 @@ class Tables:
     def _take_step(self) -> None:
         with self._stepping:
             with self.lock:
-                if self.regions is not None:
+                if self.components is not None:
                     return
                 version = self._version
                 # Out of reach while it runs, so that one which is interrupted is not resumed.
                 steps, self._steps = self._steps or self._build(version), None
             next(steps, None)
             with self.lock:
-                if version == self._version and self.regions is None:
+                if version == self._version and self.components is None:
                     self._steps = steps
 
     def _build(self, version: int) -> Iterator[None]:
         graph = self._mapped_graph()
         yield
-        regions = Regions(graph)
+        components = ConnectedComponents(graph)
         yield
-        landmarks = Landmarks(regions, len(graph.levels), LANDMARK_BYTES)
-        yield from landmarks.fill(graph, regions)
+        landmarks = LandmarkTable(components, len(graph.levels), LANDMARK_BYTES)
+        yield from landmarks.fill(graph, components)
         with self.lock:
             if version == self._version:
-                self.landmarks, self.regions = landmarks, regions
+                self.landmarks, self.components = landmarks, components
                 self.lock.notify_all()

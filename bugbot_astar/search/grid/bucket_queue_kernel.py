@@ -13,21 +13,21 @@ import numpy as np
 
 import bugbot_astar.native.types as c
 
-BUCKETS = cython.declare(c.Int, 1 << 15)
-SPREAD = cython.declare(c.Float, 2)
+BUCKET_COUNT = cython.declare(c.Int, 1 << 15)
+BATCH_SPREAD = cython.declare(c.Float, 2)
 """The keys of one batch lie within this many buckets."""
-END = cython.declare(c.Int, -1)
+NO_ENTRY = cython.declare(c.Int, -1)
 
 
 @cython.final
 @cython.cclass
-class Queue:
+class BucketQueue:
     """Cells by key. Entries are linked into buckets by index, and reused once popped."""
 
     def __init__(self) -> None:
         self.width = 1.0
-        self.heads: c.Ints = np.full(BUCKETS, END, np.intc)
-        self.lowest, self.highest = BUCKETS, 0
+        self.heads: c.Ints = np.full(BUCKET_COUNT, NO_ENTRY, np.intc)
+        self.lowest, self.highest = BUCKET_COUNT, 0
         self.cells: c.Ints = np.empty(1024, np.intc)
         self.links: c.Ints = np.empty(1024, np.intc)
         self.heap: c.Ints = np.empty(1024, np.intc)
@@ -42,10 +42,10 @@ class Queue:
         bucket: c.Int
         heads: c.Ints = self.heads
         for bucket in range(self.lowest, self.highest + 1 if self.in_buckets else 0):
-            heads[bucket] = END
-        self.lowest, self.highest = BUCKETS, 0
+            heads[bucket] = NO_ENTRY
+        self.lowest, self.highest = BUCKET_COUNT, 0
         self.in_buckets = self.in_heap = self.used = 0
-        self.spare = END
+        self.spare = NO_ENTRY
         self.window_start = -1e300  # the first pop places it, so no earlier search sways the order
 
     def grow(self) -> None:
@@ -56,12 +56,12 @@ class Queue:
         self.heap = np.resize(self.heap, size)
         self.ranks = np.resize(self.ranks, size)
         self.stamps = np.resize(self.stamps, size)
-        self.keys = np.resize(self.keys, size)  # last, since `room` goes by it
+        self.keys = np.resize(self.keys, size)  # last, since `free_slots` goes by it
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def room(self) -> c.Int:
+    def free_slots(self) -> c.Int:
         """How many more entries fit. `push` does not check."""
         capacity: c.Int = self.keys.shape[0]
         return capacity - self.in_buckets - self.in_heap
@@ -75,7 +75,7 @@ class Queue:
         index: c.Int
         for index in range(count):
             entry: c.Int = _new_entry(self, cells[index], keys[index])
-            _file(self, entry, (keys[index] - self.window_start) * buckets_per_key)
+            _insert_entry(self, entry, (keys[index] - self.window_start) * buckets_per_key)
         return 0
 
     @cython.cfunc
@@ -89,18 +89,18 @@ class Queue:
         count: c.Int = 0
         lowest_key: c.Float = limit
         while count < most and self.in_buckets + self.in_heap:
-            entry: c.Int = _peek(self)
+            entry: c.Int = _peek_entry(self)
             key: c.Float = self.keys[entry]
-            if key >= lowest_key + self.width * (SPREAD if count else 1):
+            if key >= lowest_key + self.width * (BATCH_SPREAD if count else 1):
                 break
             from_bucket: c.Bool = not self.in_heap
-            _remove(self, entry)
+            _remove_entry(self, entry)
             if key < limit:
                 lowest_key = min(lowest_key, key)
                 cells[count] = self.cells[entry]
                 count += 1
                 if from_bucket:
-                    count = _drain(self, cells, count, most, limit)
+                    count = _drain_bucket(self, cells, count, most, limit)
         return count
 
     @cython.cfunc
@@ -110,7 +110,7 @@ class Queue:
         """Add a cell. Of equal keys the lowest `rank` goes first; `stamp` comes back with it."""
         entry: c.Int = _new_entry(self, cell, key)
         self.ranks[entry], self.stamps[entry] = rank, stamp
-        _file(self, entry, (key - self.window_start) / self.width)
+        _insert_entry(self, entry, (key - self.window_start) / self.width)
         return 0
 
     @cython.cfunc
@@ -120,14 +120,14 @@ class Queue:
         """Take the very first entry, and return its cell, or -1. It sets `key` and `stamp`."""
         entry: c.Int
         while self.in_buckets:
-            while self.heads[self.lowest] == END:
+            while self.heads[self.lowest] == NO_ENTRY:
                 self.lowest += 1
             if (
                 self.in_heap
                 and (self.keys[self.heap[0]] - self.window_start) / self.width < self.lowest
             ):
                 break
-            while self.heads[self.lowest] != END:
+            while self.heads[self.lowest] != NO_ENTRY:
                 entry = self.heads[self.lowest]
                 self.heads[self.lowest] = self.links[entry]
                 self.in_buckets -= 1
@@ -135,7 +135,7 @@ class Queue:
         if not self.in_heap:
             return -1
         entry = self.heap[0]
-        _remove(self, entry)
+        _remove_entry(self, entry)
         self.key, self.stamp = self.keys[entry], self.stamps[entry]
         cell: c.Int = self.cells[entry]
         return cell
@@ -145,9 +145,9 @@ class Queue:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _new_entry(queue: Queue, cell: c.Int, key: c.Float) -> c.Int:
+def _new_entry(queue: BucketQueue, cell: c.Int, key: c.Float) -> c.Int:
     entry: c.Int = queue.spare
-    if entry == END:
+    if entry == NO_ENTRY:
         entry = queue.used
         queue.used += 1
     else:
@@ -160,9 +160,9 @@ def _new_entry(queue: Queue, cell: c.Int, key: c.Float) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _file(queue: Queue, entry: c.Int, place: c.Float) -> c.Void:
+def _insert_entry(queue: BucketQueue, entry: c.Int, place: c.Float) -> c.Void:
     """Put an entry in the bucket at `place`, or in the heap if there is no such bucket."""
-    if 0 <= place < BUCKETS:
+    if 0 <= place < BUCKET_COUNT:
         bucket: c.Int = cython.cast(c.Int, place)
         queue.links[entry] = queue.heads[bucket]
         queue.heads[bucket] = entry
@@ -177,7 +177,7 @@ def _file(queue: Queue, entry: c.Int, place: c.Float) -> c.Void:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
+def _precedes(queue: BucketQueue, one: c.Int, other: c.Int) -> c.Bool:
     wins_tie: c.Bool = (
         queue.keys[one] == queue.keys[other] and queue.ranks[one] < queue.ranks[other]
     )
@@ -188,10 +188,12 @@ def _precedes(queue: Queue, one: c.Int, other: c.Int) -> c.Bool:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _drain(queue: Queue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Float) -> c.Int:
+def _drain_bucket(
+    queue: BucketQueue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Float
+) -> c.Int:
     """`pop` goes on through the bucket that it has begun, with no order to check."""
     entry: c.Int = queue.heads[queue.lowest]
-    while entry != END and count < most:
+    while entry != NO_ENTRY and count < most:
         cells[count] = queue.cells[entry]
         count += queue.keys[entry] < limit
         following: c.Int = queue.links[entry]
@@ -206,12 +208,12 @@ def _drain(queue: Queue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Floa
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _peek(queue: Queue) -> c.Int:
+def _peek_entry(queue: BucketQueue) -> c.Int:
     """The next entry of a queue that is not empty."""
     top: c.Int = queue.heap[0]
     if not queue.in_buckets:
         return top
-    while queue.heads[queue.lowest] == END:
+    while queue.heads[queue.lowest] == NO_ENTRY:
         queue.lowest += 1
     entry: c.Int = queue.heads[queue.lowest]
     return top if queue.in_heap and queue.keys[top] < queue.keys[entry] else entry
@@ -221,13 +223,13 @@ def _peek(queue: Queue) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _remove(queue: Queue, entry: c.Int) -> c.Void:
-    """Take out the entry that `_peek` gave, and keep it for reuse."""
+def _remove_entry(queue: BucketQueue, entry: c.Int) -> c.Void:
+    """Take out the entry that `_peek_entry` gave, and keep it for reuse."""
     if queue.in_heap and entry == queue.heap[0]:
-        _drop_top(queue)
+        _pop_heap(queue)
         if not queue.in_buckets:  # the window is free to move to where the keys are
-            queue.window_start = queue.keys[entry] - queue.width * (BUCKETS // 2)
-            queue.lowest, queue.highest = BUCKETS, 0
+            queue.window_start = queue.keys[entry] - queue.width * (BUCKET_COUNT // 2)
+            queue.lowest, queue.highest = BUCKET_COUNT, 0
     else:
         queue.heads[queue.lowest] = queue.links[entry]
         queue.in_buckets -= 1
@@ -238,7 +240,7 @@ def _remove(queue: Queue, entry: c.Int) -> c.Void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _sift_up(queue: Queue, entry: c.Int) -> c.Void:
+def _sift_up(queue: BucketQueue, entry: c.Int) -> c.Void:
     hole: c.Int = queue.in_heap
     queue.in_heap += 1
     while hole and _precedes(queue, entry, queue.heap[(hole - 1) // 2]):
@@ -250,7 +252,7 @@ def _sift_up(queue: Queue, entry: c.Int) -> c.Void:
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(check=False)
-def _drop_top(queue: Queue) -> c.Void:
+def _pop_heap(queue: BucketQueue) -> c.Void:
     queue.in_heap -= 1
     last: c.Int = queue.heap[queue.in_heap]
     hole: c.Int = 0
