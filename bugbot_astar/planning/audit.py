@@ -1,4 +1,4 @@
-"""Checks a heuristic against the true costs on a map."""
+"""Checks whether a heuristic is admissible and consistent, against the true costs on a map."""
 
 from __future__ import annotations
 
@@ -38,16 +38,16 @@ class Audit(Pictured):
     """What holds of a heuristic on one map and for one goal."""
 
     admissible: bool
-    """It never exceeds the true cost."""
+    """Whether the heuristic never exceeds the true cost."""
     consistent: bool
-    """Along no step does it fall by more than the step costs."""
+    """Whether it never falls along a step by more than the step costs."""
     cell: tuple[int, int] | None
     """The (row, column) where it fails worst, if it does."""
     message: str
     grid: GridMap = field(repr=False, compare=False)
     truth: CostField = field(repr=False, compare=False)
     estimates: Floats = field(repr=False, compare=False)
-    """(rows, columns) metres, which mean nothing where the goal cannot be reached."""
+    """Each cell's estimate in metres, which means nothing where the goal cannot be reached."""
 
     @property
     def tightness(self) -> float:

@@ -30,10 +30,11 @@ def segment_clearance(
 def first_reachable_target(
     squares: c.Points, x: c.Float, y: c.Float, targets: c.Points, radius: c.Float
 ) -> Any:
-    """Look for a target whose leg from (x, y) touches nothing, and along which clearance never
-    falls while it is below `radius`.
+    """Look for a target that a straight leg from (x, y) reaches safely.
 
-    It stops after about a millisecond. Returns how many targets failed, and whether the next fits.
+    The leg must touch nothing, and its clearance must never fall while it is below `radius`. The
+    call stops after about a millisecond, and returns how many targets failed and whether the next
+    one is reachable.
     """
     failed: c.Int = 0
     work: c.Int = 0

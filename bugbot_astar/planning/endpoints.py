@@ -1,4 +1,4 @@
-"""How a start and a goal join the grid, when they are too near a wall or not in a free cell."""
+"""Connects a start and a goal to the grid, even where they are too near an obstacle."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ RING_GROWTH = 1.5
 
 
 class EndpointResolver:
-    """The rules for starts and goals, on one costmap."""
+    """Checks starts and goals on one costmap, and finds the cell by which each joins the grid."""
 
     def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
         self._grid = grid
@@ -39,7 +39,7 @@ class EndpointResolver:
         self._first_near_level = costmap.rules.inflation.first_near_level
         self._radius = costmap.rules.inflation.radius
         self.longest_leg = 2 * self._radius + math.sqrt(2)
-        """In cells."""
+        """The longest leg, in cells, by which an end may join the grid."""
 
     def start(self, position: Sequence[float], deadline: float = math.inf) -> Endpoint:
         """Join a start, in metres, to the grid, backing away from a wall if it must.
@@ -105,8 +105,10 @@ class EndpointResolver:
     def goals(
         self, positions: Iterable[Sequence[float]], deadline: float
     ) -> dict[int, tuple[int, Sequence[float], Endpoint]]:
-        """By the graph's index of each cell that a usable goal joins: the first such goal's place
-        in `positions`, the goal itself, and its end. With none, raises the first one's refusal.
+        """Resolve many goals, and raise the first one's error if none is usable.
+
+        The result is keyed by the graph's index of each cell that a goal joins. It gives the first
+        such goal's index in `positions`, the goal itself, and its `Endpoint`.
         """
         usable: dict[int, tuple[int, Sequence[float], Endpoint]] = {}
         refusal = None
@@ -183,7 +185,7 @@ class EndpointResolver:
     def _nearest(
         self, name: str, point: Point, farthest: float, radius: float, deadline: float
     ) -> tuple[int, int] | None:
-        """The nearest unblocked cell, no more than `farthest`, that `first_reachable_target` accepts."""
+        """Return the nearest unblocked cell within `farthest` that a safe leg reaches, if any."""
         farthest = min(farthest, sum(self._costmap.cells.shape))
         # Look nearby first, so that a long reach costs nothing where it is not needed.
         tried, reach = -1.0, min(FIRST_RING, farthest)

@@ -1,4 +1,7 @@
-"""The usual end of a path, compiled, because on a small map it would outlast the search."""
+"""The fast path for a start or a goal on free ground: from metres to a cell of the graph.
+
+It is compiled because, on a small map, doing it in Python takes longer than the search.
+"""
 
 from typing import Any
 
@@ -29,7 +32,7 @@ class CellLocator:
         self.area = placed.resolution * placed.resolution
 
     def below(self, position: Any, level: c.Int) -> Any:
-        """The `Endpoint` of two numbers, in metres, that lie in a cell below `level`; else None."""
+        """Return the `Endpoint` of (x, y) metres if its cell is below `level`, and otherwise None."""
         dx: c.Float
         dy: c.Float
         try:

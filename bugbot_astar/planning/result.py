@@ -19,15 +19,15 @@ class Plan(Pictured):
     points: NDArray[np.float64]
     """(n, 2) metres in the map's frame, from the start itself to the goal (unless it moved)."""
     length: float
-    """Of `points`, in metres."""
+    """The length of `points`, in metres."""
     cells: NDArray[np.int32]
     """(m, 2): the route that the search found, as (row, column)."""
     cost: float
-    """Of that route, centre to centre, in cost-weighted metres."""
+    """The cost of that route, centre to centre, in cost-weighted metres."""
     bound: float
     """The proven worst ratio of `cost` to the optimum; infinite where nothing is proven."""
     expanded: int
-    """Distinct cells taken from the queue."""
+    """The number of distinct cells that the search expanded."""
     goal_offset: float
     """Metres by which the goal was moved away from an obstacle, else 0."""
     goal_index: int = 0
@@ -50,16 +50,17 @@ class Plan(Pictured):
 
 @dataclass(frozen=True, eq=False)
 class CostField:
-    """The truth that a heuristic estimates. Each array is indexed [row, column]."""
+    """The true cost-to-go, which a heuristic estimates. Each array is indexed [row, column]."""
 
     goal: tuple[int, int]
     """The (row, column) that the costs lead to."""
     costs: NDArray[np.float64]
-    """Of the cheapest route to the goal, in cost-weighted metres; infinite if there is none."""
+    """The cost of the cheapest route to the goal, in cost-weighted metres; infinite if none."""
     rates: NDArray[np.float64]
-    """What a metre costs. A step costs its length × the mean of its two cells' rates."""
+    """The cost of a metre in each cell. A step costs its length × the mean of its two cells' rates.
+    """
     moves: NDArray[np.uint8]
-    """Bit i is set where the step `search.layout.DIRECTIONS[i]` is legal."""
+    """Bit i is set where the step `search.grid.layout.DIRECTIONS[i]` is legal."""
 
 
 class PlanningError(Exception):

@@ -1,4 +1,4 @@
-"""Runs the compiled search as the settings ask, with whatever tables are at hand."""
+"""Chooses the grid search and heuristic that the settings ask for, and runs it to a deadline."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ FUNCTION_SLICE = 16
 # Finding the regions takes about as long as expanding this share of the map's cells.
 COMPONENTS_WORTH = 1 / 32
 WEIGHTS = {"dijkstra": 1.0, "greedy": math.inf, "breadth_first": 0.0}
-"""What stands for each algorithm but A* in `GridAStar.configure`."""
+"""The weight that selects each other algorithm in `GridAStar.configure`."""
 
 
 def proven_bound(settings: PlannerSettings) -> float:
@@ -47,7 +47,7 @@ def proven_bound(settings: PlannerSettings) -> float:
 
 
 class SearchRunner:
-    """Finds routes between the cells of one costmap."""
+    """Finds routes between the cells of one costmap, with whatever tables are ready."""
 
     def __init__(self, costmap: Costmap, tables: TableBuilder) -> None:
         self._costmap = costmap
@@ -77,10 +77,10 @@ class SearchRunner:
         self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
         self._heuristic: GridHeuristic | None = None
         self.landmarks: LandmarkTable | None = None
-        """Those that the last search had."""
+        """The landmarks that the last search used."""
 
     def graph_changed(self) -> None:
-        """Forget what was known of the costmap's regions."""
+        """Forget the costmap's connected components, which may no longer be right."""
         self._components = None
 
     def start_record(self, wanted: bool) -> None:
@@ -92,7 +92,8 @@ class SearchRunner:
     def route(
         self, start: int, goals: list[int], deadline: float
     ) -> tuple[NDArray[np.int32], float, int, int]:
-        """The route's cells, its cost in cells, and the counts of expansions and re-expansions.
+        """Return the route's cells, its cost in cells, and the counts of expansions and
+        re-expansions.
 
         `deadline` is a time of `time.monotonic`.
         """
@@ -142,7 +143,7 @@ class SearchRunner:
         return self._rows_and_columns(np.asarray(self._search.order)[: self._search.expanded])
 
     def record(self) -> SearchRecord:
-        """What the last search did."""
+        """Return the record of the last search."""
         if (recorder := self._recorder) is None:
             raise ValueError("The last search was not recorded: call plan with record=True.")
         cells, parents, pushed_by = np.array(recorder.links[: recorder.pushes]).T

@@ -88,5 +88,5 @@ class PlannerSettings(Footprint):
 
     @property
     def mask_files(self) -> tuple[str, str]:
-        """For `Zones.load`."""
+        """The keep-out and speed masks' files, in the order that `Zones.load` takes them."""
         return self.keepout_mask, self.speed_mask

@@ -1,4 +1,7 @@
-"""From a route of cells to a path of straight legs. Lengths and points are in cells."""
+"""Path smoothing by string pulling: from a route of cells to a few straight legs.
+
+A shortcut is taken only if it has line of sight and costs no more. Lengths and points are in cells.
+"""
 
 import math
 
@@ -46,8 +49,7 @@ class PathSmoother:
         goal_x: c.Float,
         goal_y: c.Float,
     ) -> c.Route:
-        """The corners of the path from start to goal by the cells' centres, in metres, and its
-        length in cells."""
+        """Return the corners in metres of the path through `cells`, and its length in cells."""
         if self.path.shape[0] < cells.shape[0] + 2:
             self.path = np.empty((2 * cells.shape[0] + 2, 3))
         path: c.Points = self.path
@@ -116,7 +118,7 @@ def _distance_from_point(smoother: PathSmoother, index: c.Int, x: c.Float, y: c.
 def _cost_from_point(
     smoother: PathSmoother, index: c.Int, x: c.Float, y: c.Float, budget: c.Float
 ) -> c.Float:
-    """`LineOfSight.cost` from a point of the path to (x, y)."""
+    """Return `LineOfSight.cost` from a point of the path to (x, y)."""
     return smoother.sight.cost(smoother.path[index, X], smoother.path[index, Y], x, y, budget)
 
 

@@ -1,8 +1,11 @@
-"""Best-first search over any states. Read this file first: the rest only makes it fast on grids.
+"""Best-first search over any states: Dijkstra's search, greedy search, A* and weighted A*.
 
-Keep a queue of the states reached so far, and always expand the most promising one. With g the
-cost from the start and h a heuristic's estimate of the cost still to come, the three classic
-searches differ only in what "promising" means: g, h, or g + h.
+Read this file first, since the rest of `search` only makes it fast on grids. A* is from Hart,
+Nilsson and Raphael (1968), and weighted A* from Pohl (1970).
+
+Keep a queue of the states reached so far, and always expand the most promising one. With g the cost
+from the start and h a heuristic's estimate of the cost still to come, the three classic searches
+differ only in what "promising" means: g, h, or g + h.
 """
 
 from __future__ import annotations
@@ -45,9 +48,9 @@ class Search(Generic[State]):
     """What a search found, and what it looked at."""
 
     path: list[State]
-    """From the start to a goal; empty if no goal can be reached."""
+    """The states from the start to a goal. It is empty if no goal can be reached."""
     cost: float
-    """Of `path`; infinite if there is none."""
+    """The cost of `path`, which is infinite if there is none."""
     expanded: list[State]
     """Each state once, in the order in which it first left the queue."""
 

@@ -1,6 +1,6 @@
 """The closed-form heuristics, as functions of the absolute offsets to the goal.
 
-These are the definitions; `estimate_kernel` has the same formulas compiled.
+These are the definitions; `grid.heuristic_kernel` has the same formulas compiled.
 """
 
 from __future__ import annotations
@@ -54,7 +54,7 @@ def overestimate(name: str, connectivity: str) -> float:
 
 
 def in_cells(heuristic: Heuristic, resolution: float) -> Heuristic:
-    """A user's function of metres as a function of cells, which refuses what is no estimate."""
+    """Wrap a user's heuristic in metres as one in cells, which raises on an invalid answer."""
 
     def checked(across: float, up: float) -> float:
         dx, dy = across * resolution, up * resolution

@@ -12,22 +12,22 @@ MAX_PUSHES = 2_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SearchRecord:
-    """Each array but `taken` has a row for each time that a cell was put in the queue, in order.
+    """Each array but `taken` has a row for each push of a cell onto the open list, in order.
 
     Cells are (row, column), and costs are cost-weighted metres.
     """
 
     cells: NDArray[np.int32]
     parents: NDArray[np.int32]
-    """The cell that it was reached from. A start is its own parent."""
+    """The cell from which the pushed cell was reached. A start is its own parent."""
     g: NDArray[np.float64]
     h: NDArray[np.float64]
     f: NDArray[np.float64]
     """The key that orders the queue. For breadth-first search it is the number of steps."""
     pushed_by: NDArray[np.int32]
-    """The index of the expansion that pushed it; -1 for a start."""
+    """The index of the expansion that made the push, or -1 for a start."""
     jumps: NDArray[np.bool_]
-    """Whether it lies more than a step from its parent: along a diagonal, then straight on."""
+    """Whether the cell was reached by a jump: along a diagonal, then straight on."""
     taken: NDArray[np.int32]
     """For each expansion in turn, repeats included, the push that left the queue."""
     reverse: bool = False

@@ -32,7 +32,7 @@ def test_an_identical_map_or_a_new_heuristic_redoes_nothing(monkeypatch):
     planner.prepare()
     inflations, builds = (
         spy_on(monkeypatch, costmap, "inflate"),
-        spy_on(monkeypatch, tables, "Regions"),
+        spy_on(monkeypatch, builder, "ConnectedComponents"),
     )
     assert not planner.update(load_map("arena"))
     planner.configure(PlannerSettings(heuristic="landmarks", weight=2))
@@ -78,7 +78,7 @@ def test_tables_come_by_themselves_once_the_map_settles(monkeypatch):
 
 
 def test_a_map_that_keeps_changing_builds_no_tables(monkeypatch):
-    builds = spy_on(monkeypatch, tables, "Regions")
+    builds = spy_on(monkeypatch, builder, "ConnectedComponents")
     grid = load_map("arena")
     planner = Planner(grid)
     for change in range(25):

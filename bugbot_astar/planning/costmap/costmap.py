@@ -1,4 +1,4 @@
-"""An inflated map, kept up to date by redoing only what changed."""
+"""The inflated costmap, which is updated incrementally as the map and the sensed points change."""
 
 from __future__ import annotations
 
@@ -75,8 +75,9 @@ def _levels(rules: CostRules, farthest: float) -> tuple[NDArray[np.uint8], Infla
 
 
 class Costmap:
-    """A copy of a map's `cells`, the cells that are `sensed` besides, the `graph` that the two
-    give, and the line check on it.
+    """Owns a copy of a map's `cells`, the `sensed` cells, and the `graph` that the two give.
+
+    `sight` checks line of sight on that graph.
     """
 
     def __init__(
@@ -111,7 +112,7 @@ class Costmap:
         inflate(self._bitboards, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
 
     def suits(self, grid: GridMap) -> bool:
-        """Whether `update_map` can bring it up to date with `grid`, which has the same resolution."""
+        """Whether `update_map` can take `grid`, given that it has the same resolution."""
         if self.terrain is None or grid.terrain is None:
             return self.terrain is grid.terrain and grid.cells.shape == self.cells.shape
         return np.array_equal(self.terrain, grid.terrain)
@@ -134,8 +135,9 @@ class Costmap:
         return unknown
 
     def update_map(self, cells: NDArray[np.int8]) -> tuple[bool, bool, bool]:
-        """Take a map of the same shape. Says whether any cell changed, whether an obstacle came,
-        and whether one went.
+        """Take a map of the same shape.
+
+        Return whether any cell changed, whether an obstacle came, and whether one went.
         """
         changed, came, went = self._obstacles.update_map(np.require(cells, np.int8, ["C", "W"]))
         if came or went:
@@ -143,8 +145,9 @@ class Costmap:
         return changed, came, went
 
     def update_sensed(self, points: NDArray[np.float64]) -> bool:
-        """Replace the sensed cells by those that hold these points, in cells. False if that makes
-        no difference to the obstacles.
+        """Replace the sensed cells by those that hold these points, which are in cells.
+
+        Return False if that makes no difference to the obstacles.
         """
         places = points[:, ::-1] + EPSILON
         inside = (places >= 0) & (places < self.cells.shape)

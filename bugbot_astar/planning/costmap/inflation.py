@@ -1,4 +1,4 @@
-"""The rule that turns distance from an obstacle into a blocked cell or a cost."""
+"""Nav2's inflation rule: the distance from an obstacle blocks a cell, or gives it a falling cost."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ HALF_DIAGONAL = math.sqrt(0.5) + 2 * EPSILON
 
 @dataclass(frozen=True)
 class Inflation:
-    """Gives each distance a level (see `search.layout`). Lengths are in cells.
+    """Gives each distance a level (see `search.grid.layout`). Lengths are in cells.
 
     An unblocked cell's level is its cost, plus one if it is so near an obstacle that some point of
     it may not be clear. The line check reads both facts from that one byte. For a polygon, `radius`
@@ -29,7 +29,7 @@ class Inflation:
     soft_radius: float
     scaling: float
     overhang: float = 0.0
-    """The outer radius less the inner."""
+    """The body's outer radius less its inner radius, which is 0 for a disc."""
 
     @property
     def near_radius(self) -> float:
@@ -50,14 +50,14 @@ class Inflation:
 
     @cached_property
     def cost_of_level(self) -> NDArray[np.int64]:
-        """A leg may clip a blocked cell and still be clear; it then pays the dearest cost."""
+        """Each level's cost. A clear leg that clips a blocked cell pays the highest cost there."""
         levels = np.arange(OBSTACLE + 1, dtype=np.int64)
         costs = levels - (levels >= self.first_near_level)
         costs[BLOCKED:] = self.cost_at(np.array(self.radius))
         return costs
 
     def levels_by_squared_distance(self, farthest: float) -> NDArray[np.uint8]:
-        """The table that `inflate` takes, for a map with no cell `farthest` from an obstacle."""
+        """Return `inflate`'s table, for a map with no cell more than `farthest` from an obstacle."""
         faded = (
             self.radius + math.log(HIGHEST_COST + 1) / self.scaling if self.scaling else math.inf
         )

@@ -1,7 +1,10 @@
-"""Inflation: each cell's level, from its exact distance to the nearest obstacle's square.
+"""Inflation: each cell's level, from the exact Euclidean distance transform of the obstacles.
 
-Distances are in half cells, in which a square k cells away along an axis begins at 2k - 1, so
-their squares are whole numbers. The time per cell does not depend on the inflation radius.
+The method is the lower envelope of parabolas (Felzenszwalb and Huttenlocher, 2012), measured here
+to an obstacle's square and not to its centre.
+
+Distances are in half cells, in which a square k cells away along an axis begins at 2k - 1, so their
+squares are whole numbers. The time per cell does not depend on the inflation radius.
 """
 
 import math
@@ -79,7 +82,7 @@ def inflate(boards: bitboards.Bitboards, level_at: c.Bytes, boxes: c.IntPairs) -
 
 
 def translate_levels(levels: c.Bytes, value_of_level: c.SignedBytes) -> Any:
-    """Each level's entry in a table, without the GIL."""
+    """Return each level's entry in a lookup table. It works without the GIL."""
     result = np.empty(levels.shape[0], np.int8)
     values: c.SignedBytes = result
     cell: c.Int

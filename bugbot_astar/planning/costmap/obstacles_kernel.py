@@ -1,4 +1,7 @@
-"""Which cells are obstacles, mapped or sensed, and where that has changed. Lengths are in cells."""
+"""The obstacle layer: which cells are obstacles, mapped or sensed, and where that has changed.
+
+Lengths are in cells.
+"""
 
 from typing import Any
 
@@ -40,8 +43,9 @@ class ObstacleLayer:
         self.stale = np.zeros(tiles, np.int8)
 
     def update_map(self, new: c.Cells) -> Any:
-        """Copy a map of the same shape. Says whether any cell changed, whether an obstacle came,
-        and whether one went.
+        """Copy in a map of the same shape.
+
+        Return whether any cell changed, whether an obstacle came, and whether one went.
         """
         if new.shape[0] != self.cells.shape[0] or new.shape[1] != self.cells.shape[1]:
             raise ValueError("Only maps of one size can be compared.")
@@ -78,8 +82,10 @@ class ObstacleLayer:
             _refresh_cell(self, old[index, 0], old[index, 1])
 
     def stale_boxes(self) -> Any:
-        """Rows of (top, bottom, left, right) that cover the stale tiles, which are then forgotten.
-        Ends are exclusive.
+        """Return rows of (top, bottom, left, right) that cover the stale tiles, and mark them
+        fresh.
+
+        The bottom and the right are exclusive.
         """
         boxes = []
         top: c.Int
@@ -100,7 +106,7 @@ class ObstacleLayer:
         return np.minimum(corners, (rows, rows, columns, columns)).astype(np.intc)
 
     def clearance(self, x: c.Float, y: c.Float, limit: c.Float) -> float:
-        """From a point on the map to its edge or the nearest mapped obstacle; at most `limit`."""
+        """Return the distance, at most `limit`, to the map's edge or the nearest mapped obstacle."""
         rows: c.Int = self.graph.rows
         columns: c.Int = self.graph.columns
         limit = max(min(limit, x, y, columns - x, rows - y), 0.0)

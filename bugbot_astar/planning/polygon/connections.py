@@ -1,4 +1,7 @@
-"""How a pose that is between the lattice's states joins them. Lengths are in cells."""
+"""Connects a start or a goal pose, which lies between the lattice's states, to nearby states.
+
+Lengths are in cells.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +16,11 @@ from bugbot_astar.search.grid.layout import BLOCKED, DIRECTIONS
 from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
 
 DISTANCES = (0.3, 0.6, 1.0, 1.5, 2.5, 4.0, 7.0)
-"""In the body's outer radii. The less that it can turn, the further it must go to meet a centre."""
+"""How far ahead and behind to look for a cell's centre, in the body's outer radii. The less that
+the body can turn, the further it must go to meet one.
+"""
 ARC_STEP = 0.4
-"""Radians."""
+"""The first step, in radians, by which a turn on the spot is probed."""
 
 
 class LatticeConnection(NamedTuple):
@@ -25,13 +30,13 @@ class LatticeConnection(NamedTuple):
     heading: int
     cost: float
     run_yaw: float
-    """NaN where any will do."""
+    """The heading on the run, in radians, or NaN where any will do."""
 
 
 def lattice_connections(
     checker: FootprintChecker, pose: Pose, arriving: bool
 ) -> list[LatticeConnection]:
-    """The ways to leave a pose, or to arrive at it, cheapest first."""
+    """Return the connections that leave a pose, or arrive at it, cheapest first."""
     if checker.any_heading_fits(pose.x, pose.y):
         return [LatticeConnection(checker.graph.index(int(pose.y), int(pose.x)), 0, 0.0, math.nan)]
     sweep, min_clearance, (x, y, yaw) = checker.sweep, checker.sweep.min_clearance, pose
@@ -82,7 +87,7 @@ def _free_turn(checker: FootprintChecker, pose: Pose, sign: int) -> float:
 
 
 def _runs(checker: FootprintChecker, pose: Pose) -> Iterator[tuple[float, float, float]]:
-    """Centres to make for, each with the heading to hold on the way."""
+    """Yield the (x, y) of cells' centres to make for, each with the heading to hold on the way."""
     x, y, yaw = pose
     column, row = math.floor(x), math.floor(y)
     cells = {(column + dx, row + dy) for dx, dy in checker.motions.runs.tolist()}

@@ -1,4 +1,7 @@
-"""Ways out for a polygon that starts nearer to something than its padding. Lengths are in cells."""
+"""Escape paths for a polygon that starts nearer to an obstacle than its padding.
+
+They are found greedily, as turns on the spot and straight runs. Lengths are in cells.
+"""
 
 from __future__ import annotations
 
@@ -13,13 +16,13 @@ from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR, STOP_COST, TURN_COST, slip_factor
 
 SPARE = 0.25
-"""A way out goes on until it has this much more than the padding, so that it can then turn."""
+"""An escape goes on until it has this much more than the padding, so that it can then turn."""
 MAX_CLEARANCE_LOSS = 0.25
 """A base that stands along a wall can only leave it by swinging its tail a little nearer."""
 MAX_RUNS = 5
 STEPS_TO_A_RUN = 12
 STEP = 0.25
-"""In the body's outer radii."""
+"""The length of one step of a run, in the body's outer radii."""
 TURNS = [0.8 / 2**halvings for halvings in range(9, -1, -1)]
 
 
@@ -41,7 +44,10 @@ class _EscapeRun(NamedTuple):
 def escape_paths(
     checker: FootprintChecker, start: Pose, may_lose_clearance: bool
 ) -> list[EscapePath]:
-    """A way in each gear that has one. The clearance never falls, unless it may `may_lose_clearance`."""
+    """Return an escape path for each direction of travel that has one.
+
+    The clearance never falls along them, unless `may_lose_clearance` allows a little.
+    """
     slips = (0, math.pi, math.pi / 2, -math.pi / 2) if checker.holonomic else (0, math.pi)
     if not (core := checker.core(start)):
         return []
@@ -54,7 +60,7 @@ def escape_paths(
 
 
 def is_safe(checker: FootprintChecker, poses: list[Pose]) -> bool:
-    """Whether the body keeps its padding along these poses, after a way out if it needs one."""
+    """Whether the body keeps its padding along these poses, after an escape if it needs one."""
     least = max(checker.padding - CHORD_ERROR, 1e-9)
 
     def is_clear(poses: list[Pose]) -> bool:
@@ -124,7 +130,7 @@ def _least(core: SweptFootprint, pose: Pose, floor: float | None) -> float:
 
 
 def _turns(core: SweptFootprint, pose: Pose, floor: float | None) -> list[float]:
-    """No turn, a large and a small one each way, and the one that lines up with the grid."""
+    """Return the turns to try: none, a large and a small one each way, and one onto the grid."""
     least, square = _least(core, pose, floor), -math.remainder(pose.yaw, math.pi / 2)
 
     def is_allowed(turn: float) -> bool:

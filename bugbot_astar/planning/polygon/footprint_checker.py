@@ -1,4 +1,4 @@
-"""A polygon on one costmap: where it fits. Lengths are in cells, and angles in the grid's frame."""
+"""Footprint collision checks on one costmap. Lengths are in cells, angles in the grid's frame."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def check_size(settings: PlannerSettings, resolution: float) -> None:
 
 
 class FootprintChecker:
-    """A yaw of NaN stands for any heading."""
+    """Says where a polygon fits. A yaw of NaN stands for any heading."""
 
     def __init__(self, costmap: Costmap, settings: PlannerSettings, resolution: float) -> None:
         self.costmap = costmap
@@ -53,7 +53,7 @@ class FootprintChecker:
         self._circle = LineOfSight(self.graph, self.radius + self.padding, self.first_near_level)
 
     def level(self, x: float, y: float) -> int:
-        """Of the cell that holds a point. Off the map is an obstacle."""
+        """Return the level of the cell that holds a point. Off the map it is `OBSTACLE`."""
         if 0 <= x < self.graph.columns and 0 <= y < self.graph.rows:
             return int(self.costmap.levels.item(int(y), int(x)))
         return OBSTACLE
@@ -68,7 +68,7 @@ class FootprintChecker:
         return all(self._circle.is_clear(one[0], one[1], two[0], two[1]) for one, two in legs)
 
     def fits(self, pose: Pose, spare: float = 0.0) -> bool:
-        """Whether the body keeps its padding there, and this much more."""
+        """Whether the body keeps its padding in a pose, and `spare` cells more."""
         least = self.sweep.min_clearance + spare
         yaws = self.motions.angles.tolist() if math.isnan(pose.yaw) else [pose.yaw]
         return any(self.sweep.clearance_at(pose.x, pose.y, yaw, least) >= least for yaw in yaws)
@@ -86,10 +86,11 @@ class FootprintChecker:
         return sum(weighted_length(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
 
     def core(self, pose: Pose) -> SweptFootprint | None:
-        """What to measure a way out of a tight spot with; None if the body is on an obstacle.
+        """Return the shape to check an escape from `pose` with, or None if the body is on an
+        obstacle.
 
-        That is the body itself or, if it seems to touch something, the most of it that does not.
-        To it, unknown cells that are under the body, and so must be free, are no obstacles.
+        That is the body itself or, if it seems to touch something, the most of it that does not. To
+        it, unknown cells that are under the body, and so must be free, are no obstacles.
         """
         graph, (rows, columns) = self.graph, self._unknown_under(pose)
         if len(rows):
@@ -101,7 +102,7 @@ class FootprintChecker:
         )
 
     def _cores(self, graph: GridGraph) -> Iterator[SweptFootprint]:
-        """The body, and then the same with its sides moved ever further in."""
+        """Yield the body, and then the same with its sides moved ever further in."""
         yield SweptFootprint(graph, self._body.corners, self.padding, self.first_near_level)
         corners = self._body.corners @ (1, 1j)
         sides = np.roll(corners, -1) - corners

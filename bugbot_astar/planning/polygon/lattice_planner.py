@@ -1,6 +1,6 @@
-"""Steers a polygon along a path for its inner circle, searching over headings where it must.
+"""Gives headings to a path for the inscribed circle, by lattice search where the body is tight.
 
-Lengths are in cells. A course is as `straightening_kernel` describes it.
+Lengths are in cells. A course is as `shortcut_kernel` describes it.
 """
 
 from __future__ import annotations
@@ -31,20 +31,20 @@ AUTO_WEIGHT = 1.5
 RUN_UP = 1.5
 """A search through a tight stretch starts and ends this far outside it, in outer radii."""
 DETOUR = (1.3, 8.0)
-"""It may cost this many times the stretch, plus this many outer radii."""
+"""A repair may cost this many times the stretch, plus this many outer radii."""
 SLICE = 1024
 """The search from one end takes this many states before the other has its turn."""
 
 
 class NoLatticePathError(Exception):
-    """No way joins the ends. `enclosed_end` is an end from which no open floor can be reached."""
+    """No path joins the ends. `enclosed_end` names one that cannot reach open floor, if any."""
 
     def __init__(self, enclosed_end: str = "") -> None:
         self.enclosed_end = enclosed_end
 
 
 class LatticePlanner:
-    """`expanded` counts the states that its searches take, until it is reset."""
+    """Repairs guide paths. `expanded` counts the states that it expands, until it is reset."""
 
     def __init__(
         self, checker: FootprintChecker, settings: PlannerSettings, resolution: float
@@ -56,7 +56,7 @@ class LatticePlanner:
         self.expanded = 0
 
     def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
-        """The (x, y, yaw) of a way between the ends of `guide`, or a `NoLatticePathError`."""
+        """Return the (x, y, yaw) of a path between `guide`'s ends, or raise `NoLatticePathError`."""
         course = np.column_stack((guide, np.full(len(guide), math.nan)))
         course[-1, 2] = last_yaw
         if not self._shortcutter.fits(first_yaw, course):
@@ -92,7 +92,10 @@ class LatticePlanner:
     def _tight_stretches(
         self, course: Course, lengths: NDArray[np.float64]
     ) -> Iterator[tuple[float, float]]:
-        """How far along each begins and ends: on open floor, or else at an end of the course."""
+        """Yield the distances along the course at which each tight stretch begins and ends.
+
+        Each of those is on open floor, or else at an end of the course.
+        """
         along = np.sort(np.append(np.arange(lengths[-1]), lengths))
         columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
         # Between two of these points the course may clip either of the cells beside them.
@@ -113,8 +116,11 @@ class LatticePlanner:
             yield float(along[max(first - run_up, low)]), float(along[min(last + run_up, high)])
 
     def _search(self, course: Course, yaw: float, limit: float, deadline: float) -> Course | None:
-        """Search from each end in turn, since the way is quickest to find, or to rule out, from
-        the more enclosed one. None if there is none within `limit`."""
+        """Search the lattice between the course's ends. Return None if no path is within `limit`.
+
+        It searches from each end in turn, since a path is quickest to find, or to rule out, from
+        the more enclosed one.
+        """
         start, goal = Pose(course.item(0, 0), course.item(0, 1), yaw), Pose(*course[-1].tolist())
         ends = (
             lattice_connections(self._checker, start, arriving=False),

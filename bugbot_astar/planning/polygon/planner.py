@@ -1,4 +1,4 @@
-"""Plans for a polygon: its inner circle finds the route, and the body is then steered along it."""
+"""Plans for a polygon: a grid search for its inscribed circle, repaired by a state lattice."""
 
 from __future__ import annotations
 
@@ -29,10 +29,11 @@ Position = Sequence[float]
 CirclePlanner = Callable[[Position, Position], Plan]
 """Plans for the inner circle, between points in metres."""
 FOR_ANY_GOAL = (Reason.START_OUTSIDE_MAP, Reason.START_OCCUPIED, Reason.TIMEOUT)
+"""These failures do not depend on the goal, so no other goal is tried."""
 
 
 class PolygonPlanner:
-    """Takes and gives metres in the map's frame; inside, poses are in the grid's cells."""
+    """Its methods take and give metres in the map's frame. Inside, poses are in cells."""
 
     def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
         self._grid = grid
@@ -131,7 +132,7 @@ class PolygonPlanner:
         )
 
     def _departures(self, start: Pose, guide: Callable[[Pose], Plan]) -> Iterator[EscapePath]:
-        """The start itself if the body fits there; then the ways out, the most promising first."""
+        """Yield the start itself if the body fits there, and then its escape paths, best first."""
         checker = self._checker
         is_off_map = self._grid.cell_at(start.x, start.y) is None
         if is_off_map or (checker.level(start.x, start.y) < BLOCKED and checker.fits(start)):
@@ -161,7 +162,7 @@ class PolygonPlanner:
             )
 
     def _arrivals(self, goal: Pose) -> Iterator[Pose]:
-        """The goal if the body fits there; then the nearest places in sight with ever more room."""
+        """Yield the goal if the body fits there, then the nearest places with ever more room."""
         checker = self._checker
         if checker.level(goal.x, goal.y) == OBSTACLE:
             return

@@ -1,4 +1,4 @@
-"""From a polygon's rough course to few long runs and small turns, down the middle of gaps.
+"""Path shortcutting for a polygon: few long runs and small turns, down the middle of gaps.
 
 A course is rows of x and y, in cells, and the heading of the run that leaves there; NaN is to face
 along it. The body turns on the spot between runs. The last row's heading is the one to end with,
@@ -25,15 +25,15 @@ STOP_COST = cython.declare(c.Float, manoeuvres.STOP_COST)
 TURN_COST = cython.declare(c.Float, manoeuvres.TURN_COST)
 NEGLIGIBLE = cython.declare(c.Float, 1e-7)
 CORNER_COST = cython.declare(c.Float, 0.1)
-"""Of any turn, however small, in body radii."""
+"""The fixed cost of any turn, however small, in body radii."""
 SHORT_RUN = cython.declare(c.Float, 0.5)
 """A run pays for what it lacks of this many body radii: its two turns are really one."""
 SHARP_CORNER = cython.declare(c.Float, 0.6)
-"""Radians. A sharper corner may be cut into two."""
+"""A corner of more than this many radians may be cut into two."""
 PROXIMITY_MARGIN = cython.declare(c.Float, 1.0)
-"""Cells beyond the padding, within which a run pays for being near an obstacle."""
+"""A run pays for passing within this many cells of the padding."""
 PROXIMITY_COST = cython.declare(c.Float, 2.0)
-"""What it pays for each cell of its length, when it only just keeps the padding."""
+"""What a run pays for each cell of its length, when it only just keeps the padding."""
 MAX_SKIPPED_RUNS = cython.declare(c.Int, 6)
 """The most runs that one shortcut replaces."""
 X = cython.declare(c.Int, 0)
@@ -47,7 +47,7 @@ COURSE_PROXIMITY = cython.declare(c.Int, 5)
 @cython.final
 @cython.cclass
 class PathShortcutter:
-    """Works on `path`: a course, with the costs of each row's turn, its run, and that run's strain.
+    """Improves `path`: a course, with the costs of each row's turn, run and proximity to obstacles.
 
     A change is drawn up in `draft`, whose rows are alike, and taken if it is cheaper.
     """
@@ -172,7 +172,7 @@ def _feasible_turn(
 @cython.nogil
 @cython.exceptval(check=False)
 def _turn_penalty(work: PathShortcutter, turn: c.Float) -> c.Float:
-    """Of a turn. It grows faster than the angle, since the robot must stop for a large one."""
+    """Return a turn's cost. It grows faster than the angle, since a large turn needs a stop."""
     turn = c.fabs(turn)
     return (
         work.sweep.radius * (CORNER_COST + TURN_COST * turn * (1 + turn))
@@ -185,7 +185,7 @@ def _turn_penalty(work: PathShortcutter, turn: c.Float) -> c.Float:
 @cython.nogil
 @cython.exceptval(-1)
 def _turn_cost(work: PathShortcutter, rows: c.Points, row: c.Int, yaw: c.Float) -> c.Float:
-    """Of turning from `yaw` to the row's heading; infinite if there is no room."""
+    """Return the cost of turning from `yaw` to the row's heading, or infinity if it collides."""
     x: c.Float = rows[row, X]
     y: c.Float = rows[row, Y]
     if yaw != yaw and rows[row, COURSE_HEADING] == rows[row, COURSE_HEADING]:
@@ -203,7 +203,7 @@ def _turn_cost(work: PathShortcutter, rows: c.Points, row: c.Int, yaw: c.Float) 
 @cython.nogil
 @cython.exceptval(check=False)
 def _forwardness(rows: c.Points, row: c.Int) -> c.Float:
-    """1 for a run that the body faces along, 0 for one sideways and -1 for one in reverse."""
+    """Return 1 for a run that the body faces along, 0 for one sideways and -1 in reverse."""
     bearing: c.Float = c.atan2(rows[row + 1, Y] - rows[row, Y], rows[row + 1, X] - rows[row, X])
     return c.cos(bearing - rows[row, COURSE_HEADING])
 
@@ -225,7 +225,7 @@ def _run_cost(work: PathShortcutter, rows: c.Points, row: c.Int) -> c.Float:
 @cython.nogil
 @cython.exceptval(-1)
 def _proximity_cost(work: PathShortcutter, rows: c.Points, row: c.Int, margin: c.Float) -> c.Float:
-    """What a run pays for passing within `margin` of the padding; infinite if it is not kept."""
+    """Return what a run pays for passing within `margin` of the padding; infinity inside it."""
     dx: c.Float = rows[row + 1, X] - rows[row, X]
     dy: c.Float = rows[row + 1, Y] - rows[row, Y]
     length: c.Float = c.sqrt(dx * dx + dy * dy)

@@ -1,7 +1,11 @@
-"""`best_first`, compiled for grids. This one loop serves every heuristic, weight and algorithm.
+"""A* and weighted A* on a grid: `best_first`, compiled.
 
-It takes cells in the exact order of their keys, so that it can be followed by hand. `quick_kernel`
-gives that up for speed, and shares all the rest.
+This one loop also runs Dijkstra's, greedy and breadth-first search. It expands cells in the exact
+order of their keys, so that it can be followed by hand. `jump_point_kernel` gives that up for
+speed, and shares all the rest.
+
+A cell's state is one word: its g plus the search's `base`, its flags and its direction of arrival.
+Each search raises the base above all earlier states, so the array is never cleared.
 """
 
 import math
@@ -70,7 +74,7 @@ class GridAStar:
             _push_cell(self, start, start, c.QUEUED, 0.0)
 
     def advance(self, steps: c.Int) -> bool:
-        """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
+        """Take about `steps` cells from the queue, without the GIL. Return True once it has ended."""
         while self.queue.free_slots() < 256:
             self.queue.grow()
         over: c.Bool = False
@@ -81,7 +85,7 @@ class GridAStar:
         return over
 
     def route(self, reverse: c.Bool) -> c.Route:
-        """The (row, column) of each cell from the start to the goal, and their cost in cells."""
+        """Return the path's cells as (row, column), from start to goal, and its cost in cells."""
         count: c.Int = _backtrack(self)
         while count > self.trail.shape[0]:
             self.trail = np.empty((2 * count, 2), np.intc)
@@ -113,7 +117,7 @@ class GridAStar:
     @cython.nogil
     @cython.exceptval(0)
     def cost_to(self, cell: c.Int) -> c.Word:
-        """An expanded cell's cost, in `layout`'s units; for any other cell, more than any cost."""
+        """Return an expanded cell's g in `layout`'s units, or `NOT_REACHED` for any other cell."""
         cost: c.Word = _cost_so_far(self, cell)
         return cost if cost < NOT_REACHED and self.states[cell] & c.EXPANDED else NOT_REACHED
 
@@ -121,7 +125,7 @@ class GridAStar:
     @cython.nogil
     @cython.exceptval(0)
     def choose_parent(self, cell: c.Int, cost: c.Word) -> c.Word:
-        """Where an any-angle search lowers the cost of the cell that is about to be expanded."""
+        """Return the g of a cell that is about to be expanded. Lazy Theta* lowers it here."""
         return cost
 
 
@@ -130,7 +134,7 @@ class GridAStar:
 @cython.nogil
 @cython.exceptval(check=False)
 def _cost_so_far(search: GridAStar, cell: c.Int) -> c.Word:
-    """For a cell that this search has not reached, the subtraction wraps round to a vast cost."""
+    """Return a cell's g. For one that is not yet reached, it wraps round to a vast cost."""
     word: c.Word = search.states[cell]
     return (word >> c.FLAG_BITS) - search.base
 
@@ -140,7 +144,7 @@ def _cost_so_far(search: GridAStar, cell: c.Int) -> c.Word:
 @cython.nogil
 @cython.exceptval(-1)
 def _expand_next(search: GridAStar) -> c.Bool:
-    """Take the first cell from the queue, and offer its neighbours a route. True if it is over."""
+    """Expand the best open cell and relax its neighbours. Return True if the search has ended."""
     cell: c.Int = search.queue.pop_lowest()
     if cell < 0:
         return True
@@ -186,7 +190,7 @@ def _expand_next(search: GridAStar) -> c.Bool:
 def _push_cell(
     search: GridAStar, cell: c.Int, parent: c.Int, new_state: c.Word, parent_key: c.Float
 ) -> c.Int:
-    """Queue a cell in the state `new_state`, which lacks the base."""
+    """Queue a cell with `new_state`, to which the base is added here."""
     search.states[cell] = (search.base << c.FLAG_BITS) + new_state
     g: c.Float = new_state >> c.FLAG_BITS
     h: c.Float = search.heuristic.at(cell)

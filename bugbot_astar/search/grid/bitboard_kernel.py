@@ -1,4 +1,7 @@
-"""A graph's rows and columns as bits, so that a jump looks at 64 cells at a time."""
+"""A graph's rows and columns as bitboards, so that a jump scans 64 cells at a time.
+
+This is the block-based jumping of Harabor and Grastien, "Improving Jump Point Search" (2014).
+"""
 
 import cython
 import numpy as np
@@ -34,7 +37,8 @@ class Bitboards:
     @cython.nogil
     @cython.exceptval(-1)
     def update(self, top: c.Int, bottom: c.Int, left: c.Int, right: c.Int) -> c.Int:
-        """Take the levels in rows top..bottom-1 and columns left..right-1 of the map, and round it.
+        """Read the levels again in rows top..bottom-1 and columns left..right-1 of the map, and
+        round them.
 
         It works on blocks of 8 x 8 cells, each of which is one word.
         """

@@ -1,11 +1,11 @@
-"""The search's priority queue: buckets of nearly equal keys, last in, first out.
+"""The open list: a bucket queue (Dial, 1969), whose buckets of nearly equal keys are stacks.
 
 A push or a pop is a few instructions, where a heap takes a dozen unpredictable branches. The price
 is that a popped key may be up to `width` above the lowest. The buckets cover a window of keys, and
 the rare key outside it waits in an ordinary heap.
 
-`push_one` and `pop_lowest` keep the exact order instead, by passing each bucket through the heap
-as its turn comes. A search uses one pair of methods or the other.
+`push_one` and `pop_lowest` keep the exact order instead, by passing each bucket through the heap as
+its turn comes. A search uses one pair of methods or the other.
 """
 
 import cython
@@ -22,7 +22,7 @@ NO_ENTRY = cython.declare(c.Int, -1)
 @cython.final
 @cython.cclass
 class BucketQueue:
-    """Cells by key. Entries are linked into buckets by index, and reused once popped."""
+    """A priority queue of cells. Entries are linked into buckets by index, and reused once popped."""
 
     def __init__(self) -> None:
         self.width = 1.0
@@ -62,7 +62,7 @@ class BucketQueue:
     @cython.nogil
     @cython.exceptval(-1)
     def free_slots(self) -> c.Int:
-        """How many more entries fit. `push` does not check."""
+        """Return how many more entries fit. `push` does not check."""
         capacity: c.Int = self.keys.shape[0]
         return capacity - self.in_buckets - self.in_heap
 
@@ -191,7 +191,7 @@ def _precedes(queue: BucketQueue, one: c.Int, other: c.Int) -> c.Bool:
 def _drain_bucket(
     queue: BucketQueue, cells: c.Ints, count: c.Int, most: c.Int, limit: c.Float
 ) -> c.Int:
-    """`pop` goes on through the bucket that it has begun, with no order to check."""
+    """Pop the rest of the bucket that `pop` has begun, and return the new count."""
     entry: c.Int = queue.heads[queue.lowest]
     while entry != NO_ENTRY and count < most:
         cells[count] = queue.cells[entry]
@@ -209,7 +209,7 @@ def _drain_bucket(
 @cython.nogil
 @cython.exceptval(check=False)
 def _peek_entry(queue: BucketQueue) -> c.Int:
-    """The next entry of a queue that is not empty."""
+    """Return the next entry of a queue that is not empty."""
     top: c.Int = queue.heap[0]
     if not queue.in_buckets:
         return top

@@ -14,7 +14,7 @@ HALF_DIAGONAL_COST = cython.declare(c.Float, layout.DIAGONAL / 2)
 @cython.final
 @cython.cclass
 class GridGraph:
-    """A level and a mask of legal moves for each cell; see `layout`.
+    """The graph holds a cost level and a mask of legal moves for each cell; see `layout`.
 
     `weights` is the cost of a unit of length in a cell of each level: 1 on open floor, and never
     less at a higher level. `terrain`, if given, multiplies it cell by cell. Whoever writes to
@@ -48,14 +48,14 @@ class GridGraph:
         self.half_steps = halves.round().astype(np.int64).tolist()
 
     def index(self, row: c.Int, column: c.Int) -> int:
-        """Where a cell of the map lies in the flat arrays."""
+        """Return the index of a map's cell in the flat arrays."""
         return (row + 1) * self.stride + column + 1
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
     def rate(self, cell: c.Int) -> c.Float:
-        """What a unit of length costs in a cell."""
+        """Return the cost of a unit of length in a cell."""
         weight: c.Float = self.weights[self.levels[cell]]
         return weight * self.terrain[cell] if self.has_terrain else weight
 
@@ -63,7 +63,7 @@ class GridGraph:
     @cython.nogil
     @cython.exceptval(-1)
     def step(self, cell: c.Int, direction: c.Int) -> c.Long:
-        """What one step out of a cell costs, in `layout`'s units."""
+        """Return the cost of one step out of a cell, in `layout`'s units."""
         target: c.Int = cell + self.offsets[direction]
         diagonal: c.Int = direction & 1
         if self.has_terrain:

@@ -1,4 +1,9 @@
-"""The heuristic, compiled: an estimate of the cost from a cell to the nearest goal."""
+"""The heuristic, compiled: an estimate of the cost from a cell to the nearest goal.
+
+It is a closed form or a user's function. It may be raised by the inflation that any path must
+cross, and by the ALT bound from landmarks and the triangle inequality (Goldberg and Harrelson,
+2005).
+"""
 
 from typing import Any
 
@@ -25,10 +30,10 @@ BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 @cython.final
 @cython.cclass
 class GridHeuristic:
-    """A closed form by name, or a function of the offsets in cells that answers in cells.
+    """`form` is a closed form's name, or a function of the offsets in cells that answers in cells.
 
-    With `landmarks` (a `LandmarkTable`), the estimate is the greater of that and their bound. It is in
-    whole units, so that a function ties exactly as the closed form that it equals does.
+    With a `LandmarkTable`, the estimate is the greater of that and the ALT bound. It is in whole
+    units, so that a function ties exactly as the closed form that it equals does.
     """
 
     def __init__(self, stride: int, form: Any, landmarks: Any = None) -> None:
@@ -48,7 +53,7 @@ class GridHeuristic:
         self.goal_columns: c.Ints = np.empty(1, np.intc)
 
     def add_inflation_bound(self, graph: graphs.GridGraph, gradient: Any) -> None:
-        """Add to the closed form what the graph's `InflationGradient` make any route pay."""
+        """Add to the closed form the inflation cost that `gradient` proves any path must pay."""
         self.levels, self.climbs = graph.levels, gradient.climbs
         self.min_surcharge = gradient.min_surcharge
 
@@ -72,7 +77,10 @@ class GridHeuristic:
         return _alt_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
 
     def favours_reverse(self, start: c.Int, goal: c.Int) -> bool:
-        """Whether it is likely to be quicker to search from the goal. Only after `add_inflation_bound`."""
+        """Whether searching from the goal is likely to be quicker than from the start.
+
+        Call `add_inflation_bound` first.
+        """
         if self.landmark_count:
             self.set_goals([goal])
             if self.landmarks_help(start):
@@ -83,7 +91,7 @@ class GridHeuristic:
     @cython.nogil
     @cython.exceptval(-1)
     def at(self, cell: c.Int) -> c.Float:
-        """The estimate at an unblocked cell, in the search's units."""
+        """Return the estimate at an unblocked cell, in `layout`'s units."""
         if self.form == ZERO or not self.goal_count:
             return 0.0
         nearest: c.Float = _cost_to_goal(self, cell, 0)
@@ -96,13 +104,13 @@ class GridHeuristic:
     @cython.nogil
     @cython.exceptval(-1)
     def add_to_keys(self, cells: c.Ints, keys: c.Floats, count: c.Int, share: c.Float) -> c.Int:
-        """Add `share` × `at` to the keys of `count` cells."""
+        """Add `share` times the estimate to the keys of the first `count` cells."""
         index: c.Int
         if not (self.min_surcharge and self.goal_count == 1 and self.form in (OCTILE, MANHATTAN)):
             for index in range(count if self.goal_count else 0):
                 keys[index] += share * self.at(cells[index])
             return 0
-        # The quick search's case, with nothing left to decide for each cell.
+        # Jump point search's case, with nothing left to decide for each cell.
         for index in range(count):
             cell: c.Int = cells[index]
             length: c.Float = _grid_length(
@@ -118,8 +126,10 @@ class GridHeuristic:
 @cython.cfunc
 @cython.exceptval(check=False)
 def _best_landmark_is_behind(heuristic: GridHeuristic, start: c.Int, goal: c.Int) -> c.Bool:
-    """A landmark beyond the goal draws the search along one route. One behind the start makes
-    every route away from it look equally good.
+    """Whether the landmark with the best bound lies behind the start, not beyond the goal.
+
+    One beyond the goal draws the search along one path. One behind the start makes every path away
+    from it look equally good.
     """
     beyond_start: c.Int = 0
     beyond_goal: c.Int = 0
@@ -134,7 +144,10 @@ def _best_landmark_is_behind(heuristic: GridHeuristic, start: c.Int, goal: c.Int
 @cython.cfunc
 @cython.exceptval(check=False)
 def _obstacles_are_nearer_goal(heuristic: GridHeuristic, start: c.Int, goal: c.Int) -> c.Bool:
-    """A closed form misleads until the obstacles on the straight line are behind the search."""
+    """Whether the obstacles on the straight line lie mostly in the half that is nearer the goal.
+
+    A closed form misleads until those obstacles are behind the search.
+    """
     row: c.Int = start // heuristic.stride
     column: c.Int = start % heuristic.stride
     up: c.Int = goal // heuristic.stride - row
@@ -195,7 +208,7 @@ def _rows_to_goal(heuristic: GridHeuristic, cell: c.Unsigned, goal: c.Int) -> c.
 @cython.nogil
 @cython.exceptval(check=False)
 def _grid_length(heuristic: GridHeuristic, across: c.Float, up: c.Float) -> c.Float:
-    """Octile, or Manhattan where a diagonal counts as two straight steps."""
+    """Return the octile distance, or the Manhattan one if a diagonal counts as two steps."""
     return heuristic.diagonal * c.fmin(across, up) + STRAIGHT * c.fabs(across - up)
 
 
@@ -206,7 +219,10 @@ def _grid_length(heuristic: GridHeuristic, across: c.Float, up: c.Float) -> c.Fl
 def _inflation_surcharge(
     heuristic: GridHeuristic, cell: c.Int, goal: c.Int, length: c.Float
 ) -> c.Float:
-    """A route goes down to open floor and up again, or pays a surcharge along all its length."""
+    """Return the least inflation cost between two cells that are `length` apart.
+
+    A path either goes down to open floor and up again, or pays a surcharge along all its length.
+    """
     here: c.Float = heuristic.climbs[heuristic.levels[cell]]
     there: c.Float = heuristic.climbs[heuristic.levels[goal]]
     return c.fmin(here + there, c.fmax(c.fabs(here - there), heuristic.min_surcharge * length))
@@ -217,7 +233,7 @@ def _inflation_surcharge(
 @cython.nogil
 @cython.exceptval(check=False)
 def _alt_bound(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float:
-    """Two cells are at least as far apart as their distances from any landmark differ."""
+    """Return the ALT bound: the most by which two cells' distances from a landmark differ."""
     here: c.Int = _landmark_row(heuristic, cell)
     there: c.Int = _landmark_row(heuristic, goal)
     widest: c.Short = 0

@@ -1,4 +1,7 @@
-"""What follows from the way that levels rise towards obstacles, on any map."""
+"""Bounds that follow from how inflation costs rise towards obstacles, on any map.
+
+They tighten the heuristic, and tell jump point search how much it may prune.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,9 @@ GENTLE_RATIO = 1.6
 
 @dataclass(frozen=True, eq=False)
 class InflationGradient:
-    """A cell's clearance changes by at most a cell in each cell of travel. So a route between open
+    """The least inflation cost of reaching each level from open floor.
+
+    A cell's clearance changes by at most a cell in each cell of travel. So a path between open
     floor and a cell near a wall must pay for every level on the way, wherever it goes.
     """
 
@@ -25,11 +30,11 @@ class InflationGradient:
     min_surcharge: float
     """The least weight, less 1, of a level that has a climb."""
     gentle: bool
-    """No two neighbours' weights differ by `GENTLE_RATIO`."""
+    """Whether the weights of all neighbouring cells differ by less than `GENTLE_RATIO`."""
 
     @classmethod
     def of(cls, level_at: NDArray[np.uint8], weights: NDArray[np.float64]) -> InflationGradient:
-        """`level_at` is indexed by the squared distance from an obstacle, in half cells."""
+        """Derive it from `level_at`, the level at each squared distance in half cells."""
         firsts = np.flatnonzero(np.diff(level_at, prepend=0))  # the table never rises
         ends = np.append(firsts[1:], len(level_at))
         unblocked = level_at[firsts] < BLOCKED

@@ -1,13 +1,16 @@
-"""The search behind `heuristic: auto`: A* that skips all the work it can prove to be needless.
+"""Jump point search (JPS) on a weighted grid, which is the search behind `heuristic: auto`.
+
+JPS is from Harabor and Grastien (2011). Of many equally cheap paths only one is searched, as in the
+canonical ordering of Sturtevant and Rabin (2016).
 
 It drops the moves that cannot be part of a cheapest route, and jumps across open floor. It takes a
-batch of cells through each stage (close, offer, accept, enqueue) at once, so that the processor
+batch of cells through each stage (close, generate, relax, enqueue) at once, so that the processor
 waits for their memory together, and it seldom branches on what it has loaded.
 
 Why it is exact: until the goal has its cheapest cost, some cell of a cheapest route is queued with
-its own cheapest cost, and so with a key of at most `bound` × the optimum. The search ends only
-when no queued key is below the goal's. Neither the order in which nearly equal keys are taken nor
-a heuristic's inconsistency can break that, because a cell whose cost improves is queued again.
+its own cheapest cost, and so with a key of at most `bound` × the optimum. The search ends only when
+no queued key is below the goal's. Neither the order in which nearly equal keys are taken nor a
+heuristic's inconsistency can break that, because a cell whose cost improves is queued again.
 """
 
 import math
@@ -29,11 +32,11 @@ LANDMARK_BUCKET_WIDTH = layout.STRAIGHT / 24  # the tighter the estimate, the mo
 FLOOD_BUCKET_WIDTH = layout.STRAIGHT / 2
 LONG_SEARCH = cython.declare(c.Int, 20_000)
 """After this many cells, landmarks are consulted even if they promised nothing at the start."""
-# A diagonal jump ends after this many steps, or once the straight jumps off it made as many offers.
+# A diagonal jump ends after this many steps, or once it has added this many successors.
 MAX_DIAGONAL_JUMP = cython.declare(c.Int, 32)
 MAX_BRANCHES = cython.declare(c.Int, 6)
 MAX_SUCCESSORS = cython.declare(c.Int, 4 * (MAX_BRANCHES + 4))
-"""By one cell."""
+"""One expansion makes at most this many successors."""
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 STRAIGHT_COST = cython.declare(c.Word, layout.STRAIGHT)
 DIAGONAL_COST = cython.declare(c.Word, layout.DIAGONAL)
@@ -41,10 +44,13 @@ DIAGONAL_COST = cython.declare(c.Word, layout.DIAGONAL)
 
 @cython.cclass
 class JumpPointSearch(astar.GridAStar):
-    """A search for one goal, or a flood. An *offer* is a state for a cell, less the base."""
+    """A search for one goal or, with no goal, Dijkstra's search of every reachable cell.
+
+    A successor's state is held without the base until it is accepted.
+    """
 
     def __init__(self, boards: bitboards.Bitboards, gentle: bool, keep_order: bool = True) -> None:
-        """`gentle` is that of the graph's `InflationGradient`."""
+        """`gentle` comes from the graph's `InflationGradient`, and allows more pruning."""
         graph: graphs.GridGraph = boards.graph
         astar.GridAStar.__init__(self, graph, keep_order)
         self.bits, self.gentle = boards, gentle
@@ -83,7 +89,7 @@ class JumpPointSearch(astar.GridAStar):
             _enqueue_successors(self, 1, _relax_successors(self, 1))
 
     def advance(self, steps: c.Int) -> bool:
-        """Take about `steps` cells from the queue, without the GIL. True once it is all over."""
+        """Take about `steps` cells from the queue, without the GIL. Return True once it has ended."""
         if self.expanded > LONG_SEARCH:
             self.heuristic.use_landmarks = self.heuristic.landmark_count > 0
         needed: c.Int = MAX_BATCH * MAX_SUCCESSORS
@@ -103,7 +109,7 @@ class JumpPointSearch(astar.GridAStar):
         return not count
 
     def costs(self, unit: c.Float) -> Any:
-        """After a flood, each cell's cost × `unit`; infinite for those that it did not reach."""
+        """After a search with no goal, return each cell's cost × `unit`, or infinity if unreached."""
         result = np.empty(self.states.shape[0])
         costs: c.Floats = result
         never: c.Float = math.inf
@@ -151,7 +157,7 @@ def _close_batch(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.nogil
 @cython.exceptval(-1)
 def _generate_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
-    """Fill `targets` and `successor_states` with the batch's moves, and return how many there are."""
+    """Fill `targets` and `successor_states` for the batch, and return how many there are."""
     made: c.Int = 0
     index: c.Int
     for index in range(count):
@@ -191,7 +197,8 @@ def _generate_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.nogil
 @cython.exceptval(check=False)
 def _canonical_turns(search: JumpPointSearch, cell: c.Int, arrival: c.Int, side: c.Int) -> c.Int:
-    """The 45° and 90° turns to one side (1 is left, 7 right) that no way round `cell` beats.
+    """Return the mask of the 45° and 90° turns to one side (1 is left, 7 right) that survive
+    pruning.
 
     A turn is dropped if the cell before this one has a cheaper way to the same place. Of two equal
     ways the one that ends with a straight step is kept, so exactly one of the many equal routes
@@ -264,7 +271,7 @@ def _store_successor(
 def _add_step(
     search: JumpPointSearch, made: c.Int, cell: c.Int, cost: c.Word, direction: c.Int, moves: c.Int
 ) -> c.Int:
-    """Offer one step, which counts if it is among `moves`. Like the next, returns the new count."""
+    """Add a one-step successor if `direction` is among `moves`. Return the new count."""
     target: c.Int = cell + search.graph.offsets[direction]
     cost += _level_step_cost(
         search, direction & 1, search.graph.levels[cell], search.graph.levels[target]
@@ -279,7 +286,7 @@ def _add_step(
 def _add_jumps(
     search: JumpPointSearch, made: c.Int, cell: c.Int, cost: c.Word, moves: c.Int
 ) -> c.Int:
-    """From a cell of open floor, make each move for as long as there is no choice or cost."""
+    """From a cell of open floor, jump in each direction of `moves`. Return the new count."""
     row: c.Int = cell // search.graph.stride
     column: c.Int = cell % search.graph.stride
     while moves:
@@ -348,7 +355,7 @@ def _jump_straight(
     axis: c.Int,
     forward: c.Bool,
 ) -> c.Int:
-    """Offer the end of a straight jump, unless it runs into a blocked cell and misses the goal."""
+    """Add the jump point of a straight jump, unless it is a dead end. Return the new count."""
     lane: c.Int = column if axis else row
     place: c.Int = row if axis else column
     steps: c.Int = _jump_length(search, axis, lane, place, forward)
@@ -375,8 +382,10 @@ def _jump_straight(
 def _jump_length(
     search: JumpPointSearch, axis: c.Int, lane: c.Int, place: c.Int, forward: c.Bool
 ) -> c.Int:
-    """Steps along a lane to the first cell that is rough, has a rough cell beside it, or is just
-    past the end of a wall beside it. Negative if that cell is blocked. See `Bitboards`.
+    """Count the steps along a row or column to its next jump point, 64 cells at a time.
+
+    That is the first cell that is rough, has a rough cell beside it, or has a forced neighbour
+    because a wall beside it ends. The count is negative if that cell is blocked. See `Bitboards`.
     """
     pitch: c.Int = 2 * search.bits.counts[axis]
     index: c.Int = search.bits.starts[axis] + (place >> 6) * pitch + 2 * lane
@@ -407,7 +416,7 @@ def _jump_length(
 @cython.nogil
 @cython.exceptval(check=False)
 def _shifted_along(bits: c.Word, previous: c.Word, forward: c.Bool) -> c.Word:
-    """Each bit moved one cell on, with the last bit of the word before coming in."""
+    """Shift each bit one cell along, and carry in the last bit of the previous word."""
     return bits << 1 | previous >> 63 if forward else bits >> 1 | previous << 63
 
 
@@ -416,7 +425,7 @@ def _shifted_along(bits: c.Word, previous: c.Word, forward: c.Bool) -> c.Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _expanded_flag(old: c.Word) -> c.Word:
-    """The EXPANDED flag of a state less the base. One from an earlier search has wrapped round."""
+    """Return the EXPANDED flag of a state less the base, or 0 if it is from an earlier search."""
     return old & c.EXPANDED & (old >> 63) - 1
 
 
@@ -425,7 +434,7 @@ def _expanded_flag(old: c.Word) -> c.Word:
 @cython.nogil
 @cython.exceptval(check=False)
 def _relax_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
-    """Take the offers that beat their targets' states. Fills `accepted`, and returns how many."""
+    """Store the successors that improve their cells, in `accepted`. Return how many there are."""
     base: c.Word = search.base << c.FLAG_BITS
     highest_cost: c.Word = 0
     found: c.Int = 0
@@ -448,7 +457,7 @@ def _relax_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.nogil
 @cython.exceptval(-1)
 def _enqueue_successors(search: JumpPointSearch, sources: c.Int, count: c.Int) -> c.Int:
-    """Queue the `count` accepted offers, which a batch of `sources` cells made."""
+    """Queue the `count` accepted successors, which a batch of `sources` cells made."""
     index: c.Int
     for index in range(count):
         target: c.Int = search.targets[search.accepted[index]]

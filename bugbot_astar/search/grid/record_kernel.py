@@ -1,4 +1,4 @@
-"""Notes what a search does, for `SearchRecord`. Cells and costs are in the kernels' own terms."""
+"""Logs a search's pushes and expansions for `SearchRecord`, in `layout`'s indices and units."""
 
 import cython
 import numpy as np
@@ -9,8 +9,10 @@ import bugbot_astar.native.types as c
 @cython.final
 @cython.cclass
 class SearchRecorder:
-    """For each of the first `pushes`, `links` has its cell, its parent and the expansion that made
-    it, and `costs` has g, h and f. For each of the first `expansions`, `taken` has its push.
+    """A log of at most `limit` pushes.
+
+    For each of the first `pushes`, `links` has its cell, its parent and the expansion that made it,
+    and `costs` has g, h and f. For each of the first `expansions`, `taken` has its push.
     """
 
     def __init__(self, cell_count: int, limit: int) -> None:
@@ -26,7 +28,7 @@ class SearchRecorder:
     @cython.nogil
     @cython.exceptval(-1)
     def on_push(self, cell: c.Int, source: c.Int, g: c.Float, h: c.Float, f: c.Float) -> c.Int:
-        """`cell` joined the queue when `source` was expanded. A start is its own source."""
+        """Log that `cell` joined the queue when `source` was expanded. A start is its own source."""
         push: c.Int = self.pushes
         self.complete = push < self.links.shape[0]
         if self.complete:
@@ -41,7 +43,7 @@ class SearchRecorder:
     @cython.nogil
     @cython.exceptval(-1)
     def on_expand(self, cell: c.Int) -> c.Int:
-        """`cell` left the queue to be expanded."""
+        """Log that `cell` left the queue to be expanded."""
         if self.complete:
             self.taken[self.expansions] = self.newest_push[cell]
             self.latest_expansion[cell] = self.expansions
@@ -52,7 +54,7 @@ class SearchRecorder:
     @cython.nogil
     @cython.exceptval(-1)
     def on_reparent(self, cell: c.Int, parent: c.Int, g: c.Float) -> c.Int:
-        """A line check found a better way to `cell` as it left the queue."""
+        """Log that Lazy Theta* gave `cell` a better parent as it left the queue."""
         if self.complete:
             push: c.Int = self.newest_push[cell]
             self.links[push, 1], self.costs[push, 0] = parent, g

@@ -1,4 +1,7 @@
-"""The line check: what a straight leg costs, and whether all of it keeps clear of obstacles.
+"""Line of sight for a disc: what a straight segment costs, and whether it clears every obstacle.
+
+It visits every cell that the segment crosses (a supercover traversal), and measures exact distances
+only near obstacles.
 
 Lengths and points are in cells, with (0, 0) at the outer corner of the map's first cell.
 """
@@ -20,7 +23,7 @@ INFINITY = cython.declare(c.Float, math.inf)
 @cython.final
 @cython.cclass
 class LineOfSight:
-    """Checks legs on `graph` for a robot of `radius`.
+    """Checks straight segments, or legs, on `graph` for a robot of `radius` cells.
 
     Every point of a cell below `first_near_level` is known to be clear, so distances are measured
     only along the stretches of a leg that cross the others.
@@ -37,7 +40,7 @@ class LineOfSight:
         return self.cost(ax, ay, bx, by, 1e300) < INFINITY
 
     def weighted_length(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> float:
-        """The leg's cost-weighted length, clear or not."""
+        """Return the leg's cost-weighted length, whether it is clear or not."""
         return self.cost(ax, ay, bx, by, INFINITY)
 
     @cython.cfunc
@@ -153,8 +156,9 @@ def _obstacle_distance(
     reach: c.Float,
     alarm: c.Float,
 ) -> c.Float:
-    """The distance from a leg to the nearest obstacle, at most `reach`; or the first distance that
-    is found to be under `alarm`.
+    """Return the distance from a leg to the nearest obstacle, at most `reach`.
+
+    It returns early with the first distance that is under `alarm`.
     """
     if by < ay:
         ax, ay, bx, by = bx, by, ax, ay
@@ -217,6 +221,6 @@ def gap(ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, x: c.Float, y: c.Flo
 @cython.nogil
 @cython.exceptval(check=False)
 def _squared_cell_distance(x: c.Float, y: c.Float) -> c.Float:
-    """From a point to the cell centred on the origin."""
+    """Return the squared distance from a point to the cell that is centred on the origin."""
     x, y = max(c.fabs(x) - 0.5, 0.0), max(c.fabs(y) - 0.5, 0.0)
     return x * x + y * y

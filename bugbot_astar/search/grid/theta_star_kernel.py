@@ -1,4 +1,8 @@
-"""Any-angle search: a lazy Theta*, which checks lines only for the cells that it expands."""
+"""Any-angle search by Lazy Theta* (Nash, Koenig and Tovey, 2010).
+
+It checks line of sight only for the cells that it expands, and weighs each segment by the costs
+that it crosses.
+"""
 
 import math
 
@@ -19,7 +23,7 @@ COST_ROUNDING = cython.declare(c.Float, 1e-5)
 @cython.final
 @cython.cclass
 class LazyThetaStar(astar.GridAStar):
-    """A search in which a cell's parent, its `corner`, may be any cell in clear sight."""
+    """A* in which a cell's parent may be any cell in its line of sight."""
 
     sight: sights.LineOfSight
     parents: c.Ints
@@ -30,12 +34,12 @@ class LazyThetaStar(astar.GridAStar):
         self.parents = np.empty(len(graph.levels), np.intc)
 
     def configure(self, heuristic: object, weight: float, bound: float) -> None:
-        """As for any search, but no cell is expanded twice."""
+        """Configure it as `GridAStar`, except that no cell is expanded twice."""
         astar.GridAStar.configure(self, heuristic, weight, bound)
         self.reopen = False
 
     def route(self, reverse: c.Bool) -> c.Route:
-        """The (row, column) of each corner from the start to the goal, and their cost in cells."""
+        """Return the path's corners as (row, column), from start to goal, and its cost in cells."""
         cell: c.Int = self.reached
         parents = [cell]
         while self.parents[cell] != cell:
@@ -55,7 +59,7 @@ class LazyThetaStar(astar.GridAStar):
     @cython.nogil
     @cython.exceptval(0)
     def choose_parent(self, cell: c.Int, cost: c.Word) -> c.Word:
-        """Reach the cell from the best of its expanded neighbours and their corners."""
+        """Take the best of the cell's expanded neighbours and their parents. Return its new g."""
         self.parents[cell] = cell
         best: c.Word = cost
         tried: c.Int = cell
@@ -88,7 +92,7 @@ class LazyThetaStar(astar.GridAStar):
 @cython.nogil
 @cython.exceptval(-1)
 def _segment_cost(search: LazyThetaStar, one: c.Int, other: c.Int, budget: c.Float) -> c.Float:
-    """The cost of a leg between two cells, or else something over `budget`."""
+    """Return the cost of the segment between two cells, or else something over `budget`."""
     stride: c.Int = search.graph.stride
     ax: c.Float = one % stride - 0.5
     ay: c.Float = one // stride - 0.5

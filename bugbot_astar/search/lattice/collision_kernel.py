@@ -1,4 +1,4 @@
-"""How near a polygon comes to the obstacles' squares, where it stands and as it moves.
+"""Continuous collision checking: a polygon's clearance from the grid's obstacles as it moves.
 
 Lengths and points are in cells, as in `sight_kernel`, and angles in radians from the grid's x axis.
 A moving body first meets a square with one of its own corners, or on one of the square's. So it is
@@ -35,10 +35,10 @@ LENGTH_COLUMN = cython.declare(c.Int, 4)
 @cython.final
 @cython.cclass
 class SweptFootprint:
-    """A body with these anticlockwise `corners` on `graph`.
+    """Measures the clearance on `graph` of a body with these anticlockwise `corners`.
 
-    In a cell below `first_near_level` it is known to keep its padding at any heading, and nothing
-    is measured there: the clearance counts as ample. Plans `min_clearance` a hair more than the padding.
+    In a cell below `first_near_level` the body is known to keep its padding at any heading, so
+    nothing is measured there. Plans keep `min_clearance`, which is slightly more than the padding.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class SweptFootprint:
         self.poses = [[0.0] * 4] * 2
 
     def clearance_at(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> float:
-        """The clearance in this pose, at most `limit`; 0 on an obstacle or off the map."""
+        """Return the clearance in a pose, at most `limit`. It is 0 on an obstacle or off the map."""
         return self.pose_clearance(x, y, yaw, limit)
 
     def motion_is_clear(
@@ -69,12 +69,14 @@ class SweptFootprint:
         b_yaw: c.Float,
         least: c.Float,
     ) -> bool:
-        """Whether an even motion, from a pose that touches nothing, keeps this clearance."""
+        """Whether a linear motion, from a pose that touches nothing, keeps the clearance `least`."""
         return self.motion_clearance(ax, ay, a_yaw, bx, by, b_yaw, least, least) >= least
 
     def swept_cells(self, a_yaw: c.Float, bx: c.Float, by: c.Float, b_yaw: c.Float) -> Any:
-        """The (x, y) of each square that would spoil a motion from the centre of square (0, 0),
-        although it leaves room for the first pose."""
+        """Return the (x, y) of the cells that a motion from the centre of cell (0, 0) needs free.
+
+        Those that its first pose already needs are left out.
+        """
         limit: c.Float = self.min_clearance + 2 * CHORD_ERROR
         reach: c.Int = math.ceil(self.radius + limit + max(c.fabs(bx), c.fabs(by)))
         result = np.zeros((2 * reach + 1, 2 * reach + 1))
@@ -102,7 +104,7 @@ class SweptFootprint:
     @cython.nogil
     @cython.exceptval(-1)
     def pose_clearance(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> c.Float:
-        """`clearance_at`, for other kernels."""
+        """This is `clearance_at` for other kernels, which call it without the GIL."""
         if not _inside_map(self.graph, x, y):
             return 0.0
         if _any_heading_fits(self, x, y, x, y):
@@ -125,8 +127,11 @@ class SweptFootprint:
         limit: c.Float,
         alarm: c.Float,
     ) -> c.Float:
-        """The least clearance of an even motion from a pose that touches nothing, at most `limit`;
-        or the first that is found to be under `alarm`."""
+        """Return the least clearance, at most `limit`, of a linear motion from a pose that is
+        clear.
+
+        It returns early with the first clearance that is under `alarm`.
+        """
         if not (_inside_map(self.graph, ax, ay) and _inside_map(self.graph, bx, by)):
             return 0.0
         if ax == bx and ay == by and _any_heading_fits(self, ax, ay, ax, ay):
@@ -167,7 +172,7 @@ def _inside_map(graph: graphs.GridGraph, x: c.Float, y: c.Float) -> c.Bool:
 def _piece_count(
     sweep: SweptFootprint, dx: c.Float, dy: c.Float, turn: c.Float, limit: c.Float
 ) -> c.Int:
-    """Into how many pieces to cut a motion, so that no chord is `CHORD_ERROR` from its arc."""
+    """Return how many pieces a motion needs, so that no chord is `CHORD_ERROR` from its arc."""
     length: c.Float = c.sqrt(dx * dx + dy * dy)
     bend: c.Float = c.fabs(turn) * (
         (sweep.radius + limit + 2 * PIECE_LENGTH * (length > 0)) * c.fabs(turn)
@@ -198,7 +203,7 @@ def _any_heading_fits(
 @cython.nogil
 @cython.exceptval(check=False)
 def _place_body(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
-    """Put the body, and so its corners, at the start (0) or the end (1) of the piece in hand."""
+    """Put the body, and so its corners, at the start (0) or the end (1) of the current piece."""
     cos: c.Float = c.cos(yaw)
     sin: c.Float = c.sin(yaw)
     sweep.poses[end][X], sweep.poses[end][Y] = x, y
@@ -217,7 +222,7 @@ def _place_body(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float, yaw: 
 @cython.nogil
 @cython.exceptval(check=False)
 def _next_piece(sweep: SweptFootprint, x: c.Float, y: c.Float, yaw: c.Float) -> c.Void:
-    """Take up the piece that leads from the end of the last one to this pose."""
+    """Start the piece that leads from the end of the last one to this pose."""
     index: c.Int
     for index in range(4):
         sweep.poses[0][index] = sweep.poses[1][index]
@@ -232,7 +237,7 @@ def _next_piece(sweep: SweptFootprint, x: c.Float, y: c.Float, yaw: c.Float) -> 
 @cython.nogil
 @cython.exceptval(check=False)
 def _body_x(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
-    """A point's x in the body's frame, at one end of the piece."""
+    """Return a point's x in the body's frame, at one end of the piece."""
     x, y = x - sweep.poses[end][X], y - sweep.poses[end][Y]
     return x * sweep.poses[end][COS_COLUMN] + y * sweep.poses[end][SIN_COLUMN]
 
@@ -242,7 +247,7 @@ def _body_x(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Floa
 @cython.nogil
 @cython.exceptval(check=False)
 def _body_y(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Float:
-    """Likewise its y."""
+    """Return a point's y in the body's frame, at one end of the piece."""
     x, y = x - sweep.poses[end][X], y - sweep.poses[end][Y]
     return y * sweep.poses[end][COS_COLUMN] - x * sweep.poses[end][SIN_COLUMN]
 
@@ -253,7 +258,7 @@ def _body_y(sweep: SweptFootprint, end: c.Int, x: c.Float, y: c.Float) -> c.Floa
 def _piece_clearance(
     sweep: SweptFootprint, least: c.Float, alarm: c.Float, moving: c.Bool
 ) -> c.Float:
-    """The clearance of the piece in hand, at most `least`; or the first that is under `alarm`."""
+    """Return the current piece's clearance, at most `least`, or the first one under `alarm`."""
     low_x: c.Float = sweep.poses[0][X]
     low_y: c.Float = sweep.poses[0][Y]
     high_x: c.Float = low_x
@@ -334,7 +339,7 @@ def _is_not_obstacle(graph: graphs.GridGraph, cell: c.Int) -> c.Bool:
 def _segment_square_distance(
     ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float, x: c.Float, y: c.Float, least: c.Float
 ) -> c.Float:
-    """From a line to the square centred on (x, y), at most `least`."""
+    """Return the distance from a segment to the square centred on (x, y), at most `least`."""
     if c.fmax(c.fmin(ax, bx) - x, x - c.fmax(ax, bx)) >= least + 0.5:
         return least
     if c.fmax(c.fmin(ay, by) - y, y - c.fmax(ay, by)) >= least + 0.5:
@@ -346,7 +351,7 @@ def _segment_square_distance(
 @cython.nogil
 @cython.exceptval(-1)
 def _body_square_distance(sweep: SweptFootprint, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
-    """From the body at the start of the piece to the square centred here, at most `least`."""
+    """Return the distance, at most `least`, from the body at the piece's start to a square."""
     inside: c.Bool = False
     before: c.Int = sweep.sides.shape[0] - 1
     side: c.Int
@@ -368,7 +373,7 @@ def _body_square_distance(sweep: SweptFootprint, x: c.Float, y: c.Float, least: 
 def _swept_square_distance(
     sweep: SweptFootprint, x: c.Float, y: c.Float, corners: c.Int, least: c.Float
 ) -> c.Float:
-    """From the body, all through the piece, to the square centred here, at most `least`."""
+    """Return the least distance, at most `least`, from the body to a square during the piece."""
     index: c.Int
     for index in range(sweep.sides.shape[0]):
         ax: c.Float = sweep.tracks[index, X]
@@ -388,7 +393,9 @@ def _swept_square_distance(
 @cython.nogil
 @cython.exceptval(check=False)
 def _swept_point_distance(sweep: SweptFootprint, x: c.Float, y: c.Float, least: c.Float) -> c.Float:
-    """From the body's sides to a point, at both ends of the piece; 0 if a side passes over it."""
+    """Return the distance from the body's sides to a point at the piece's ends; 0 if one crosses
+    it.
+    """
     ax: c.Float = _body_x(sweep, 0, x, y)
     ay: c.Float = _body_y(sweep, 0, x, y)
     dx: c.Float = _body_x(sweep, 1, x, y) - ax

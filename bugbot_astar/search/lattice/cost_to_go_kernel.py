@@ -1,7 +1,7 @@
-"""The lattice's best estimate: the cost from a cell to the targets, if headings did not matter.
+"""The lattice's obstacle heuristic: the cost from a cell to the targets, ignoring headings.
 
-It comes from a search out from the targets, which goes only as far as it is asked to. Costs are in
-cells.
+It is Reverse Resumable A* (Silver, 2005): a search out from the targets, which goes only as far as
+it is asked to. Costs are in cells.
 """
 
 import math
@@ -17,14 +17,15 @@ INFINITY = cython.declare(c.Float, math.inf)
 ROOT_2 = cython.declare(c.Float, math.sqrt(2))
 FIRST_EXPANSIONS = cython.declare(c.Int, 4096)
 EXPANSIONS_PER_QUERY = cython.declare(c.Int, 4)
-"""It takes so many cells at first, and so many more for each question. A search that is shut in a
-room then runs out of states long before this one has crossed the map to it."""
+"""It may expand `FIRST_EXPANSIONS` cells, and this many more for each query. A lattice search that
+is shut in a room then runs out of states long before this one has crossed the map to it.
+"""
 
 
 @cython.final
 @cython.cclass
 class CostToGo:
-    """`costs` is 0 where nothing is known, else 1 more than the cost, and negative once final."""
+    """The reverse search. `costs` is 0 where unreached, else the cost plus 1, negated once final."""
 
     def __init__(self, graph: graphs.GridGraph) -> None:
         self.graph = graph
@@ -55,7 +56,7 @@ class CostToGo:
     @cython.nogil
     @cython.exceptval(-1)
     def at_least(self, cell: c.Int) -> c.Float:
-        """The cost if it is known, and else the least that it can be."""
+        """Return the cell's cost if it is known, and otherwise a lower bound."""
         if self.costs[cell] < 0:
             return max(-self.costs[cell] - 1.0, 0.0)
         return max(self.frontier - _octile_to_aim(self, cell), 0.0)
@@ -64,7 +65,7 @@ class CostToGo:
     @cython.nogil
     @cython.exceptval(-1)
     def refined(self, cell: c.Int, enough: c.Float) -> c.Float:
-        """Search on, while the credit lasts, until the cost is known or is `enough` at least."""
+        """Resume the search until the cell's cost is known or is `enough`. Return `at_least`."""
         enough += _octile_to_aim(self, cell)
         self.credit += EXPANSIONS_PER_QUERY
         while self.credit and self.costs[cell] >= 0 and self.frontier < enough:
@@ -129,7 +130,7 @@ def _relax_cell(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.
 @cython.nogil
 @cython.exceptval(-1)
 def _reserve_batch(field: CostToGo) -> c.Int:
-    """For one more batch."""
+    """Grow the queue and the list of touched cells, so that one more batch fits."""
     if field.queue.free_slots() < 8:
         with cython.gil:
             field.queue.grow()

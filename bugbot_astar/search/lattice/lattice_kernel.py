@@ -1,4 +1,6 @@
-"""A* over cells and headings, with the motions of `motions`. Lengths and costs are in cells.
+"""State-lattice search (Pivtoraiko, Knepper and Kelly, 2009): A* over cells and headings.
+
+Its edges are the motion primitives of `primitives`. Lengths and costs are in cells.
 
 A cell where every heading fits is a single state, so that open floor costs little more than it does
 a disc. States are made a cell at a time, as the search first comes to it.
@@ -23,7 +25,7 @@ OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
 NO_STATE = cython.declare(c.Int, -1)
 REQUEUE_MARGIN = cython.declare(c.Float, 4.0)
-"""A state waits again once its estimate is found to be this much too low."""
+"""A state is queued again once its estimate is found to be this many cells too low."""
 # The columns of `states`. A source has no parent, and its index in place of a motion.
 STATE_CELL = cython.declare(c.Int, 0)
 STATE_PARENT = cython.declare(c.Int, 1)
@@ -82,9 +84,9 @@ class LatticeSearch:
     """The state at which the search ended, or -1."""
     expanded = cython.declare(c.Int, visibility="readonly")
     reached_open_floor = cython.declare(c.Bool, visibility="readonly")
-    """Whether it came to a cell where every heading fits."""
+    """Whether the search came to a cell where every heading fits."""
     met_limit = cython.declare(c.Bool, visibility="readonly")
-    """Whether it left something out as too dear."""
+    """Whether the search pruned a state for costing more than its limit."""
 
     def __init__(
         self, graph: graphs.GridGraph, first_near_level: int, motions: Any, backwards: bool
@@ -107,9 +109,9 @@ class LatticeSearch:
         self.state_count = 1  # so that 0 in `first_state` can mean none
 
     def configure(self, formula: Any, weight: float) -> None:
-        """Order by g + `weight` × h, or by h alone if that is infinite.
+        """Order the queue by g + `weight` × h, or by h alone if the weight is infinite.
 
-        h is the `formula`, an `GridHeuristic`, or else the cost to go.
+        h is `formula`, a `GridHeuristic`, or `CostToGo` if that is None.
         """
         self.formula, self.uses_field = formula, formula is None
         self.g_share = 1.0 if weight < INFINITY else 0.0
@@ -159,8 +161,11 @@ class LatticeSearch:
         return ended
 
     def route(self) -> Any:
-        """From the target back to the source, each cell and the heading of the run that the search
-        came to it by; and the indices of that source and target."""
+        """Return the path from the target back to the source, and the indices of that source and
+        target.
+
+        Each row of the path is a cell, and the heading of the run by which the search came to it.
+        """
         rows = []
         state: c.Int = self.reached
         while self.states[state, STATE_PARENT] != NO_STATE:
@@ -179,7 +184,7 @@ class LatticeSearch:
 @cython.nogil
 @cython.exceptval(-1)
 def _expand_next_state(lattice: LatticeSearch) -> c.Int:
-    """Deal with the next entry of the queue. 1 if that ends the search."""
+    """Take the next entry of the queue and expand it. Return 1 if that ends the search."""
     if not lattice.queue.pop(lattice.batch, 1, INFINITY):
         return 1
     state: c.Int = lattice.batch[0]
@@ -270,7 +275,7 @@ def _primitive_is_clear(lattice: LatticeSearch, cell: c.Int, motion: c.Int) -> c
 @cython.nogil
 @cython.exceptval(-1)
 def _state_index(lattice: LatticeSearch, cell: c.Int, heading: c.Int) -> c.Int:
-    """The state's index. The cell's states are made if it has none yet."""
+    """Return a state's index, and first allocate the cell's states if it has none."""
     is_tight: c.Bool = lattice.graph.levels[cell] >= lattice.first_near_level
     state: c.Int
     if not lattice.first_state[cell]:

@@ -1,17 +1,17 @@
-"""What a polygon's manoeuvres cost, in cells of plain floor, and how exactly they are checked."""
+"""The penalties for a polygon's manoeuvres, in cells of plain floor, and the checks' precision."""
 
 import math
 
 REVERSE_FACTOR = 2.0
 """A run in reverse costs this many times its length, since the sensor may not look back."""
 STOP_COST = 4.0
-"""Of going into reverse, in the body's outer radii."""
+"""The cost of changing into reverse, in the body's outer radii."""
 TURN_COST = 1.0
-"""Of a radian, in the body's outer radii."""
+"""The cost of turning a radian on the spot, in the body's outer radii."""
 CHORD_ERROR = 0.01
-"""Cells. The clearance of a turn is measured to within this."""
+"""The clearance of a turn is measured to within this many cells."""
 
 
 def slip_factor(slip: float) -> float:
-    """What a run costs over one that the body faces along, when it faces `slip` radians away."""
+    """Return the cost factor of a run on which the body faces `slip` radians off its course."""
     return 1 + (REVERSE_FACTOR - 1) * (1 - math.cos(slip)) / 2

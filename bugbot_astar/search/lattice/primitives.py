@@ -1,4 +1,4 @@
-"""The headings and motions of a polygon's lattice. Lengths are in cells, and angles in radians.
+"""The state lattice's headings and motion primitives. Lengths are in cells, angles in radians.
 
 Each heading points from a cell's centre exactly at another's, so that a base which cannot move
 sideways stays on the centres. A larger body needs more of them, and so some longer runs.
@@ -20,14 +20,17 @@ from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
 
 HEADING_SPACING = 1.25
-"""How far the body's furthest corner moves from one heading to the next."""
+"""The body's furthest corner moves about this many cells from one heading to the next."""
 HEADINGS_TO_AN_OCTANT = (3, 12)
-"""The fewest and the most."""
+"""The fewest and the most headings in 45 degrees."""
 
 
 @dataclass(frozen=True, eq=False)
 class MotionPrimitives:
-    """Motions by heading. A last group, for cells where any heading fits, steps to neighbours."""
+    """The straight runs and turns on the spot, grouped by the heading that they start from.
+
+    A last group, for cells where any heading fits, steps to the eight neighbours.
+    """
 
     runs: NDArray[np.intc]
     """For each heading, the (x, y) of the shortest run along it."""
@@ -37,16 +40,17 @@ class MotionPrimitives:
     ends: NDArray[np.intc]
     """The (x, y, heading) that each motion leads to."""
     costs: NDArray[np.float64]
-    """Its cost-weighted length, the same when run backwards, and the cost of its turn."""
+    """For each motion: its weighted length, the same when searched backwards, and its turn's cost.
+    """
     swept: list[NDArray[np.intc]]
-    """The (x, y) of the squares that would spoil it."""
+    """For each motion, the (x, y) of the cells that must hold no obstacle."""
     stop_cost: float
-    """Of going into reverse."""
+    """The cost of changing into reverse."""
 
 
 @lru_cache(maxsize=8)
 def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> MotionPrimitives:
-    """The lattice of a body. If it can move `holonomic`, it steps any way at any heading."""
+    """Return a body's primitives. A `holonomic` one also steps any way at any heading."""
     nowhere = GridGraph(1, 1, np.ones(256), True, False)
     sweep = SweptFootprint(nowhere, np.array(corners), padding, 0)
     runs = _runs(sweep.radius)
@@ -55,7 +59,7 @@ def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> Moti
 
     @cache
     def squares(heading: int, dx: int, dy: int, turn: int) -> NDArray[np.intc]:
-        """A motion's `swept`. All but the first quarter's are those, turned with the grid."""
+        """Return a motion's swept cells. Later quarters reuse the first one's, rotated."""
         if heading >= quarter:
             return squares(heading - quarter, dy, -dx, turn)[:, ::-1] * np.array((-1, 1), np.intc)
         end = angles[heading + turn]
@@ -91,7 +95,7 @@ def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> Moti
 
 
 def _runs(radius: float) -> list[tuple[int, int]]:
-    """Anticlockwise from the x axis, the shortest run near each of some even directions."""
+    """Return the shortest run near each of some evenly spaced directions, anticlockwise from +x."""
     fewest, most = HEADINGS_TO_AN_OCTANT
     count = min(max(round(math.pi / 4 * radius / HEADING_SPACING), fewest), most)
     spacing = math.pi / 4 / count

@@ -1,4 +1,4 @@
-"""The per-map tables behind `heuristic: auto`, and when they are built."""
+"""Builds a map's landmarks and connected components, now or on a background thread."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from bugbot_astar.search.tables.components_kernel import ConnectedComponents
 from bugbot_astar.search.tables.landmarks_kernel import LandmarkTable
 
 LANDMARK_BYTES = 64 * 2**20
-"""The landmarks' budget. A map too large for it gets the minimum, 16 bytes a free cell."""
+"""The landmarks' memory budget. A map too large for it gets the minimum, 16 bytes a free cell."""
 SETTLE_TIME = 2.0
 """Seconds for which a map must stay the same before its tables are built."""
 REST_FACTOR = 10
@@ -42,7 +42,7 @@ class TableBuilder:
         self._builder: threading.Thread | None = None
 
     def use(self, mapped_graph: Callable[[], GridGraph]) -> None:
-        """Serve another map. `mapped_graph` makes a new graph of it as it then is."""
+        """Start again for another map. `mapped_graph` makes a new graph of it as it then is."""
         with self.lock:
             self._mapped_graph = mapped_graph
             self.invalidate(cheaper=True)
@@ -69,8 +69,9 @@ class TableBuilder:
                 self._builder.start()
 
     def build_now(self, deadline: float = math.inf) -> bool:
-        """Build until the tables are there. False if a time of `time.monotonic` came first; the
-        next call then goes on from there.
+        """Build until the tables are ready, and return True.
+
+        Return False if `deadline`, a time of `time.monotonic`, comes first. The next call resumes.
         """
         self._stop_builder()  # so that the two do not compete for each step
         while self.components is None:

@@ -1,4 +1,4 @@
-"""Connected regions, which answer an unreachable goal without a search."""
+"""Connected components, by union-find over runs of cells. They reveal an unreachable goal."""
 
 import cython
 import numpy as np

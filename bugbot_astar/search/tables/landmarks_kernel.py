@@ -1,7 +1,8 @@
-"""Landmark tables: each cell's true cost from a few far-flung cells.
+"""ALT's landmark tables (Goldberg and Harrelson, 2005): each cell's true cost from a few distant
+cells.
 
-By the triangle inequality they give a lower bound on the cost between any two cells, one that
-knows about walls. It stays a lower bound for as long as no cell gets cheaper.
+By the triangle inequality they give a lower bound on the cost between any two cells, one that knows
+about walls. It stays a lower bound for as long as no cell gets cheaper.
 """
 
 from typing import Any
@@ -21,11 +22,13 @@ BUILD_SLICE = 1024  # tiles of a flood, or runs to store
 
 
 class LandmarkTable:
-    """`distances[(blocks[cell >> BLOCK_BITS] + cell) * count + i]` is the cost from landmark i.
+    """The distances from each landmark, found by farthest-point selection.
+
+    `distances[(blocks[cell >> BLOCK_BITS] + cell) * count + i]` is the cost from landmark i.
 
     The costs are rounded down to multiples of `quantum`. Each of the `components` has landmarks of
-    its own, each as far as can be from those before it. There are as many as fit in `budget`
-    bytes, but at least eight. They are ready once `fill` has run to its end.
+    its own, each as far as can be from those before it. There are as many as fit in `budget` bytes,
+    but at least eight. They are ready once `fill` has run to its end.
     """
 
     def __init__(self, components: Any, cell_count: int, budget: int) -> None:
@@ -39,7 +42,7 @@ class LandmarkTable:
         self.quantum = 1.0
 
     def fill(self, graph: Any, components: Any) -> Any:
-        """A generator that floods the graph from each landmark, and yields every few ms."""
+        """Run a wavefront from each landmark. This is a generator that yields every few ms."""
         wave, labels = TiledWavefront(graph), np.unique(components.labels)
         costs = np.asarray(wave.costs)
         farthest = components.starts.copy()  # a region's first cell is on its rim
@@ -61,7 +64,7 @@ class LandmarkTable:
 
 
 def _pack_blocks(components: Any, size: int) -> Any:
-    """What to add to a cell's index in each block to find its row, and the number of rows."""
+    """Return each block's offset from a cell's index to its row, and the number of rows."""
     block_count = (size >> BLOCK_BITS) + 2
     opened = np.bincount(components.starts >> BLOCK_BITS, minlength=block_count)
     opened -= np.bincount(((components.ends - 1) >> BLOCK_BITS) + 1, minlength=block_count)

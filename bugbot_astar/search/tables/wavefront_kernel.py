@@ -1,8 +1,9 @@
-"""The cost to every cell, a tile at a time, for the landmark tables.
+"""A wavefront that finds the cost to every cell, a tile at a time, for the landmark tables.
 
-A search's wavefront touches new memory at every step. This takes the tile that the wave has reached
-most cheaply, sweeps up and down its rows until nothing improves, and passes what did improve on to
-the tiles round it. Steps are rounded down to `WAVEFRONT_UNIT`, so no cost or difference is too high.
+Dijkstra's search touches new memory at every step. This is a label-correcting method instead. It
+takes the tile that the wave has reached most cheaply, sweeps up and down its rows until nothing
+improves, and passes what did improve on to the tiles round it. Steps are rounded down to
+`WAVEFRONT_UNIT`, so no cost or difference is too high.
 """
 
 import cython
@@ -25,7 +26,7 @@ MAX_HALF_STEP = cython.declare(c.Float, 1 << 29)
 @cython.final
 @cython.cclass
 class TiledWavefront:
-    """`begin`, then `advance` until it is done; `costs` then holds each cell's, in `WAVEFRONT_UNIT`s."""
+    """Call `begin`, then `advance` until it is done. `costs` is then in `WAVEFRONT_UNIT`s."""
 
     def __init__(self, graph: graphs.GridGraph) -> None:
         self.graph = graph
@@ -57,7 +58,7 @@ class TiledWavefront:
             _lower_cost(self, start, 0)
 
     def advance(self, visits: c.Int) -> bool:
-        """Visit about this many tiles, without the GIL. True once it is all over."""
+        """Visit about this many tiles, without the GIL. Return True once the wave has ended."""
         while self.queue.free_slots() < 32 * c.TILE:
             self.queue.grow()
         tile: c.Int = 0
