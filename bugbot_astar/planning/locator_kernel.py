@@ -32,7 +32,7 @@ class CellLocator:
         self.area = placed.resolution * placed.resolution
 
     def below(self, position: Any, level: c.Int) -> Any:
-        """Return the `Endpoint` of (x, y) metres if its cell is below `level`, and otherwise None."""
+        """Return the `Endpoint` of (x, y) metres if its cell is below `level`, or else None."""
         dx: c.Float
         dy: c.Float
         try:

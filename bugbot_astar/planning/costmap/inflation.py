@@ -1,4 +1,4 @@
-"""Nav2's inflation rule: the distance from an obstacle blocks a cell, or gives it a falling cost."""
+"""Nav2's inflation rule: the distance from an obstacle blocks a cell, or gives it a cost."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class Inflation:
         return costs
 
     def levels_by_squared_distance(self, farthest: float) -> NDArray[np.uint8]:
-        """Return `inflate`'s table, for a map with no cell more than `farthest` from an obstacle."""
+        """Return `inflate`'s table, for a map with no cell over `farthest` from an obstacle."""
         faded = (
             self.radius + math.log(HIGHEST_COST + 1) / self.scaling if self.scaling else math.inf
         )

@@ -106,7 +106,7 @@ class ObstacleLayer:
         return np.minimum(corners, (rows, rows, columns, columns)).astype(np.intc)
 
     def clearance(self, x: c.Float, y: c.Float, limit: c.Float) -> float:
-        """Return the distance, at most `limit`, to the map's edge or the nearest mapped obstacle."""
+        """Return the distance, at most `limit`, to the map's edge or a mapped obstacle."""
         rows: c.Int = self.graph.rows
         columns: c.Int = self.graph.columns
         limit = max(min(limit, x, y, columns - x, rows - y), 0.0)

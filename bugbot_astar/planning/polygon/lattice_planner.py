@@ -56,7 +56,7 @@ class LatticePlanner:
         self.expanded = 0
 
     def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
-        """Return the (x, y, yaw) of a path between `guide`'s ends, or raise `NoLatticePathError`."""
+        """Return the (x, y, yaw) of a path along `guide`, or raise `NoLatticePathError`."""
         course = np.column_stack((guide, np.full(len(guide), math.nan)))
         course[-1, 2] = last_yaw
         if not self._shortcutter.fits(first_yaw, course):

@@ -74,7 +74,7 @@ class GridAStar:
             _push_cell(self, start, start, c.QUEUED, 0.0)
 
     def advance(self, steps: c.Int) -> bool:
-        """Take about `steps` cells from the queue, without the GIL. Return True once it has ended."""
+        """Expand about `steps` cells, without the GIL. Return True once the search has ended."""
         while self.queue.free_slots() < 256:
             self.queue.grow()
         over: c.Bool = False

@@ -22,7 +22,7 @@ NO_ENTRY = cython.declare(c.Int, -1)
 @cython.final
 @cython.cclass
 class BucketQueue:
-    """A priority queue of cells. Entries are linked into buckets by index, and reused once popped."""
+    """A priority queue of cells. Entries are linked by index, and reused once popped."""
 
     def __init__(self) -> None:
         self.width = 1.0

@@ -89,7 +89,7 @@ class JumpPointSearch(astar.GridAStar):
             _enqueue_successors(self, 1, _relax_successors(self, 1))
 
     def advance(self, steps: c.Int) -> bool:
-        """Take about `steps` cells from the queue, without the GIL. Return True once it has ended."""
+        """Expand about `steps` cells, without the GIL. Return True once the search has ended."""
         if self.expanded > LONG_SEARCH:
             self.heuristic.use_landmarks = self.heuristic.landmark_count > 0
         needed: c.Int = MAX_BATCH * MAX_SUCCESSORS
@@ -109,7 +109,7 @@ class JumpPointSearch(astar.GridAStar):
         return not count
 
     def costs(self, unit: c.Float) -> Any:
-        """After a search with no goal, return each cell's cost × `unit`, or infinity if unreached."""
+        """After a search with no goal, return each cell's cost × `unit`; inf if unreached."""
         result = np.empty(self.states.shape[0])
         costs: c.Floats = result
         never: c.Float = math.inf

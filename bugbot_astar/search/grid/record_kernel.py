@@ -28,7 +28,7 @@ class SearchRecorder:
     @cython.nogil
     @cython.exceptval(-1)
     def on_push(self, cell: c.Int, source: c.Int, g: c.Float, h: c.Float, f: c.Float) -> c.Int:
-        """Log that `cell` joined the queue when `source` was expanded. A start is its own source."""
+        """Log that `cell` was queued when `source` was expanded. A start is its own source."""
         push: c.Int = self.pushes
         self.complete = push < self.links.shape[0]
         if self.complete:

@@ -56,7 +56,7 @@ class SweptFootprint:
         self.poses = [[0.0] * 4] * 2
 
     def clearance_at(self, x: c.Float, y: c.Float, yaw: c.Float, limit: c.Float) -> float:
-        """Return the clearance in a pose, at most `limit`. It is 0 on an obstacle or off the map."""
+        """Return the clearance in a pose, at most `limit`; 0 on an obstacle or off the map."""
         return self.pose_clearance(x, y, yaw, limit)
 
     def motion_is_clear(
@@ -69,7 +69,7 @@ class SweptFootprint:
         b_yaw: c.Float,
         least: c.Float,
     ) -> bool:
-        """Whether a linear motion, from a pose that touches nothing, keeps the clearance `least`."""
+        """Whether a linear motion, from a pose that is clear, keeps the clearance `least`."""
         return self.motion_clearance(ax, ay, a_yaw, bx, by, b_yaw, least, least) >= least
 
     def swept_cells(self, a_yaw: c.Float, bx: c.Float, by: c.Float, b_yaw: c.Float) -> Any:

@@ -25,7 +25,7 @@ is shut in a room then runs out of states long before this one has crossed the m
 @cython.final
 @cython.cclass
 class CostToGo:
-    """The reverse search. `costs` is 0 where unreached, else the cost plus 1, negated once final."""
+    """An entry of `costs` is 0 if unreached, and else the cost plus 1, negated once final."""
 
     def __init__(self, graph: graphs.GridGraph) -> None:
         self.graph = graph

@@ -1,0 +1,128 @@
+"""One query on one costmap: join the ends to the grid, search, smooth, and fit the body.
+
+It knows nothing of zones, threads or changes to the map, which are `Planner`'s.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bugbot_astar.geometry.pose import Points
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.planning.costmap.costmap import Costmap
+from bugbot_astar.planning.endpoints import Endpoint, EndpointResolver, Point
+from bugbot_astar.planning.polygon.planner import PolygonPlanner
+from bugbot_astar.planning.result import Plan
+from bugbot_astar.planning.search_runner import SearchRunner
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.planning.smoothing_kernel import PathSmoother
+from bugbot_astar.search.tables.builder import TableBuilder
+
+Position = Sequence[float]
+"""(x, y) in metres, or (x, y, yaw) with the yaw in radians."""
+
+
+class PathFinder:
+    """Finds and checks paths on `costmap`, which lies in the world where `grid` does.
+
+    Each `deadline` is a time of `time.monotonic`.
+    """
+
+    def __init__(
+        self, grid: GridMap, costmap: Costmap, settings: PlannerSettings, tables: TableBuilder
+    ) -> None:
+        self.grid, self.costmap = grid, costmap
+        self.runner = SearchRunner(costmap, tables)
+        self.configure(settings)
+
+    def configure(self, settings: PlannerSettings) -> None:
+        """Use other settings, which must give the same costmap."""
+        self.settings = settings
+        self.runner.configure(settings, self.grid.resolution)
+        self.place(self.grid)
+
+    def place(self, grid: GridMap) -> None:
+        """Take a newer map of the same shape and resolution, whose origin may differ."""
+        self.grid, costmap, settings = grid, self.costmap, self.settings
+        smooth = settings.smooth_path and settings.connectivity != "four"
+        self._smoother = PathSmoother(costmap.sight, smooth, grid.placement)
+        self._endpoints = EndpointResolver(grid, costmap, settings)
+        self._polygon = PolygonPlanner(grid, costmap, settings) if settings.footprint else None
+
+    def mark_sensed(self, points: Points) -> bool:
+        """Replace the sensed obstacles, in metres. Return False if that changes no cell."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            changed = self.costmap.update_sensed(self.grid.points_to_grid(points))
+        if changed:
+            self.runner.graph_changed()
+        return changed
+
+    def plan(self, deadline: float, start: Position, goals: Iterable[Position]) -> Plan:
+        """Plan for the robot's body, to the cheapest of `goals`."""
+        if self._polygon:
+            return self._polygon.plan(partial(self.plan_for_disc, deadline), start, goals)
+        first = self._endpoints.start(start, deadline)
+        return self._search(start, first, self._endpoints.goals(goals, deadline), deadline)
+
+    def plan_for_disc(self, deadline: float, start: Position, goal: Position) -> Plan:
+        """Plan to one goal for a round robot, or for a polygon's inscribed circle."""
+        first, last = self._endpoints.start(start, deadline), self._endpoints.goal(goal, deadline)
+        return self._search(start, first, {last[1]: (0, goal, last)}, deadline)
+
+    def is_clear(self, points: Points, headings: ArrayLike | None) -> bool:
+        """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
+        if self._polygon:
+            return self._polygon.is_safe(points, headings)
+        legs = self._legs(points)
+        return all(
+            self.costmap.sight.is_clear(*one, *other)
+            or (index == 0 and self._endpoints.is_safe_first_leg(one, other))
+            or (index == len(legs) - 1 and self._endpoints.is_safe_last_leg(one, other))
+            for index, (one, other) in enumerate(legs)
+        )
+
+    def path_cost(self, points: Points) -> float:
+        """Return a path's cost-weighted length in metres."""
+        weigh = self.costmap.sight.weighted_length
+        return self.grid.resolution * sum(weigh(*one, *other) for one, other in self._legs(points))
+
+    def _search(
+        self,
+        start: Position,
+        first: Endpoint,
+        goals: dict[int, tuple[int, Position, Endpoint]],
+        deadline: float,
+    ) -> Plan:
+        runner, metres = self.runner, self.grid.resolution
+        cells, cost, expanded, reexpanded = runner.route(first[1], list(goals), deadline)
+        reached = self.costmap.graph.index(cells.item(-1, 0), cells.item(-1, 1))
+        index, goal, (last, _, offset) = goals[reached]
+        points, length = self._smoother.to_path(*first[0], cells, *last)
+        # The ends are the caller's own numbers, not their round trip through the grid's frame.
+        points[0, 0], points[0, 1] = start[0], start[1]
+        if not offset:
+            points[-1, 0], points[-1, 1] = goal[0], goal[1]
+        return Plan(
+            points,
+            length * metres,
+            cells,
+            cost * metres,
+            runner.bound,
+            expanded,
+            offset,
+            index,
+            None,
+            reexpanded,
+            runner.landmarks is not None,
+            self.grid,
+        )
+
+    def _legs(self, points: Points) -> list[tuple[Point, Point]]:
+        """Return a path's legs in cells. A single point is a leg of no length."""
+        corners = [(x, y) for x, y in self.grid.points_to_grid(points).tolist()]
+        return list(pairwise(corners * 2 if len(corners) == 1 else corners))
