@@ -29,13 +29,13 @@ from tf2_msgs.msg import TFMessage
 from tours import BASE
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
+from bugbot_astar.interop.settings import FrameSettings
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.command import FULL_POWER, MotorCommand
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.backends.reports import Reports
+from bugbot_astar.ros.backends.sensor_publisher import SensorPublisher
 from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
 from bugbot_astar.ros.runtime.process import Process
-from bugbot_astar.ros.runtime.settings import FrameSettings
 from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED
 from bugbot_astar.simulation.motors import BaseMotors
 from bugbot_astar.simulation.robot import SimulatedRobot
@@ -80,7 +80,7 @@ class Base:
         self._first_moved_at = math.inf
         self.least_gap = math.inf
         self._process, node = process, process.node
-        self._reports = Reports(node, process.clock, FrameSettings(), "odom", "scan")
+        self._sensors = SensorPublisher(node, process.clock, FrameSettings(), "odom", "scan")
         link = to_transform(to_header(0, "base_link"), "base_footprint", ORIGIN)
         node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
             TFMessage(transforms=[link])
@@ -146,7 +146,7 @@ class Base:
         if now - self._commanded_at > COMMAND_TIMEOUT:
             robot.stop()
         reading = robot.read(now)
-        self._reports.publish(reading, now)
+        self._sensors.publish(reading, now)
         if reading.scan:
             gap = robot.scene.gap(robot.settings.body, robot.true_pose, 0.5)
             self.least_gap = min(self.least_gap, gap)

@@ -14,10 +14,10 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch.logging import launch_config
 from launch_ros.actions import Node
 
+from bugbot_astar.interop import parameter_file
+from bugbot_astar.interop.settings import NO_MAP, misspelling
 from bugbot_astar.maps.loading import load_map
-from bugbot_astar.ros.launching import parameters as launch_parameters
 from bugbot_astar.ros.launching import rviz_view
-from bugbot_astar.ros.runtime.settings import NO_MAP, misspelling
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "bugbot_astar"
@@ -82,13 +82,11 @@ def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str
     if file := arguments["params_file"]:
         is_ours = not Path(file).exists() and (CONFIG / file).exists()
         file = str(CONFIG / file) if is_ours else file
-        parameters |= launch_parameters.from_file(file, arguments["namespace"], notes.append)
+        parameters |= parameter_file.from_file(file, arguments["namespace"], notes.append)
     if parameters.get("robot") == "cmd_vel":  # for a rehearsal with robot:=simulated
         parameters.setdefault("simulated_robot", "lidar_base")
-    parameters = launch_parameters.overridden(
-        parameters, launch_parameters.from_arguments(arguments)
-    )
-    launch_parameters.check(parameters)
+    parameters = parameter_file.overridden(parameters, parameter_file.from_arguments(arguments))
+    parameter_file.check(parameters)
     return parameters, notes
 
 
@@ -111,7 +109,7 @@ def is_included() -> bool:
 
 
 def is_true(text: str) -> bool:
-    return launch_parameters.typed(text) == 1  # true, True or 1
+    return parameter_file.typed(text) == 1  # true, True or 1
 
 
 def end_on_bad_input(event: Any, _: LaunchContext) -> Shutdown | None:

@@ -2,15 +2,15 @@
 
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.control.settings import BASE_DEFAULTS, BaseSettings, DriveSettings
-from bugbot_astar.perception.settings import PerceptionSettings
-from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.runtime.settings import (
+from bugbot_astar.interop.settings import (
     BaseTopicSettings,
     FrameSettings,
     MapSettings,
     Nav2Settings,
 )
+from bugbot_astar.perception.settings import PerceptionSettings
+from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.settings import Setting
 
 INTRODUCTION = """\

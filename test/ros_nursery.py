@@ -10,7 +10,13 @@ from importlib import import_module
 
 IMPORTED = [
     f"bugbot_astar.{name}"
-    for name in ["ros.autopilot", "ros.driver_node", "ros.goal", "ros.reports", "simulation.robot"]
+    for name in [
+        "ros.autopilot",
+        "ros.driver_node",
+        "ros.goal",
+        "ros.backends.sensor_publisher",
+        "simulation.robot",
+    ]
 ]
 MESSAGES = ["builtin_interfaces", "rcl_interfaces", "std_msgs", "std_srvs", "geometry_msgs"]
 MESSAGES += ["nav_msgs", "sensor_msgs", "diagnostic_msgs", "visualization_msgs"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from bugbot_astar.ros.runtime.settings import PARAMETER_NAMES
+from bugbot_astar.interop.settings import PARAMETER_NAMES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

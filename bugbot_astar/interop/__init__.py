@@ -1,1 +1,1 @@
-"""ROS's conventions and Nav2's files, in code that needs no ROS."""
+"""ROS's frames, messages and parameter files, and Nav2's, in code that needs no rclpy."""

@@ -1,6 +1,7 @@
-"""Where the robot and its sensors are, from TF's links and from `odom`. It needs no ROS.
+"""A transform tree like tf2's, which finds the robot and its sensors from TF and `odom`.
 
-Only the newest link counts, so neither an old stamp nor one from another clock can fail.
+Unlike tf2 it keeps only each frame's newest transform, so a lookup cannot fail for an old stamp
+or for one from another clock.
 """
 
 from __future__ import annotations
@@ -23,13 +24,13 @@ MAX_FRAMES = 10_000
 FOOTPRINT = "base_footprint"
 
 Matrix = NDArray[np.float64]
-"""4 x 4: it takes points from a child frame to its parent."""
+"""A 4 x 4 homogeneous matrix, which takes points from a child frame to its parent."""
 Goal = tuple[float, ...]
-"""(x, y), or (x, y, yaw)."""
+"""(x, y) or (x, y, yaw), in metres and radians."""
 
 
 class FramedPose(NamedTuple):
-    """A position, a heading unless any will do, and their frame unless it is the map's."""
+    """A pose in a named frame. A yaw of None means any heading, and no frame means the map's."""
 
     x: float
     y: float
@@ -38,7 +39,7 @@ class FramedPose(NamedTuple):
 
     @classmethod
     def of(cls, pose: Any, header: Any) -> FramedPose:
-        """From a Pose message and its Header. A zero quaternion means any heading."""
+        """Read a Pose message and its Header. A zero quaternion means any heading."""
         q, yaw = pose.orientation, None
         if not math.hypot(q.x, q.y, q.z, q.w) < 1e-9:
             ahead = q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
@@ -50,25 +51,27 @@ class FramedPose(NamedTuple):
         return (self.x, self.y) if self.yaw is None else (self.x, self.y, self.yaw)
 
 
-class Link(NamedTuple):
-    """A frame's place in its parent: metres, and a quaternion (x, y, z, w)."""
+class Transform(NamedTuple):
+    """A frame's pose in its parent: a translation in metres, and a quaternion (x, y, z, w)."""
 
     parent: str
-    shift: Sequence[float]
-    turn: Sequence[float]
+    translation: Sequence[float]
+    rotation: Sequence[float]
     stamp: float = 0.0
     received: float | None = None
-    """Seconds on our own clock; None for a static link."""
+    """When it came, in seconds on our own clock; None for a static transform."""
 
     @classmethod
-    def at(cls, parent: str, pose: Pose, stamp: float = 0.0, received: float | None = None) -> Link:
-        turn = 0.0, 0.0, math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
-        return cls(parent, (pose.x, pose.y, 0.0), turn, stamp, received)
+    def at(
+        cls, parent: str, pose: Pose, stamp: float = 0.0, received: float | None = None
+    ) -> Transform:
+        rotation = 0.0, 0.0, math.sin(pose.yaw / 2), math.cos(pose.yaw / 2)
+        return cls(parent, (pose.x, pose.y, 0.0), rotation, stamp, received)
 
     @property
     def matrix(self) -> Matrix:
-        norm = math.hypot(*self.turn) or 1.0
-        (x, y, z, w), (dx, dy, dz) = (part / norm for part in self.turn), self.shift
+        norm = math.hypot(*self.rotation) or 1.0
+        (x, y, z, w), (dx, dy, dz) = (part / norm for part in self.rotation), self.translation
         return np.array(
             [
                 (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y), dx),
@@ -79,8 +82,8 @@ class Link(NamedTuple):
         )
 
 
-class Fix(NamedTuple):
-    """The robot's body in the odometry's frame."""
+class OdometryPose(NamedTuple):
+    """The base's pose in the odometry's frame, with its stamp and time of receipt in seconds."""
 
     frame: str
     pose: Pose
@@ -89,20 +92,20 @@ class Fix(NamedTuple):
     is_from_tf: bool
 
 
-class Frames:
-    """The pose is TF's; `odom` gives it only where TF does not."""
+class TransformTree:
+    """The newest transform of each frame. `odom` gives the robot's pose only where TF does not."""
 
     def __init__(self, map_frame: str, odom_frame: str, base_frame: str) -> None:
-        self.map = map_frame
+        self.map_frame = map_frame
         self._odom_frame, self._base_frame = odom_frame, base_frame
-        self._links: dict[str, Link] = {}
+        self._links: dict[str, Transform] = {}
         self._renewed: dict[str, float] = {}
         self._parents: set[str] = set()
-        self._odom: Link | None = None
+        self._odom: Transform | None = None
         self._odom_child = ""
 
-    def on_link(self, child: str, link: Link) -> None:
-        """Take a transform."""
+    def on_transform(self, child: str, link: Transform) -> None:
+        """Store the transform from the frame `child` to its parent."""
         old = self._links.get(child)
         if not child or child == link.parent or len(self._links) + len(self._parents) > MAX_FRAMES:
             raise ValueError(
@@ -116,76 +119,83 @@ class Frames:
         self._links[child] = link
         self._parents.add(link.parent)
 
-    def on_odom(self, child: str, link: Link) -> None:
-        """Take an Odometry message."""
+    def on_odom(self, child: str, link: Transform) -> None:
+        """Store an Odometry message's pose of the frame `child`."""
         self._odom, self._odom_child = link, child
 
     @property
-    def body(self) -> str:
-        """`base_frame`, unless TF has never heard of it and the robot goes by another name."""
+    def base_frame(self) -> str:
+        """The robot's frame: the setting or, if TF has no such frame, the odometry's child."""
         if self._base_frame in self._links or self._base_frame in self._parents:
             return self._base_frame
         return self._odom_child or (FOOTPRINT if FOOTPRINT in self._links else self._base_frame)
 
-    def fix(self) -> Fix | None:
+    def odometry(self) -> OdometryPose | None:
         """The newest odometry, or None if none has come."""
-        chain = self._chain(self.body)
-        if self.map in chain:
-            del chain[chain.index(self.map) + 1 :]
+        chain = self._chain(self.base_frame)
+        if self.map_frame in chain:
+            del chain[chain.index(self.map_frame) + 1 :]
         moving = [link for name in chain[:-1] if (link := self._links[name]).received is not None]
         if moving and chain[-1] != self._odom_child:
             named = self._odom_frame, self._odom and self._odom.parent
-            below_map = [link for link in reversed(moving) if link.parent != self.map] or moving
+            below_map = [
+                link for link in reversed(moving) if link.parent != self.map_frame
+            ] or moving
             link = next((each for each in below_map if each.parent in named), below_map[0])
-            pose = planar(self._down(link.parent, chain))
-            return Fix(link.parent, pose, link.stamp, link.received, True)
+            pose = planar(self._to_ancestor(link.parent, chain))
+            return OdometryPose(link.parent, pose, link.stamp, link.received, True)
         if odom := self._odom:
-            offset = self._between(self._odom_child, self.body)
+            offset = self._lookup(self._odom_child, self.base_frame)
             pose = planar(odom.matrix if offset is None else odom.matrix @ offset)
-            return Fix(odom.parent or self.map, pose, odom.stamp, odom.received, False)
+            return OdometryPose(
+                odom.parent or self.map_frame, pose, odom.stamp, odom.received, False
+            )
         return None
 
     def has_correction(self, odom_frame: str) -> bool:
         """Whether something else says where the odometry's frame is on the map."""
-        return self._chain(odom_frame)[-1] == self._chain(self.map)[-1]
+        return self._chain(odom_frame)[-1] == self._chain(self.map_frame)[-1]
 
     def correction(self, odom_frame: str, now: float) -> Pose | None:
-        """What it says, or None while that is stale or not a number."""
-        path = set(self._chain(odom_frame)) ^ set(self._chain(self.map))
-        matrix = self._between(self.map, odom_frame)
+        """The odometry's frame on the map by TF, or None while that is stale or not a number."""
+        path = set(self._chain(odom_frame)) ^ set(self._chain(self.map_frame))
+        matrix = self._lookup(self.map_frame, odom_frame)
         if matrix is None or any(now - self._renewed.get(name, now) > STALE_TIME for name in path):
             return None
         return planar(matrix) if abs(matrix).max() < FARTHEST else None
 
     def mount(self, frame: str) -> Matrix:
         """A sensor's place on the body. Raises a ValueError that names both frames."""
-        matrix = self._between(self.body, frame or self.body)
+        matrix = self._lookup(self.base_frame, frame or self.base_frame)
         if matrix is None and frame == self._odom_child:
             return np.eye(4)
         if matrix is None:
-            raise ValueError(f"There is no transform from {frame!r} to {self.body!r}.")
+            raise ValueError(f"There is no transform from {frame!r} to {self.base_frame!r}.")
         return matrix
 
     def on_map(self, places: Sequence[FramedPose], correction: Pose | None) -> list[Goal]:
         """`places` in the map's frame. Raises a PlanningError that names both frames."""
-        frames = {place.frame for place in places} - {"", self.map}
+        frames = {place.frame for place in places} - {"", self.map_frame}
         found = {frame: self._on_map(frame, correction) for frame in frames}
         return [
-            _moved(place, found[place.frame]) if place.frame in found else place.goal
+            _transformed(place, found[place.frame]) if place.frame in found else place.goal
             for place in places
         ]
 
     def _on_map(self, frame: str, correction: Pose | None) -> Matrix:
-        anchors = {self.map: ORIGIN}
-        if correction and (fix := self.fix()):
-            anchors |= {fix.frame: correction, self.body: correction.compose(fix.pose)}
+        anchors = {self.map_frame: ORIGIN}
+        if correction and (odometry := self.odometry()):
+            anchors |= {
+                odometry.frame: correction,
+                self.base_frame: correction.compose(odometry.pose),
+            }
         for anchor, pose in anchors.items():
-            if (matrix := self._between(anchor, frame)) is not None:
-                return Link.at(self.map, pose).matrix @ matrix
+            if (matrix := self._lookup(anchor, frame)) is not None:
+                return Transform.at(self.map_frame, pose).matrix @ matrix
         raise PlanningError(
             Reason.TF_ERROR,
-            f"There is no transform from {frame!r} to {self.map!r}; check the frame's name, and "
-            "that the robot has a pose.",
+            f"There is no transform from {frame!r} to {self.map_frame!r}; check the frame's "
+            "name, and that the robot has a pose.",
         )
 
     def _chain(self, frame: str) -> list[str]:
@@ -195,32 +205,32 @@ class Frames:
             chain.append(link.parent)
         return chain
 
-    def _down(self, ancestor: str, chain: list[str]) -> Matrix:
+    def _to_ancestor(self, ancestor: str, chain: list[str]) -> Matrix:
         matrix = np.eye(4)
         for name in chain[: chain.index(ancestor)]:
             matrix = self._links[name].matrix @ matrix
         return matrix
 
-    def _between(self, target: str, source: str) -> Matrix | None:
+    def _lookup(self, target: str, source: str) -> Matrix | None:
         sources, targets = self._chain(source), self._chain(target)
         shared = next((name for name in sources if name in targets), None)
         if shared is None:
             return None
-        matrix = self._down(shared, sources)
+        matrix = self._to_ancestor(shared, sources)
         if shared != target:
-            back = self._down(shared, targets)
+            back = self._to_ancestor(shared, targets)
             matrix[:3, 3] -= back[:3, 3]
             matrix[:3] = back[:3, :3].T @ matrix[:3]
         return matrix
 
 
 def planar(matrix: Matrix) -> Pose:
-    """A frame as seen from above."""
+    """Project a transform onto the floor, as x, y and yaw."""
     (cos, _, _, x), (sin, _, _, y) = matrix[:2].tolist()
     return Pose(x, y, math.atan2(sin, cos))
 
 
-def _moved(place: FramedPose, matrix: Matrix) -> Goal:
+def _transformed(place: FramedPose, matrix: Matrix) -> Goal:
     (xx, xy, _, dx), (yx, yy, _, dy) = matrix[:2].tolist()
     point = xx * place.x + xy * place.y + dx, yx * place.x + yy * place.y + dy
     if place.yaw is None:

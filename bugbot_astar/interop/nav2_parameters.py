@@ -1,4 +1,4 @@
-"""The facts about a robot in a Nav2 parameter file, as our settings. It needs no ROS.
+"""Translates the facts about a robot in a Nav2 parameter file into our settings.
 
 Nav2's tuning stays behind: its critics, inflation and filter gains mean nothing here.
 """
@@ -12,8 +12,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from typing import Any, TypeVar
 
+from bugbot_astar.interop.settings import from_ros
 from bugbot_astar.maps.zones import KEEP_OUT, SPEED_PERCENT
-from bugbot_astar.ros.runtime.settings import from_ros
 
 T = TypeVar("T")
 Sections = Iterable[tuple[str, Mapping[Any, Any]]]

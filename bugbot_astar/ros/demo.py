@@ -86,10 +86,10 @@ def main() -> None:
             process.run(0.1, lambda now: None, until=lambda: rows or has_failed(), steady=True)
             if has_failed():
                 sys.exit("The nodes did not start.")
-            errand = GoalClient(process, [world.goal])
-            arrived = errand.run()
+            client = GoalClient(process, [world.goal])
+            arrived = client.run()
     if options.picture:
-        name, _, message = errand.outcome.partition(": ")
+        name, _, message = client.outcome.partition(": ")
         times, poses, believed = (np.array(column) for column in zip(*rows, strict=True))
         lines = [np.array([position(each) for each in path.poses]) for path in paths if path.poses]
         trip = Trip(

@@ -1,4 +1,4 @@
-"""driver_node: motor commands to a robot. It is its own process, so it outlives the autopilot."""
+"""driver_node: sends motor commands to a robot, and stops it if the autopilot's process dies."""
 
 from __future__ import annotations
 
@@ -15,36 +15,36 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Float32MultiArray
 
-from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.robots.watchdog import Watchdog
-from bugbot_astar.ros.backends.cmd_vel import CmdVelRobot
-from bugbot_astar.ros.backends.own_robot import OwnRobot
-from bugbot_astar.ros.outputs.status import StatusPublisher
-from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
-from bugbot_astar.ros.runtime.process import Process, ros_process
-from bugbot_astar.ros.runtime.settings import (
+from bugbot_astar.interop.settings import (
     NODE_SETTINGS,
     PARAMETER_NAMES,
     BaseTopicSettings,
     FrameSettings,
 )
+from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.robots.watchdog import Watchdog
+from bugbot_astar.ros.backends.cmd_vel import CmdVelRobot
+from bugbot_astar.ros.backends.hosted_robot import HostedRobot
+from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
+from bugbot_astar.ros.runtime.process import Process, ros_process
 from bugbot_astar.ros.runtime.topics import NEWEST, is_named, subscribe
 from bugbot_astar.status import Reason, Status
 
 COMMANDS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""Two deep, so that one sender cannot hide another that is in step with it."""
-QUIET_START = 0.6
+"""It is two deep, so that one sender cannot hide another that is in step with it."""
+STARTUP_HOLD = 0.6
 """Seconds without motion or odometry, in which a driving bridge learns of a restart and stops."""
-RIVAL_MEMORY = 1.0
+CONFLICT_TIME = 1.0
 """Seconds for which two senders that took turns are taken to be both alive."""
-RIVALS = (
+SECOND_SENDER = (
     "More than one node publishes on {}. If others share this network, give each robot its own "
     "ROS_DOMAIN_ID or namespace."
 )
 
 
 class DriverNode:
-    """The watchdog runs on the steady clock, whatever `use_sim_time` says."""
+    """Passes commands through a watchdog, which runs on the steady clock even in simulation."""
 
     def __init__(self, process: Process) -> None:
         self._process, self._node = process, process.node
@@ -53,26 +53,26 @@ class DriverNode:
         self._settings = settings = parameters.get(DriverSettings)
         self._topics = parameters.get(BaseTopicSettings)
         self._status = StatusPublisher(node, process.clock, "driver_status")
-        self._robot: CmdVelRobot | OwnRobot
+        self._robot: CmdVelRobot | HostedRobot
         if settings.robot == "cmd_vel":
             _require_facts(given)
             frame = parameters.get(FrameSettings).base_frame
             self._robot = CmdVelRobot(node, settings, self._topics, frame)
         else:
-            self._robot = OwnRobot(node, process.clock, parameters)
+            self._robot = HostedRobot(node, process.clock, parameters)
             subscribe(node, PoseWithCovarianceStamped, "initialpose", self._place, NEWEST)
         self._watchdog = Watchdog(self._robot, settings.command_timeout)
         self._run = uuid4().hex[:8]  # lets the autopilot notice a restart
         self._senders: tuple[str | None, str | None] = None, None
-        self._rivalry_time = -math.inf
+        self._conflict_time = -math.inf
         commands = subscribe(node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS)
         self._topic = commands.topic_name
-        self._ready_time = time.monotonic() + QUIET_START
+        self._ready_time = time.monotonic() + STARTUP_HOLD
 
     def run(self) -> None:
         is_base = isinstance(self._robot, CmdVelRobot)
         period = 1 / self._topics.odom_frequency
-        self._process.run(period, self._tick, last_word=self._close, steady=is_base)
+        self._process.run(period, self._tick, on_exit=self._close, steady=is_base)
 
     def _close(self) -> None:
         self._ready_time = math.inf  # commands are still heard while the last messages leave
@@ -80,9 +80,12 @@ class DriverNode:
         status = Status(Reason.IDLE, "The driver was shut down.")
         self._status.publish(self._process.clock.now(), status, figures=self._figures)
 
-    def _has_rivals(self) -> bool:
-        """A killed bridge stays in the graph for up to 20 s, so bridges count by what they send."""
-        if time.monotonic() - self._rivalry_time < RIVAL_MEMORY:
+    def _has_second_sender(self) -> bool:
+        """Whether two nodes command the robot.
+
+        A killed bridge stays in the graph for up to 20 s, so bridges count by what they send.
+        """
+        if time.monotonic() - self._conflict_time < CONFLICT_TIME:
             return True
         if self._node.count_publishers(self._topic) < 2:
             return False
@@ -94,13 +97,13 @@ class DriverNode:
         sender = "".join(each.label for each in command.layout.dim)
         if sender != self._senders[1]:
             if sender == self._senders[0]:
-                self._rivalry_time = time.monotonic()
+                self._conflict_time = time.monotonic()
             self._senders = self._senders[1], sender
-        if time.monotonic() >= self._ready_time and not self._has_rivals():
+        if time.monotonic() >= self._ready_time and not self._has_second_sender():
             self._watchdog.drive(command.data, time.monotonic())
 
     def _place(self, message: PoseWithCovarianceStamped) -> None:
-        assert isinstance(self._robot, OwnRobot)
+        assert isinstance(self._robot, HostedRobot)
         self._watchdog.drive((0, 0, 0), time.monotonic())
         self._robot.place(message)
 
@@ -108,14 +111,14 @@ class DriverNode:
         self._status.publish(now, self._check(now), figures=self._figures)
 
     def _check(self, now: float) -> Status:
-        watchdog, has_rivals = self._watchdog, self._has_rivals()
+        watchdog, has_second_sender = self._watchdog, self._has_second_sender()
         if time.monotonic() < self._ready_time:
             return Status(Reason.IDLE, "Starting.")
-        if has_rivals:
-            watchdog.halt(RIVALS.format(self._topic))
+        if has_second_sender:
+            watchdog.halt(SECOND_SENDER.format(self._topic))
         watchdog.check(time.monotonic())
         watchdog.read(now)
-        if watchdog.problem and (watchdog.failure or has_rivals):
+        if watchdog.problem and (watchdog.failure or has_second_sender):
             return Status(Reason.FAULT, watchdog.problem)
         if isinstance(self._robot, CmdVelRobot) and not self._robot.has_base:
             topic = self._topics.cmd_vel_topic
@@ -125,7 +128,7 @@ class DriverNode:
         return Status(Reason.OK, f"Ready, with robot: {self._settings.robot}.")
 
     def _figures(self) -> dict[str, object]:
-        figures = self._robot.figures() if isinstance(self._robot, OwnRobot) else {}
+        figures = self._robot.figures() if isinstance(self._robot, HostedRobot) else {}
         return figures | {"run": self._run}
 
 

@@ -17,21 +17,22 @@ from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.utilities import remove_ros_args
 from std_srvs.srv import Trigger
 
+from bugbot_astar.interop.decoding import values_of
 from bugbot_astar.interop.frames import Goal
-from bugbot_astar.ros.outputs.status import id_text, values_of
+from bugbot_astar.ros.outputs.status import id_text
 from bugbot_astar.ros.runtime.messages import to_header, to_pose
 from bugbot_astar.ros.runtime.process import Process, ros_process
 from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
 
 PERIOD = 0.1
-PATIENCE = 15.0
+DISCOVERY_TIMEOUT = 15.0
 """Seconds to wait for a planner that has not answered yet."""
-SILENCE = 5.0
-"""Seconds to wait for one that has."""
+SILENCE_TIMEOUT = 5.0
+"""Seconds to wait for a planner that has answered before."""
 
 
 class GoalClient:
-    """A goal, or several, as their sender sees them."""
+    """Sends a goal, or several, and follows the nodes' statuses until it has ended."""
 
     def __init__(
         self, process: Process, goals: Sequence[Goal], frame: str = "", visit: bool = False
@@ -55,7 +56,7 @@ class GoalClient:
         )
 
     def run(self) -> bool:
-        """Whether the robot arrived, at every goal."""
+        """Wait for the end, and return whether the robot arrived at every goal."""
         self._process.run(PERIOD, self._tick, until=lambda: self.outcome, steady=True)
         self._show(self.outcome)
         return self.outcome.startswith("ARRIVED") and not self._has_missed
@@ -66,13 +67,15 @@ class GoalClient:
         elif not self._is_echoed and self._publisher.get_subscription_count():
             self._publisher.publish(self._message)  # again and again, as discovery may lose it
             self._is_sent = True
-        if time.monotonic() - self._heard_time > (SILENCE if self._is_echoed else PATIENCE):
+        if time.monotonic() - self._heard_time > (
+            SILENCE_TIMEOUT if self._is_echoed else DISCOVERY_TIMEOUT
+        ):
             node = "bridge_node" if self._is_left_to_bridge else "planner_node"
             where = "Is it running, in this namespace and ROS_DOMAIN_ID?"
             self.outcome = f"NO_PLANNER: {node} does not answer. {where}"
 
     def _keep_cancelling(self) -> None:
-        """Until a node says that the goal is over: the goal may still be on its way to them."""
+        """Cancel until a node says that the goal is over, since it may still be on its way."""
         if self._cancel.service_is_ready() and self._is_sent:
             self._cancel.call_async(Trigger.Request())
         elif self._is_sent:

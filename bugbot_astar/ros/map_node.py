@@ -16,6 +16,7 @@ from nav_msgs.srv import GetMap
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from bugbot_astar.interop.settings import MapSettings
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.ros.outputs.status import PERIOD, StatusPublisher
@@ -23,18 +24,17 @@ from bugbot_astar.ros.runtime.clock import Clock
 from bugbot_astar.ros.runtime.messages import to_header, to_occupancy_grid
 from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.settings import MapSettings
 from bugbot_astar.ros.runtime.topics import LATCHED, advertise, optional
 from bugbot_astar.status import Reason, Status
 
 if TYPE_CHECKING:
-    from bugbot_astar.ros.runtime.navigation_server import NavigationServer
+    from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 HOSTED = "--with-map-node"
 
 
 class MapNode:
-    """It also answers to the services of Nav2's map_server. `on_map` gets each map and frame."""
+    """Stands in for Nav2's map_server. `on_map` is called with each map and its frame."""
 
     def __init__(
         self, node: Node, clock: Clock, on_map: Callable[[GridMap, str], None] | None = None
@@ -80,14 +80,14 @@ class MapNode:
         return reply
 
 
-def host_map_node(stack: NavigationServer) -> None:
-    """Run it in the stack's process, if the command line asks: that saves a second Python.
+def host_map_node(server: NavigationServer) -> None:
+    """Run map_node in the server's process, if the command line asks, to save a second Python.
 
     The map then also keeps its terrain, which an OccupancyGrid cannot carry.
     """
-    if HOSTED in sys.argv and stack.maps:
-        node = MapNode(stack.process.add_node("map_node"), stack.clock, stack.maps.take)
-        stack.outputs.append(node.publish_status)
+    if HOSTED in sys.argv and server.maps:
+        node = MapNode(server.process.add_node("map_node"), server.clock, server.maps.take)
+        server.outputs.append(node.publish_status)
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bugbot_astar.ros.launching.parameters import check, from_file
+from bugbot_astar.interop.parameter_file import check, from_file
 
 ROBOT = """
 amcl:

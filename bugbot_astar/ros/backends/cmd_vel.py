@@ -1,4 +1,4 @@
-"""Any base that takes `cmd_vel`, as a back end for the driver."""
+"""The driver's back end for any base that takes `cmd_vel`."""
 
 from __future__ import annotations
 
@@ -8,23 +8,23 @@ import time
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 
+from bugbot_astar.interop.settings import BaseTopicSettings
 from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.protocol import to_twist
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.ros.runtime.settings import BaseTopicSettings
 from bugbot_astar.ros.runtime.topics import QUEUED, advertise
 
 TYPES = {"geometry_msgs/msg/TwistStamped": TwistStamped, "geometry_msgs/msg/Twist": Twist}
-"""In order of preference, should both be subscribed to."""
-ONLOOKERS = ("_ros2cli", "rosbag2_", "rqt_")
+"""The types that `cmd_vel` may have, the preferred one first."""
+TOOL_PREFIXES = ("_ros2cli", "rosbag2_", "rqt_")
 """How the names of nodes begin that listen without being a base."""
 REPEATED_STOPS = 5
-"""A best-effort subscriber may lose one. After these the topic is left to teleop."""
-SURVEY_PERIOD = 0.2
+"""How often a stop is sent, since one may be lost. After that the topic is left to teleop."""
+GRAPH_PERIOD = 0.2
 
 
 class CmdVelRobot:
-    """Each axis is a share of its speed limit. The base publishes its own odometry."""
+    """Publishes each command as a twist. The base publishes its own odometry."""
 
     def __init__(
         self, node: Node, settings: DriverSettings, topics: BaseTopicSettings, frame: str
@@ -35,7 +35,7 @@ class CmdVelRobot:
         self._publisher = advertise(node, kind, topics.cmd_vel_topic, QUEUED)
         # Also at the start: a base may still be rolling on the last command of a killed driver.
         self._stops_due = REPEATED_STOPS
-        self._survey_time = -math.inf
+        self._graph_time = -math.inf
 
     def drive(self, command: MotorCommand) -> None:
         self._stops_due = 0
@@ -46,9 +46,9 @@ class CmdVelRobot:
         self._publish(STOP)
 
     def read(self, now: float) -> None:
-        """There is nothing to read, but it is the driver's regular call."""
-        if time.monotonic() - self._survey_time >= SURVEY_PERIOD:
-            self._survey_time = time.monotonic()
+        """Look for the base, and repeat a stop that is due. The driver calls this at every tick."""
+        if time.monotonic() - self._graph_time >= GRAPH_PERIOD:
+            self._graph_time = time.monotonic()
             self._find_base()
         if self.has_base and self._stops_due:
             self._stops_due -= 1
@@ -70,7 +70,7 @@ class CmdVelRobot:
     def _find_base(self) -> None:
         node, topics = self._node, self._topics
         everyone = node.get_subscriptions_info_by_topic(self._publisher.topic_name)
-        bases = [each for each in everyone if not each.node_name.startswith(ONLOOKERS)]
+        bases = [each for each in everyone if not each.node_name.startswith(TOOL_PREFIXES)]
         names = {each.topic_type for each in bases or everyone}
         kinds = [kind for name, kind in TYPES.items() if name in names]
         is_free = topics.enable_stamped_cmd_vel is None

@@ -1,1 +1,1 @@
-"""What the launch files need: the nodes' parameters, and RViz's view."""
+"""Helpers for the launch files. They need no rclpy."""

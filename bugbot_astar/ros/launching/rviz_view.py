@@ -1,4 +1,4 @@
-"""RViz's configuration, with its view fitted to a map. It needs no ROS."""
+"""Fits the view in RViz's configuration to a map."""
 
 from __future__ import annotations
 

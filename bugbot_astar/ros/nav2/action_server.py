@@ -1,4 +1,4 @@
-"""Serves one row of the table of Nav2's actions. Importing this needs nav2_msgs."""
+"""Serves one of Nav2's actions, from its row in the table. Importing this needs nav2_msgs."""
 
 from __future__ import annotations
 
@@ -14,30 +14,31 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.interop.decoding import nanoseconds
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.nav2.actions import Action, error_code, patrol, poses_of
-from bugbot_astar.ros.runtime.goal_handle import GoalHandle
-from bugbot_astar.ros.runtime.messages import nanoseconds, to_duration, to_header, to_path, to_pose
-from bugbot_astar.ros.runtime.navigation_server import NavigationServer
+from bugbot_astar.ros.runtime.messages import to_duration, to_header, to_path, to_pose
+from bugbot_astar.ros.server.goal_handle import GoalHandle
+from bugbot_astar.ros.server.navigation_server import NavigationServer
 from bugbot_astar.status import Reason
 
 RESULT_TIMEOUT = 60
 """Seconds for which a finished goal is kept for its client."""
 FEEDBACK_PERIOD = 0.1
 NAVIGATION_RESULTS = nav2_msgs.action.ComputePathToPose.Result, nav2_msgs.action.FollowPath.Result
-"""Nav2's navigators pass on the codes of these."""
+"""The result types whose error codes Nav2's navigators pass on."""
 
 
 class ActionServer:
-    """A goal that moves the robot is an order like any other: the newest wins, however it came."""
+    """Turns goals into tasks. Of those that move the robot the newest wins, however it came."""
 
-    def __init__(self, stack: NavigationServer, name: str, action: Action, drives: bool) -> None:
-        self._stack, self._name, self._action, self._drives = stack, name, action, drives
+    def __init__(self, server: NavigationServer, name: str, action: Action, drives: bool) -> None:
+        self._server, self._name, self._action, self._drives = server, name, action, drives
         self._type = getattr(nav2_msgs.action, action.type)
-        self._orders: dict[bytes, GoalHandle] = {}
+        self._goal_handles: dict[bytes, GoalHandle] = {}
         self._feedback_time = -math.inf
-        self._server = rclpy.action.ActionServer(
-            stack.node,
+        self._action_server = rclpy.action.ActionServer(
+            server.node,
             self._type,
             name,
             self._execute,
@@ -46,45 +47,50 @@ class ActionServer:
         )
 
     async def _execute(self, handle: ServerGoalHandle) -> Any:
-        stack, action, key = self._stack, self._action, bytes(handle.goal_id.uuid)
+        server, action, key = self._server, self._action, bytes(handle.goal_id.uuid)
         if handle.is_cancel_requested:
             handle.canceled()
             return self._type.Result()
-        begin = partial(action.begin, stack, handle.request)
+        begin = partial(action.begin, server, handle.request)
         if not action.moves:
-            order = stack.aside(begin)
+            goal_handle = server.aside(begin)
         elif self._drives:
-            order = stack.submit(begin, is_goal=action.plans)
+            goal_handle = server.submit(begin, is_goal=action.plans)
         else:
-            order = stack.aside(_refuse_without_robot)
-        self._orders[key] = order
-        await stack.outcome(order, partial(self._watch, handle, order))
-        del self._orders[key]
-        return self._conclude(handle, order)
+            goal_handle = server.aside(_refuse_without_robot)
+        self._goal_handles[key] = goal_handle
+        await server.outcome(goal_handle, partial(self._watch, handle, goal_handle))
+        del self._goal_handles[key]
+        return self._conclude(handle, goal_handle)
 
     def _on_cancel(self, handle: ServerGoalHandle) -> Any:
-        if order := self._orders.get(bytes(handle.goal_id.uuid)):
-            order.cancel("Cancelled by the action's client.")
-            self._stack.process.hurry()
+        if goal_handle := self._goal_handles.get(bytes(handle.goal_id.uuid)):
+            goal_handle.cancel("Cancelled by the action's client.")
+            self._server.process.wake()
         return rclpy.action.CancelResponse.ACCEPT
 
-    def _watch(self, handle: ServerGoalHandle, order: GoalHandle, now: float) -> None:
-        goal, task = handle.request, order.task
+    def _watch(self, handle: ServerGoalHandle, goal_handle: GoalHandle, now: float) -> None:
+        goal, task = handle.request, goal_handle.task
         if hasattr(goal, "time_allowance"):
             allowance = nanoseconds(goal.time_allowance) / 1e9
-            if 0 < allowance < now - order.began:
-                order.cancel(f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT)
-        is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not order.status.active
+            if 0 < allowance < now - goal_handle.began:
+                goal_handle.cancel(
+                    f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT
+                )
+        is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not goal_handle.status.active
         if isinstance(task, Task) and is_due:
             self._feedback_time = now
-            feedback, values = self._type.Feedback(), self._progress(goal, task, now - order.began)
+            feedback, values = (
+                self._type.Feedback(),
+                self._progress(goal, task, now - goal_handle.began),
+            )
             _fill(getattr(feedback, "tracking_feedback", feedback), values)
             handle.publish_feedback(feedback)
 
     def _progress(self, goal: Any, task: Task, seconds: float) -> dict[str, Any]:
-        stack = self._stack
-        here = PoseStamped(header=to_header(stack.clock.ros_time(), stack.frames.map))
-        here.pose = to_pose(*stack.pilot.pose or (0.0, 0.0, 0.0))
+        server = self._server
+        here = PoseStamped(header=to_header(server.clock.ros_time(), server.frames.map_frame))
+        here.pose = to_pose(*server.pilot.pose or (0.0, 0.0, 0.0))
         values = {
             **dict.fromkeys(("current_pose", "robot_pose"), here),
             **dict.fromkeys(("distance_remaining", "distance_to_goal"), float(task.remaining)),
@@ -96,26 +102,26 @@ class ActionServer:
             "estimated_time_remaining": to_duration(task.time_remaining),
             "number_of_recoveries": min(task.replans, 2**15 - 1),
             "position_tracking_error": float(task.deviation),
-            "speed": math.hypot(*stack.pilot.velocity[:2]),
+            "speed": math.hypot(*server.pilot.velocity[:2]),
         }
         if count := len(poses_of(getattr(goal, "poses", ()))):
             values["number_of_poses_remaining"] = max(count - task.goal_index, 0)
             values["current_waypoint"] = (getattr(goal, "goal_index", 0) + task.goal_index) % count
         return values
 
-    def _conclude(self, handle: ServerGoalHandle, order: GoalHandle) -> Any:
-        stack, task, result = self._stack, order.task, self._type.Result()
-        now = stack.clock.now()
-        status = stack.explain(order.status, now)
+    def _conclude(self, handle: ServerGoalHandle, goal_handle: GoalHandle) -> Any:
+        server, task, result = self._server, goal_handle.task, self._type.Result()
+        now = server.clock.now()
+        status = server.explain(goal_handle.status, now)
         durations = "planning_time", "smoothing_duration", "total_elapsed_time"
-        values: dict[str, Any] = dict.fromkeys(durations, to_duration(now - order.began))
+        values: dict[str, Any] = dict.fromkeys(durations, to_duration(now - goal_handle.began))
         if isinstance(task, Task) and hasattr(result, "missed_waypoints"):
             values["missed_waypoints"] = _missed(handle.request, task)
         if status.reason in (Reason.ARRIVED, Reason.OK):
             handle.succeed()
             values["was_completed"] = True
             if task and hasattr(result, "path"):
-                header = to_header(stack.clock.stamp(), stack.frames.map)
+                header = to_header(server.clock.stamp(), server.frames.map_frame)
                 values["path"] = to_path(task.path, task.goal_yaw, header)
             elif values.get("missed_waypoints") or (task and task.plan and task.plan.goal_offset):
                 values["error_msg"] = status.message
@@ -127,13 +133,13 @@ class ActionServer:
             results = NAVIGATION_RESULTS if is_navigator else [result]
             values["error_code"] = error_code(status.reason, results)
             values["error_msg"] = f"{status.reason}: {status.message}"
-            if order is not stack.order and status.reason != Reason.CANCELLED:
-                stack.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
+            if goal_handle is not server.goal_handle and status.reason != Reason.CANCELLED:
+                server.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
         return _fill(result, values)
 
 
 def _missed(goal: Any, task: Task) -> list[Any]:
-    """Humble lists indices, Jazzy has MissedWaypoint, and later distros have WaypointStatus."""
+    """The missed waypoints: Humble's indices, Jazzy's MissedWaypoint, or later WaypointStatus."""
     kind = getattr(nav2_msgs.msg, "WaypointStatus", getattr(nav2_msgs.msg, "MissedWaypoint", None))
     indices, missed = patrol(goal), []
     for number, status in task.missed:

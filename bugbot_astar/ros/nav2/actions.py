@@ -1,4 +1,4 @@
-"""Nav2's actions as a table over the Autopilot's tasks. It needs no ROS.
+"""The table that maps each of Nav2's actions to one of the Autopilot's tasks.
 
 Goals, feedback and results differ between distros, so each field is used only where it exists.
 """
@@ -15,11 +15,11 @@ from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.runtime.preview import Preview, straighten, yaw_of
+from bugbot_astar.ros.server.planner_job import PlannerJob, straighten, yaw_of
 from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:
-    from bugbot_astar.ros.runtime.navigation_server import NavigationServer
+    from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 NAV2_NAMES = {
     Reason.NO_POSE: ("TF_ERROR",),
@@ -32,10 +32,10 @@ NAV2_NAMES = {
 
 
 class Action(NamedTuple):
-    """`begin` starts it for a goal message, or raises a PlanningError."""
+    """An action's type in nav2_msgs, and `begin`, which starts a goal or raises a PlanningError."""
 
     type: str
-    begin: Callable[[NavigationServer, Any], Task | Preview]
+    begin: Callable[[NavigationServer, Any], Task | PlannerJob]
     moves: bool = True
     plans: bool = False
     """Whether it finds its own way, and so fails with the codes of planning and following."""
@@ -49,7 +49,7 @@ def error_code(reason: Reason, results: Sequence[Any]) -> int:
 
 
 def poses_of(poses: Any) -> list[Any]:
-    """From Kilted on, a list of goals is wrapped in nav_msgs/Goals."""
+    """A goal's list of poses, which from Kilted on is wrapped in nav_msgs/Goals."""
     return list(getattr(poses, "goals", poses))
 
 
@@ -70,11 +70,11 @@ def _places(poses: Iterable[Any], frame: str = "") -> list[FramedPose]:
     return [place._replace(frame=place.frame or frame.lstrip("/")) for place in places]
 
 
-def _goals(stack: NavigationServer, poses: Any) -> list[Goal]:
-    """Once the robot can set off for them."""
+def _goals(server: NavigationServer, poses: Any) -> list[Goal]:
+    """`poses` as goals on the map. Raises a PlanningError until the robot has a pose."""
     frame = poses.header.frame_id if hasattr(poses, "header") else ""
-    goals = stack.on_map(_places(poses_of(poses), frame))
-    stack.require_pose()
+    goals = server.on_map(_places(poses_of(poses), frame))
+    server.require_pose()
     return goals
 
 
@@ -86,31 +86,33 @@ def _path(goal: Any) -> list[FramedPose]:
     return _places(goal.path.poses, goal.path.header.frame_id)
 
 
-def _visit(stack: NavigationServer, goal: Any) -> Task:
-    indices, goals = patrol(goal), _goals(stack, goal.poses)
-    return stack.pilot.visit([goals[index] for index in indices])
+def _visit(server: NavigationServer, goal: Any) -> Task:
+    indices, goals = patrol(goal), _goals(server, goal.poses)
+    return server.pilot.visit([goals[index] for index in indices])
 
 
-def _drive(sign: float | None, stack: NavigationServer, goal: Any) -> Task:
+def _drive(sign: float | None, server: NavigationServer, goal: Any) -> Task:
     if goal.target.y or goal.target.z:
         raise PlanningError(Reason.INVALID_GOAL, "The target must lie straight ahead or behind.")
     metres = goal.target.x if sign is None else sign * abs(goal.target.x)
-    return stack.pilot.drive_straight(metres, abs(goal.speed) or None)
+    return server.pilot.drive_straight(metres, abs(goal.speed) or None)
 
 
-def _compute(stack: NavigationServer, goal: Any, poses: list[Any]) -> Preview:
-    goals = stack.on_map(_places([goal.start] * goal.use_start + poses))
-    return Preview.through(stack.pilot, goals if goal.use_start else [stack.require_pose(), *goals])
+def _compute(server: NavigationServer, goal: Any, poses: list[Any]) -> PlannerJob:
+    goals = server.on_map(_places([goal.start] * goal.use_start + poses))
+    return PlannerJob.through(
+        server.pilot, goals if goal.use_start else [server.require_pose(), *goals]
+    )
 
 
-def _smooth(stack: NavigationServer, goal: Any) -> Preview:
-    goals = stack.poses.on_map(_path(goal))
+def _smooth(server: NavigationServer, goal: Any) -> PlannerJob:
+    goals = server.poses.on_map(_path(goal))
     job = partial(straighten, np.array([each[:2] for each in goals]), goal.check_for_collisions)
-    return Preview(stack.pilot, job, yaw_of(goals[-1]))
+    return PlannerJob(server.pilot, job, yaw_of(goals[-1]))
 
 
-def _lacking(what: str, type: str) -> Action:
-    def refuse(stack: NavigationServer, goal: Any) -> Task:
+def _unsupported(what: str, type: str) -> Action:
+    def refuse(server: NavigationServer, goal: Any) -> Task:
         raise PlanningError(Reason.INVALID_GOAL, f"bugbot_astar does not do {what}.")
 
     return Action(type, refuse, moves=False)
@@ -119,35 +121,35 @@ def _lacking(what: str, type: str) -> Action:
 ACTIONS = {
     "navigate_to_pose": Action(
         "NavigateToPose",
-        lambda stack, goal: stack.pilot.go_to(_goals(stack, [goal.pose])[0]),
+        lambda server, goal: server.pilot.go_to(_goals(server, [goal.pose])[0]),
         plans=True,
     ),
     "navigate_through_poses": Action(
         "NavigateThroughPoses",
-        lambda stack, goal: stack.pilot.go_through(_goals(stack, goal.poses)),
+        lambda server, goal: server.pilot.go_through(_goals(server, goal.poses)),
         plans=True,
     ),
     "follow_waypoints": Action("FollowWaypoints", _visit, plans=True),
-    "follow_path": Action("FollowPath", lambda stack, goal: stack.follow(_path(goal))),
-    "spin": Action("Spin", lambda stack, goal: stack.pilot.spin(goal.target_yaw)),
+    "follow_path": Action("FollowPath", lambda server, goal: server.follow(_path(goal))),
+    "spin": Action("Spin", lambda server, goal: server.pilot.spin(goal.target_yaw)),
     "backup": Action("BackUp", partial(_drive, -1.0)),
     "drive_on_heading": Action("DriveOnHeading", partial(_drive, None)),
     "compute_path_to_pose": Action(
         "ComputePathToPose",
-        lambda stack, goal: _compute(stack, goal, [*getattr(goal, "viapoints", ()), goal.goal]),
+        lambda server, goal: _compute(server, goal, [*getattr(goal, "viapoints", ()), goal.goal]),
         moves=False,
     ),
     "compute_path_through_poses": Action(
         "ComputePathThroughPoses",
-        lambda stack, goal: _compute(stack, goal, poses_of(goal.goals)),
+        lambda server, goal: _compute(server, goal, poses_of(goal.goals)),
         moves=False,
     ),
     "smooth_path": Action("SmoothPath", _smooth, moves=False),
-    "dock_robot": _lacking("docking", "DockRobot"),
-    "undock_robot": _lacking("docking", "UndockRobot"),
-    "assisted_teleop": _lacking("assisted teleoperation", "AssistedTeleop"),
-    "follow_gps_waypoints": _lacking("GPS waypoints", "FollowGPSWaypoints"),
-    "compute_route": _lacking("route graphs", "ComputeRoute"),
-    "compute_and_track_route": _lacking("route graphs", "ComputeAndTrackRoute"),
-    "follow_object": _lacking("following", "FollowObject"),
+    "dock_robot": _unsupported("docking", "DockRobot"),
+    "undock_robot": _unsupported("docking", "UndockRobot"),
+    "assisted_teleop": _unsupported("assisted teleoperation", "AssistedTeleop"),
+    "follow_gps_waypoints": _unsupported("GPS waypoints", "FollowGPSWaypoints"),
+    "compute_route": _unsupported("route graphs", "ComputeRoute"),
+    "compute_and_track_route": _unsupported("route graphs", "ComputeAndTrackRoute"),
+    "follow_object": _unsupported("following", "FollowObject"),
 }

@@ -1,4 +1,4 @@
-"""Nav2's lifecycle, as its clients and its RViz panel see it. Paused means stopped."""
+"""Serves Nav2's lifecycle, as its clients and its RViz panel expect. A pause stops the robot."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from typing import Any
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from bugbot_astar.ros.runtime.navigation_server import NavigationServer
-from bugbot_astar.ros.runtime.settings import Nav2Settings
+from bugbot_astar.interop.settings import Nav2Settings
 from bugbot_astar.ros.runtime.topics import optional
+from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 STATE_IDS = {"unconfigured": 1, "inactive": 2, "active": 3, "finalized": 4}
 STARTUP, PAUSE, RESUME, RESET, SHUTDOWN, CONFIGURE, CLEANUP = range(7)
@@ -30,25 +30,27 @@ REFUSAL = "Navigation is {}; resume or start it with Nav2's RViz panel, or with 
 class Lifecycle:
     """A pause keeps the task for the resume. Any other way out of `active` ends it."""
 
-    def __init__(self, stack: NavigationServer) -> None:
-        self._stack = stack
-        self._obey(STARTUP if stack.parameters.get(Nav2Settings).autostart else RESET)
-        _serve(stack.node, "lifecycle_manager_navigation", SERVERS, lambda: self._state, self._obey)
+    def __init__(self, server: NavigationServer) -> None:
+        self._server = server
+        self._obey(STARTUP if server.parameters.get(Nav2Settings).autostart else RESET)
+        _serve(
+            server.node, "lifecycle_manager_navigation", SERVERS, lambda: self._state, self._obey
+        )
 
     def _obey(self, command: int) -> None:
-        stack, self._state = self._stack, STATE_AFTER[command]
-        stack.refusal = "" if self._state == "active" else REFUSAL.format(self._state)
+        server, self._state = self._server, STATE_AFTER[command]
+        server.refusal = "" if self._state == "active" else REFUSAL.format(self._state)
         if command == PAUSE:
-            stack.pilot.pause()
+            server.pilot.pause()
         else:
-            if stack.refusal:
-                stack.cancel(stack.refusal)
-            stack.pilot.resume()
-        stack.process.hurry()
+            if server.refusal:
+                server.cancel(server.refusal)
+            server.pilot.resume()
+        server.process.wake()
 
 
 def serve_always_active(node: Node, manager: str, server: str) -> list[Any]:
-    """The services of a part that need never stop, since it moves nothing."""
+    """Serve the lifecycle of a part that need never stop, since it moves nothing."""
     return _serve(node, manager, [server], lambda: "active", lambda command: None)
 
 

@@ -1,4 +1,4 @@
-"""RViz's markers: the body, the caption, the truth, and what the robot means to do."""
+"""Builds RViz's markers: the footprint, the caption, the ground truth and the predicted motion."""
 
 from __future__ import annotations
 
@@ -30,20 +30,20 @@ BLUE, PURPLE, GREY = (0.0, 0.3, 1.0, 1.0), (0.6, 0.0, 0.8, 0.7), (0.4, 0.4, 0.4,
 BLACK = 0.0, 0.0, 0.0, 1.0
 HEIGHT = 0.02
 """Metres above the floor, so that the grids do not hide a marker."""
-FORESIGHT = 1.0
-"""Seconds of a moving thing's way that are drawn."""
+PREDICTION_TIME = 1.0
+"""Seconds of a moving obstacle's predicted motion that are drawn."""
 CAPTION_COLUMNS = 64
 
 
 def body(shape: Body, frame: str) -> Marker:
-    """Where the robot believes that it is."""
+    """The footprint's outline, fixed to the robot's frame, and so where it believes that it is."""
     marker = _outline(frame, "", shape, None, shape.outer_radius / 4, ORANGE)
     marker.frame_locked = True
     return marker
 
 
 def truth(shape: Body, pose: Pose, people: Iterable[Sequence[float]], frame: str) -> MarkerArray:
-    """Where a simulated robot is, drawn over that; and each person's x, y and radius."""
+    """A simulated robot's true outline, and a disc for each person's (x, y, radius)."""
     robot = _outline(frame, "robot", shape, pose, shape.outer_radius / 10, BLACK)
     robot.pose.position.z += HEIGHT
     discs = (_disc(frame, "people", (x, y), radius, GREY) for x, y, radius in people)
@@ -59,7 +59,7 @@ def caption_text(settings: AutopilotSettings, plan: Plan | None, status: Status)
 
 
 def caption(text: str, grid: GridMap, frame: str) -> Marker:
-    """Above the map, and as wide."""
+    """A text marker that stands above the map, and is as wide."""
     (left, _), (right, top) = bounds(grid)
     size = 2 * (right - left) / CAPTION_COLUMNS
     middle = (left + right) / 2, top + size * (text.count("\n") + 2) / 2
@@ -74,7 +74,7 @@ def beliefs(
     if len(seen.trajectory) > 1:
         shown.append(_line(frame, "motion", Marker.LINE_STRIP, seen.trajectory, width, BLUE))
     for x, y, vx, vy, radius in seen.movers.tolist():
-        way = (x, y), (x + FORESIGHT * vx, y + FORESIGHT * vy)
+        way = (x, y), (x + PREDICTION_TIME * vx, y + PREDICTION_TIME * vy)
         shown.append(_disc(frame, "moving things", (x, y), radius, PURPLE))
         shown.append(_line(frame, "moving things", Marker.LINE_LIST, way, width, PURPLE))
     if trouble and pose and math.isfinite(sum(pose)):

@@ -1,4 +1,4 @@
-"""What a localizer offers under ROS: `pose`, `map` -> `odom`, and AMCL's names."""
+"""Publishes what a localizer offers under ROS: `pose`, `map` -> `odom`, and AMCL's names."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Empty
 
-from bugbot_astar.ros.inputs.senses import TFMessage
+from bugbot_astar.ros.inputs.sensor_input import TFMessage
 from bugbot_astar.ros.nav2.lifecycle import serve_always_active
 from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
-from bugbot_astar.ros.runtime.navigation_server import NavigationServer
 from bugbot_astar.ros.runtime.topics import LATCHED, TRANSFORMS, advertise, is_named
+from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 LISTENING_TIME = 2.0
 """Seconds in which another localizer can be found, since AMCL is silent without a first pose."""
 PERIOD = 0.1
 VALID_FOR = 0.3
 """Seconds by which the transform is dated ahead, so that others can look it up for the present."""
-RIVALS = ("amcl", "slam_toolbox")
+OTHER_LOCALIZERS = ("amcl", "slam_toolbox")
 PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 """Where x, y and yaw are in a 6 x 6 covariance."""
 
@@ -29,50 +29,60 @@ PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 class PosePublisher:
     """It never publishes the transform or takes AMCL's names while another localizer is there."""
 
-    def __init__(self, stack: NavigationServer) -> None:
-        self._stack, self._node = stack, stack.node
+    def __init__(self, server: NavigationServer) -> None:
+        self._server, self._node = server, server.node
         self._pose = advertise(self._node, PoseWithCovarianceStamped, "pose", LATCHED)
         self._tf = TFMessage and advertise(self._node, TFMessage, "/tf", TRANSFORMS)
         self._amcl_pose: Any = None
         self._amcl_services: list[Any] = []
         self._began, self._sent_time = time.monotonic(), -math.inf
-        stack.surveys.append(self._survey)
+        server.graph_checks.append(self._inspect_graph)
 
     def publish(self, now: float) -> None:
-        stack, localization = self._stack, self._stack.pilot.localization
-        pose, correction, fix = stack.pilot.pose, localization.correction, stack.poses.fix
+        server, localization = self._server, self._server.pilot.localization
+        pose, correction, odometry = (
+            server.pilot.pose,
+            localization.correction,
+            server.poses.odometry,
+        )
         if now - self._sent_time < 0.9 * PERIOD or pose is None or not math.isfinite(sum(pose)):
             return
-        if stack.is_adrift or not stack.poses.has_pose:
+        if server.is_unlocalized or not server.poses.has_pose:
             return
-        self._sent_time, stamp = now, stack.clock.ros_time()
+        self._sent_time, stamp = now, server.clock.ros_time()
         covariance = np.zeros((6, 6))
         covariance[PLANAR] = localization.covariance
-        message = PoseWithCovarianceStamped(header=to_header(stamp, stack.frames.map))
+        message = PoseWithCovarianceStamped(header=to_header(stamp, server.frames.map_frame))
         message.pose.pose, message.pose.covariance = to_pose(*pose), covariance.ravel()
         self._pose.publish(message)
         if not self._is_ours:
             return
         if self._amcl_pose:
             self._amcl_pose.publish(message)
-        if self._tf and fix and correction and fix.frame != stack.frames.map:
+        if self._tf and odometry and correction and odometry.frame != server.frames.map_frame:
             stamp += round(VALID_FOR * 1e9)
-            stack.senses.own_stamps.append((stamp, fix.frame, correction.x))
-            link = to_transform(to_header(stamp, stack.frames.map), fix.frame, correction)
+            server.sensors.own_stamps.append((stamp, odometry.frame, correction.x))
+            link = to_transform(
+                to_header(stamp, server.frames.map_frame), odometry.frame, correction
+            )
             self._tf.publish(TFMessage(transforms=[link]))
 
     @property
     def _is_ours(self) -> bool:
-        poses = self._stack.poses
-        if self._stack.pilot.settings.localization == "on":
+        poses = self._server.poses
+        if self._server.pilot.settings.localization == "on":
             return True
         has_listened = time.monotonic() - self._began >= LISTENING_TIME
-        is_in_map = poses.fix and poses.fix.frame == poses.frames.map
-        return has_listened and not poses.rival and bool(is_in_map or not poses.is_outside)
+        is_in_map = poses.odometry and poses.odometry.frame == poses.frames.map_frame
+        return (
+            has_listened
+            and not poses.other_localizer
+            and bool(is_in_map or not poses.has_external_correction)
+        )
 
-    def _survey(self) -> None:
-        stack, node = self._stack, self._node
-        if stack.pilot.settings.localization != "on":
+    def _inspect_graph(self) -> None:
+        server, node = self._server, self._node
+        if server.pilot.settings.localization != "on":
             others = [
                 each.node_name
                 for each in node.get_publishers_info_by_topic(node.resolve_topic_name("amcl_pose"))
@@ -81,19 +91,19 @@ class PosePublisher:
             others += [
                 name
                 for name, namespace in node.get_node_names_and_namespaces()
-                if namespace == node.get_namespace() and name.endswith(RIVALS)
+                if namespace == node.get_namespace() and name.endswith(OTHER_LOCALIZERS)
             ]
-            stack.poses.rival = min(others, default="")
-            if stack.maps and any("slam_toolbox" not in name for name in others):
-                stack.maps.ignore_yaw()
+            server.poses.other_localizer = min(others, default="")
+            if server.maps and any("slam_toolbox" not in name for name in others):
+                server.maps.ignore_yaw()
         if self._stands_for_amcl != bool(self._amcl_pose):
-            stack.process.call_soon(self._update_names)
+            server.process.call_soon(self._update_names)
 
     @property
     def _stands_for_amcl(self) -> bool:
-        stack = self._stack
-        has_map = not (stack.maps and stack.maps.problem)  # AMCL may yet come with it
-        return self._is_ours and has_map and stack.pilot.settings.localization != "off"
+        server = self._server
+        has_map = not (server.maps and server.maps.problem)  # AMCL may yet come with it
+        return self._is_ours and has_map and server.pilot.settings.localization != "off"
 
     def _update_names(self) -> None:
         node = self._node
@@ -111,6 +121,6 @@ class PosePublisher:
                 node.destroy_service(service)
 
     def _relocalize(self, _: Empty.Request, reply: Empty.Response) -> Empty.Response:
-        self._stack.cancel("The robot was told to find itself again; send the goal again.")
-        self._stack.pilot.relocalize()
+        self._server.cancel("The robot was told to find itself again; send the goal again.")
+        self._server.pilot.relocalize()
         return reply

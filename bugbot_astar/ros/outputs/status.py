@@ -1,4 +1,4 @@
-"""Statuses as DiagnosticStatus messages: on their own topic, on /diagnostics and in the log."""
+"""Publishes a node's status: on its own topic, on /diagnostics and in the log."""
 
 from __future__ import annotations
 
@@ -15,16 +15,12 @@ from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED, advertise
 from bugbot_astar.status import Reason, Status
 
 PERIOD = 0.5
-ALL_WELL = (Reason.OK, Reason.IDLE, Reason.DRIVING, Reason.ARRIVED)
+HEALTHY = (Reason.OK, Reason.IDLE, Reason.DRIVING, Reason.ARRIVED)
 
 
 def id_text(nanoseconds: int) -> str:
     """An id as its stamp, sec.nanosec; empty for none."""
     return f"{nanoseconds // 10**9}.{nanoseconds % 10**9:09d}" if nanoseconds else ""
-
-
-def values_of(message: DiagnosticStatus) -> dict[str, str]:
-    return {each.key: each.value for each in message.values}
 
 
 class StatusPublisher:
@@ -68,14 +64,14 @@ class StatusPublisher:
         self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
         if (status, goal_id) != self._logged:
             self._logged = status, goal_id
-            if status.reason in (*ALL_WELL, Reason.CANCELLED):
+            if status.reason in (*HEALTHY, Reason.CANCELLED):
                 self._log.info(message.message)
             else:
                 self._log.warning(message.message)
 
 
 def _level(status: Status, goal_id: int) -> object:
-    if status.reason in ALL_WELL:
+    if status.reason in HEALTHY:
         return DiagnosticStatus.OK
     has_failed = status.reason == Reason.FAULT or (goal_id and not status.active)
     is_error = has_failed and status.reason != Reason.CANCELLED

@@ -1,4 +1,4 @@
-"""One clock for a process's decisions, with or without `use_sim_time`."""
+"""The clock by which a process decides: a steady one, or /clock with `use_sim_time`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from bugbot_astar.ros.runtime.topics import POLLED, drain
 
 
 class Clock:
-    """Seconds that never run backwards: steady ones, or the simulation's."""
+    """Tells the time in seconds that never run backwards, even if a simulation is rewound."""
 
     def __init__(self, node: Node) -> None:
         self.is_simulated = node.get_parameter("use_sim_time").value
@@ -19,7 +19,7 @@ class Clock:
             raise ValueError(f"use_sim_time must be true or false, not {self.is_simulated!r}.")
         self._ros_clock = node.get_clock()
         self._ticks = poll_clock(node)
-        self._reading = self._lost = self._last_stamp = 0
+        self._reading = self._rewound_by = self._last_stamp = 0
         self._ticked_at, self._rewound_at = time.monotonic(), -math.inf
 
     def now(self) -> float:
@@ -31,13 +31,13 @@ class Clock:
         if reading != self._reading:
             self._ticked_at = time.monotonic()
             if reading < self._reading:
-                self._lost += self._reading - reading
+                self._rewound_by += self._reading - reading
                 self._rewound_at, self._last_stamp = self._ticked_at, 0
             self._reading = reading
-        return (self._reading + self._lost) / 1e9
+        return (self._reading + self._rewound_by) / 1e9
 
     def ros_time(self) -> int:
-        """Nanoseconds, for a message's stamp."""
+        """ROS's own time in nanoseconds, for a message's stamp."""
         return int(self._ros_clock.now().nanoseconds)
 
     def stamp(self) -> int:

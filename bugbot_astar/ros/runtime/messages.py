@@ -1,4 +1,4 @@
-"""ROS messages to and from the package's own types."""
+"""Builds ROS messages from the package's own types. `interop.decoding` goes the other way."""
 
 from __future__ import annotations
 
@@ -15,15 +15,10 @@ from numpy.typing import NDArray
 from std_msgs.msg import Header
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.interop.frames import FramedPose
-from bugbot_astar.maps.grid import GridMap, check_size
+from bugbot_astar.maps.grid import GridMap
 
 POSE_SPACING = 0.25
-"""Metres between a path's poses, at most."""
-
-
-def nanoseconds(time: Time | Duration) -> int:
-    return int(time.sec * 10**9 + time.nanosec)
+"""The greatest distance between a published path's poses, in metres."""
 
 
 def to_header(nanoseconds: int, frame: str) -> Header:
@@ -36,12 +31,8 @@ def to_duration(seconds: float) -> Duration:
     return Duration(sec=int(whole), nanosec=int(part * 1e9))
 
 
-def frame_of(header: Header) -> str:
-    return str(header.frame_id.lstrip("/"))
-
-
 def to_quaternion(yaw: float | None) -> Quaternion:
-    """Any heading is the zero quaternion."""
+    """A yaw in radians as a Quaternion. None, for any heading, gives the zero quaternion."""
     return (
         Quaternion(w=0.0) if yaw is None else Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
     )
@@ -59,7 +50,7 @@ def to_transform(header: Header, child: str, pose: Pose) -> TransformStamped:
 
 
 def to_path(points: Points, goal_yaw: float | None, header: Header, goal_id: int = 0) -> Path:
-    """Each pose faces along the path but the last, which has the goal's heading and stamp."""
+    """A Path whose poses face along it, but for the last, which has the goal's heading and id."""
     corners, poses = points[:, :2].tolist(), []
     for (x, y), (next_x, next_y) in pairwise(corners):
         dx, dy = next_x - x, next_y - y
@@ -75,21 +66,8 @@ def to_path(points: Points, goal_yaw: float | None, header: Header, goal_id: int
     return Path(header=header, poses=poses)
 
 
-def to_grid(message: OccupancyGrid) -> GridMap:
-    """Without a copy. A map that makes no sense raises a ValueError."""
-    info = message.info
-    check_size(info.height, info.width)
-    if len(message.data) != info.width * info.height:
-        raise ValueError(
-            f"The map is {info.width} x {info.height} cells, but has {len(message.data)} values."
-        )
-    cells = np.frombuffer(message.data, np.int8).reshape(info.height, info.width)
-    x, y, yaw, _ = FramedPose.of(info.origin, message.header)
-    return GridMap(cells, info.resolution, (x, y, yaw or 0.0), percent=True)
-
-
 def to_occupancy_grid(grid: GridMap, cells: NDArray[np.int8], header: Header) -> OccupancyGrid:
-    """`cells` laid over `grid`."""
+    """An OccupancyGrid that holds `cells`, with the origin and resolution of `grid`."""
     # Anything but an array of the field's own type would be converted cell by cell.
     message = OccupancyGrid(header=header, data=array("b", cells.tobytes()))
     message.info.height, message.info.width = cells.shape

@@ -1,4 +1,4 @@
-"""ROS parameters, made from the settings' own declarations."""
+"""Declares the settings as ROS parameters, and checks each change to them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from bugbot_astar.ros.runtime.settings import DECLARED, Group, build, from_ros, misspelling, to_ros
+from bugbot_astar.interop.settings import DECLARED, Group, build, from_ros, misspelling, to_ros
 from bugbot_astar.settings import Setting, Settings
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -49,7 +49,7 @@ class Parameters:
         fixed: Collection[str] = (),
     ) -> None:
         self.given = given
-        """Only what the user chose, so that the other defaults can follow from it."""
+        """The values that the user chose. The other settings' defaults may follow from them."""
         self.on_change: Callable[[dict[str, Any]], None] = lambda changes: None
         self._nodes, self._groups, self._is_mirroring = nodes, groups, False
         self._values = self._in_force()

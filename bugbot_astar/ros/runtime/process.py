@@ -1,4 +1,4 @@
-"""A program's nodes and its two threads: a steady loop, and one that answers requests."""
+"""Runs a program's nodes on two threads: a fixed-rate loop, and an executor for callbacks."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from rclpy.task import Future
 from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.ros.runtime.clock import Clock, poll_clock
 
-FAREWELL_TIME = 0.2
-"""Seconds for the last messages to leave."""
+FLUSH_TIME = 0.2
+"""Seconds that a program waits at its end, for its last messages to leave."""
 PAUSED_PERIOD = 0.2
 """Seconds between ticks while simulated time stands still."""
-LOOKS_PER_PERIOD = 4
-"""At a simulation's clock, which may then run this many times as fast as real time."""
-LEAST_REST = 0.001
-"""Seconds. A loop that overruns must still give the requests, such as a cancel, their turn."""
+POLLS_PER_PERIOD = 4
+"""How often /clock is read in a period. It may run this many times as fast as real time."""
+MIN_SLEEP = 0.001
+"""Seconds between ticks, at least, so that a loop that overruns still lets a cancel in."""
 SWITCH_INTERVAL = 0.0005
 """Seconds for which a worker may keep Python's interpreter from the loop."""
 
@@ -47,8 +47,8 @@ class Process:
         self._executor = SingleThreadedExecutor()
         self.node = self.add_node(name)
         self.clock = Clock(self.node)
-        self._turn, self._hurry = threading.Lock(), threading.Event()
-        self._server = threading.Thread(target=self._serve, daemon=True)
+        self._lock, self._wake = threading.Lock(), threading.Event()
+        self._spinner = threading.Thread(target=self._spin, daemon=True)
         self._is_open = True
         self._error: BaseException | None = None
 
@@ -58,9 +58,9 @@ class Process:
         self._executor.add_node(node)
         return node
 
-    def hurry(self) -> None:
+    def wake(self) -> None:
         """Ask, from any thread, for an extra tick at once."""
-        self._hurry.set()
+        self._wake.set()
 
     def call_soon(self, callback: Callable[[], object]) -> None:
         """Call back between the executor's waits, where it is safe to destroy what it waits on."""
@@ -81,58 +81,58 @@ class Process:
         period: float,
         tick: Callable[[float], object],
         until: Callable[[], object] | None = None,
-        last_word: Callable[[], object] = lambda: None,
+        on_exit: Callable[[], object] = lambda: None,
         steady: bool = False,
     ) -> None:
         """Call `tick(now)` every `period` seconds of the clock, or of real time if `steady`.
 
-        It ends at a signal, unless `until` says when, and then calls `last_word` in any case.
+        It ends at a signal, unless `until` says when, and then calls `on_exit` in any case.
         """
         is_simulated = self.clock.is_simulated and not steady
         due = ticked_at = -math.inf
-        if self._server.ident is None:
+        if self._spinner.ident is None:
             sys.setswitchinterval(SWITCH_INTERVAL)
             gc.freeze()  # or each full collection would go through every module again
-            self._server.start()
+            self._spinner.start()
         try:
             while not (until() if until else self.interrupted):
-                is_hurried = self._hurry.is_set()
-                self._hurry.clear()
-                with self._turn:
+                is_woken = self._wake.is_set()
+                self._wake.clear()
+                with self._lock:
                     if self._error:
                         raise self._error
                     now, real = self.clock.now(), time.monotonic()
                     paced = now if is_simulated else real
-                    if is_hurried or paced >= due or real - ticked_at >= PAUSED_PERIOD:
+                    if is_woken or paced >= due or real - ticked_at >= PAUSED_PERIOD:
                         ticked_at = real
                         tick(now)
                 if paced >= due:
                     due = due + period if paced < due + period / 2 else paced + period
-                rest = period / LOOKS_PER_PERIOD if is_simulated else due - time.monotonic()
-                self._hurry.wait(max(rest, LEAST_REST))
+                rest = period / POLLS_PER_PERIOD if is_simulated else due - time.monotonic()
+                self._wake.wait(max(rest, MIN_SLEEP))
         finally:
-            with self._turn:
-                last_word()
+            with self._lock:
+                on_exit()
 
     def close(self) -> None:
-        if self._server.is_alive():
-            time.sleep(FAREWELL_TIME)
+        if self._spinner.is_alive():
+            time.sleep(FLUSH_TIME)
             self._is_open = False
             self.call_soon(lambda: None)
-            self._server.join()
+            self._spinner.join()
         for node in self._executor.get_nodes():  # or the others would go on counting its topics
             node.destroy_node()
 
-    def _serve(self) -> None:
+    def _spin(self) -> None:
         try:
             while self._is_open:
                 handler, _, _ = self._executor.wait_for_ready_callbacks()
-                with self._turn:
+                with self._lock:
                     handler()
                 handler.result()
         except BaseException as error:  # for the loop to raise, so that it stops the robot
             self._error = error
-            self.hurry()
+            self.wake()
 
 
 @contextmanager

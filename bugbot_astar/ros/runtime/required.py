@@ -1,4 +1,4 @@
-"""Each program imports this first, so that without ROS it ends with a sentence."""
+"""Ends the program with a sentence if there is no rclpy. Each program imports this first."""
 
 import sys
 from importlib.util import find_spec

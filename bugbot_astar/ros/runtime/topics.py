@@ -1,4 +1,4 @@
-"""The quality of service of each kind of topic, and the ways of listening to one."""
+"""Makes publishers and subscriptions, with the quality of service of each kind of topic."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 QUEUED = QoSProfile(depth=10)
 TRANSFORMS = QoSProfile(depth=100)
 STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-COMPLAINT_PERIOD = 2.0
+LOG_PERIOD = 2.0
 """Seconds between two refusals of one topic in the log."""
 
 Callback = Callable[[Any], object]
@@ -58,7 +58,7 @@ def subscribe(
         try:
             callback(message)
         except ValueError as error:
-            if time.monotonic() - logged_time > COMPLAINT_PERIOD:
+            if time.monotonic() - logged_time > LOG_PERIOD:
                 logged_time = time.monotonic()
                 node.get_logger().error(f"A message on {topic!r} was refused. {error}")
 
@@ -98,9 +98,9 @@ def _naming(topic: str) -> Iterator[None]:
         raise ValueError(f"{topic!r} is not a valid name for a topic.") from error
 
 
-class _Polled(ReentrantCallbackGroup):  # type: ignore[misc]
+class _PolledGroup(ReentrantCallbackGroup):  # type: ignore[misc]
     def can_execute(self, entity: object) -> bool:
         return False
 
 
-POLLED = _Polled()
+POLLED = _PolledGroup()

@@ -1,4 +1,4 @@
-"""One set of parameters for every node, from a file and the launch's arguments. It needs no ROS.
+"""Reads a ROS parameter file and the launch's arguments into one set of parameters for all nodes.
 
 The launch must read the file itself, since what it says decides which nodes start.
 """
@@ -11,9 +11,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from bugbot_astar.interop.nav2_parameters import Nav2File, is_nav2
-from bugbot_astar.maps.fields import unknown_keys
-from bugbot_astar.maps.yaml_file import read_yaml
-from bugbot_astar.ros.runtime.settings import (
+from bugbot_astar.interop.settings import (
     DECLARED,
     NODE_SETTINGS,
     PARAMETER_NAMES,
@@ -22,6 +20,8 @@ from bugbot_astar.ros.runtime.settings import (
     from_ros,
     misspelling,
 )
+from bugbot_astar.maps.fields import unknown_keys
+from bugbot_astar.maps.yaml_file import read_yaml
 
 SECTION = "ros__parameters"
 
@@ -68,7 +68,7 @@ def from_file(
 
 
 def overridden(parameters: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`changes` win, so a radius among them takes the place of a footprint too."""
+    """Apply `changes` to `parameters`. A radius among them also takes the place of a footprint."""
     replaced = {"footprint"} if "robot_radius" in changes else set()
     return {name: value for name, value in parameters.items() if name not in replaced} | {**changes}
 

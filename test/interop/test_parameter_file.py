@@ -1,14 +1,12 @@
-"""Parameter files as people have them, and the two that we ship. These need no ROS."""
+"""Parameter files as people have them, and the two that we ship."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from bugbot_astar.autopilot.settings import AutopilotSettings
-from bugbot_astar.ros.launching.parameters import check, from_arguments, from_file
-from bugbot_astar.ros.runtime.settings import DECLARED, NODE_SETTINGS, build, topic_names
+from bugbot_astar.interop.parameter_file import check, from_arguments, from_file
+from bugbot_astar.interop.settings import DECLARED, build, topic_names
 
 CONFIG = Path(__file__).parents[2] / "config"
 
@@ -85,12 +83,3 @@ def test_lists_reach_the_nodes_as_text_that_they_can_read(tmp_path):
     settings = build(AutopilotSettings, read(tmp_path, text))
     assert topic_names(settings.scan_topic) == ["a", "b"]
     assert set(settings.footprint) == {(1, 0), (0, 0.5), (0, -0.5)}
-
-
-@pytest.mark.parametrize("program", [*NODE_SETTINGS, "autopilot", "goal", "demo"])
-def test_without_ros_a_program_says_so_in_a_sentence(program):
-    hidden = "import runpy, sys; sys.modules['rclpy'] = None"
-    code = f"{hidden}; runpy.run_module('bugbot_astar.ros.{program}', run_name='__main__')"
-    done = subprocess.run([sys.executable, "-c", code], cwd=CONFIG.parent, capture_output=True)
-    assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
-    assert b"needs ROS 2" in done.stderr

@@ -1,4 +1,4 @@
-"""What `driver_status` means for the Autopilot: when it may drive, and where a BugBot stands."""
+"""Reads `driver_status`, to learn whether the robot can be driven, and where a BugBot stands."""
 
 from __future__ import annotations
 
@@ -8,21 +8,21 @@ from collections.abc import Callable
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 
-from bugbot_astar.interop.frames import Link
+from bugbot_astar.interop.decoding import values_of
+from bugbot_astar.interop.frames import Transform
+from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.robots.settings import parse_pose
-from bugbot_astar.ros.inputs.pose_feed import PoseFeed
-from bugbot_astar.ros.outputs.status import values_of
 from bugbot_astar.ros.runtime.topics import QUEUED, drain, poll
 from bugbot_astar.status import Reason
 
 NOT_DRIVING = {"IDLE": Reason.HALTED, "NO_BASE": Reason.NO_BASE, "FAULT": Reason.FAULT}
 
 
-class DriverWatch:
-    """Only a driver that was heard is missed: a user's own node may take the commands instead."""
+class DriverMonitor:
+    """Misses the driver only once it has been heard, since a user's node may take its place."""
 
-    def __init__(self, node: Node, poses: PoseFeed, cancel: Callable[[str, Reason], None]) -> None:
+    def __init__(self, node: Node, poses: PoseInput, cancel: Callable[[str, Reason], None]) -> None:
         self._poses, self._cancel = poses, cancel
         self._statuses = poll(node, DiagnosticStatus, "driver_status", self._on_status, QUEUED)
         self._status: DiagnosticStatus | None = None
@@ -58,4 +58,4 @@ class DriverWatch:
             self._cancel(f"The driver has stopped the robot. {status.message}", Reason.CANCELLED)
         if mount := parse_pose(values.get("scan_mount", "")):  # for a ROS that has no TF
             body, _, sensor = values.get("scan_frames", "").partition(" ")
-            self._poses.frames.on_link(sensor, Link.at(body, mount))
+            self._poses.frames.on_transform(sensor, Transform.at(body, mount))

@@ -1,4 +1,4 @@
-"""A robot's readings as `odom`, `scan`, `battery` and TF, and a simulated one's truth."""
+"""Publishes a robot's readings as `odom`, `scan`, `battery` and TF, and a simulated one's truth."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from sensor_msgs.msg import BatteryState, LaserScan
 from visualization_msgs.msg import MarkerArray
 
 from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.interop.settings import FrameSettings
 from bugbot_astar.robots.protocol import Reading
 from bugbot_astar.ros.outputs import markers
 from bugbot_astar.ros.runtime.clock import Clock
 from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
-from bugbot_astar.ros.runtime.settings import FrameSettings
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, TRANSFORMS, advertise, optional
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ MARKER_PERIOD = 0.1
 UNMEASURED = ("voltage", "temperature", "current", "charge", "capacity", "design_capacity")
 
 
-class Reports:
+class SensorPublisher:
     """Publishes reliably, which suits reliable and best-effort subscribers alike."""
 
     def __init__(
@@ -72,8 +72,8 @@ class Reports:
             self._battery.publish(battery)
 
 
-class Truth:
-    """`ground_truth` and `truth`, which only displays and tests may read."""
+class GroundTruthPublisher:
+    """Publishes `ground_truth` and `truth`, which only displays and tests may read."""
 
     def __init__(self, node: Node, clock: Clock, robot: SimulatedRobot, frame: str) -> None:
         self._clock, self._robot, self._frame = clock, robot, frame

@@ -1,4 +1,4 @@
-"""A robot with no ROS driver of its own, real or simulated, as a back end that reports for it."""
+"""The driver's back end for a robot with no ROS driver of its own: a BugBot, or a simulated one."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from rclpy.node import Node
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.interop.frames import FramedPose
+from bugbot_astar.interop.settings import FrameSettings, MapSettings, topic_names
 from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.ros.runtime.clock import Clock
 from bugbot_astar.ros.runtime.parameters import Parameters
-from bugbot_astar.ros.runtime.settings import FrameSettings, MapSettings, topic_names
 
 NO_START = (
     "robot: library needs start. Put the robot on a known spot of the map, and give its centre's "
@@ -27,13 +27,13 @@ PLACING = (
 )
 
 
-class OwnRobot:
-    """Its odometry begins at `start`, so that at first it reads as the map's coordinates."""
+class HostedRobot:
+    """Drives the robot and publishes its sensors. Its odometry begins at `start` on the map."""
 
     def __init__(self, node: Node, clock: Clock, parameters: Parameters) -> None:
         # A cmd_vel base's driver, which needs none of these, starts quicker without them.
         from bugbot_astar.robots.library import LibraryRobot
-        from bugbot_astar.ros.backends.reports import Reports, Truth
+        from bugbot_astar.ros.backends.sensor_publisher import GroundTruthPublisher, SensorPublisher
         from bugbot_astar.simulation.robot import SimulatedRobot
 
         settings, self._frames = parameters.get(DriverSettings), parameters.get(FrameSettings)
@@ -42,7 +42,7 @@ class OwnRobot:
         self._simulated: SimulatedRobot | None = None
         if settings.robot == "simulated":
             self._robot = self._simulated = SimulatedRobot.from_settings(settings)
-            self._truth = Truth(node, clock, self._simulated, self._map_frame)
+            self._truth = GroundTruthPublisher(node, clock, self._simulated, self._map_frame)
             self._start = self._simulated.start
         elif settings.start_pose:
             self._robot, self._start = LibraryRobot(), settings.start_pose
@@ -51,7 +51,7 @@ class OwnRobot:
             raise ValueError(NO_START)
         given = parameters.given
         topics = given.get("odom_topic", "odom"), *topic_names(given.get("scan_topic", "")), "scan"
-        self._reports = Reports(node, clock, self._frames, *topics[:2])
+        self._sensors = SensorPublisher(node, clock, self._frames, *topics[:2])
         self._pose = self._start
         self._odom_origin = ORIGIN
 
@@ -68,7 +68,7 @@ class OwnRobot:
         """Publish what the sensors say."""
         if reading := self._robot.read(now):
             self._pose = self._start.compose(reading.pose)
-            self._reports.publish(reading._replace(pose=self._pose), now)
+            self._sensors.publish(reading._replace(pose=self._pose), now)
         if self._simulated:
             self._truth.publish(now)
 
@@ -94,8 +94,8 @@ class OwnRobot:
     def figures(self) -> dict[str, object]:
         """For `driver_status`: what the autopilot needs to place the robot and its sensor."""
         figures: dict[str, object] = {"odom_origin": _as_start(self._odom_origin)}
-        if mount := self._reports.mount:
-            figures["scan_frames"] = f"{self._frames.base_frame} {self._reports.scan_frame}"
+        if mount := self._sensors.mount:
+            figures["scan_frames"] = f"{self._frames.base_frame} {self._sensors.scan_frame}"
             figures["scan_mount"] = _as_start(mount)
         if self._simulated:
             figures["contacts"] = self._simulated.contacts

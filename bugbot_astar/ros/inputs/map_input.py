@@ -1,4 +1,4 @@
-"""The Autopilot's map, from `map` and `map_updates`."""
+"""Gives the Autopilot its map, from the topics `map` and `map_updates`."""
 
 from __future__ import annotations
 
@@ -9,26 +9,26 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from bugbot_astar.autopilot.autopilot import Autopilot
-from bugbot_astar.interop.frames import Frames
+from bugbot_astar.interop.decoding import decode_grid, frame_of
+from bugbot_astar.interop.frames import TransformTree
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.ros.runtime.messages import frame_of, to_grid
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, optional, subscribe
 
-UNTURNED = (
+YAW_IGNORED = (
     "The map's origin has a yaw, which AMCL ignores, so it is ignored here too: see 'costmap' for "
     "where the map now lies. To be rid of this, set the yaw in the map's file to 0."
 )
 
 
-class MapFeed:
-    """A map that is refused leaves the one before in force."""
+class MapInput:
+    """Passes on each new map. One that is refused leaves the one before in force."""
 
-    def __init__(self, node: Node, pilot: Autopilot, frames: Frames) -> None:
+    def __init__(self, node: Node, pilot: Autopilot, frames: TransformTree) -> None:
         self.grid: GridMap | None = None
-        """The newest, as it was published."""
+        """The newest map, as it was published."""
         self.problem = "Waiting for a map on 'map'; to drive without one, give map:=none."
         self._log, self._pilot, self._frames = node.get_logger(), pilot, frames
-        self._is_unturned = False
+        self._ignores_yaw = False
         for qos in (LATCHED, NEWEST):  # no one subscription hears both kinds of publisher
             maps = subscribe(node, OccupancyGrid, "map", self._on_map, qos)
         if update := optional("map_msgs.msg", "OccupancyGridUpdate"):
@@ -37,31 +37,31 @@ class MapFeed:
     def take(self, grid: GridMap, frame: str) -> None:
         """Use a map, unless it is the one in force."""
         old, pilot = self.grid, self._pilot
-        if old and frame != self._frames.map:
+        if old and frame != self._frames.map_frame:
             pilot.cancel(f"The map is now in the frame {frame!r}; send the goal again.")
             pilot.clear_obstacles()
         elif old and _is_same(old, grid):
             return
-        self.grid, self._frames.map, self.problem = grid, frame, ""
+        self.grid, self._frames.map_frame, self.problem = grid, frame, ""
         self._pass_on(grid)
 
     def ignore_yaw(self) -> None:
         """From now on lay the map as AMCL does, so that its poses and our plans agree."""
-        if not self._is_unturned:
-            self._is_unturned = True
+        if not self._ignores_yaw:
+            self._ignores_yaw = True
             if self.grid and self.grid.origin[2]:
                 self._pass_on(self.grid)
 
     def _pass_on(self, grid: GridMap) -> None:
-        if self._is_unturned and grid.origin[2]:
-            self._log.warning(UNTURNED, once=True)
+        if self._ignores_yaw and grid.origin[2]:
+            self._log.warning(YAW_IGNORED, once=True)
             origin = *grid.origin[:2], 0.0
             grid = GridMap(grid.cells, grid.resolution, origin, grid.terrain, percent=True)
         self._pilot.on_map(grid)
 
     def _on_map(self, message: OccupancyGrid) -> None:
         try:
-            grid = to_grid(message)
+            grid = decode_grid(message)
         except ValueError as error:
             self.problem = self.problem and f"The map was refused. {error}"
             raise
@@ -80,7 +80,7 @@ class MapFeed:
             )
         patch[:] = np.frombuffer(update.data, np.int8).reshape(patch.shape)
         grid = GridMap(cells, old.resolution, old.origin, old.terrain, percent=True)
-        self.take(grid, self._frames.map)
+        self.take(grid, self._frames.map_frame)
 
 
 def _is_same(one: GridMap, other: GridMap) -> bool:

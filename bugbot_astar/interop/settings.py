@@ -1,4 +1,4 @@
-"""The settings that only make sense under ROS, and how ROS's values are read. It needs no ROS."""
+"""The settings that only make sense under ROS, and their conversion to and from ROS parameters."""
 
 from __future__ import annotations
 
@@ -114,11 +114,11 @@ def topic_names(text: str) -> list[str]:
 
 
 def only_for(group: type[Settings], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `given` that are `group`'s."""
+    """The entries of `given` that are settings of `group`."""
     return {each.name: given[each.name] for each in group.describe() if each.name in given}
 
 
 def build(group: type[Group], given: Mapping[str, Any]) -> Group:
-    """`group` from what the user gave, with the defaults that suit the robot."""
+    """Make `group` from what the user gave, with the defaults that suit the robot."""
     create = getattr(group, "for_robot", group)
     return create(**only_for(group, given))

@@ -1,4 +1,4 @@
-"""What the robot was asked to do, whichever way the request came. It needs no ROS."""
+"""Tracks one request to the robot, whether it came by topic, service or action."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from bugbot_astar.status import Reason, Status
 
 if TYPE_CHECKING:
     from bugbot_astar.autopilot.task import Task
-    from bugbot_astar.ros.runtime.preview import Preview
+    from bugbot_astar.ros.server.planner_job import PlannerJob
 
 TF_TIMEOUT = 1.0
-"""Seconds for which an order waits for its frame, once there is a map and a pose."""
+"""Seconds for which a goal waits for its frame, once there is a map and a pose."""
 HOPELESS = (Reason.INVALID_GOAL, Reason.INVALID_PATH, Reason.PAUSED, Reason.CANCELLED)
 
 
@@ -24,12 +24,12 @@ class GoalHandle:
     """
 
     def __init__(
-        self, begin: Callable[[], Task | Preview], now: float, id: int = 0, is_goal: bool = True
+        self, begin: Callable[[], Task | PlannerJob], now: float, id: int = 0, is_goal: bool = True
     ) -> None:
         self.id, self.began = id, now
         self.is_goal = is_goal
         """Whether its path is ours to plan and publish."""
-        self.task: Task | Preview | None = None
+        self.task: Task | PlannerJob | None = None
         self._begin = begin
         self._status = Status(Reason.IDLE, "Starting.", active=True)
 

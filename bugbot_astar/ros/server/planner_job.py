@@ -1,4 +1,4 @@
-"""Paths that move nothing: for a planner with no robot, `make_plan` and Nav2's like. No ROS."""
+"""Plans and smooths paths without moving the robot, for `make_plan` and Nav2's planner actions."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ LONGEST_PATH = 25_000.0
 Job = Callable[[Planner], tuple[Points, Plan | None]]
 
 
-class Preview:
+class PlannerJob:
     """One job for the planner, with the parts of a task's handle that describe its path."""
 
     replans = 0
@@ -39,7 +39,9 @@ class Preview:
         self._status = Status(Reason.IDLE, "Planning.", active=True)
 
     @classmethod
-    def through(cls, pilot: Autopilot, places: Sequence[Goal], tolerance: float = 0.0) -> Preview:
+    def through(
+        cls, pilot: Autopilot, places: Sequence[Goal], tolerance: float = 0.0
+    ) -> PlannerJob:
         """From the first of `places` through the others. A `tolerance` above 0 is used instead."""
         if not 2 <= len(places) <= MAX_GOALS + 1:
             message = f"Give 1 to {MAX_GOALS:,} goals, not {len(places) - 1:,}."

@@ -1,0 +1,1 @@
+"""The NavigationServer: one Autopilot, joined to its inputs, for the nodes to share."""
