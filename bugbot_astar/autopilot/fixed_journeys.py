@@ -7,7 +7,7 @@ import numpy as np
 from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.route import Turn
+from bugbot_astar.control.reference_path import InPlaceTurn
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.status import Reason
 
@@ -18,7 +18,7 @@ class Following(Journey):
     def _steer(self, now: float, situation: ControllerInput) -> None:
         if self.route is None:
             self.route = self._route_along(self.task.path)
-            self.route.join(*situation.placement.inverse().compose(situation.pose)[:2])
+            self.route.join(*situation.odom_from_path.inverse().compose(situation.pose)[:2])
         limit = self._parts.settings.deviation_limit
         if self.route.deviation > limit:
             self._end(
@@ -42,7 +42,7 @@ class Spin(Journey):
             x, y, yaw = situation.pose
             self.task.goal_yaw = wrap_angle(yaw + self._angle)
             self.route = self._route_along(np.array([(x, y)]))
-            self.route.legs[:] = [Turn(0, self.task.goal_yaw, self._angle)]
+            self.route.legs[:] = [InPlaceTurn(0, self.task.goal_yaw, self._angle)]
 
     def _travel(self, before: Pose, after: Pose) -> float:
         return wrap_angle(after.yaw - before.yaw)

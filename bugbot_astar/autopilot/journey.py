@@ -18,8 +18,8 @@ from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.progress import Progress
-from bugbot_astar.control.route import Route, Turn
+from bugbot_astar.control.progress import ProgressChecker
+from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity, wrap_angle
 from bugbot_astar.localization.localization import Localization
@@ -93,7 +93,7 @@ class Journey(ABC):
 
     def __init__(self, parts: Parts, task: Task) -> None:
         self.task = task
-        self.route: Route | None = None
+        self.route: ReferencePath | None = None
         self.controller = Controller(parts.settings, self.may_leave_path)
         self._parts = parts
         self._phase = Phase.WAITING
@@ -156,18 +156,18 @@ class Journey(ABC):
         self.route = self._route_along(np.concatenate(([here[:2]], end)))
 
     def _begin_goal(self) -> None:
-        self._progress = Progress(self._parts.settings.scale)
+        self._progress = ProgressChecker(self._parts.settings.scale)
         self._approaches = 0
-        self._look_round: Route | None = None
+        self._look_round: ReferencePath | None = None
 
     def _end(self, reason: Reason, message: str) -> Velocity:
         self.task.cancel(message, reason)
         return STILL
 
-    def _route_along(self, points: Points, headings: Floats | None = None) -> Route:
+    def _route_along(self, points: Points, headings: Floats | None = None) -> ReferencePath:
         settings = self._parts.settings
         is_diff = settings.motion_model == "diff"
-        return Route(
+        return ReferencePath(
             points, headings, self.task.goal_yaw, is_diff, settings.scale / 8, self._is_blocked
         )
 
@@ -222,7 +222,7 @@ class Journey(ABC):
         assert pose
         speed, turn_rate = parts.drive.top_speeds
         limits = Limits.of(parts.settings, speed, turn_rate, parts.drive.latency)
-        placement = correction.inverse() if correction and self.is_on_map else ORIGIN
+        odom_from_path = correction.inverse() if correction and self.is_on_map else ORIGIN
 
         def speed_limits(points: Points) -> Floats:
             on_map = points if self.is_on_map or not correction else correction.transform(points)
@@ -236,12 +236,12 @@ class Journey(ABC):
             velocity,
             limits,
             surroundings,
-            placement,
+            odom_from_path,
             speed_limits,
             parts.drive.must_travel,
         )
 
-    def _record(self, route: Route, situation: ControllerInput, seconds: float) -> None:
+    def _record(self, route: ReferencePath, situation: ControllerInput, seconds: float) -> None:
         """Update the task's figures and status, and end it if the robot is getting nowhere."""
         task, settings, pose = self.task, self._parts.settings, situation.pose
         speed = min(situation.limits.speed, self.controller.speed_limit)
@@ -272,7 +272,7 @@ class Journey(ABC):
     def _travel(self, before: Pose, after: Pose) -> float:
         return math.dist(before[:2], after[:2])
 
-    def _settle(self, route: Route, situation: ControllerInput, seconds: float) -> None:
+    def _settle(self, route: ReferencePath, situation: ControllerInput, seconds: float) -> None:
         """Claim arrival only where the robot has come to rest."""
         settings, pose = self._parts.settings, situation.pose
         forward, left, turn = (self._last_pose or pose).motion_to(pose)
@@ -281,13 +281,13 @@ class Journey(ABC):
         overdue = self._parts.drive.still_time - situation.limits.latency
         if overdue < 0 or (unrest > (1 - ACCEPT) * seconds and overdue < 1):
             return
-        here, end = situation.placement.inverse().compose(pose), route.line.points[-1:]
+        here, end = situation.odom_from_path.inverse().compose(pose), route.line.points[-1:]
         goal_yaw = here.yaw if self.task.goal_yaw is None else self.task.goal_yaw
         is_near = math.dist(here[:2], end[0]) <= ACCEPT * settings.xy_goal_tolerance
         is_facing = abs(wrap_angle(goal_yaw - here.yaw)) <= ACCEPT * settings.yaw_goal_tolerance
         if self._is_unsure() and self._can_look_round(route, situation):
             self.route = self._look_round = self._route_along(end)
-            self.route.legs.insert(0, Turn(0, here.yaw, math.tau))
+            self.route.legs.insert(0, InPlaceTurn(0, here.yaw, math.tau))
         elif is_near and is_facing:
             self._arrive("Arrived." + self._caveat())
         elif self._approaches == MOST_APPROACHES:
@@ -319,7 +319,7 @@ class Journey(ABC):
         tolerance = self._parts.settings.xy_goal_tolerance
         return self.is_on_map and self._parts.localization.doubt > SURE * tolerance
 
-    def _can_look_round(self, route: Route, situation: ControllerInput) -> bool:
+    def _can_look_round(self, route: ReferencePath, situation: ControllerInput) -> bool:
         """A robot with a narrow sensor fixes its place best by seeing the walls on all sides."""
         settings = self._parts.settings
         return (

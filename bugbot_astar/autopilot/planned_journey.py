@@ -11,8 +11,8 @@ from bugbot_astar.autopilot.journey import Journey, Parts
 from bugbot_astar.autopilot.planning import NO_MAP
 from bugbot_astar.autopilot.review import Answer, Question, Way, review
 from bugbot_astar.autopilot.task import Goal, Task
+from bugbot_astar.control.back_out import back_out
 from bugbot_astar.control.controller_input import BlockReason, ControllerInput
-from bugbot_astar.control.retreat import retreat
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason, Status
@@ -110,7 +110,7 @@ class PlannedJourney(Journey):
             if self._is_retreating:
                 self._rethought = now
                 return
-        to_map = situation.placement.inverse()
+        to_map = situation.odom_from_path.inverse()
         start, sensed = (
             to_map.compose(situation.predicted),
             to_map.transform(parts.perception.unmapped()),
@@ -130,9 +130,9 @@ class PlannedJourney(Journey):
         if self._closed is None:
             self._parts.perception.trust_over_map(situation.pose)
             self._needs_plan |= self._unsafe_since == math.inf
-            poses = retreat(situation, self._parts.settings) if self._needs_plan else None
+            poses = back_out(situation, self._parts.settings) if self._needs_plan else None
             if poses is not None:
-                to_map, self._is_retreating = situation.placement.inverse(), True
+                to_map, self._is_retreating = situation.odom_from_path.inverse(), True
                 self.task.goal_yaw, self._reaches_goal = None, False
                 self.route = self._route_along(
                     to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw

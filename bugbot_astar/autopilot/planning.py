@@ -45,9 +45,9 @@ class Planning:
 
     def submit(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` in its turn. With no map, the result is a PlanningError."""
-        return self._executor.submit(self._run, job)
+        return self._executor.submit(self._follow, job)
 
-    def _run(self, job: Callable[[Planner], T]) -> T:
+    def _follow(self, job: Callable[[Planner], T]) -> T:
         with self._lock:
             wanted = grid, settings, zones = self._wanted
             if grid is None:

@@ -17,7 +17,7 @@ from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.perception.cloud import flatten_cloud
 from bugbot_astar.perception.perception import Perception
-from bugbot_astar.robots.response import FULL_SPEED
+from bugbot_astar.robots.motor_model import FULL_SPEED
 
 CARRIED = 4.0
 """A pose that leaps by this many of the robot's scales was not merely corrected."""

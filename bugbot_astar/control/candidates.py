@@ -1,4 +1,4 @@
-"""Choosing how to drive a run: how much to round its corners, whether to swerve, and how fast."""
+"""Samples candidate trajectories by lookahead, lateral offset and speed, and picks the best."""
 
 from __future__ import annotations
 
@@ -6,42 +6,46 @@ from itertools import product
 from typing import NamedTuple
 
 from bugbot_astar.control.limits import Limits
+from bugbot_astar.control.pure_pursuit_kernel import PurePursuit
 from bugbot_astar.control.rollout_kernel import Rollout
-from bugbot_astar.control.steering_kernel import PurePursuit
 
 CRAMPED = 1.6
 """A way that passes an obstacle within this many margins is worth leaving the path for."""
 SIDES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.9, -0.9)
-"""Shares of the room for swerving, to the left."""
+"""The lateral offsets that are tried, as shares of the largest allowed. Left is positive."""
 SPEED_SHARES = (1.0, 0.6, 0.3, 0.0)
 SWITCHING_COST = 0.06
 """Seconds that a swerve right across the room must gain, so that the robot does not dither."""
 
 
 class Candidate(NamedTuple):
-    """One way of steering along a run."""
+    """The steering parameters of one candidate trajectory."""
 
     lookahead: float
-    """Metres over which corners are rounded."""
+    """Corners are rounded over this many metres."""
     offset: float = 0.0
-    """Metres to the left of the path."""
+    """The robot aims this many metres to the left of the path."""
     share: float = 1.0
-    """Of the top speed."""
+    """It drives at this share of its top speed."""
 
 
-class Swerves(NamedTuple):
+class OffsetLimits(NamedTuple):
     """The metres by which the robot may leave its path."""
 
     for_obstacle: float
     for_mover: float
 
 
-def cheapest_tactic(
-    steering: PurePursuit, rollout: Rollout, limits: Limits, swerves: Swerves, last: Candidate
+def best_candidate(
+    steering: PurePursuit,
+    rollout: Rollout,
+    limits: Limits,
+    offset_limits: OffsetLimits,
+    last: Candidate,
 ) -> Candidate:
-    """The best way along the path; or beside it, but only if something is in the way.
+    """Return the cheapest candidate. Offsets are tried only if something is in the way.
 
-    `steering` and `rollout` are left as that tactic sets them.
+    `steering` and `rollout` are left as that candidate sets them.
     """
     trials = []
     for lookahead in limits.lookaheads:
@@ -52,7 +56,7 @@ def cheapest_tactic(
     is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
 
     if is_cramped or is_crowded:
-        room = swerves.for_mover if is_crowded else swerves.for_obstacle
+        room = offset_limits.for_mover if is_crowded else offset_limits.for_obstacle
         least += SWITCHING_COST * abs(last.offset / room)
         for lookahead in limits.lookaheads if is_cramped else limits.lookaheads[:1]:
             steering.look_ahead(lookahead)

@@ -1,8 +1,8 @@
-"""The trajectory controller: from a route and what lies round the robot to one safe velocity.
+"""The local planner: from a path and the nearby obstacles to one safe velocity.
 
-One steering law is run a few seconds ahead in several ways: rounding corners more or less, beside
-the path or on it, quickly or slowly. The cheapest way gives the velocity that is wanted, and the
-stopping check has the last word.
+The method is trajectory rollout (Gerkey and Konolige, 2008), sampling steering parameters instead
+of velocities. Pure pursuit is simulated a few seconds ahead with several lookaheads, lateral
+offsets and speeds. The cheapest candidate gives the velocity, and the stopping check limits it.
 """
 
 from __future__ import annotations
@@ -12,15 +12,15 @@ import math
 import numpy as np
 
 from bugbot_astar.control import stopping_kernel
-from bugbot_astar.control.candidates import Candidate, Swerves, cheapest_tactic
+from bugbot_astar.control.candidates import Candidate, OffsetLimits, best_candidate
 from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.gaze import Gaze, Glance
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.motion_kernel import Motion
+from bugbot_astar.control.motion_kernel import MotionState
+from bugbot_astar.control.pure_pursuit_kernel import PurePursuit, closing_rate
+from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath, Segment
 from bugbot_astar.control.rollout_kernel import Rollout
-from bugbot_astar.control.route import Route, Run, Turn
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.steering_kernel import PurePursuit, closing_rate
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -30,7 +30,7 @@ HORIZON = 2.0
 MOVER_HORIZON = 3.5
 """Seconds that are looked ahead, alone and among movers."""
 MOST_SAMPLES = 160
-"""Of the path ahead."""
+"""The most points at which the path ahead is sampled."""
 PASSING_ROOM = 0.9
 """Metres, besides its own scale, that a robot may swerve to pass a mover."""
 GOAL_AIM = 0.5
@@ -38,7 +38,7 @@ GOAL_AIM = 0.5
 
 # Radians.
 TURN_AIM = 0.05
-"""Within which a turn on the way counts as made."""
+"""A turn on the way counts as made within this angle."""
 PLANNED_YAW_SLACK = 0.2
 """A base that can move sideways stands still when it is this far off a heading that was planned."""
 GLANCE_ANGLE = math.radians(35)
@@ -47,7 +47,7 @@ NARROW_YAW_SLACK = math.radians(60)
 
 
 class Controller:
-    """Drives one route after another. Call `step` at the controller's frequency.
+    """Follows one path after another. Call `step` at the controller's frequency.
 
     If it `may_leave_path`, it swerves round movers even beyond `max_path_deviation`.
     """
@@ -59,82 +59,91 @@ class Controller:
         self.trajectory: Floats = np.empty((0, 3))
         """The poses that the robot expects in its next seconds."""
         self.speed_limit = math.inf
-        """In m/s, where the robot last drove."""
+        """The speed limit where the robot last drove, in m/s."""
         self._may_leave_path = may_leave_path
         self._gaze: Gaze | None = None
         self._held_yaw: float | None = None
         self._pivot = 0.0
         """The station at which the robot stopped to look about."""
-        self._tactic = Candidate(0.0)
+        self._candidate = Candidate(0.0)
         self._crept = 0.0
 
     def reach(self, limits: Limits) -> float:
-        """The metres within which anything can matter."""
+        """The distance within which an obstacle can affect a command, in metres."""
         ahead = max(limits.stopping_distance, limits.speed * (MOVER_HORIZON + limits.latency))
         return ahead + self.settings.scale + 2 * limits.comfort
 
-    def step(self, route: Route, now: ControllerInput) -> Velocity:
+    def step(self, path: ReferencePath, state: ControllerInput) -> Velocity:
         """The velocity to command."""
         if self._held_yaw is None:
-            self._held_yaw = now.pose.yaw
-        limits, obstacles = now.limits, now.clearance(self.settings.body)
-        start = Motion(now.predicted, now.velocity, limits.acceleration, limits.turn_acceleration)
+            self._held_yaw = state.pose.yaw
+        limits, obstacles = state.limits, state.clearance(self.settings.body)
+        start = MotionState(
+            state.predicted, state.velocity, limits.acceleration, limits.turn_acceleration
+        )
         self.block_reason, self.trajectory = None, self.trajectory[:0]
 
-        on_route = now.placement.inverse().compose(now.predicted)
-        route.advance(on_route)
-        while route.legs and self._has_finished_leg(route, now):
-            route.finish_leg()
-            route.advance(on_route)
-        if not route.legs:
+        on_route = state.odom_from_path.inverse().compose(state.predicted)
+        path.advance(on_route)
+        while path.legs and self._has_finished_leg(path, state):
+            path.finish_leg()
+            path.advance(on_route)
+        if not path.legs:
             wanted = Velocity()
-        elif now.must_travel:
+        elif state.must_travel:
             wanted = Velocity(limits.creep)
-        elif isinstance(route.legs[0], Turn):
-            wanted = self._turn(route, route.progress, now, route.legs[0].left)
+        elif isinstance(path.legs[0], InPlaceTurn):
+            wanted = self._turn(path, path.progress, state, path.legs[0].left)
         else:
-            wanted = self._run(route, route.legs[0], now, start, obstacles)
-        return self._checked(wanted, now, start, obstacles)
+            wanted = self._follow(path, path.legs[0], state, start, obstacles)
+        return self._checked(wanted, state, start, obstacles)
 
-    def _has_finished_leg(self, route: Route, now: ControllerInput) -> bool:
-        leg, settings, limits = route.legs[0], self.settings, now.limits
-        if isinstance(leg, Turn):
-            is_last = len(route.legs) == 1
+    def _has_finished_leg(self, path: ReferencePath, state: ControllerInput) -> bool:
+        leg, settings, limits = path.legs[0], self.settings, state.limits
+        if isinstance(leg, InPlaceTurn):
+            is_last = len(path.legs) == 1
             return abs(leg.left) <= (
                 GOAL_AIM * settings.yaw_goal_tolerance if is_last else TURN_AIM
             )
         aim = GOAL_AIM * settings.xy_goal_tolerance
-        if route.leg_end < route.line.length:
+        if path.leg_end < path.line.length:
             aim = limits.margin / 2
-        elif route.headings is not None:
+        elif path.headings is not None:
             aim = min(aim, limits.margin / 2)
         elif limits.is_diff:  # The last turn begins while it brakes.
-            aim = aim / 2 + now.velocity.x**2 / (2 * limits.acceleration)
-        return route.leg_end - route.progress <= aim
+            aim = aim / 2 + state.velocity.x**2 / (2 * limits.acceleration)
+        return path.leg_end - path.progress <= aim
 
-    def _turn(self, route: Route, station: float, now: ControllerInput, angle: float) -> Velocity:
-        """On the spot. A base that can move sideways keeps to `station` meanwhile."""
-        limits, pose = now.limits, now.predicted
+    def _turn(
+        self, path: ReferencePath, station: float, state: ControllerInput, angle: float
+    ) -> Velocity:
+        """Turn on the spot. A base that can move sideways keeps to `station` meanwhile."""
+        limits, pose = state.limits, state.predicted
         rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
         if limits.is_diff:
             return Velocity(yaw=rate)
-        x, y = now.placement.transform(route.line.at(station))[0].tolist()
+        x, y = state.odom_from_path.transform(path.line.at(station))[0].tolist()
         speed = _speed_within(math.dist((x, y), pose[:2]), limits)
         return Velocity(*rotate(speed, 0.0, math.atan2(y - pose.y, x - pose.x) - pose.yaw), rate)
 
-    def _run(
-        self, route: Route, run: Run, now: ControllerInput, start: Motion, obstacles: Clearance
+    def _follow(
+        self,
+        path: ReferencePath,
+        segment: Segment,
+        state: ControllerInput,
+        start: MotionState,
+        obstacles: Clearance,
     ) -> Velocity:
-        limits, settings, movers = now.limits, self.settings, now.surroundings.movers
-        if self._gaze is None or self._gaze.route is not route:
-            self._gaze, self._pivot = Gaze(settings, route), route.progress
-        glance = None if run.is_reverse else self._gaze.glance(now, obstacles)
+        limits, settings, movers = state.limits, self.settings, state.surroundings.movers
+        if self._gaze is None or self._gaze.path is not path:
+            self._gaze, self._pivot = Gaze(settings, path), path.progress
+        glance = None if segment.is_reverse else self._gaze.glance(state, obstacles)
         if glance and not glance.room:
-            yaw = now.predicted.yaw
-            return self._turn(route, self._pivot, now, wrap_angle(glance.nearest(yaw) - yaw))
+            yaw = state.predicted.yaw
+            return self._turn(path, self._pivot, state, wrap_angle(glance.nearest(yaw) - yaw))
 
-        self._pivot = route.progress
-        steering = self._steering(route, run, now, glance)
+        self._pivot = path.progress
+        steering = self._steering(path, segment, state, glance)
         horizon = MOVER_HORIZON if len(movers) else HORIZON
         top_speed = _speed_within(glance.room, limits) if glance else limits.speed
         rollout = Rollout(start, steering, obstacles, movers, limits, horizon, top_speed)
@@ -142,54 +151,63 @@ class Controller:
         wide = (
             PASSING_ROOM + settings.scale if self._may_leave_path else settings.deviation_limit / 2
         )
-        self._tactic = cheapest_tactic(steering, rollout, limits, Swerves(near, wide), self._tactic)
+        self._candidate = best_candidate(
+            steering, rollout, limits, OffsetLimits(near, wide), self._candidate
+        )
         self.trajectory = np.array(rollout.trail[: rollout.steps])
 
         speed, share = math.hypot(rollout.forward, rollout.left), 1.0
-        if len(movers) and (self._tactic.share < 1 or rollout.yields):
+        if len(movers) and (self._candidate.share < 1 or rollout.yields):
             self.block_reason = BlockReason.MOVER
         elif rollout.obstacle >= 0:
-            self.block_reason = now.kind_of(rollout.obstacle)
+            self.block_reason = state.block_reason_of(rollout.obstacle)
         if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
             share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
         return Velocity(share * rollout.forward, share * rollout.left, rollout.turn)
 
     def _steering(
-        self, route: Route, run: Run, now: ControllerInput, glance: Glance | None
+        self, path: ReferencePath, segment: Segment, state: ControllerInput, glance: Glance | None
     ) -> PurePursuit:
-        """The law for what is left of a run, in the odometry's frame."""
-        limits, settings = now.limits, self.settings
-        length = route.leg_end - route.progress
+        """Set up pure pursuit for the rest of a segment, in the odometry's frame."""
+        limits, settings = state.limits, self.settings
+        length = path.leg_end - path.progress
         span = min(length, self.reach(limits) + 2 * limits.least_aim)
         count = min(math.ceil(span / limits.margin), MOST_SAMPLES)
-        stations = route.progress + np.arange(count + 1) * (span / count)
-        points = route.line.at(stations)
-        path = np.empty((count + 1, 4))
-        path[:, :2], path[:, 3] = now.placement.transform(points), now.speed_limits(points)
-        self.speed_limit = float(path[0, 3])
+        stations = path.progress + np.arange(count + 1) * (span / count)
+        points = path.line.at(stations)
+        samples = np.empty((count + 1, 4))
+        samples[:, :2], samples[:, 3] = (
+            state.odom_from_path.transform(points),
+            state.speed_limits(points),
+        )
+        self.speed_limit = float(samples[0, 3])
 
         yaw_slack, last_aim = math.inf, settings.xy_goal_tolerance
-        if route.headings is not None:
-            inside = np.minimum(stations, route.leg_end - 1e-9)  # short of the turn that ends it
-            path[:, 2] = np.interp(inside, route.line.stations, route.headings) + now.placement.yaw
+        if path.headings is not None:
+            inside = np.minimum(stations, path.leg_end - 1e-9)  # short of the turn that ends it
+            samples[:, 2] = (
+                np.interp(inside, path.line.stations, path.headings) + state.odom_from_path.yaw
+            )
             yaw_slack, last_aim = PLANNED_YAW_SLACK, limits.least_aim
         elif settings.heading_mode == "hold":
-            path[:, 2] = self._held_yaw
+            samples[:, 2] = self._held_yaw
         else:
-            dx, dy = path[min(math.ceil(settings.scale * count / span), count), :2] - path[0, :2]
+            dx, dy = (
+                samples[min(math.ceil(settings.scale * count / span), count), :2] - samples[0, :2]
+            )
             course = math.atan2(dy, dx)
             aside = wrap_angle(glance.nearest(course) - course) if glance else 0.0
-            path[:, 2] = course + clamp(aside, -GLANCE_ANGLE, GLANCE_ANGLE)
-            if is_narrow(now.surroundings.sweeps):
+            samples[:, 2] = course + clamp(aside, -GLANCE_ANGLE, GLANCE_ANGLE)
+            if is_narrow(state.surroundings.sweeps):
                 yaw_slack = NARROW_YAW_SLACK
-        gear = -1.0 if run.is_reverse else 1.0
-        return PurePursuit(path, span / count, length, gear, yaw_slack, last_aim, limits)
+        gear = -1.0 if segment.is_reverse else 1.0
+        return PurePursuit(samples, span / count, length, gear, yaw_slack, last_aim, limits)
 
     def _checked(
-        self, wanted: Velocity, now: ControllerInput, start: Motion, obstacles: Clearance
+        self, wanted: Velocity, state: ControllerInput, start: MotionState, obstacles: Clearance
     ) -> Velocity:
-        """`wanted`, or as much of it as is safe."""
-        limits, around = now.limits, now.surroundings
+        """Limit a velocity to what passes the stopping check."""
+        limits, around = state.limits, state.surroundings
         # Where the map says nothing, it creeps no further than its own length into the unseen.
         may_creep = around.is_charted or self._crept < 2 * self.settings.body.outer_radius
         check = stopping_kernel.StoppingCheck(
@@ -200,7 +218,7 @@ class Controller:
         is_sure = speed > limits.creep or around.is_charted
         self._crept = 0.0 if is_sure else self._crept + speed * limits.period
         if check.block_reason >= 0:
-            self.block_reason = now.kind_of(check.block_reason)
+            self.block_reason = state.block_reason_of(check.block_reason)
         elif check.block_reason == stopping_kernel.MOVER:
             self.block_reason = BlockReason.MOVER
         elif check.block_reason == stopping_kernel.UNSEEN_GROUND and not may_creep:

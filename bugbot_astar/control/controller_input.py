@@ -30,23 +30,23 @@ class ControllerInput(NamedTuple):
     predicted: Pose
     """Where it will be once the commands already sent have acted."""
     velocity: Velocity
-    """What it will have then."""
+    """The velocity that it will have then."""
     limits: Limits
     surroundings: LocalObstacles
-    placement: Pose
-    """Of the route's frame."""
+    odom_from_path: Pose
+    """The pose, in the odometry's frame, of the frame that the path is given in."""
     speed_limits: Callable[[Points], Floats]
-    """In m/s, at points of the route."""
+    """Gives the speed limit in m/s at points in the path's frame."""
     must_travel: bool
-    """The robot is to edge forwards, whatever its route."""
+    """The robot is to edge forwards, whatever its path."""
 
     def clearance(self, body: Body) -> Clearance:
-        """From `body` to the obstacles. One that is too near already may only come no nearer."""
+        """Measure from `body` to the obstacles. Those already too near may come no nearer."""
         points, limits = self.surroundings.obstacles, self.limits
         clearance = Clearance(points, body.corners.copy(), body.radius, limits.comfort)
         clearance.excuse(*self.pose, limits.margin)
         return clearance
 
-    def kind_of(self, obstacle: int) -> BlockReason:
-        """Of the obstacle with this index."""
+    def block_reason_of(self, obstacle: int) -> BlockReason:
+        """Say whether the obstacle with this index is sensed or mapped."""
         return BlockReason.SENSED if obstacle < self.surroundings.unmapped else BlockReason.MAPPED

@@ -1,4 +1,4 @@
-"""Where a robot with a narrow sensor must look before it drives on.
+"""Gaze control: where a robot with a narrow sensor must look before it drives on.
 
 A 45° sensor sees the robot's own width only from some way ahead. On a straight that is enough, but
 at the start and on a bend the body's flanks would sweep ground that was never in view.
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.route import Route
+from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
@@ -25,7 +25,7 @@ NARROWEST_VIEW = math.radians(30)
 VIEW_MARGIN = math.radians(15)
 """A turn slows as it ends, so it aims to bring a spot this far inside the edge of the view."""
 FACING = 0.03
-"""Radians."""
+"""The robot counts as facing a spot within this many radians."""
 TURN_SAMPLES = 12
 
 # In units of the robot's scale.
@@ -51,14 +51,14 @@ class Glance(NamedTuple):
 
 
 class Gaze:
-    """Finds the first ground under the body's flanks that has not been looked at, on one route."""
+    """Finds the first ground under the body's flanks that has not been looked at, on one path."""
 
-    def __init__(self, settings: DriveSettings, route: Route) -> None:
-        body, self._scale, self.route = settings.body, settings.scale, route
+    def __init__(self, settings: DriveSettings, path: ReferencePath) -> None:
+        body, self._scale, self.path = settings.body, settings.scale, path
         self._may_turn = settings.heading_mode == "travel"
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
         half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
-        if route.headings is not None:  # Its corners swing out at each planned turn.
+        if path.headings is not None:  # Its corners swing out at each planned turn.
             half_width = body.outer_radius
         self._flank = half_width + 0.6 * settings.footprint_padding
         self._looked_to = 0.0
@@ -67,17 +67,17 @@ class Gaze:
         """The station that the robot last stopped to look at. It stays until that is done."""
         self._side = 0
 
-    def glance(self, now: ControllerInput, obstacles: Clearance) -> Glance | None:
+    def glance(self, state: ControllerInput, obstacles: Clearance) -> Glance | None:
         """Where to look next, if anywhere."""
-        route, ground, sweeps = self.route, now.surroundings.ground, now.surroundings.sweeps
-        end = route.leg_end if route.headings is None else route.line.length
-        first = max(self._looked_to, route.progress + self._abreast)
-        last = min(route.progress + FAR * self._scale, end + self._abreast)
+        path, ground, sweeps = self.path, state.surroundings.ground, state.surroundings.sweeps
+        end = path.leg_end if path.headings is None else path.line.length
+        first = max(self._looked_to, path.progress + self._abreast)
+        last = min(path.progress + FAR * self._scale, end + self._abreast)
         can_look = is_narrow(sweeps) and sweeps[0].view >= NARROWEST_VIEW
         if not (ground and can_look and self._may_turn and first < last):
             return None
         sweep, stations = sweeps[0], np.arange(first, last, STEP * self._scale)
-        spots = self._flanks(now.placement, stations, end)
+        spots = self._flanks(state.odom_from_path, stations, end)
         is_seen = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
         facing = sweep.sensor.yaw + sweep.first_angle + (sweep.view - sweep.angle_step) / 2
         from_sensor = (spots - complex(*sweep.sensor[:2])) * np.exp(-1j * facing)
@@ -91,16 +91,16 @@ class Gaze:
         # Keep to one side until it is seen: dither would hide a motor that turns wrongly.
         if is_done[pending[0], self._side]:
             self._side = 1 - self._side
-        to_spot = spots[pending[0], self._side] - complex(*now.predicted[:2])
+        to_spot = spots[pending[0], self._side] - complex(*state.predicted[:2])
         bearing = float(np.angle(to_spot)) - (facing - sweep.body.yaw)
-        room = self._looked_to - route.progress - STANDOFF * self._scale
+        room = self._looked_to - path.progress - STANDOFF * self._scale
         glance = Glance(bearing, max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
         if room > STEP * self._scale / 2 and self._looked_to > self._stopped_for:
             return glance
         self._stopped_for = self._looked_to
-        x, y, yaw = now.predicted
+        x, y, yaw = state.predicted
         yaws = yaw + np.linspace(0, wrap_angle(glance.nearest(yaw) - yaw), TURN_SAMPLES)
-        margin = now.limits.margin
+        margin = state.limits.margin
         if any(obstacles.at(x, y, each, margin) < margin for each in yaws.tolist()):
             self._looked_to += STEP * self._scale  # There is no room to turn, so it creeps.
             return glance._replace(room=STEP * self._scale)
@@ -108,11 +108,11 @@ class Gaze:
             self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
         return glance._replace(room=0.0)
 
-    def _flanks(self, placement: Pose, stations: Floats, end: float) -> NDArray[np.complex128]:
+    def _flanks(self, odom_from_path: Pose, stations: Floats, end: float) -> NDArray[np.complex128]:
         """x + iy to the left and right of each station; past the `end`, straight on."""
-        route, on_run = self.route, np.minimum(stations, end)
-        centres = placement.transform(route.line.at(on_run)) @ (1, 1j)
-        behind = placement.transform(route.line.at(on_run - self._scale / 2)) @ (1, 1j)
+        path, on_run = self.path, np.minimum(stations, end)
+        centres = odom_from_path.transform(path.line.at(on_run)) @ (1, 1j)
+        behind = odom_from_path.transform(path.line.at(on_run - self._scale / 2)) @ (1, 1j)
         courses = np.exp(1j * np.angle(centres - behind))[:, None]
         offsets = (stations - on_run)[:, None] + (1j * self._flank, -1j * self._flank)
         return np.asarray(centres[:, None] + courses * offsets)

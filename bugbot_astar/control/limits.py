@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from bugbot_astar.control.settings import DriveSettings
 
 STIFFEST_GAIN = 4.0
-"""1/s."""
+"""The highest feedback gain, in 1/s."""
 PLANNED_BRAKING = 0.8
-"""Of the acceleration limits; the rest is left for corrections."""
+"""Braking is planned with this share of the acceleration; the rest is for corrections."""
 FASTEST_CREEP = 0.1
-"""Metres a second."""
+"""The highest speed over unseen ground, in m/s."""
 MARGIN_TIME = 0.03
 """Seconds of travel by which the room kept from an obstacle grows with speed."""
 MOVER_MARGIN = 0.13
@@ -20,7 +20,7 @@ MOVER_MARGIN = 0.13
 
 @dataclass(frozen=True)
 class Limits:
-    """In SI units. They follow from the settings and from what has been learned of the drive."""
+    """Limits in SI units, derived from the settings and from what was learned of the drive."""
 
     is_diff: bool
     speed: float
@@ -33,7 +33,7 @@ class Limits:
     period: float
     latency: float
     gain: float
-    """Of the feedback on position and heading, in 1/s."""
+    """The gain of the feedback on position and heading, in 1/s."""
     creep: float
     """The speed over ground that was not seen."""
 
@@ -57,7 +57,7 @@ class Limits:
 
     @classmethod
     def of(cls, settings: DriveSettings, speed: float, turn_rate: float, latency: float) -> Limits:
-        """For a drive that is known to reach `speed` and `turn_rate`, `latency` late."""
+        """Derive them for a drive that reaches `speed` and `turn_rate`, `latency` late."""
         period, scale = 1 / settings.controller_frequency, settings.scale
         acceleration = speed / settings.acceleration_time
         turn_acceleration = turn_rate / settings.acceleration_time
@@ -90,5 +90,5 @@ class Limits:
 
     @property
     def stopping_distance(self) -> float:
-        """From the top speed, latency included."""
+        """The metres that it takes to stop from the top speed, latency included."""
         return self.speed * (self.latency + 2 * self.period + self.speed / (2 * self.braking))

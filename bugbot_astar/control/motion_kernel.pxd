@@ -2,7 +2,7 @@ cimport cython
 cimport bugbot_astar.native.types as c
 
 @cython.final
-cdef class Motion:
+cdef class MotionState:
     cdef readonly c.Float x, y, yaw, forward, left, turn
     cdef c.Float acceleration, turn_acceleration
 
@@ -10,4 +10,4 @@ cdef class Motion:
     cdef c.Bool advance(self, c.Float seconds) except? -1
     cdef c.Float speed(self) except? -1
 
-cdef c.Bool assign(Motion one, Motion other) except? -1
+cdef c.Bool assign(MotionState one, MotionState other) except? -1

@@ -1,4 +1,4 @@
-"""The model of a base: a pose, and a velocity that changes no faster than its limits."""
+"""The kinematic model of a base: a pose, and a velocity with limited acceleration."""
 
 import cython
 
@@ -7,7 +7,7 @@ import bugbot_astar.native.types as c
 
 @cython.final
 @cython.cclass
-class Motion:
+class MotionState:
     """A pose (x, y, yaw) and a body velocity (forward, left, turn), in SI units."""
 
     def __init__(
@@ -48,13 +48,13 @@ class Motion:
     @cython.cfunc
     @cython.exceptval(-1)
     def speed(self) -> c.Float:
-        """Of the body's centre."""
+        """The speed of the body's centre, in m/s."""
         return c.sqrt(self.forward * self.forward + self.left * self.left)
 
 
 @cython.cfunc
 @cython.exceptval(-1)
-def assign(one: Motion, other: Motion) -> c.Bool:
+def assign(one: MotionState, other: MotionState) -> c.Bool:
     """Make `one` the same as `other`."""
     one.x, one.y, one.yaw = other.x, other.y, other.yaw
     one.forward, one.left, one.turn = other.forward, other.left, other.turn

@@ -17,7 +17,7 @@ SPARE_TIME = 20.0
 SPARE_TURNS = 4
 
 
-class Standstill:
+class StandstillTimer:
     """For how many `seconds` the robot has kept within some distance and angle of one pose."""
 
     def __init__(self) -> None:
@@ -34,12 +34,12 @@ class Standstill:
             self._anchor, self.seconds = anchor, self.seconds + seconds
 
 
-class Progress:
+class ProgressChecker:
     """Watches a robot of `scale` metres on its way to one goal."""
 
     def __init__(self, scale: float) -> None:
-        self.held = Standstill()
-        self.stalled = Standstill()
+        self.held = StandstillTimer()
+        self.stalled = StandstillTimer()
         """Edging to and fro in one spot counts too."""
         self._scale = scale
         self._places: dict[tuple[int, int], None] = {}

@@ -1,13 +1,13 @@
 cimport cython
 cimport bugbot_astar.control.motion_kernel as motions
-cimport bugbot_astar.control.steering_kernel as laws
+cimport bugbot_astar.control.pure_pursuit_kernel as pursuit
 cimport bugbot_astar.perception.clearance_kernel as bodies
 cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class Rollout:
-    cdef motions.Motion start, motion
-    cdef laws.PurePursuit steering
+    cdef motions.MotionState start, motion
+    cdef pursuit.PurePursuit steering
     cdef bodies.Clearance obstacles
     cdef c.Points movers
     cdef c.Floats waits

@@ -1,27 +1,27 @@
-"""What the next seconds would cost if the robot steered in some way."""
+"""Trajectory rollout: simulates one candidate a few seconds ahead, and scores it."""
 
 import cython
 import numpy as np
 
 import bugbot_astar.control.motion_kernel as motions
-import bugbot_astar.control.steering_kernel as laws
+import bugbot_astar.control.pure_pursuit_kernel as pursuit
 import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
 
 STEP = cython.declare(c.Float, 0.1)
-"""Seconds."""
+"""The simulation's time step, in seconds."""
 
 # Every cost is in seconds of delay. These are paid for each second of the rollout:
 STRAYING = cython.declare(c.Float, 0.25)
-"""At `leeway` from the path."""
+"""The cost of being `leeway` from the path."""
 LEAVING = cython.declare(c.Float, 2.0)
-"""At twice the distance within which it is `on_path`."""
+"""The cost of being twice `on_path` from the path."""
 CLOSENESS = cython.declare(c.Float, 1.5)
-"""With no room at all beside an obstacle."""
+"""The cost of having no room at all beside an obstacle."""
 CROWDING = cython.declare(c.Float, 0.5)
-"""With no room at all beside a mover."""
+"""The cost of having no room at all beside a mover."""
 WEAVING = cython.declare(c.Float, 0.15)
-"""At the top rate of turn."""
+"""The cost of turning at the top rate."""
 
 NOTICING_TIME = cython.declare(c.Float, 0.35)
 """Seconds in which a mover's change of course is sensed and tracked."""
@@ -46,8 +46,8 @@ class Rollout:
 
     def __init__(
         self,
-        start: motions.Motion,
-        steering: laws.PurePursuit,
+        start: motions.MotionState,
+        steering: pursuit.PurePursuit,
         obstacles: bodies.Clearance,
         movers: c.Points,
         limits: c.Anything,
@@ -55,7 +55,7 @@ class Rollout:
         speed_cap: float,
     ) -> None:
         self.start, self.steering, self.obstacles, self.movers = start, steering, obstacles, movers
-        self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
+        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), 0, 0)
         self.latency, self.creep, self.top_speed = limits.latency, limits.creep, limits.speed
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
@@ -76,7 +76,7 @@ class Rollout:
         if a mover holds it back, and `trail` the first `steps` poses. If it meets an `obstacle`,
         that is after `free_run` metres.
         """
-        steering: laws.PurePursuit = self.steering
+        steering: pursuit.PurePursuit = self.steering
         motions.assign(self.motion, self.start)
         steering.offset, steering.share, steering.station = offset, share, 0.0
         self.obstacle, self.steps = -1, 0
@@ -113,8 +113,8 @@ class Rollout:
     @cython.exceptval(-1)
     def _drive(self) -> c.Bool:
         """One step under the steering law. `room` is never more than the gap that is left."""
-        motion: motions.Motion = self.motion
-        steering: laws.PurePursuit = self.steering
+        motion: motions.MotionState = self.motion
+        steering: pursuit.PurePursuit = self.steering
         limit: c.Float = c.fmin(self.speed_cap, self.wary_speed)
         if self.room < self.comfort:  # The stopping check will slow it like this in a narrow place.
             limit = c.fmin(
@@ -141,7 +141,7 @@ class Rollout:
     @cython.exceptval(-1)
     def _heed_movers(self, time: c.Float) -> c.Float:
         """The cost a second of being so near the movers at `time`. It also sets `wary_speed`."""
-        motion: motions.Motion = self.motion
+        motion: motions.MotionState = self.motion
         cos: c.Float = c.cos(motion.yaw)
         sin: c.Float = c.sin(motion.yaw)
         speed: c.Float = motion.speed()

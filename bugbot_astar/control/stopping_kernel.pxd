@@ -6,7 +6,7 @@ cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class StoppingCheck:
-    cdef motions.Motion start, motion
+    cdef motions.MotionState start, motion
     cdef bodies.Clearance obstacles
     cdef grounds.FreeSpaceGrid ground
     cdef c.Points movers

@@ -1,4 +1,8 @@
-"""The stopping check: no command leaves unless the robot could still brake clear after it."""
+"""The stopping check: no command leaves unless the robot could still brake clear after it.
+
+This is the admissible-velocity test of the Dynamic Window Approach (Fox, Burgard and Thrun, 1997),
+for the whole body, with latency, movers and unseen ground.
+"""
 
 import cython
 
@@ -7,7 +11,7 @@ import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
 
 NOTHING, MOVER, UNSEEN_GROUND = -1, -2, -3
-"""The hindrances that are not the index of an obstacle."""
+"""The block reasons that are not the index of an obstacle."""
 REACTION = cython.declare(c.Float, 0.08)
 """Seconds added to each command, for a latency that is longer than it was thought to be."""
 FEWEST_STEPS = cython.declare(c.Float, 8)
@@ -19,7 +23,7 @@ QUICK_TURN_BRAKING = cython.declare(c.Float, 2.5)
 @cython.final
 @cython.cclass
 class StoppingCheck:
-    """For a robot that will be at `start` once the commands already sent have acted.
+    """Checks a robot that will be at `start` once the commands already sent have acted.
 
     `ground` is None when all of it counts as seen. `limits` is a `control.limits.Limits`. On ground
     that is not seen, no part of the body goes faster than `blind_speed`, in m/s.
@@ -27,7 +31,7 @@ class StoppingCheck:
 
     def __init__(
         self,
-        start: motions.Motion,
+        start: motions.MotionState,
         obstacles: bodies.Clearance,
         movers: c.Points,
         limits: c.Anything,
@@ -35,7 +39,7 @@ class StoppingCheck:
         ground: c.Anything = None,
     ) -> None:
         self.start, self.obstacles, self.movers, self.ground = start, obstacles, movers, ground
-        self.motion = motions.Motion((0, 0, 0), (0, 0, 0), 0, 0)
+        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), 0, 0)
         self.period, self.latency = limits.period, limits.latency
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.creep = limits.least_mover_margin, limits.creep
@@ -46,7 +50,7 @@ class StoppingCheck:
 
     def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
         """The safe command that is nearest to a wanted velocity. `block_reason` says why."""
-        motion: motions.Motion = self.motion
+        motion: motions.MotionState = self.motion
         motions.assign(motion, self.start)
         motion.accelerate(forward, left, turn, self.period)
         wanted = motion.forward, motion.left, motion.turn
@@ -60,7 +64,7 @@ class StoppingCheck:
 
     def _give_way(self, wanted: c.Triple) -> c.Triple:
         """Slow down and keep steering; failing that, steer less; failing that, brake outright."""
-        motion: motions.Motion = self.motion
+        motion: motions.MotionState = self.motion
         motions.assign(motion, self.start)
         motion.accelerate(0, 0, 0, self.period)
         braking = motion.forward, motion.left, motion.turn
@@ -102,7 +106,7 @@ class StoppingCheck:
         self, forward: c.Float, left: c.Float, turn: c.Float, turn_braking: c.Float
     ) -> c.Float:
         """`_spare_room` for one way of braking, in steps too short to jump over a point."""
-        motion: motions.Motion = self.motion
+        motion: motions.MotionState = self.motion
         motions.assign(motion, self.start)
         motion.forward, motion.left, motion.turn = forward, left, turn
         motion.turn_acceleration *= turn_braking
@@ -144,7 +148,7 @@ class StoppingCheck:
     @cython.exceptval(-1)
     def _meets_mover(self, time: c.Float) -> c.Bool:
         """Whether the body closes on anywhere that a mover may halt within `time` seconds."""
-        motion: motions.Motion = self.motion
+        motion: motions.MotionState = self.motion
         cos: c.Float = c.cos(motion.yaw)
         sin: c.Float = c.sin(motion.yaw)
         index: c.Int

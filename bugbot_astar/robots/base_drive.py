@@ -1,4 +1,8 @@
-"""A base that takes a velocity: it may be late, turn too little, or not reach its limits."""
+"""Drives a base that takes a velocity, and learns its latency, turn gain and true top speeds.
+
+The latency is the delay at which the commands correlate best with the odometry. The controller is
+given the pose that the commands in flight lead to, as in a Smith predictor.
+"""
 
 from __future__ import annotations
 
@@ -15,13 +19,13 @@ from bugbot_astar.robots.drive import CONTRARY, STUCK, Drive
 
 DELAYS = np.linspace(0.0, 0.8, 33)
 """The latencies that are tried, in seconds."""
-FIRST_LATENCY = 0.25
-"""Assumed until there is evidence. Too long a guess is the safe one."""
-FIRST_BELIEF = 0.3
+INITIAL_LATENCY = 0.25
+"""The seconds of latency assumed until there is evidence. Too long a guess is the safe one."""
+LATENCY_PRIOR_WEIGHT = 0.3
 """The weight of that guess: about a quarter of what one start from rest shows."""
 TURN_GAINS = 0.6, 1.0
 """A base that skids turns more slowly than it is told to, and is told to turn that much faster."""
-FIRST_GAIN_BELIEF = 0.03
+GAIN_PRIOR_WEIGHT = 0.03
 EVIDENCE_TIME = 20.0
 """Seconds of driving over which evidence fades."""
 SAMPLE_TIME = 0.09
@@ -29,12 +33,12 @@ SAMPLE_TIME = 0.09
 
 HEADROOM = 1.4
 """A robot is asked for at most this multiple of the speed that it has been seen to reach."""
-FIRST_SPEED = 4.0
-"""In body scales a second."""
-FIRST_TURN_RATE = 2.0
+INITIAL_SPEED = 4.0
+"""The speed that is asked of an untried base, in body scales a second."""
+INITIAL_TURN_RATE = 2.0
 
 DRIVEN = 0.15
-"""Of a top speed. Less may be lost in a dead band, and proves nothing."""
+"""A command under this share of the top speed may be lost in a dead band, and proves nothing."""
 SLUGGISH = 0.1
 """Less than this share of the commanded motion is a stall."""
 CONTRARY_TIME = 0.25
@@ -44,19 +48,19 @@ STARTING_TIME = 2.5
 
 
 class BaseDrive(Drive):
-    """In `Command.drive`, full power is the limits that it began with."""
+    """A `cmd_vel` base. In `Command.drive`, full power stands for the limits that it began with."""
 
     def __init__(self, settings: DriveSettings) -> None:
         super().__init__(settings)
         self._full_power = settings.max_linear_vel, settings.max_angular_vel
-        self._latency = FIRST_LATENCY
+        self._latency = INITIAL_LATENCY
         self._turn_gain = 1.0
         self._sums = np.zeros((2, len(DELAYS), 2))
         """For each delay, and for travel and turning: the sums of asked² and of asked x seen."""
         self._fastest = self._fastest_turn = 0.0
         self._log = CommandLog(2 * DELAYS[-1])
         self._twist = Velocity()
-        """In force now, with a sudden stop spread over the time that it takes."""
+        """The velocity in force, with a sudden stop spread over the time that it takes."""
         self._sample: Pose | None = None
         self._sample_time = self._pose_time = 0.0
         self._has_set_off = False
@@ -69,8 +73,8 @@ class BaseDrive(Drive):
     @property
     def top_speeds(self) -> tuple[float, float]:
         settings = self.settings
-        speed = max(HEADROOM * self._fastest, FIRST_SPEED * settings.scale)
-        turn_rate = max(HEADROOM * self._fastest_turn, FIRST_TURN_RATE)
+        speed = max(HEADROOM * self._fastest, INITIAL_SPEED * settings.scale)
+        turn_rate = max(HEADROOM * self._fastest_turn, INITIAL_TURN_RATE)
         return min(speed, settings.max_linear_vel), min(
             turn_rate, settings.max_angular_vel * self._turn_gain
         )
@@ -158,10 +162,10 @@ class BaseDrive(Drive):
         self._sums[0] += squares * span
         self._sums[1] += products * span
         explained = (self._sums[1] ** 2 / (self._sums[0] + 1e-3)).sum(axis=1)
-        doubt = FIRST_BELIEF * (DELAYS - FIRST_LATENCY) ** 2
-        best = np.argmax(explained - doubt)
+        prior = LATENCY_PRIOR_WEIGHT * (DELAYS - INITIAL_LATENCY) ** 2
+        best = np.argmax(explained - prior)
         self._latency = float(DELAYS[best])
-        asked, seen = self._sums[:, best, 1] + FIRST_GAIN_BELIEF
+        asked, seen = self._sums[:, best, 1] + GAIN_PRIOR_WEIGHT
         self._turn_gain = clamp(float(seen / asked), *TURN_GAINS)
 
     @property

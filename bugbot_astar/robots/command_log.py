@@ -1,4 +1,4 @@
-"""The velocities that a base was lately told to take."""
+"""A short history of the velocities that were commanded, for prediction and for fitting."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Learning how late the pose answers a command."""
+"""Estimates how late the pose answers a command, as a first-order lag."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ USUAL = 0.15
 LONGEST = 0.7
 FIRST_EVIDENCE = 0.1
 MEMORY = 10.0
-"""Seconds."""
+"""Evidence fades over this many seconds."""
 
 
-class Latency:
+class LatencyEstimator:
     """Motor lag and sensing delay together, as one time constant fitted by least squares.
 
     A robot that is later than was thought falls short while it speeds up and overshoots while it

@@ -11,7 +11,7 @@ from typing import Any
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.robots import contract, protocol
 from bugbot_astar.robots.command import STOP, MotorCommand
-from bugbot_astar.robots.odometer import Odometer, Sample
+from bugbot_astar.robots.odometer import Odometer, SensorSample
 from bugbot_astar.robots.protocol import Reading, RobotError
 
 POLL_PERIOD = 0.02
@@ -21,7 +21,7 @@ SLOWEST_SAMPLE = 0.25
 RESET_TIME = 0.1
 """Seconds for the position, which is updated at 50 Hz, to show a reset."""
 LEVEL_ROWS = (2, 3)
-"""Of the range grid. Higher rows look over a low box, and lower ones at the floor."""
+"""The rows of the range grid that are used. Higher ones look over a box, lower at the floor."""
 
 
 class LibraryRobot:
@@ -115,12 +115,12 @@ class LibraryRobot:
                 battery = self._unread.battery if battery is None else battery
             self._unread = Reading(pose, velocity, scan, battery, mount=protocol.SENSOR_MOUNT)
 
-    def _sample(self) -> Sample:
+    def _sample(self) -> SensorSample:
         right, forward = self._library.position()
         now = time.monotonic()
         heading = float(self._library.heading())
         velocity = self._call_if_offered("velocity")
-        return Sample(now, (float(right), float(forward)), heading, velocity)
+        return SensorSample(now, (float(right), float(forward)), heading, velocity)
 
     def _read_scan(self) -> Scan | None:
         if time.monotonic() < self._scan_due:

@@ -1,4 +1,4 @@
-"""From the library's position and heading to odometry.
+"""Turns the position and heading that the makers' library reports into odometry.
 
 The contract says that the position's y axis points where the robot first faced. The published
 firmware points it at the compass's zero. A heading reset by an earlier program fits neither. So
@@ -30,7 +30,7 @@ EASING = 0.2
 """The share of its travel by which the odometry may make up for an earlier, wrong angle."""
 
 
-class Sample(NamedTuple):
+class SensorSample(NamedTuple):
     """One round of the library's sensors, in its own units and signs."""
 
     time: float
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 class Odometer:
     """Reckons from where the robot stood when `first` was read."""
 
-    def __init__(self, first: Sample) -> None:
+    def __init__(self, first: SensorSample) -> None:
         self._first = self._last = first
         self._conventions = (0.0, wrap_angle(-first.yaw))
         self._offset = 0.0  # The body's direction in the position's axes, less the heading.
@@ -65,7 +65,7 @@ class Odometer:
         self._is_decided = False
         self._point = 0j
 
-    def update(self, sample: Sample, command: MotorCommand) -> tuple[Pose, Velocity]:
+    def update(self, sample: SensorSample, command: MotorCommand) -> tuple[Pose, Velocity]:
         """The pose and velocity at `sample`, with `command` in force.
 
         Raises a RobotError if heading and position disagree in a way that cannot be measured.

@@ -1,4 +1,4 @@
-"""Driving slowly on motors that do not turn at low power."""
+"""Stiction compensation: motors that do not turn at low power are pulsed, by delta-sigma."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from bugbot_astar.geometry.pose import clamp
-from bugbot_astar.robots.response import Response, Vector
+from bugbot_astar.robots.motor_model import MotorModel, Vector
 
 SEARCH_RATE = 0.3
 """How fast the least power rises while the robot stays stuck, in full powers a second."""
@@ -20,7 +20,7 @@ PEAK_MEMORY = 1.0
 """Seconds for which a burst of power may still be what moves the robot."""
 
 
-class Stiction:
+class StictionCompensator:
     """Finds the least power that turns the motors, and gives less than that as pulses of it.
 
     On a base that answers to any power the floor stays at zero, and commands pass unchanged.
@@ -49,13 +49,13 @@ class Stiction:
         """Whether standing still may yet be a matter of too little power."""
         return self._tried < min(self._enough, HIGHEST_FLOOR) - 1e-9
 
-    def observe(self, response: Response, seconds: float) -> None:
+    def observe(self, model: MotorModel, seconds: float) -> None:
         """Raise the floor during a stall, though never past what is known to be enough."""
         self._peak_age += seconds
-        self._is_probing = response.is_stalled and self.is_searching
+        self._is_probing = model.is_stalled and self.is_searching
         if self._is_probing:
             self.floor = min(self.floor + SEARCH_RATE * seconds, self._enough, HIGHEST_FLOOR)
-        elif response.is_moving and self._peak > 0:
+        elif model.is_moving and self._peak > 0:
             self._tried = 0.0
             self._enough = min(self._enough, max(self._peak * 1.1, self.floor * 1.1, SURE_POWER))
 

@@ -8,7 +8,7 @@ from shapely import affinity
 from shapely.geometry import MultiPoint, Point, Polygon
 
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.motion_kernel import Motion
+from bugbot_astar.control.motion_kernel import MotionState
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.control.stopping_kernel import StoppingCheck
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -69,7 +69,7 @@ def test_whatever_is_asked_the_robot_never_touches_and_can_always_stop(corners):
         wanted = chance.uniform(-1, 1, 3) * (limits.speed, limits.speed / 2, 1.5)
         pose, velocity = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
         for _ in range(60):
-            start = Motion(pose, velocity, limits.acceleration, limits.turn_acceleration)
+            start = MotionState(pose, velocity, limits.acceleration, limits.turn_acceleration)
             check = StoppingCheck(start, obstacles, np.empty((0, 5)), limits, limits.creep)
             command = check.limit(*wanted)
             if check.block_reason >= 0:

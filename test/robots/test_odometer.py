@@ -8,10 +8,10 @@ from bugbot_astar import Autopilot, GridMap
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.library import scan_from_grid
-from bugbot_astar.robots.odometer import Odometer, Sample
+from bugbot_astar.robots.odometer import Odometer, SensorSample
 from bugbot_astar.robots.protocol import RobotError
 
-AT_REST = Sample(0.0, (0, 0), 0)
+AT_REST = SensorSample(0.0, (0, 0), 0)
 PATH = [(0, 0), (0.4, 0.3), (0.4, 1.0)]
 
 
@@ -27,20 +27,20 @@ PATH = [(0, 0), (0.4, 0.3), (0.4, 1.0)]
     ],
 )
 def test_the_librarys_pose_in_ros_terms(position, heading, start_aligned, mat_aligned):
-    pose, _ = Odometer(AT_REST).update(Sample(1, position, heading), STOP)
+    pose, _ = Odometer(AT_REST).update(SensorSample(1, position, heading), STOP)
     assert pose == pytest.approx(start_aligned, abs=1e-4)
     assert Pose(0, 0, math.pi / 2).compose(pose) == pytest.approx(mat_aligned, abs=1e-4)
 
 
 def test_the_librarys_velocity_in_ros_terms():
-    _, velocity = Odometer(AT_REST).update(Sample(0.5, (0, 0), 10, (3, 10)), STOP)
+    _, velocity = Odometer(AT_REST).update(SensorSample(0.5, (0, 0), 10, (3, 10)), STOP)
     assert velocity == pytest.approx((0.10, -0.03, -math.radians(20)))
 
 
 def test_a_sample_that_is_not_a_number_is_passed_on_and_forgotten():
     odometer = Odometer(AT_REST)
-    assert math.isnan(odometer.update(Sample(1, (0, 0), math.inf), STOP)[0].x)
-    assert odometer.update(Sample(2, (0, 50), 0), STOP)[0] == pytest.approx((0.5, 0, 0))
+    assert math.isnan(odometer.update(SensorSample(1, (0, 0), math.inf), STOP)[0].x)
+    assert odometer.update(SensorSample(2, (0, 50), 0), STOP)[0] == pytest.approx((0.5, 0, 0))
 
 
 class Drive:
@@ -56,7 +56,7 @@ class Drive:
 
     def sample(self):
         velocity = self.fake.velocity() if self.has_velocity else None
-        return Sample(self.now, self.fake.position(), self.fake.heading(), velocity)
+        return SensorSample(self.now, self.fake.position(), self.fake.heading(), velocity)
 
     def run(self):
         odometer, command = Odometer(self.sample()), STOP

@@ -4,14 +4,14 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from bugbot_astar.robots.stiction import Stiction
+from bugbot_astar.robots.stiction import StictionCompensator
 
 MOVING = SimpleNamespace(is_moving=True, is_stalled=False)
 STALLED = SimpleNamespace(is_moving=False, is_stalled=True)
 
 
 def test_a_twitch_inside_the_dead_band_does_not_end_the_search():
-    stiction, gentle_turn = Stiction(), np.array([0.0, 0.0, 0.06])
+    stiction, gentle_turn = StictionCompensator(), np.array([0.0, 0.0, 0.06])
     stiction.pulsed(gentle_turn)
     stiction.observe(MOVING, 0.05)
     pulses = []

@@ -12,18 +12,18 @@ from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 
 FARTHEST = 0.8
-"""Of the robot's scale."""
+"""The longest move, as a share of the robot's scale."""
 TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
 """Radians by which a diff base may turn before it moves."""
 STEPS = 12
 
 
-def retreat(now: ControllerInput, settings: DriveSettings) -> Floats | None:
+def back_out(state: ControllerInput, settings: DriveSettings) -> Floats | None:
     """Rows of (x, y, yaw) in the odometry's frame, to the roomiest place nearby, if any is better.
 
     Nothing comes nearer on the way than it may.
     """
-    limits, pose, obstacles = now.limits, now.pose, now.clearance(settings.body)
+    limits, pose, obstacles = state.limits, state.pose, state.clearance(settings.body)
 
     def room(place: Pose) -> float:
         return obstacles.at(*place, 4 * limits.margin)

@@ -1,4 +1,7 @@
-"""A path as the controller drives it: runs, turns on the spot, and how far the robot has come."""
+"""A path split into segments and turns on the spot, with the robot's progress along it.
+
+A station is a distance along the path from its start, in metres.
+"""
 
 from __future__ import annotations
 
@@ -11,15 +14,15 @@ from bugbot_astar.geometry.path import Floats, Polyline
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
 
 SHARPEST_BEND = math.radians(135)
-"""A run ends where a path doubles back more sharply than this."""
+"""A segment ends where a path doubles back more sharply than this."""
 SHARPEST_PLANNED_TURN = math.radians(75)
 """A larger turn that was planned for a polygon is made on the spot, and the way it was planned."""
 SAME_PLACE = 1e-6
-"""Metres."""
+"""Points closer than this many metres are one point."""
 
 
 @dataclass
-class Run:
+class Segment:
     """A stretch that is driven without stopping, up to the point of index `last`."""
 
     last: int
@@ -27,21 +30,21 @@ class Run:
 
 
 @dataclass
-class Turn:
+class InPlaceTurn:
     """A turn on the spot to `yaw`, at the point of index `last`. Radians."""
 
     last: int
     yaw: float
     left: float = 0.0
-    """What remains of it, anticlockwise. It starts as planned, which says which way round to go."""
+    """The angle that remains, anticlockwise. Its first value says which way round to go."""
 
     def follow(self, yaw: float) -> None:
         """Say which way the robot faces now."""
         self.left += wrap_angle(self.yaw - yaw - self.left)
 
 
-class Route:
-    """`points` in metres, with the body's `headings` where they matter and a last `goal_yaw`.
+class ReferencePath:
+    """A path through `points`, with the body's `headings` where they matter, and a `goal_yaw`.
 
     Stretches within `slack` metres of each other count as equally near the robot. With
     `turns_first`, even a small turn that begins it is made on the spot.
@@ -61,21 +64,21 @@ class Route:
         self.progress = 0.0
         """The station that the robot has reached."""
         self.deviation = 0.0
-        """Metres from there to the robot."""
+        """The cross-track error, in metres."""
         self._slack = slack
-        self.legs: list[Run | Turn] = (
-            _runs(self.line)
+        self.legs: list[Segment | InPlaceTurn] = (
+            _segments(self.line)
             if headings is None
             else _manoeuvres(self.line, headings, is_diff, turns_first)
         )
-        """Those that are still to be driven."""
+        """The legs that are still to be driven."""
         if goal_yaw is not None:
-            self.legs.append(Turn(len(points) - 1, goal_yaw))
+            self.legs.append(InPlaceTurn(len(points) - 1, goal_yaw))
         self._leg_start = 0.0
 
     @property
     def remaining(self) -> float:
-        """Metres."""
+        """The length that is still to be driven, in metres."""
         return self.line.length - self.progress
 
     @property
@@ -84,7 +87,7 @@ class Route:
         return float(self.line.stations[self.legs[0].last]) if self.legs else self.line.length
 
     def join(self, x: float, y: float) -> None:
-        """Start from wherever along the whole route the robot is."""
+        """Start from wherever along the whole path the robot is."""
         station, self.deviation = self.line.nearest(x, y, 0.0, self.line.length, self._slack)
         while len(self.legs) > 1 and self.leg_end < station:
             self.finish_leg()
@@ -93,7 +96,7 @@ class Route:
     def advance(self, pose: Pose) -> None:
         """Follow the robot along the present leg.
 
-        Only the stretch round the last answer is searched, so that where the route crosses itself
+        Only the stretch round the last answer is searched, so that where the path crosses itself
         the robot keeps to its own part.
         """
         here = self.line.at(self.progress)[0]
@@ -101,7 +104,7 @@ class Route:
         first = max(self.progress - reach, self._leg_start)
         last = min(self.progress + reach, self.leg_end)
         self.progress, self.deviation = self.line.nearest(pose.x, pose.y, first, last)
-        if self.legs and isinstance(self.legs[0], Turn):
+        if self.legs and isinstance(self.legs[0], InPlaceTurn):
             self.legs[0].follow(pose.yaw)
 
     def finish_leg(self) -> None:
@@ -111,29 +114,29 @@ class Route:
 
     def ahead(self) -> tuple[Points, Floats | None]:
         """The points and the headings that are left, from where the robot has come."""
-        leg = self.legs[0] if self.legs else Run(len(self.line.points) - 1)
+        leg = self.legs[0] if self.legs else Segment(len(self.line.points) - 1)
         after = min(int(self.line.stations.searchsorted(self.progress, "right")), leg.last)
         points = np.concatenate((self.line.at(self.progress), self.line.points[after:]))
         if self.headings is None:
             return points, None
-        if isinstance(leg, Turn):
+        if isinstance(leg, InPlaceTurn):
             now = self.headings[after] - leg.left
         else:
             now = np.interp(self.progress, self.line.stations, self.headings)
         return points, np.append(now, self.headings[after:])
 
 
-def _runs(line: Polyline) -> list[Run | Turn]:
+def _segments(line: Polyline) -> list[Segment | InPlaceTurn]:
     moves = np.flatnonzero(abs(line.steps) > SAME_PLACE)
     bends = abs(np.angle(line.steps[moves[1:]] / line.steps[moves[:-1]]))
-    return [Run(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
+    return [Segment(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
 
 
 def _manoeuvres(
     line: Polyline, headings: Floats, is_diff: bool, turns_first: bool
-) -> list[Run | Turn]:
+) -> list[Segment | InPlaceTurn]:
     """The legs of a polygon's plan. A diff base rounds its smaller turns, if it finds room."""
-    legs: list[Run | Turn] = []
+    legs: list[Segment | InPlaceTurn] = []
     turned = 0.0
     for index, step in enumerate(line.steps.tolist()):
         yaw = float(headings[index])
@@ -141,18 +144,18 @@ def _manoeuvres(
             turned += headings[index + 1] - yaw
             continue
         is_reverse = is_diff and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
-        goes_on = bool(legs) and legs[-1] == Run(legs[-1].last, is_reverse)
+        goes_on = bool(legs) and legs[-1] == Segment(legs[-1].last, is_reverse)
         is_rounded = (
             is_diff
             and (goes_on or not (legs or turns_first))
             and abs(turned) < SHARPEST_PLANNED_TURN
         )
         if turned and not is_rounded:
-            legs.append(Turn(index, yaw, turned))
+            legs.append(InPlaceTurn(index, yaw, turned))
         elif goes_on:
             legs.pop()
-        legs.append(Run(index + 1, is_reverse))
+        legs.append(Segment(index + 1, is_reverse))
         turned = 0.0
     if turned:
-        legs.append(Turn(len(line.steps), float(headings[-1]), turned))
+        legs.append(InPlaceTurn(len(line.steps), float(headings[-1]), turned))
     return legs

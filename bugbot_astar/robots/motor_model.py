@@ -1,7 +1,7 @@
-"""Learning how motor power turns into motion, while driving.
+"""Identifies how motor power turns into motion, by recursive least squares, while driving.
 
-The model is velocity = gains @ power, with a 3 x 3 matrix that recursive least squares keeps up
-to date. Both vectors are (forward, left, anticlockwise). Power is a fraction of full power, and
+The model is velocity = gains @ power, with a 3 x 3 matrix of gains.
+Both vectors are (forward, left, anticlockwise). Power is a fraction of full power, and
 velocity a fraction of a nominal full speed, so the first guess is the identity.
 """
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.pose import Pose, Velocity
-from bugbot_astar.robots.latency import Latency
+from bugbot_astar.robots.latency import LatencyEstimator
 
 Vector = NDArray[np.float64]
 
@@ -27,13 +27,13 @@ AVERAGING_TIME = 0.3
 """Seconds over which power and motion are averaged before they are compared."""
 RESTING_SAMPLE = 0.2
 """Seconds after which an unchanged pose means that a robot at rest has not set off."""
-FIRST_DOUBT = 0.4
+INITIAL_GAIN_SIGMA = 0.4
 """The standard deviation of each gain before anything is learned."""
 GAIN_DRIFT = 0.02
 """How far a gain is thought to wander in a second of driving."""
 MOTION_NOISE = 0.05
-"""It covers a dead band too, which bends the response to small powers."""
-TOLERATED_DOUBT = 0.04
+"""The standard deviation of a measured velocity. It covers the effect of a dead band too."""
+TOLERATED_SIGMA = 0.04
 """Power is held down until the velocity that it gives is known this well."""
 LEAST_MOTION = 0.02
 """Slower motion than this says nothing about the motors."""
@@ -45,20 +45,20 @@ JUMP = 0.04
 """A pose this many seconds of full speed from where it was expected has jumped."""
 
 
-class Knowledge(NamedTuple):
+class GainEstimate(NamedTuple):
     """The gains, and the covariance that each of their rows has."""
 
     gains: Vector
-    doubt: Vector
+    covariance: Vector
 
 
-class Response:
+class MotorModel:
     """Call `sent` for the power applied and `observe` for the pose, once a control step."""
 
     def __init__(self, settings: DriveSettings) -> None:
         self.settings = settings
-        self.knowledge = Knowledge(np.eye(3), FIRST_DOUBT**2 * np.eye(3))
-        self.latency = Latency()
+        self.estimate = GainEstimate(np.eye(3), INITIAL_GAIN_SIGMA**2 * np.eye(3))
+        self.latency = LatencyEstimator()
         self.restart()
 
     def restart(self) -> None:
@@ -73,7 +73,7 @@ class Response:
         self._is_contrary = False
         self._pose: Pose | None = None
         self._pose_age = 0.0
-        self._last_surprise = np.zeros(3)
+        self._last_innovation = np.zeros(3)
         # Power × seconds that has yet to act, and that has acted since the last pose.
         self._pending, self._applied = np.zeros(3), np.zeros(3)
         self._mean_power, self._mean_motion = np.zeros(3), np.zeros(3)
@@ -103,11 +103,11 @@ class Response:
 
     def velocity_for(self, power: Vector) -> Velocity:
         """What the model expects of `power`."""
-        return Velocity(*(self.knowledge.gains.dot(power) * FULL_SPEEDS).tolist())
+        return Velocity(*(self.estimate.gains.dot(power) * FULL_SPEEDS).tolist())
 
     def power_for(self, velocity: Velocity) -> Vector:
         """The power that gives `velocity`, however much that is."""
-        gains, wanted = self.knowledge.gains, np.array(velocity) / FULL_SPEEDS
+        gains, wanted = self.estimate.gains, np.array(velocity) / FULL_SPEEDS
         if self.settings.motion_model != "diff":
             return np.asarray(np.linalg.solve(gains, wanted), dtype=np.float64)
         forward, turn = np.linalg.solve(gains[::2, ::2], wanted[::2])
@@ -115,17 +115,17 @@ class Response:
 
     def safe_share(self, power: Vector) -> float:
         """The part of `power` that the motors can give and whose effect is known well enough."""
-        doubt = math.sqrt(max(power.dot(self.knowledge.doubt).dot(power), 0.0))
-        return 1 / max(1.0, doubt / TOLERATED_DOUBT, float(sum(map(abs, power.tolist()))))
+        covariance = math.sqrt(max(power.dot(self.estimate.covariance).dot(power), 0.0))
+        return 1 / max(1.0, covariance / TOLERATED_SIGMA, float(sum(map(abs, power.tolist()))))
 
     def _compare(self, motion: Vector, seconds: float) -> None:
-        gains = self.knowledge.gains
+        gains = self.estimate.gains
         expected = gains.dot(self._applied)
         # A leap is a shove, unless it repeats: then it is how the robot moves.
-        surprise = motion - expected
-        size = _norm(surprise)
-        is_new = _norm(surprise - self._last_surprise) > size / 2
-        self._last_surprise = surprise
+        innovation = motion - expected
+        size = _norm(innovation)
+        is_new = _norm(innovation - self._last_innovation) > size / 2
+        self._last_innovation = innovation
         if is_new and size > JUMP + _norm(expected) / 2:
             motion = expected * (not self.is_stalled)
 
@@ -164,25 +164,27 @@ class Response:
         self.is_held = self.is_stalled
         self.is_stalled |= math.hypot(*seen) < SLUGGISH * expected_speed / 4 and any(self._applied)
 
-    def _learn(self, surprise: Vector, power_change: Vector, seconds: float) -> None:
-        gains, doubt = self.knowledge
+    def _learn(self, innovation: Vector, power_change: Vector, seconds: float) -> None:
+        gains, covariance = self.estimate
         change = gains.dot(power_change)
         if size := _norm(change):
-            self.latency.learn(-float(surprise.dot(change)) / size, size / AVERAGING_TIME, seconds)
+            self.latency.learn(
+                -float(innovation.dot(change)) / size, size / AVERAGING_TIME, seconds
+            )
         # The latency is known only roughly, which matters while the power is changing.
         noise = MOTION_NOISE**2 + (0.3 * _norm(power_change)) ** 2
-        spread = doubt.dot(self._mean_power)
+        spread = covariance.dot(self._mean_power)
         variance = float(spread.dot(self._mean_power))
         # What is far outside the expected scatter, such as the start of a stall, counts for less.
-        noise *= max(1.0, float(surprise.dot(surprise)) / (4 * (variance + noise))) ** 2
-        correction = spread / (variance + noise)
-        gains = gains + surprise[:, None] * correction
-        doubt = doubt - spread[:, None] * correction
+        noise *= max(1.0, float(innovation.dot(innovation)) / (4 * (variance + noise))) ** 2
+        kalman_gain = spread / (variance + noise)
+        gains = gains + innovation[:, None] * kalman_gain
+        covariance = covariance - spread[:, None] * kalman_gain
         for axis in range(3):
-            if doubt[axis, axis] < FIRST_DOUBT**2:
-                doubt[axis, axis] += GAIN_DRIFT**2 * seconds
+            if covariance[axis, axis] < INITIAL_GAIN_SIGMA**2:
+                covariance[axis, axis] += GAIN_DRIFT**2 * seconds
         if _is_plausible(gains):
-            self.knowledge = Knowledge(gains, doubt)
+            self.estimate = GainEstimate(gains, covariance)
 
 
 def _is_plausible(gains: Vector) -> bool:

@@ -1,4 +1,9 @@
-"""The steering law: the velocity that keeps a robot on a run, or at an offset beside it."""
+"""The steering law, a variant of pure pursuit (Coulter, 1992).
+
+A differential base steers for a lookahead point on the path, or at an offset beside it. A
+holonomic base closes its cross-track error sideways instead. Speeds follow a profile that slows
+for bends, for speed limits and for the end.
+"""
 
 import math
 
@@ -14,9 +19,9 @@ Y = cython.declare(c.Int, 1)
 HEADING = cython.declare(c.Int, 2)
 SPEED_LIMIT = cython.declare(c.Int, 3)
 SWING_SHARE = cython.declare(c.Float, 0.25)
-"""Of the lookahead: how far a diff base may swing wide while it turns to its course."""
+"""A diff base may swing wide by this share of the lookahead while it turns to its course."""
 MERGING_SLOPE = cython.declare(c.Float, 0.5)
-"""An offset shrinks by this much for each metre, so as to vanish at the end of the run."""
+"""An offset shrinks by this much for each metre, so as to vanish at the end of the segment."""
 
 
 @cython.final
@@ -24,7 +29,7 @@ MERGING_SLOPE = cython.declare(c.Float, 0.5)
 class PurePursuit:
     """`path` has rows of (x, y, heading, speed limit), `spacing` apart from the robot onwards.
 
-    The run ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a
+    The segment ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a
     base that is not diff heeds the headings, and it stops when it is `yaw_slack` off them. A diff
     base aims no nearer than `last_aim` at the end. All in SI units.
     """
@@ -64,7 +69,7 @@ class PurePursuit:
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def steer(self, motion: motions.Motion, limit: c.Float) -> c.Bool:
+    def steer(self, motion: motions.MotionState, limit: c.Float) -> c.Bool:
         """Set `forward`, `left` and `turn` for a robot in this state, to go at most `limit`."""
         self._find(motion)
         left_to_go: c.Float = self.length - self.station
@@ -106,7 +111,7 @@ class PurePursuit:
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def _find(self, motion: motions.Motion) -> c.Bool:
+    def _find(self, motion: motions.MotionState) -> c.Bool:
         """Move `station` on to where the robot is, and set `stray` to its distance from there."""
         first: c.Int = cython.cast(c.Int, self.station / self.spacing)
         span: c.Int = cython.cast(c.Int, (self.lookahead + self.top_speed / 4) / self.spacing) + 2

@@ -12,8 +12,8 @@ cdef class PurePursuit:
     cdef c.Float lookahead, offset, share, station, stray, error, point_x, point_y
     cdef readonly c.Float forward, left, turn
 
-    cdef c.Bool steer(self, motions.Motion motion, c.Float limit) except? -1
-    cdef c.Bool _find(self, motions.Motion motion) except? -1
+    cdef c.Bool steer(self, motions.MotionState motion, c.Float limit) except? -1
+    cdef c.Bool _find(self, motions.MotionState motion) except? -1
     cdef c.Bool _point_at(self, c.Float station) except? -1
     cdef c.Float _column_at(self, c.Int column, c.Float station) except? -1
     cdef c.Float _course(self, c.Float first, c.Float last) except? -1
