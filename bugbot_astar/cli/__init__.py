@@ -1,1 +1,1 @@
-"""The `bugbot-astar` command, and the pictures that it draws."""
+"""The `bugbot-astar` command: one module for each subcommand, and what they share."""

@@ -6,7 +6,7 @@ import argparse
 from functools import partial
 
 from bugbot_astar.cli import options
-from bugbot_astar.cli.report import DONE, NOT_DONE, Report
+from bugbot_astar.cli.report import DONE, NOT_DONE, CommandReport
 from bugbot_astar.planning.audit import audit
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.settings import PlannerSettings
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The exit status is 1 unless the heuristic is admissible and consistent."
 
 
-def run(arguments: argparse.Namespace) -> Report:
+def run(arguments: argparse.Namespace) -> CommandReport:
     """Compare the estimate with the true cost at every cell that can reach the goal."""
     world = options.read_world(arguments)
     if len(arguments.heuristics) > 1:
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> Report:
     found = audit(Planner(world.grid, settings, background=False), settings.heuristic, goal)
     share = f"On average it estimates {found.tightness:.0%} of the true cost."
     names = ("admissible", "consistent", "cell", "message", "tightness")
-    return Report(
+    return CommandReport(
         DONE if found.consistent else NOT_DONE,
         {name: getattr(found, name) for name in names},
         f"{found.message}\n{share}",

@@ -12,10 +12,10 @@ from rich.table import Table
 
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import moved_goal
-from bugbot_astar.cli.report import DONE, Report, failure, new_table, progress
+from bugbot_astar.cli.report import DONE, CommandReport, failure, new_table, progress
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.teaching.comparison import RACE_SETTINGS, WEIGHTS, Comparison, of_kind
+from bugbot_astar.teaching.comparison import COMPARISON_SETTINGS, WEIGHTS, Comparison, of_algorithm
 from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views import captions
 from bugbot_astar.views.notebook import save_comparison
@@ -42,28 +42,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Here each --heuristic FILE.py:NAME joins the race, and the last --heuristic guides the "
         "weighted and greedy searches. --algorithm keeps only that kind beside Dijkstra's, "
-        f"--max-planning-time is {RACE_SETTINGS['max_planning_time']:g} s and smoothing is off."
+        f"--max-planning-time is {COMPARISON_SETTINGS['max_planning_time']:g} s "
+        "and smoothing is off."
     )
 
 
-def run(arguments: argparse.Namespace) -> Report:
+def run(arguments: argparse.Namespace) -> CommandReport:
     """Run every search from the same start to the same goals."""
     world = options.read_world(arguments)
-    base, functions = options.read_search_settings(arguments, **{**RACE_SETTINGS, **world.settings})
+    base, functions = options.read_search_settings(
+        arguments, **{**COMPARISON_SETTINGS, **world.settings}
+    )
     comparison = options.set_up_searches(arguments, world, base, record=bool(arguments.picture))
-    searches = comparison.line_up(arguments.weights or WEIGHTS, functions)
+    searches = comparison.search_settings(arguments.weights or WEIGHTS, functions)
     draw = partial(save_comparison, comparison=comparison, map_name=Path(arguments.map).name)
     try:
         with progress() as bar:
-            for each in bar.track(of_kind(searches, arguments.algorithm), description="Searching"):
-                comparison.race(each)
-        comparison.require_a_finisher()
+            for each in bar.track(
+                of_algorithm(searches, arguments.algorithm), description="Searching"
+            ):
+                comparison.run_timed(each)
+        comparison.require_a_plan()
     except PlanningError as error:
         return failure(error.reason, error.message, draw)
 
     offset = comparison.best.plan.goal_offset if comparison.best.plan else 0.0
     rows = [_fields(comparison, trial) for trial in comparison.trials]
-    return Report(
+    return CommandReport(
         DONE,
         {"optimum": comparison.optimum, "goal_offset": offset, "searches": rows},
         "\n".join(["", *_notes(comparison), *moved_goal(offset)]),
@@ -90,10 +95,10 @@ def _table(comparison: Comparison) -> Table:
 
 
 def _row(comparison: Comparison, trial: Trial) -> dict[str, str]:
-    unit = captions.Unit.of(comparison)
+    unit = captions.CostUnit.of(comparison)
     length, cost, excess = "", "timeout", ""
     if trial.plan:
-        length, cost = f"{unit.briefly(trial.length)} {unit.name}", unit.briefly(trial.cost)
+        length, cost = f"{unit.format_cost(trial.length)} {unit.name}", unit.format_cost(trial.cost)
         excess = f"{comparison.excess(trial):.1%}"
         if comparison.is_lesson:  # where the cost is the length
             length, cost = "", f"{cost} {unit.name}"

@@ -20,8 +20,14 @@ from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import no_path
-from bugbot_astar.cli.report import Report, failure, progress, tell
-from bugbot_astar.cli.trip_reports import ANIMATIONS, Choice, Runs, draw_trip, report_trip
+from bugbot_astar.cli.report import CommandReport, failure, progress, tell
+from bugbot_astar.cli.trip_reports import (
+    ANIMATIONS,
+    GoalChoice,
+    RunStatistics,
+    draw_trip,
+    report_trip,
+)
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
@@ -37,7 +43,7 @@ from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.simulation.simulation import Simulation, split_settings
 
 NO_MAP = "none"
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 SETTINGS: dict[str, type[Settings]] = {
     "the robot": DriverSettings,
     "driving": DriveSettings,
@@ -50,7 +56,7 @@ Goal = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Errand:
+class DriveRequest:
     """All that one trip needs, in metres and radians."""
 
     mapped: World | None
@@ -111,7 +117,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_settings(parser, SETTINGS, without=NOT_FLAGS)
 
 
-def run(arguments: argparse.Namespace) -> Report:
+def run(arguments: argparse.Namespace) -> CommandReport:
     """Drive to the goal. Whatever ends the trip, Ctrl-C included, leaves the robot stopped."""
     names = {each.name for group in SETTINGS.values() for each in group.describe()} - NOT_FLAGS
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
@@ -142,18 +148,20 @@ def run(arguments: argparse.Namespace) -> Report:
                 )
                 return failure(error.reason, error.message, partial(draw_trip, still))
             return no_path(error, planner, origin[:2], [goal[:2] for goal in goals])
-    choice = Choice(chosen, len(goals))
-    errand = Errand(mapped, world, start, [*waypoints, goals[chosen]], bool(arguments.visit), given)
+    choice = GoalChoice(chosen, len(goals))
+    request = DriveRequest(
+        mapped, world, start, [*waypoints, goals[chosen]], bool(arguments.visit), given
+    )
 
     if arguments.runs is not None:
-        return _drive_many(errand, range(driver.seed, driver.seed + arguments.runs), choice)
+        return _drive_many(request, range(driver.seed, driver.seed + arguments.runs), choice)
     try:
         if driver.robot == "simulated":
-            return report_trip(errand.simulate(driver.seed), choice)
-        _have_it_placed(start, is_given=bool(arguments.start_at) or not mapped)
+            return report_trip(request.simulate(driver.seed), choice)
+        _confirm_placement(start, is_given=bool(arguments.start_at) or not mapped)
         with closing(LibraryRobot()) as robot:
             pilot.set_pose(start)
-            errand.begin(pilot)
+            request.begin(pilot)
             return report_trip(ControlLoop(pilot, robot).run(), choice)
     except RobotError as error:
         return failure("BAD_INPUT", str(error))
@@ -171,9 +179,9 @@ def _check_options(arguments: argparse.Namespace, driver: DriverSettings) -> Non
         return
     if arguments.runs < 1 or driver.robot != "simulated":
         raise ValueError("--runs must be at least 1, and is only for the simulated robot.")
-    if arguments.runs > MOST_RUNS:
+    if arguments.runs > MAX_RUNS:
         raise ValueError(
-            f"--runs must be at most {MOST_RUNS:,}, which takes hours; a few hundred show the "
+            f"--runs must be at most {MAX_RUNS:,}, which takes hours; a few hundred show the "
             "spread."
         )
     if _is_animated(arguments):
@@ -225,9 +233,9 @@ def _in_radians(place: Sequence[float]) -> Goal:
     return x, y, *(wrap_angle(math.radians(each)) for each in degrees)
 
 
-def _drive_many(errand: Errand, seeds: range, choice: Choice) -> Report:
-    runs = Runs(len(seeds), choice)
-    trips = on_every_core(partial(_one_of_many, errand, seeds[0]), seeds)
+def _drive_many(request: DriveRequest, seeds: range, choice: GoalChoice) -> CommandReport:
+    runs = RunStatistics(len(seeds), choice)
+    trips = on_every_core(partial(_one_of_many, request, seeds[0]), seeds)
     with suppress(KeyboardInterrupt), closing(trips):  # The finished runs still count.
         runs.add(seeds[0], next(trips))  # The workers must start before the bar's thread does.
         with progress() as bar:
@@ -236,14 +244,14 @@ def _drive_many(errand: Errand, seeds: range, choice: Choice) -> Report:
     return runs.report()
 
 
-def _one_of_many(errand: Errand, first_seed: int, seed: int) -> Trip:
-    """Only the first brings its maps back from the worker, for the picture."""
-    trip = errand.simulate(seed)
+def _one_of_many(request: DriveRequest, first_seed: int, seed: int) -> Trip:
+    """Simulate one seed. Only the first brings its maps back from the worker, for the picture."""
+    trip = request.simulate(seed)
     return trip if seed == first_seed else replace(trip, grid=None, moments=())
 
 
-def _have_it_placed(start: Pose, is_given: bool) -> None:
-    """A real robot sets off from its start, so it moves only once the user has vouched for that."""
+def _confirm_placement(start: Pose, is_given: bool) -> None:
+    """Have the user confirm that a real robot stands at its start, before it moves."""
     x, y, degrees = start.x, start.y, math.degrees(start.yaw)
     place = f"at x = {x:g} m, y = {y:g} m, facing {degrees:g} degrees anticlockwise from +x"
     if is_given:

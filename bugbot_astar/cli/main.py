@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from bugbot_astar.cli.options import normalised
-from bugbot_astar.cli.report import BAD_INPUT, NOT_DONE, Report, failure, tell
+from bugbot_astar.cli.report import BAD_INPUT, NOT_DONE, CommandReport, failure, tell
 from bugbot_astar.planning.result import PlanningError
 
 COMMANDS = {
@@ -55,7 +55,7 @@ def _run(words: list[str]) -> int:
         arguments = _parse(words)
         picture = arguments.picture
         with redirect_stdout(sys.stderr):  # what a robot's library prints must not spoil the JSON
-            report: Report = arguments.run(arguments)
+            report: CommandReport = arguments.run(arguments)
     except PlanningError as error:
         report = failure(error.reason, error.message)
     except ValueError as error:

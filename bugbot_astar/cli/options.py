@@ -31,7 +31,7 @@ STILL_PICTURES = (".png", ".jpg", ".svg", ".pdf")
 
 
 def normalised(words: Sequence[str]) -> list[str]:
-    """The command line as argparse needs it, from the ways in which people type it."""
+    """Rewrite a command line, as people type it, into the form that argparse needs."""
     result: list[str] = []
     for word in words:
         name, equals, value = word.partition("=")
@@ -60,7 +60,7 @@ def _follows_an_end(words: list[str]) -> bool:
 
 
 def add_map(parser: argparse.ArgumentParser, default: str | None = None) -> None:
-    """MAP, which may be left out if it has a default, and the size of a drawing."""
+    """Declare MAP, which may be left out if it has a default, and a drawing's --size."""
     parser.add_argument(
         "map", metavar="MAP", nargs="?" if default else None, default=default, help=MAP_HELP
     )
@@ -79,7 +79,7 @@ def read_world(arguments: argparse.Namespace) -> World:
 
 
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
-    """The map, the ends and the outputs of `plan` and `compare`."""
+    """Declare the map, the ends and the outputs of `plan` and `compare`."""
     add_map(parser)
     point: dict[str, Any] = {"nargs": "+", "type": number, "metavar": ("X Y", "DEG")}
     parser.add_argument(
@@ -98,7 +98,7 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
 def add_heuristic(
     parser: argparse.ArgumentParser, names: Sequence[str], required: bool = False
 ) -> None:
-    """--heuristic, which unlike the setting of that name also takes a function in a file."""
+    """Declare --heuristic, which unlike the setting also takes a function in a file."""
     parser.add_argument(
         "--heuristic",
         dest="heuristics",
@@ -122,7 +122,7 @@ def read_search_settings(
 
 
 def add_outputs(parser: argparse.ArgumentParser, suffixes: Sequence[str]) -> None:
-    """--json, and --picture for files with these endings."""
+    """Declare --json, and --picture for files with these endings."""
     parser.add_argument("--json", action="store_true", help="Print one JSON object.")
     parser.add_argument(
         "--picture",
@@ -137,7 +137,7 @@ def add_settings(
     groups: Mapping[str, type[Settings]],
     without: Collection[str] = (),
 ) -> None:
-    """A flag for each setting, under its group's title. One that groups share appears once."""
+    """Declare a flag for each setting, under its group's title. A shared one appears once."""
     taken = set(without)
     for title, group in groups.items():
         section = parser.add_argument_group(title)
@@ -178,19 +178,19 @@ def read_ends(arguments: argparse.Namespace, world: World) -> tuple[list[float],
 def set_up_searches(
     arguments: argparse.Namespace, world: World, settings: PlannerSettings, record: bool
 ) -> Comparison:
-    """The map and the ends of `plan` and `compare`."""
+    """Make the `Comparison` that holds the map and the ends of `plan` or `compare`."""
     start, goals = read_ends(arguments, world)
     ends = in_radians(start), [in_radians(goal) for goal in goals]
     return Comparison(world, settings, *ends, record)
 
 
 def in_radians(end: Sequence[float]) -> list[float]:
-    """An end with its heading as the library takes it."""
+    """Convert an end's heading, if it has one, from degrees to radians."""
     return [*end[:2], *map(math.radians, end[2:])]
 
 
 def number(word: str) -> float:
-    """argparse's `float`, with a message that shows what is wanted."""
+    """Read a float for argparse, with an error that shows what is wanted."""
     try:
         return float(word)
     except ValueError:
@@ -209,7 +209,7 @@ def _flag(declared: Setting) -> dict[str, Any]:
 
 
 def _picture_file(suffixes: Sequence[str], word: str) -> Path:
-    """Checked before the work, so that a long run does not end with nowhere to draw."""
+    """Check a picture's path at once, so that a long run does not end with nowhere to draw."""
     file = Path(os.path.expanduser(word))
     if file.suffix.lower().replace("jpeg", "jpg") not in suffixes:
         raise argparse.ArgumentTypeError(f"{word!r} must end in one of {', '.join(suffixes)}")

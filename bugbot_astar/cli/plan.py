@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from bugbot_astar.cli import options
-from bugbot_astar.cli.report import DONE, Report, failure
+from bugbot_astar.cli.report import DONE, CommandReport, failure
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.heuristics import FITTING
+from bugbot_astar.search.heuristics import TIGHTEST_FORM
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.teaching.trial import Point, Trial
 from bugbot_astar.views import captions, trace
@@ -35,14 +35,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "With --trace or an .html picture, the heuristic defaults to a plain formula."
 
 
-def run(arguments: argparse.Namespace) -> Report:
+def run(arguments: argparse.Namespace) -> CommandReport:
     """Plan from the start to the cheapest goal."""
     world = options.read_world(arguments)
     settings, _ = options.read_search_settings(arguments, **world.settings)
     is_page = arguments.picture and arguments.picture.suffix.lower() == ".html"
     if (arguments.trace or is_page) and not arguments.heuristics:
         # auto's jumps and batches are not the textbook's steps.
-        settings = replace(settings, heuristic=FITTING[settings.connectivity])
+        settings = replace(settings, heuristic=TIGHTEST_FORM[settings.connectivity])
     record = arguments.trace or bool(arguments.picture)
     search = options.set_up_searches(arguments, world, settings, record)
     trial = search.run(settings)
@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> Report:
         if settings.footprint:
             headings = trial.plan.headings
             fields["headings"] = None if headings is None else headings.tolist()
-        report = Report(DONE, fields, _describe(trial, trial.plan, len(search.goals)), draw)
+        report = CommandReport(DONE, fields, _describe(trial, trial.plan, len(search.goals)), draw)
     else:
         assert trial.error
         report = failure(trial.error.reason, trial.error.message, draw)
@@ -62,12 +62,14 @@ def run(arguments: argparse.Namespace) -> Report:
         return report
     if arguments.json:
         return report._replace(fields=report.fields | {"trace": list(trace.steps(trial.record))})
-    lines = trace.lines(trial, captions.Unit.of(search))
+    lines = trace.lines(trial, captions.CostUnit.of(search))
     return report._replace(text="\n".join([*lines, report.text]))
 
 
-def no_path(error: PlanningError, planner: Planner, start: Point, goals: Sequence[Point]) -> Report:
-    """A failure, with a picture in which the cause can be seen."""
+def no_path(
+    error: PlanningError, planner: Planner, start: Point, goals: Sequence[Point]
+) -> CommandReport:
+    """Report a failure, with a picture in which the cause can be seen."""
 
     def draw(file: Path) -> None:
         search = Comparison(World(planner.grid, planner.grid), planner.settings, start, goals)

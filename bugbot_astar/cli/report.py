@@ -21,7 +21,7 @@ DONE, NOT_DONE, BAD_INPUT = 0, 1, 2
 Draw = Callable[[Path], None]
 
 
-class Report(NamedTuple):
+class CommandReport(NamedTuple):
     """One result in three forms: `fields` for --json, `text` for people, `draw` for --picture."""
 
     status: int
@@ -29,9 +29,9 @@ class Report(NamedTuple):
     text: str = ""
     draw: Draw | None = None
     table: Table | None = None
-    """Goes above the text."""
-    complaint: str = ""
-    """Goes to standard error, with --json too."""
+    """A table that is printed above the text."""
+    error_text: str = ""
+    """A line that goes to standard error, with --json too."""
 
     def show(self, as_json: bool) -> None:
         """Print the result."""
@@ -44,23 +44,23 @@ class Report(NamedTuple):
                 # A narrow terminal wraps the lines; rich would cut the figures short instead.
                 Console(width=200, markup=False, highlight=False).print(self.table)
             print(self.text, flush=True)
-        if self.complaint:
-            tell(self.complaint)
+        if self.error_text:
+            tell(self.error_text)
 
 
-def failure(reason: str, message: str, draw: Draw | None = None) -> Report:
+def failure(reason: str, message: str, draw: Draw | None = None) -> CommandReport:
     """The report of a command that has no result."""
     is_bad_input = reason in ("BAD_INPUT", Reason.INVALID_GOAL, Reason.NO_POSE)
-    return Report(
+    return CommandReport(
         BAD_INPUT if is_bad_input else NOT_DONE,
         {"reason": reason, "message": message},
         draw=draw,
-        complaint=message if is_bad_input else f"{reason}: {message}",
+        error_text=message if is_bad_input else f"{reason}: {message}",
     )
 
 
 def tell(message: str) -> None:
-    """One line on standard error. Control characters, as in a file's name, are spelt out."""
+    """Print one line on standard error, with any control characters spelt out."""
     line = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in message)
     print(line, file=sys.stderr, flush=True)
 
@@ -84,7 +84,7 @@ def progress() -> Progress:
 
 
 def _strict(value: Any) -> Any:
-    """JSON has no infinity and no NaN; they become null."""
+    """Replace infinity and NaN, which JSON lacks, by null."""
     if isinstance(value, dict):
         return {key: _strict(each) for key, each in value.items()}
     if isinstance(value, list):

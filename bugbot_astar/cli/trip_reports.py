@@ -11,7 +11,7 @@ import numpy as np
 
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.cli.plan import moved_goal
-from bugbot_astar.cli.report import DONE, NOT_DONE, Report, new_table
+from bugbot_astar.cli.report import DONE, NOT_DONE, CommandReport, new_table
 from bugbot_astar.views.words import count
 
 ANIMATIONS = (".gif", ".html")
@@ -30,8 +30,8 @@ _FAILURES_SHOWN = 5
 _TRAILS_DRAWN = 300
 
 
-class Choice(NamedTuple):
-    """Which of the goals was taken, from 0."""
+class GoalChoice(NamedTuple):
+    """The index, from 0, of the goal that was chosen, and the number of goals."""
 
     chosen: int
     goals: int
@@ -42,8 +42,8 @@ class Choice(NamedTuple):
         return [line] if self.goals > 1 else []
 
 
-def report_trip(trip: Trip, choice: Choice) -> Report:
-    """How one trip went."""
+def report_trip(trip: Trip, choice: GoalChoice) -> CommandReport:
+    """Report how one trip went."""
     is_simulated = trip.touches is not None
     figures = {name: getattr(trip, name) for name in _FIELDS} | {
         "goal_index": choice.chosen,
@@ -71,19 +71,19 @@ def report_trip(trip: Trip, choice: Choice) -> Report:
     ]
     if trip.arrived and (caveats := trip.message.removeprefix("Arrived.").strip()):
         lines.append(caveats)
-    return Report(
+    return CommandReport(
         DONE if trip.arrived else NOT_DONE,
         figures,
         "\n".join(lines),
         partial(draw_trip, trip),
-        complaint="" if trip.arrived else f"{trip.reason}: {trip.message}",
+        error_text="" if trip.arrived else f"{trip.reason}: {trip.message}",
     )
 
 
-class Runs:
+class RunStatistics:
     """Gathers many trips. It keeps each one's figures, and the first few hundred whole."""
 
-    def __init__(self, wanted: int, choice: Choice) -> None:
+    def __init__(self, wanted: int, choice: GoalChoice) -> None:
         self._wanted, self._choice = wanted, choice
         self._trips: list[Trip] = []
         self._failures: list[dict[str, Any]] = []
@@ -98,8 +98,8 @@ class Runs:
         figures = [getattr(trip, name) for name in _FIGURES]
         self._rows.append((trip.arrived, trip.contacts, trip.goal_offset, figures))
 
-    def report(self) -> Report:
-        """The spread. After Ctrl-C there are fewer runs than were wanted."""
+    def report(self) -> CommandReport:
+        """Report the spread. After Ctrl-C there are fewer runs than were wanted."""
         if not self._rows:
             raise KeyboardInterrupt
         arrivals, touches, offsets, figures = zip(*self._rows, strict=True)
@@ -129,7 +129,7 @@ class Runs:
         ]
         if len(self._failures) > _FAILURES_SHOWN:
             lines.append(f"--json lists the other {len(self._failures) - _FAILURES_SHOWN}.")
-        return Report(
+        return CommandReport(
             DONE if arrived == self._wanted else NOT_DONE,
             totals | spreads | {"failures": self._failures},
             "\n".join(lines),
@@ -140,7 +140,7 @@ class Runs:
 
 
 def draw_trip(trip: Trip, file: Path) -> None:
-    """Save its picture. Nothing for drawing is loaded until then."""
+    """Save a trip's picture. Nothing for drawing is loaded until then."""
     from bugbot_astar.views.trip_pictures import save_trip
 
     save_trip(trip, file)

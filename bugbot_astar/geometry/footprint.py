@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Corners = tuple[tuple[float, float], ...]
-MOST_CORNERS = 256
-FURTHEST_CORNER = 100.0
-"""Metres from the origin, along either axis."""
+MAX_CORNERS = 256
+MAX_CORNER_DISTANCE = 100.0
+"""A corner may be this many metres from the origin, along either axis."""
 _EXAMPLE = "[[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]"
 
 
@@ -23,43 +23,44 @@ class Body:
     """A disc about the origin, or a simple polygon. Metres, with x ahead and y to the left."""
 
     radius: float = 0.0
-    """The disc's; 0 for a polygon."""
+    """The disc's radius in metres, or 0 for a polygon."""
     footprint: Corners = ()
-    """The polygon's corners, anticlockwise; none for a disc."""
+    """The polygon's corners, anticlockwise. A disc has none."""
 
     @classmethod
     def disc(cls, radius: float) -> Body:
+        """Make a round body of `radius` metres."""
         return cls(float(radius))
 
     @classmethod
     def polygon(cls, corners: ArrayLike) -> Body:
-        """From anything that `read_footprint` takes."""
+        """Make a polygonal body from anything that `read_footprint` takes."""
         return cls(0.0, read_footprint(corners))
 
     @cached_property
     def corners(self) -> NDArray[np.float64]:
-        """(n, 2), anticlockwise and read-only; (0, 2) for a disc."""
+        """The corners as a read-only (n, 2) array, anticlockwise. A disc's is empty."""
         corners = np.array(self.footprint, dtype=np.float64).reshape(-1, 2)
         corners.flags.writeable = False
         return corners
 
     @cached_property
     def outer_radius(self) -> float:
-        """Of the circle that the body sweeps as it turns on the spot."""
+        """The circumscribed radius in metres: the circle that it sweeps as it turns on the spot."""
         return max((math.hypot(x, y) for x, y in self.footprint), default=self.radius)
 
     @cached_property
     def inner_radius(self) -> float:
-        """Of the circle that it covers at every heading; 0 if the origin is outside it."""
+        """The inscribed radius in metres about the origin, or 0 if that is outside the body."""
         return max(0.0, -float(self.gaps([(0.0, 0.0)])[0]))
 
     def outline(
         self, pose: Sequence[float] | None = None, spacing: float = math.inf
     ) -> NDArray[np.float64]:
-        """(n, 2) points round the edge, anticlockwise, with the body at `pose` (x, y, yaw).
+        """Return (n, 2) points round the edge, anticlockwise, with the body at `pose` (x, y, yaw).
 
-        They are at most `spacing` apart, and include every corner. A disc has at least 32.
-        The first is not repeated at the end.
+        They are at most `spacing` apart, and include every corner. A disc has at least 32. The
+        first is not repeated at the end.
         """
         if self.footprint:
             starts, sides = self._sides
@@ -75,7 +76,10 @@ class Body:
         return np.column_stack((edge.real, edge.imag))
 
     def gaps(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Metres from the edge to each of (n, 2) points in the body's frame; negative inside."""
+        """Return the signed distance in metres from the edge to each of (n, 2) points.
+
+        The points are in the body's frame, and the distance is negative inside it.
+        """
         x, y = np.asarray(points, dtype=np.float64).reshape(-1, 2).T.copy()
         if not self.footprint:
             return np.asarray(np.sqrt(x * x + y * y) - self.radius)
@@ -114,12 +118,14 @@ def read_footprint(value: object) -> Corners:
             f"{_EXAMPLE}, not {value!r:.200}."
         )
     corners = given[(given != np.roll(given, 1, axis=0)).any(axis=1)].astype(np.float64)
-    if not 3 <= len(corners) <= MOST_CORNERS:
+    if not 3 <= len(corners) <= MAX_CORNERS:
         raise ValueError(
-            f"footprint must have 3 to {MOST_CORNERS} different corners, not {len(corners)}."
+            f"footprint must have 3 to {MAX_CORNERS} different corners, not {len(corners)}."
         )
-    if abs(corners).max() > FURTHEST_CORNER:
-        raise ValueError(f"footprint must be in metres, within {FURTHEST_CORNER:g} of the origin.")
+    if abs(corners).max() > MAX_CORNER_DISTANCE:
+        raise ValueError(
+            f"footprint must be in metres, within {MAX_CORNER_DISTANCE:g} of the origin."
+        )
     if _touches_itself(corners):
         raise ValueError(
             "footprint crosses itself or has no area: list the corners in order, round the edge."

@@ -1,4 +1,4 @@
-"""A path as a line that is measured in metres from its start."""
+"""A path as a polyline, parameterised by arc length in metres."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from bugbot_astar.geometry.pose import Points, as_points
 
 MAX_PATH_POINTS = 100_000
 FARTHEST = 1e9
-"""Metres from the origin. Squares of anything much larger overflow."""
+"""No coordinate may be this many metres or more, since much larger squares overflow."""
 
 Floats = NDArray[np.float64]
 
@@ -21,12 +21,12 @@ class Polyline:
         self.points = points
         self._line = points[:, 0] + 1j * points[:, 1]
         self.steps: NDArray[np.complex128] = np.diff(self._line)
-        """From each point to the next, as x + iy."""
+        """The step from each point to the next, as the complex number x + iy."""
         self.stations: Floats = np.append(0.0, np.cumsum(abs(self.steps)))
         self.length = float(self.stations[-1])
 
     def at(self, stations: ArrayLike) -> Points:
-        """The points at these stations; beyond an end, that end."""
+        """Return the points at these stations. One beyond an end gives that end."""
         return as_points(np.interp(np.atleast_1d(stations), self.stations, self._line))
 
     def nearest(

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Points = NDArray[np.float64]
-"""(n, 2) metres."""
+"""Points are an (n, 2) array of x and y in metres."""
 NO_POINTS: Points = np.empty((0, 2))
 
 
 def wrap_angle(angle: float) -> float:
-    """The same direction within (-π, π]. NaN for an angle that is not finite."""
+    """Wrap an angle in radians into (-π, π]. One that is not finite gives NaN."""
     return math.pi - (math.pi - angle) % math.tau
 
 
@@ -42,7 +42,7 @@ class Pose(NamedTuple):
     yaw: float = 0.0
 
     def compose(self, local: Pose) -> Pose:
-        """A pose that is given in this frame, in the parent frame."""
+        """Convert a pose that is given in this frame to the parent frame."""
         dx, dy = rotate(local.x, local.y, self.yaw)
         return Pose(self.x + dx, self.y + dy, wrap_angle(self.yaw + local.yaw))
 
@@ -51,24 +51,26 @@ class Pose(NamedTuple):
         return Pose(*rotate(-self.x, -self.y, -self.yaw), -self.yaw)
 
     def transform(self, points: Points) -> Points:
-        """Points that are given in this frame, in the parent frame."""
+        """Convert points that are given in this frame to the parent frame."""
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)
         moved: Points = points @ ((cos, sin), (-sin, cos)) + (self.x, self.y)
         return moved
 
     def moved(self, forward: float, left: float, turn: float) -> Pose:
-        """The pose after a short, even motion in the body's frame."""
+        """Integrate a short motion in the body's frame, in metres and radians, by the midpoint
+        rule.
+        """
         dx, dy = rotate(forward, left, self.yaw + turn / 2)
         return Pose(self.x + dx, self.y + dy, wrap_angle(self.yaw + turn))
 
     def motion_to(self, other: Pose) -> tuple[float, float, float]:
-        """The inverse of `moved`: (forward, left, turn)."""
+        """Return the (forward, left, turn) with which `moved` leads from this pose to `other`."""
         turn = wrap_angle(other.yaw - self.yaw)
         return *rotate(other.x - self.x, other.y - self.y, -self.yaw - turn / 2), turn
 
 
 class Velocity(NamedTuple):
-    """Metres and radians a second, in the body's frame."""
+    """A twist in the body's frame: x and y in m/s, and yaw in rad/s."""
 
     x: float = 0.0
     y: float = 0.0

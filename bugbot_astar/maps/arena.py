@@ -25,7 +25,7 @@ from bugbot_astar.maps.world import World
 ARENA_KEYS = ("size", "resolution", "walls", "unmapped", "terrain", "start", "goal")
 
 Box = Sequence[float]
-"""x, y, width and height in metres, and perhaps more."""
+"""A box is x, y, width and height in metres. A terrain box then has its cost."""
 
 
 def build_arena(document: Mapping[Any, Any]) -> World:

@@ -1,4 +1,4 @@
-"""Check the keys and values of a map's YAML, with errors that say what to write instead."""
+"""Checks the keys and values of a map's YAML, with errors that say what to write instead."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def require(document: Mapping[Any, Any], keys: Collection[str]) -> None:
 
 
 def number(value: Any, name: str) -> float:
-    """A finite number. As in Nav2, it may be written in quotes."""
+    """Read a finite number. As in Nav2, it may be written in quotes."""
     try:
         if not isinstance(value, bool) and math.isfinite(float(value)):
             return float(value)

@@ -30,7 +30,7 @@ def check_size(rows: int, columns: int) -> None:
 
 
 def checked_resolution(resolution: float) -> float:
-    """The shortest decimal of the resolution's float32, which is how ROS carries it. Metres."""
+    """Check a resolution in metres, and round it as ROS does: to float32's shortest decimal."""
     if not (_is_number(resolution) and 1e-9 <= resolution <= 1e9):
         shown = reprlib.repr(resolution)
         raise ValueError(f"The resolution must be a positive number of metres, not {shown}.")
@@ -70,13 +70,13 @@ class GridMap(Pictured):
         return f"GridMap({columns} x {rows} cells of {self.resolution} m, origin={self.origin})"
 
     def to_grid(self, x: float, y: float) -> tuple[float, float]:
-        """A world point in metres as (along the columns, along the rows), in cells."""
+        """Convert a world point in metres to cells: along the columns, and along the rows."""
         origin_x, origin_y, cos, sin = self.placement
         dx, dy, area = x - origin_x, y - origin_y, self.resolution * self.resolution
         return (cos * dx + sin * dy) / area, (cos * dy - sin * dx) / area
 
     def points_to_grid(self, points: ArrayLike) -> NDArray[np.float64]:
-        """`to_grid` for an (n, 2) array."""
+        """Convert (n, 2) world points in metres to cells, as `to_grid` does."""
         world = np.asarray(points, dtype=np.float64).reshape(-1, 2)
         return np.column_stack(self.to_grid(world[:, 0], world[:, 1]))  # type: ignore[arg-type]
 
@@ -94,7 +94,7 @@ class GridMap(Pictured):
         return self.cell_at(*self.to_grid(x, y))
 
     def cell_at(self, across: float, up: float) -> tuple[int, int] | None:
-        """`world_to_cell` for a point that is already in cells."""
+        """Return the (row, column) that holds a point given in cells, or None outside the map."""
         rows, columns = self.cells.shape
         if 0 <= up + EPSILON < rows and 0 <= across + EPSILON < columns:
             return int(up + EPSILON), int(across + EPSILON)

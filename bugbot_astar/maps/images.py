@@ -28,18 +28,17 @@ _MAX_PGM_HEADER = 65_536  # bytes
 
 
 def read_image(path: Path) -> tuple[Greys, NDArray[np.bool_] | None]:
-    """The greys from the top row down and, if the image may have alpha, where it is not opaque."""
+    """Return the greys from the top row down, and where they are not opaque if there is alpha."""
     with _reading(path):
         if (greys := _read_pgm(path)) is not None:
             return greys, None
         image = _decode(path)
-        has_alpha = "transparency" in image.info or image.mode in ("P", "PA", "LA", "RGBA")
-        transparent = np.asarray(image.convert("RGBA").getchannel("A")) < 255 if has_alpha else None
-        if image.mode not in ("1", "L", "LA"):
-            # By way of RGBA, since a palette may hold alpha.
-            image = (image.convert("RGBA") if has_alpha else image).convert("RGB")
-            image = image.convert("L", _LUMA)
-        return np.asarray(image.convert("L")), transparent
+        is_grey, transparent = image.mode in ("1", "L", "LA"), None
+        if _has_alpha(image):
+            image = image.convert("RGBA")
+            transparent = np.asarray(image.getchannel("A")) < 255
+        greyscale = image.convert("L") if is_grey else image.convert("RGB").convert("L", _LUMA)
+        return np.asarray(greyscale), transparent
 
 
 def read_colours(path: Path) -> Image:
@@ -50,6 +49,15 @@ def read_colours(path: Path) -> Image:
         greys = _read_pgm(path)
         image = _decode(path) if greys is None else Image.fromarray(greys)
         return ImageOps.exif_transpose(image).convert("RGBA")
+
+
+def _has_alpha(image: Image) -> bool:
+    if image.mode != "P":
+        return "transparency" in image.info or image.mode in ("PA", "LA", "RGBA")
+    # Versions of Pillow keep a palette's alpha in different places, so convert each entry to see.
+    entries = image.crop((0, 0, 256, 1))
+    entries.putdata(range(256))
+    return bool(np.asarray(entries.convert("RGBA"))[..., 3].min() < 255)
 
 
 @contextmanager
@@ -88,7 +96,7 @@ def _decode(path: Path) -> Image:
 
 
 def _read_pgm(path: Path) -> Greys | None:
-    """None for another format.
+    """Read a PGM file's greys, or return None if the file has another format.
 
     The Pillow of ROS 2 Humble reads no ASCII PGM, and ignores the header's value for white.
     """

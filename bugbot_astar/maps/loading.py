@@ -1,4 +1,4 @@
-"""Load a map of any kind: a built-in name, Nav2's YAML, an arena, a drawing or a benchmark."""
+"""Loads a map of any kind: a built-in name, Nav2's YAML, an arena, a drawing or a benchmark."""
 
 from __future__ import annotations
 

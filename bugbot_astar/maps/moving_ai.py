@@ -1,4 +1,4 @@
-"""Moving AI's benchmark grids: a header, then one character a cell, from the top row down."""
+"""Moving AI's benchmark grids (Sturtevant, 2012): a header, then rows of characters, top first."""
 
 from __future__ import annotations
 

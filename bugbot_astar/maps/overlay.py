@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
 
 Layer = tuple[tuple[slice, slice], NDArray[np.int8]]
-"""A window of a map's cells, and a value for each."""
+"""A layer is a window of a map's cells, and a value for each of them."""
 SLIVER = 1e-3
 """An overlap of less than this share of a cell is only rounding, as of an origin in float32."""
 
@@ -25,12 +25,12 @@ class Overlay:
         cells = mask.cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1].clip(0, OCCUPIED)
         origin = (*mask.points_to_world((columns[0], rows[0])), mask.origin[2])
         self.grid = GridMap(cells, mask.resolution, origin, percent=True)
-        """Just the part of the mask that has values."""
+        """The mask, cropped to the part that has values."""
         self.has_greys = bool(((cells > 0) & (cells < OCCUPIED)).any())
         self._last_layer: tuple[object, Layer] | None = None
 
     def values_at(self, points: ArrayLike) -> NDArray[np.int8]:
-        """At (n, 2) points in metres."""
+        """Return the mask's value at each of (n, 2) points in metres."""
         with np.errstate(invalid="ignore"):
             places = self.grid.points_to_grid(points) + EPSILON
         inside = ((places >= 0) & (places < self.grid.cells.shape[::-1])).all(axis=1)
@@ -40,7 +40,7 @@ class Overlay:
         return values
 
     def laid_on(self, grid: GridMap) -> Layer:
-        """For the cells of `grid`, the highest value that each overlaps, so no thin line is lost.
+        """Resample onto `grid`. Each cell takes the highest value it overlaps, so no line is lost.
 
         If the mask is turned against the map, a zone may grow by up to two of the map's cells, and
         its very corners may reach up to half a cell into free ones.

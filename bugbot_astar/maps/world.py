@@ -19,12 +19,13 @@ class World(Pictured):
     true_grid: GridMap
     """What the simulated robot drives in: the map plus any obstacles that are not on it."""
     start: tuple[float, float, float] | None = None
-    """x and y in metres, and the heading in radians."""
+    """The start's x and y in metres, and its heading in radians."""
     goal: tuple[float, float] | None = None
-    """Metres."""
+    """The goal's x and y in metres."""
     settings: Mapping[str, Any] = field(default_factory=dict)
     """The `PlannerSettings` that this map is meant for, where they are not the defaults."""
     drivable: bool = True
+    """This is False for the lesson's grid, whose walls are already inflated."""
 
     def __repr__(self) -> str:
         start = self.start and self.start[:2]

@@ -58,7 +58,7 @@ def read_yaml(path: str | os.PathLike[str], allow_repeats: bool = False) -> dict
 
 
 def parse_yaml(path: Path, allow_repeats: bool = False) -> dict[Any, Any]:
-    """`read_yaml` for a caller that has found the file, and names it in errors itself."""
+    """Do as `read_yaml` does, but leave it to the caller to name the file in errors."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

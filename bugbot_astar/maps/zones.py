@@ -26,13 +26,13 @@ class SpeedMask:
 
     mask: Overlay
     is_percent: bool
-    """Of the top speed. Otherwise the limit is in m/s."""
+    """Whether the limit is a percentage of the top speed. Otherwise it is in m/s."""
     base: float
     multiplier: float
 
     @cached_property
     def limits(self) -> NDArray[np.float64]:
-        """For each value. As in Nav2, one that comes out at 0 or less is no limit."""
+        """The limit for each mask value. As in Nav2, one of 0 or less means no limit."""
         limits = self.base + np.arange(OCCUPIED + 1) * self.multiplier
         limits[0] = 0
         return np.where(limits > 1e-6, limits, math.inf)
@@ -51,8 +51,10 @@ class Zones:
 
     @classmethod
     def load(cls, keepout_mask: str = "", speed_mask: str = "") -> Zones:
-        """From map files. The speed mask is read as Nav2's bring-up reads it: a value is the
-        percentage taken off the top speed. A bad file raises a ValueError."""
+        """Load zones from map files. A bad file raises a ValueError.
+
+        As in Nav2's bring-up, a speed mask's value is the percentage taken off the top speed.
+        """
         zones = cls()
         if keepout_mask:
             zones |= cls.of_filter(_load("keepout_mask", keepout_mask))
@@ -70,7 +72,7 @@ class Zones:
     def of_filter(
         cls, mask: GridMap, kind: int = KEEP_OUT, base: float = 0.0, multiplier: float = 1.0
     ) -> Zones:
-        """From a mask and its CostmapFilterInfo's type, base and multiplier. It is copied."""
+        """Make zones from a copy of a mask, and the fields of its CostmapFilterInfo."""
         if kind == KEEP_OUT:
             return cls(keepouts=(Overlay(mask),))
         if kind not in (SPEED_PERCENT, SPEED_ABSOLUTE):
@@ -104,7 +106,7 @@ class Zones:
         return allowed
 
     def applied_to(self, grid: GridMap) -> GridMap:
-        """The map with each cell that overlaps a keep-out zone occupied, and greys as terrain.
+        """Return the map with keep-out cells occupied, and with the masks' greys as terrain.
 
         `grid` is not changed. With no keep-out mask it is itself the answer.
         """

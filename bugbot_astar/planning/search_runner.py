@@ -72,7 +72,7 @@ class SearchRunner:
         if callable(name):
             self._form, self._slice = heuristics.in_cells(name, resolution), FUNCTION_SLICE
         elif name in ("auto", "landmarks"):
-            self._form = heuristics.FITTING[settings.connectivity]
+            self._form = heuristics.TIGHTEST_FORM[settings.connectivity]
         # With no estimate there is nothing to weigh.
         self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
         self._heuristic: GridHeuristic | None = None

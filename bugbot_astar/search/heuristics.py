@@ -40,7 +40,7 @@ CLOSED_FORMS: dict[str, Heuristic] = {
     form.__name__: form for form in (zero, chebyshev, euclidean, octile, manhattan)
 }
 
-FITTING = {"four": "manhattan", "eight": "octile", "any": "euclidean"}
+TIGHTEST_FORM = {"four": "manhattan", "eight": "octile", "any": "euclidean"}
 """The tightest admissible closed form for each connectivity."""
 
 

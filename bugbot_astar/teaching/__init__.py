@@ -1,1 +1,1 @@
-"""The lesson's search, and races between searches."""
+"""The lesson's search, and comparisons of heuristics and weights."""

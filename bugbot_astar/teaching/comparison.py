@@ -16,14 +16,14 @@ from bugbot_astar.planning.audit import audit
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.heuristics import FITTING, Heuristic, overestimate
+from bugbot_astar.search.heuristics import TIGHTEST_FORM, Heuristic, overestimate
 from bugbot_astar.status import Reason
 from bugbot_astar.teaching.lesson import fits_the_lesson
 from bugbot_astar.teaching.trial import Point, Trial, run_compiled, run_lesson
 
 WEIGHTS = (1.5, 3.0)
-RACE_SETTINGS = {"max_planning_time": 60.0, "smooth_path": False}
-"""Waiting for the slow searches is the point, and each picture should show the route as found."""
+COMPARISON_SETTINGS = {"max_planning_time": 60.0, "smooth_path": False}
+"""A comparison waits for its slow searches, and shows each route as it was found."""
 
 
 class Comparison(Pictured):
@@ -55,7 +55,7 @@ class Comparison(Pictured):
 
     @property
     def best(self) -> Trial:
-        """The first of the cheapest."""
+        """The trial with the lowest cost, or the first of several that tie."""
         return min(self.trials, key=lambda trial: trial.cost)
 
     @property
@@ -65,20 +65,21 @@ class Comparison(Pictured):
         return self.best.cost if is_proven else None
 
     def excess(self, trial: Trial) -> float:
-        """How much dearer than the best a search's route is; 0.1 is 10 %."""
+        """Return the share by which a trial costs more than the best; 0.1 is 10 %."""
         return trial.cost / self.best.cost - 1 if self.best.cost else 0.0
 
-    def line_up(
-        self, weights: Sequence[float] = WEIGHTS, entrants: Sequence[Heuristic] = ()
+    def search_settings(
+        self, weights: Sequence[float] = WEIGHTS, extra_heuristics: Sequence[Heuristic] = ()
     ) -> list[PlannerSettings]:
-        """What to `race`, in order. The settings' heuristic guides the weighted and greedy ones.
+        """List the searches to compare, in order.
 
-        `entrants` are more functions for plain A*. The second `auto` has the landmarks' tables.
+        The settings' heuristic guides the weighted and greedy ones. Each of `extra_heuristics` adds
+        a plain A*. The second `auto` has the landmark tables.
         """
         base = self.settings
         search = partial(replace, base, algorithm="astar", weight=1.0)
-        guide = FITTING[base.connectivity] if base.heuristic == "auto" else base.heuristic
-        functions = [*entrants, guide] if callable(guide) else entrants
+        guide = TIGHTEST_FORM[base.connectivity] if base.heuristic == "auto" else base.heuristic
+        functions = [*extra_heuristics, guide] if callable(guide) else extra_heuristics
         formulas = ("chebyshev", "euclidean", "octile", "manhattan")
         searches = [
             search(algorithm="dijkstra", heuristic="zero"),
@@ -98,28 +99,31 @@ class Comparison(Pictured):
     def run(self, settings: PlannerSettings) -> Trial:
         """Search once, and add that trial."""
         if self.is_lesson and settings.heuristic == "auto":
-            settings = replace(settings, heuristic=FITTING[settings.connectivity])
+            settings = replace(settings, heuristic=TIGHTEST_FORM[settings.connectivity])
         self.planner.configure(settings)
         if settings.heuristic == "landmarks":
             self.planner.prepare()  # on a large map this alone can outlast max_planning_time
         self.trials.append(self._search(self._record))
         return self.trials[-1]
 
-    def race(self, settings: PlannerSettings) -> Trial:
-        """`run`, with a fair time and a verdict on the heuristic. Only a timeout is not raised."""
+    def run_timed(self, settings: PlannerSettings) -> Trial:
+        """Search as `run` does, time it fairly, and check its heuristic.
+
+        A timeout is kept in the trial. Any other `PlanningError` is raised.
+        """
         trial = self.run(settings)
         if trial.error and trial.error.reason is not Reason.TIMEOUT:
             raise trial.error
         seconds = [trial.seconds]
         while len(seconds) < 3 and sum(seconds) < 0.5:  # the first run also allocates and records
             seconds.append(self._search(record=False).seconds)
-        admissible, consistent = self._judge(trial)
+        admissible, consistent = self._check_heuristic(trial)
         self.trials[-1] = replace(
             trial, seconds=min(seconds), admissible=admissible, consistent=consistent
         )
         return self.trials[-1]
 
-    def require_a_finisher(self) -> None:
+    def require_a_plan(self) -> None:
         """Raise a PlanningError if every search ran out of time."""
         if math.isinf(self.best.cost):
             limit = self.settings.max_planning_time
@@ -130,8 +134,11 @@ class Comparison(Pictured):
         search = run_lesson if self.is_lesson else run_compiled
         return search(self.planner, *self._ends, record)
 
-    def _judge(self, trial: Trial) -> tuple[bool | None, bool | None]:
-        """Whether w·h is admissible and consistent: a formula on any map, a function on this."""
+    def _check_heuristic(self, trial: Trial) -> tuple[bool | None, bool | None]:
+        """Return whether w·h is admissible, and whether it is consistent; None where unknown.
+
+        A formula's answer holds on any map. A function is audited on this one.
+        """
         heuristic, weight = trial.settings.heuristic, trial.settings.weight
         connectivity = trial.settings.connectivity
         if isinstance(heuristic, str):
@@ -171,16 +178,16 @@ def compare(
     weights: Sequence[float] = WEIGHTS,
     **settings: Any,
 ) -> Comparison:
-    """Every search of `bugbot-astar compare`. A function given as `heuristic` joins the race."""
-    comparison = _set_up(where, start, goal, RACE_SETTINGS | settings, record=True)
-    for each in of_kind(comparison.line_up(weights), settings.get("algorithm")):
-        comparison.race(each)
-    comparison.require_a_finisher()
+    """Run the searches of `bugbot-astar compare`, and any function given as `heuristic`."""
+    comparison = _set_up(where, start, goal, COMPARISON_SETTINGS | settings, record=True)
+    for each in of_algorithm(comparison.search_settings(weights), settings.get("algorithm")):
+        comparison.run_timed(each)
+    comparison.require_a_plan()
     return comparison
 
 
-def of_kind(searches: list[PlannerSettings], algorithm: str | None) -> list[PlannerSettings]:
-    """Only the searches of one algorithm, beside Dijkstra's; or all, if none is named."""
+def of_algorithm(searches: list[PlannerSettings], algorithm: str | None) -> list[PlannerSettings]:
+    """Keep the searches of one algorithm and Dijkstra's, or all of them if none is named."""
     return [each for each in searches if not algorithm or each.algorithm in ("dijkstra", algorithm)]
 
 

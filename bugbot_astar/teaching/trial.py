@@ -22,7 +22,7 @@ from bugbot_astar.teaching.lesson import search_lesson
 Point = Sequence[float]
 
 KEPT_PUSHES = 600_000
-"""A longer record is cut short: a race holds a dozen, and no page could show more."""
+"""A longer record is cut short: a comparison holds a dozen, and no page could show more."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,14 +34,14 @@ class Trial:
     error: PlanningError | None = None
     seconds: float = 0.0
     expanded: int = 0
-    """Distinct cells taken from the queue."""
+    """The number of distinct cells that the search expanded."""
     reexpanded: int = 0
-    """Expansions beyond each cell's first."""
+    """The number of expansions beyond each cell's first."""
     expansions: NDArray[np.int32] = field(default_factory=lambda: np.empty((0, 2), np.int32))
     """(n, 2): the row and column of each expanded cell, in order, if the search was recorded."""
     record: SearchRecord | None = None
     admissible: bool | None = None
-    """Of the weight times the heuristic; None where that was not checked."""
+    """Whether the weighted heuristic is admissible, or None where that was not checked."""
     consistent: bool | None = None
 
     def __repr__(self) -> str:
@@ -57,7 +57,7 @@ class Trial:
 
     @property
     def name(self) -> str:
-        """Such as "A* octile, w=1.5"."""
+        """The search's name for people, such as "A* octile, w=1.5"."""
         algorithm, weight = self.settings.algorithm, self.settings.weight
         if algorithm == "greedy":
             return f"Greedy {self.heuristic}"
@@ -68,12 +68,12 @@ class Trial:
 
     @property
     def cost(self) -> float:
-        """Cost-weighted metres; infinite if there is no plan."""
+        """The plan's cost in cost-weighted metres, or infinity if there is no plan."""
         return self.plan.cost if self.plan else math.inf
 
     @property
     def length(self) -> float:
-        """Metres; infinite if there is no plan."""
+        """The plan's length in metres, or infinity if there is no plan."""
         return self.plan.length if self.plan else math.inf
 
     @property
@@ -118,7 +118,7 @@ def run_compiled(planner: Planner, start: Point, goals: Sequence[Point], record:
 
 
 def _head(record: SearchRecord) -> SearchRecord:
-    """The whole steps within `KEPT_PUSHES`."""
+    """Cut a record down to the whole steps that fit in `KEPT_PUSHES`."""
     if len(record.f) <= KEPT_PUSHES:
         return record
     steps = max(0, int(record.pushed_by[KEPT_PUSHES]))
@@ -129,7 +129,7 @@ def _head(record: SearchRecord) -> SearchRecord:
 
 
 def run_lesson(planner: Planner, start: Point, goals: Sequence[Point], record: bool) -> Trial:
-    """The same with the lesson's own search. The planner only checks the ends."""
+    """Search with the lesson's own algorithm. The planner only checks the ends."""
     checked = run_compiled(planner, start, goals, record)
     if checked.plan is None:
         return checked

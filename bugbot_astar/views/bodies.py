@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.planning.result import Plan
 
-_MOST_OUTLINES = 120
+_MAX_OUTLINES = 120
 
 
 def outlines_along(plan: Plan | None, body: Body) -> list[NDArray[np.float64]]:
@@ -21,7 +21,7 @@ def outlines_along(plan: Plan | None, body: Body) -> list[NDArray[np.float64]]:
     legs = np.diff(plan.points, axis=0)
     turns = np.zeros(len(legs)) if plan.headings is None else abs(np.diff(plan.headings))
     swept = np.append(0, np.cumsum(np.hypot(*legs.T) + 2 * body.outer_radius * turns))
-    count = min(_MOST_OUTLINES, 2 + int(swept[-1] / (1.5 * body.outer_radius)))
+    count = min(_MAX_OUTLINES, 2 + int(swept[-1] / (1.5 * body.outer_radius)))
     stops = np.linspace(0, swept[-1], count)
     x, y = (np.interp(stops, swept, values) for values in plan.points.T)
     if plan.headings is None:  # any heading fits, so it is drawn facing the way it goes

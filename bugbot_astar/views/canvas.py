@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import io
 import math
 import os
@@ -51,7 +52,7 @@ def rgb(colour: str) -> Colours:
     return np.array([round(255 * part) for part in to_rgb(colour)], np.uint8)
 
 
-class View:
+class Viewport:
     """The part of a map that is worth drawing, in blocks of cells no smaller than a pixel.
 
     It holds all of `points` (metres) and the explored space around them. `inches` is the most
@@ -78,8 +79,8 @@ class View:
         self._to_world = Affine2D().scale(self.block).translate(left, bottom)
         self._to_world.scale(grid.resolution).rotate(yaw).translate(x, y)
 
-    def shrink(self, cells: NDArray[Value]) -> NDArray[Value]:
-        """Each block's highest value, so that a thin wall survives on a huge map."""
+    def downsample(self, cells: NDArray[Value]) -> NDArray[Value]:
+        """Return each block's highest value, so that a thin wall survives on a huge map."""
         blocks = cells[self.rows, self.columns]
         for axis in (1, 0):
             blocks = np.maximum.reduceat(blocks, range(0, blocks.shape[axis], self.block), axis)
@@ -123,7 +124,7 @@ class View:
         """Hatch the ground that costs more, the dearer the denser. Returns the legend's entries."""
         if self.grid.terrain is None:
             return []
-        factors = self.shrink(self.grid.terrain)
+        factors = self.downsample(self.grid.terrain)
         costs = np.unique(factors[factors > 1])
         areas = []
         for group, pattern in zip(np.array_split(costs, 3), ("///", "xxx", "xxxxxx"), strict=True):
@@ -175,14 +176,14 @@ def add_axes(figure: Figure, left: float, bottom: float, width: float, height: f
 
 
 def style_axes(axes: Axes) -> None:
-    """Quiet ticks and a thin frame."""
+    """Give axes small grey ticks and a thin frame."""
     axes.tick_params(labelsize=8, colors=MUTED, length=2)
     for spine in axes.spines.values():
         spine.set(color=TOO_NEAR, linewidth=0.8)
 
 
 def mark_ends(axes: Axes, start: ArrayLike, goals: ArrayLike) -> list[Artist]:
-    """A dot for the start and a star for each goal."""
+    """Draw a dot for the start and a star for each goal."""
     return [
         axes.plot(
             *np.reshape(points, (-1, 2)).T,
@@ -206,7 +207,7 @@ def swatch(colour: str, label: str) -> Patch:
 
 
 def draw_path(axes: Axes, points: NDArray[np.float64]) -> Artist:
-    """A planned path, which shows on any shading."""
+    """Draw a planned path, with a halo so that it shows on any shading."""
     halo = withStroke(linewidth=3.4, foreground="white")
     return axes.plot(*points.T, color=PATH, linewidth=1.8, label="path", path_effects=[halo])[0]
 
@@ -225,18 +226,18 @@ def kinds_of_cell(values: NDArray[np.int8]) -> list[tuple[str, str]]:
 
 
 def map_legend(values: NDArray[np.int8]) -> list[Patch]:
-    """A legend's entries for those."""
+    """Return a legend entry for each kind of cell among a map's or a costmap's values."""
     return [swatch(*kind) for kind in kinds_of_cell(values)]
 
 
 def terrain_label(costs: NDArray[np.float64]) -> str:
-    """Such as "cost × 3" or "cost × 2 to 5"."""
+    """Describe some terrain costs, as in "cost × 3" or "cost × 2 to 5"."""
     low, high = costs.min(), costs.max()
     return f"cost × {low:g}" + (f" to {high:g}" if high > low else "")
 
 
 def add_colour_bar(figure: Figure, shades: Colormap, low: str, high: str) -> None:
-    """A bar above the legend, with words at its ends."""
+    """Add a colour bar above the legend, with words at its ends."""
     bar = add_axes(figure, figure.get_figwidth() / 2 - 1.2, 0.62, 2.4, 0.12)
     figure.colorbar(ScalarMappable(cmap=shades), cax=bar, orientation="horizontal", ticks=[])
     style_axes(bar)
@@ -245,7 +246,7 @@ def add_colour_bar(figure: Figure, shades: Colormap, low: str, high: str) -> Non
 
 
 def add_legend(figure: Figure, entries: Sequence[Artist], rows: int = 1) -> None:
-    """Along the bottom of the figure, in more rows if it would not fit."""
+    """Add a legend along the bottom of the figure, in more rows if it would not fit."""
     inches = sum(0.45 + 0.068 * len(str(entry.get_label())) for entry in entries)
     rows = max(rows, math.ceil(inches / figure.get_figwidth()))
     figure.legend(
@@ -266,6 +267,13 @@ def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png")
     return file.getvalue()
+
+
+def data_uri(image: Image.Image) -> str:
+    """Encode an image as a PNG in a `data:` URI, for a page that needs no other file."""
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def snapshot(figure: Figure) -> Image.Image:

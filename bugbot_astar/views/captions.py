@@ -10,43 +10,43 @@ from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views.words import count
 
 
-class Unit(NamedTuple):
+class CostUnit(NamedTuple):
     """How costs are written: the lesson works in centimetres, and all else in metres."""
 
     name: str
     per_metre: int
     decimals: int
-    """Enough to give one cell's cost to three figures."""
+    """The number of decimals that gives one cell's cost to three figures."""
 
     @classmethod
-    def of(cls, comparison: Comparison) -> Unit:
+    def of(cls, comparison: Comparison) -> CostUnit:
         name, per_metre = ("cm", 100) if comparison.is_lesson else ("m", 1)
         cell = comparison.planner.grid.resolution * per_metre
         return cls(name, per_metre, max(0, 2 - math.floor(math.log10(cell))))
 
-    def briefly(self, metres: float) -> str:
-        """To the millimetre or the centimetre, without the unit's name."""
+    def format_cost(self, metres: float) -> str:
+        """Write metres in this unit, to the millimetre or the centimetre, without its name."""
         return f"{metres * self.per_metre:.{1 if self.name == 'cm' else 2}f}"
 
 
 def work(trial: Trial) -> str:
-    """Such as "1,038 cells expanded, and 12 re-expansions"."""
+    """Describe a search's effort, as in "1,038 cells expanded, and 12 re-expansions"."""
     again = f", and {count(trial.reexpanded, 're-expansion')}" if trial.reexpanded else ""
     return f"{count(trial.expanded, 'cell')} expanded{again}"
 
 
 def outcome(comparison: Comparison, trial: Trial) -> str:
-    """The path's length and, apart from it, its cost. In the lesson they are one."""
+    """Describe the path's length and its cost. In the lesson they are the same."""
     if trial.error:
         return str(trial.error.reason)
-    unit, excess = Unit.of(comparison), comparison.excess(trial)
+    unit, excess = CostUnit.of(comparison), comparison.excess(trial)
     dearer = f" (+{excess:.1%})" if excess >= 0.0005 else ""
-    cost = "" if comparison.is_lesson else f", cost {unit.briefly(trial.cost)}"
-    return f"{unit.briefly(trial.length)} {unit.name} long{cost}{dearer}"
+    cost = "" if comparison.is_lesson else f", cost {unit.format_cost(trial.cost)}"
+    return f"{unit.format_cost(trial.length)} {unit.name} long{cost}{dearer}"
 
 
 def caption(comparison: Comparison, trial: Trial) -> str:
-    """Two lines that are short enough to go over a small picture."""
+    """Describe a search in two lines that are short enough to go over a small picture."""
     again = f", {trial.reexpanded:,} again" if trial.reexpanded else ""
     jumps = ", with jumps" if trial.jumps else ""
     way = ", backwards" if trial.record and trial.record.reverse else ""

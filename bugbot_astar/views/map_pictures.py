@@ -24,54 +24,56 @@ _TOO_HIGH = "#f08a7c"
 def world_figure(world: World) -> Figure:
     """The map, with its own start and goal, and the boxes that only the simulator knows of."""
     rows, columns = world.grid.cells.shape
-    sheet = _Sheet(world.grid, [], f"{columns} x {rows} cells of {world.grid.resolution:g} m")
-    unmapped = (sheet.view.shrink(world.true_grid.cells) == OCCUPIED) & (sheet.values != OCCUPIED)
-    sheet.colours[unmapped] = canvas.rgb(canvas.UNMAPPED)
-    entries = sheet.mark_ends(world.start and world.start[:2], world.goal)
+    picture = _MapFigure(world.grid, [], f"{columns} x {rows} cells of {world.grid.resolution:g} m")
+    unmapped = (picture.view.downsample(world.true_grid.cells) == OCCUPIED) & (
+        picture.values != OCCUPIED
+    )
+    picture.colours[unmapped] = canvas.rgb(canvas.UNMAPPED)
+    entries = picture.mark_ends(world.start and world.start[:2], world.goal)
     if unmapped.any():
         entries.append(canvas.swatch(canvas.UNMAPPED, "not on the map"))
-    return sheet.finish(entries)
+    return picture.finish(entries)
 
 
 def plan_figure(plan: Plan) -> Figure:
     """The path on the map that it was planned on."""
     if plan.grid is None:
         raise ValueError("This plan was not made on a map, so there is none to draw it on.")
-    sheet = _Sheet(plan.grid, plan.points, f"{plan.length:.3f} m long, cost {plan.cost:.3f}")
-    ends = sheet.mark_ends(plan.points[0], plan.points[-1])
-    return sheet.finish([*ends, canvas.draw_path(sheet.axes, plan.points)])
+    picture = _MapFigure(plan.grid, plan.points, f"{plan.length:.3f} m long, cost {plan.cost:.3f}")
+    ends = picture.mark_ends(plan.points[0], plan.points[-1])
+    return picture.finish([*ends, canvas.draw_path(picture.axes, plan.points)])
 
 
 def audit_figure(found: Audit) -> Figure:
     """Each cell shaded by how much of its true cost the heuristic estimates."""
     costs = found.truth.costs
     goal = found.grid.cell_to_world(*found.truth.goal)
-    sheet = _Sheet(found.grid, [], found.message, below=0.35)
+    picture = _MapFigure(found.grid, [], found.message, below=0.35)
     shares = np.divide(found.estimates, costs, out=np.ones(costs.shape), where=costs > 0)
-    shares = sheet.view.shrink(np.where(np.isfinite(costs), shares, -1))
-    shown = (shares >= 0) & (sheet.values != OCCUPIED)
+    shares = picture.view.downsample(np.where(np.isfinite(costs), shares, -1))
+    shown = (shares >= 0) & (picture.values != OCCUPIED)
     too_high = shown & (shares > TOLERANCE)
-    sheet.colours[shown] = _TIGHTNESS(shares[shown], bytes=True)[:, :3]
-    sheet.colours[too_high] = canvas.rgb(_TOO_HIGH)
-    entries = sheet.mark_ends(None, goal)
-    if (cut_off := (shares < 0) & (sheet.values >= 0) & (sheet.values < OCCUPIED)).any():
-        sheet.colours[cut_off] = canvas.rgb(canvas.TOO_NEAR)
+    picture.colours[shown] = _TIGHTNESS(shares[shown], bytes=True)[:, :3]
+    picture.colours[too_high] = canvas.rgb(_TOO_HIGH)
+    entries = picture.mark_ends(None, goal)
+    if (cut_off := (shares < 0) & (picture.values >= 0) & (picture.values < OCCUPIED)).any():
+        picture.colours[cut_off] = canvas.rgb(canvas.TOO_NEAR)
         entries.append(canvas.swatch(canvas.TOO_NEAR, "out of reach"))
     if too_high.any():
         entries.append(canvas.swatch(_TOO_HIGH, "h is too high"))
     if found.cell:
         worst = found.grid.cell_to_world(*found.cell)
-        entries += sheet.axes.plot(*worst, "X", c=canvas.PATH, mec="white", ms=11, label="worst")
-    canvas.add_colour_bar(sheet.figure, _TIGHTNESS, "h is 0", "h is the true cost")
-    return sheet.finish(entries)
+        entries += picture.axes.plot(*worst, "X", c=canvas.PATH, mec="white", ms=11, label="worst")
+    canvas.add_colour_bar(picture.figure, _TIGHTNESS, "h is 0", "h is the true cost")
+    return picture.finish(entries)
 
 
-class _Sheet:
+class _MapFigure:
     """A figure with one map on it, whose `colours` may be changed until it is finished."""
 
     def __init__(self, grid: GridMap, points: ArrayLike, title: str, below: float = 0.0) -> None:
-        self.view = canvas.View(grid, points, (6.5, 4.5))
-        self.values = self.view.shrink(grid.cells)
+        self.view = canvas.Viewport(grid, points, (6.5, 4.5))
+        self.values = self.view.downsample(grid.cells)
         self.colours = canvas.map_colours(self.values)
         width, height = self.view.size
         lines, room = textwrap.wrap(title, 72), max(width, 5.0)

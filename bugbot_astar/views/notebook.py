@@ -1,4 +1,4 @@
-"""Draw any result, to a file or in a notebook. matplotlib is loaded by the first picture."""
+"""Draws any result, to a file or in a notebook. matplotlib is loaded by the first picture."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def draw(thing: Pictured, file: File) -> None:
 
 
 def save_comparison(file: Path, comparison: Comparison, map_name: str = "") -> None:
-    """A picture, an animation or a page, as the file's ending says."""
+    """Save a picture, an animation or a page, as the file's ending says."""
     from bugbot_astar.views import search_page, search_pictures
 
     if file.suffix.lower() == ".html":
@@ -84,7 +84,7 @@ def _figure(thing: Pictured) -> Figure:
 
 
 def png(thing: Pictured) -> bytes:
-    """What a notebook shows."""
+    """Return the PNG that a notebook shows for a result."""
     from bugbot_astar.views import canvas
 
     return canvas.png(_figure(thing))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import gzip
 import html
-import io
 import json
 import math
 from importlib.resources import files
@@ -22,57 +21,57 @@ from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.teaching.trial import KEPT_PUSHES, Trial
 from bugbot_astar.views import canvas, captions
-from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along
-from bugbot_astar.views.captions import Unit
+from bugbot_astar.views.captions import CostUnit
+from bugbot_astar.views.costmap_layer import CostmapLayer, points_of_interest, zoned_map
 from bugbot_astar.views.trace import REOPENED_KEY, tie_rule, waits_longer
 
-MOST_BYTES = 4_800_000
-MOST_PUSHES = KEPT_PUSHES
-"""In all of a page's searches. More would make it slow to open and to play."""
-_MOST_MAP_PIXELS = 2_500_000
+MAX_BYTES = 4_800_000
+MAX_PUSHES = KEPT_PUSHES
+"""A page's searches hold this many pushes in all. More would make it slow to open and play."""
+_MAX_MAP_PIXELS = 2_500_000
 _OUTLINE_SIDE = 300  # blocks
 _SCRIPTS = ("replay.js", "words.js", "board.js", "player.js")
 
 
 def save_page(file: canvas.File, comparison: Comparison, title: str) -> None:
     """Write a page that needs no network and no server."""
-    stage = _Stage(comparison)
-    budget = MOST_PUSHES
+    page_map = _PageMap(comparison)
+    budget = MAX_PUSHES
     while True:
         kept_steps = _steps_within(comparison.trials, budget)
-        page = _page(stage, title, kept_steps).encode(errors="replace")
-        if len(page) <= MOST_BYTES or not budget:
+        page = _page(page_map, title, kept_steps).encode(errors="replace")
+        if len(page) <= MAX_BYTES or not budget:
             break
-        budget = int(budget * 0.7 * MOST_BYTES / len(page))
+        budget = int(budget * 0.7 * MAX_BYTES / len(page))
     Path(file).write_bytes(page)
 
 
-class _Stage:
+class _PageMap:
     """The part of the map that the page shows, in blocks of cells if it is vast."""
 
     def __init__(self, comparison: Comparison) -> None:
-        self.comparison, self.unit = comparison, Unit.of(comparison)
+        self.comparison, self.unit = comparison, CostUnit.of(comparison)
         self.grid = zoned_map(comparison)
-        self.view = canvas.View(self.grid, points_of_interest(comparison), (1, 1))
+        self.view = canvas.Viewport(self.grid, points_of_interest(comparison), (1, 1))
         rows, columns = self.view.rows, self.view.columns
         self.corner = np.array([rows.start, columns.start])
         self.shape = np.array([rows.stop, columns.stop]) - self.corner
-        self.view.block = math.ceil(math.sqrt(self.shape.prod() / _MOST_MAP_PIXELS))
-        self.backdrop = Backdrop(comparison, self.view)
+        self.view.block = math.ceil(math.sqrt(self.shape.prod() / _MAX_MAP_PIXELS))
+        self.costmap = CostmapLayer(comparison, self.view)
         terrain = self.grid.terrain
-        self.terrain = None if terrain is None else self.view.shrink(terrain)
+        self.terrain = None if terrain is None else self.view.downsample(terrain)
 
     def describe(self) -> dict[str, Any]:
         comparison, block = self.comparison, self.view.block
-        rows, columns = self.backdrop.values.shape
+        rows, columns = self.costmap.values.shape
         mine = [callable(trial.settings.heuristic) for trial in comparison.trials]
         octile = [trial.name == "A* octile" for trial in comparison.trials]
         return {
             "box": [*self.corner[::-1].tolist(), block * columns, block * rows],
             "block": block,
             "stride": self.grid.cells.shape[1],
-            "floor": _image(self.backdrop.colours),
+            "floor": _image(self.costmap.colours),
             "terrain": None if self.terrain is None else _image(_terrain_colours(self.terrain)),
             "start": _in_cells(self.grid, comparison.start)[0],
             "goals": _in_cells(self.grid, comparison.goals),
@@ -86,7 +85,7 @@ class _Stage:
             swatches.append(("var(--again)", "expanded again"))
         if any(trial.jumps for trial in self.comparison.trials):
             swatches.append(("linear-gradient(white 35%, var(--jump) 0 65%, white 0)", "jump"))
-        swatches += self.backdrop.kinds
+        swatches += self.costmap.kinds
         if self.terrain is not None and len(costs := np.unique(self.terrain[self.terrain > 1])):
             stripes = f"repeating-linear-gradient(135deg, {canvas.TERRAIN} 0 1px, #eadfd0 0 4px)"
             swatches.append((stripes, canvas.terrain_label(costs)))
@@ -95,12 +94,12 @@ class _Stage:
         )
 
 
-def _page(stage: _Stage, title: str, kept_steps: int) -> str:
-    comparison = stage.comparison
-    searches = [_search(stage, trial, kept_steps) for trial in comparison.trials]
+def _page(page_map: _PageMap, title: str, kept_steps: int) -> str:
+    comparison = page_map.comparison
+    searches = [_search(page_map, trial, kept_steps) for trial in comparison.trials]
     notes = [
         f"g is the cost from the start and h the estimate of the cost to come, in "
-        f"{stage.unit.name}; f orders the open list. A cell is (column, row), counted from 0 at "
+        f"{page_map.unit.name}; f orders the open list. A cell is (column, row), counted from 0 at "
         "the bottom left, and its arrow points to its parent.",
         " ".join(captions.notes(comparison)),
     ]
@@ -111,13 +110,13 @@ def _page(stage: _Stage, title: str, kept_steps: int) -> str:
             f"To keep this page small, these searches were thinned: {'; '.join(thinned)}. Their "
             "first steps are whole, and the rest is only shaded."
         )
-    if stage.view.block > 1:
-        notes.append(f"This large map is drawn in blocks of {stage.view.block} cells a side.")
-    record = json.dumps({"world": stage.describe(), "searches": searches}, separators=(",", ":"))
+    if page_map.view.block > 1:
+        notes.append(f"This large map is drawn in blocks of {page_map.view.block} cells a side.")
+    record = json.dumps({"world": page_map.describe(), "searches": searches}, separators=(",", ":"))
     source = files("bugbot_astar.views") / "page"
     return Template((source / "index.html").read_text("utf-8")).substitute(
         title=html.escape(title),
-        legend=stage.legend(),
+        legend=page_map.legend(),
         notes="\n".join(f"<p>{html.escape(note)}</p>" for note in notes),
         record=base64.b64encode(gzip.compress(record.encode(), 4, mtime=0)).decode(),
         style=(source / "style.css").read_text("utf-8"),
@@ -134,12 +133,12 @@ def _steps_within(trials: list[Trial], pushes: int) -> int:
     return max(0, int(np.searchsorted(per_step.cumsum(), pushes, "right")) - 1)
 
 
-def _search(stage: _Stage, trial: Trial, kept_steps: int) -> dict[str, Any]:
+def _search(page_map: _PageMap, trial: Trial, kept_steps: int) -> dict[str, Any]:
     record, settings, body = trial.record, trial.settings, trial.settings.body
-    found = f"The search is over: its path is {captions.outcome(stage.comparison, trial)}."
+    found = f"The search is over: its path is {captions.outcome(page_map.comparison, trial)}."
     about = {
         "name": trial.name + (", from the goal" if record and record.reverse else ""),
-        "summary": captions.caption(stage.comparison, trial),
+        "summary": captions.caption(page_map.comparison, trial),
         "ending": trial.error.message if trial.error else found,
         "algorithm": settings.algorithm,
         "weight": settings.weight,
@@ -147,20 +146,20 @@ def _search(stage: _Stage, trial: Trial, kept_steps: int) -> dict[str, Any]:
         "inOrder": record is None or record.in_order,
         "jumps": trial.jumps,
         "steps": trial.steps,
-        "bodies": [_in_cells(stage.grid, each) for each in outlines_along(trial.plan, body)],
-        "path": _in_cells(stage.grid, trial.plan.points) if trial.plan else [],
+        "bodies": [_in_cells(page_map.grid, each) for each in outlines_along(trial.plan, body)],
+        "path": _in_cells(page_map.grid, trial.plan.points) if trial.plan else [],
     }
     if record is None:
         return {"about": about}
     taken = record.taken[:kept_steps]
     if len(taken) < trial.steps:
-        about["outline"] = _outline(stage, trial, record.cells[taken])
+        about["outline"] = _outline(page_map, trial, record.cells[taken])
     counts_steps = settings.algorithm == "breadth_first"
-    return {"about": about, **_entries(record, taken, stage.unit, counts_steps)}
+    return {"about": about, **_entries(record, taken, page_map.unit, counts_steps)}
 
 
 def _entries(
-    record: SearchRecord, taken: NDArray[Any], unit: Unit, counts_steps: bool
+    record: SearchRecord, taken: NDArray[Any], unit: CostUnit, counts_steps: bool
 ) -> dict[str, Any]:
     """The pushes of these steps, as the small differences that `replay.js` adds up again."""
     pushed_by = record.pushed_by[record.pushed_by < len(taken)]
@@ -197,13 +196,13 @@ def _entries(
     }
 
 
-def _outline(stage: _Stage, trial: Trial, kept: NDArray[np.int32]) -> dict[str, Any]:
-    """For blocks of cells, the percentage of its steps after which a thinned search got there."""
+def _outline(page_map: _PageMap, trial: Trial, kept: NDArray[np.int32]) -> dict[str, Any]:
+    """Return the percentage of its steps at which a thinned search reached each block."""
     steps, cells, seen = trial.steps, len(trial.expansions), len(np.unique(kept, axis=0))
     when = np.interp(np.arange(cells), [0, seen, cells], [0, len(kept), steps])
-    block = math.ceil(stage.shape.max() / _OUTLINE_SIDE)
-    percent = np.zeros(-(-stage.shape // block), int)
-    rows, columns = ((trial.expansions - stage.corner) // block).T
+    block = math.ceil(page_map.shape.max() / _OUTLINE_SIDE)
+    percent = np.zeros(-(-page_map.shape // block), int)
+    rows, columns = ((trial.expansions - page_map.corner) // block).T
     percent[rows[::-1], columns[::-1]] = (1 + 100 * when[::-1] // steps).astype(int)
     return {"width": percent.shape[1], "block": block, "percent": percent[::-1].ravel().tolist()}
 
@@ -213,7 +212,7 @@ def _in_cells(grid: GridMap, points: Any) -> Any:
 
 
 def _terrain_colours(factors: NDArray[np.float64]) -> NDArray[np.uint8]:
-    """Brown, the more opaque the dearer."""
+    """Colour the terrain brown, and the more opaque the more it costs."""
     colours = np.empty((*factors.shape, 4), np.uint8)
     colours[..., :3] = canvas.rgb(canvas.TERRAIN)
     shares = np.log(factors) / math.log(max(factors.max(), 2))
@@ -222,6 +221,4 @@ def _terrain_colours(factors: NDArray[np.float64]) -> NDArray[np.uint8]:
 
 
 def _image(colours: NDArray[np.uint8]) -> str:
-    file = io.BytesIO()
-    Image.fromarray(colours[::-1]).save(file, "PNG")
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return canvas.data_uri(Image.fromarray(colours[::-1]))

@@ -22,8 +22,8 @@ from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views import canvas, captions
-from bugbot_astar.views.backdrop import Backdrop, points_of_interest, zoned_map
 from bugbot_astar.views.bodies import outlines_along
+from bugbot_astar.views.costmap_layer import CostmapLayer, points_of_interest, zoned_map
 from bugbot_astar.views.words import count
 
 _ORDER = LinearSegmentedColormap.from_list(
@@ -32,22 +32,22 @@ _ORDER = LinearSegmentedColormap.from_list(
 _FRAMES = 40
 _FRAME_MS = 100
 _JUMP = "#e08a00"
-_MOST_JUMPS = 20_000  # more lines than this would only be a blur
+_MAX_JUMPS = 20_000  # more lines than this would only be a blur
 _NEVER = np.iinfo(np.int32).max
 
 
 def comparison_figure(comparison: Comparison) -> Figure:
-    """The finished searches."""
+    """Draw the finished searches side by side."""
     return _draw(comparison)[0]
 
 
-def _draw(comparison: Comparison) -> tuple[Figure, list[_Panel]]:
+def _draw(comparison: Comparison) -> tuple[Figure, list[_SearchPanel]]:
     trials = comparison.trials
     view, columns = _arrange(zoned_map(comparison), points_of_interest(comparison), len(trials))
     figure, places = _lay_out(view, len(trials), columns)
-    backdrop = Backdrop(comparison, view)
+    costmap = CostmapLayer(comparison, view)
     panels = [
-        _Panel(axes, view, backdrop, comparison, trial)
+        _SearchPanel(axes, view, costmap, comparison, trial)
         for axes, trial in zip(places, trials, strict=True)
     ]
     places[-1].set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
@@ -56,30 +56,30 @@ def _draw(comparison: Comparison) -> tuple[Figure, list[_Panel]]:
         lines.append(Line2D([], [], color=_JUMP, linewidth=0.8, label="jump"))
     if any(panel.outlines for panel in panels):
         lines.append(Line2D([], [], color=canvas.INK, linewidth=0.8, label="body"))
-    areas = [*(canvas.swatch(*kind) for kind in backdrop.kinds), *panels[0].areas]
+    areas = [*(canvas.swatch(*kind) for kind in costmap.kinds), *panels[0].areas]
     canvas.add_legend(figure, [*panels[0].ends, *lines, *areas])
     if any(panel.total for panel in panels):
         canvas.add_colour_bar(figure, _ORDER, "expanded first", "expanded last")
     return figure, panels
 
 
-class _Panel:
+class _SearchPanel:
     """One search on its axes, which can be wound back to any moment."""
 
     def __init__(
         self,
         axes: Axes,
-        view: canvas.View,
-        backdrop: Backdrop,
+        view: canvas.Viewport,
+        costmap: CostmapLayer,
         comparison: Comparison,
         trial: Trial,
     ) -> None:
         self.total = len(trial.expansions)
-        self.order = np.full(backdrop.values.shape, _NEVER, np.int32)
+        self.order = np.full(costmap.values.shape, _NEVER, np.int32)
         rows, columns = ((trial.expansions - (view.rows.start, view.columns.start)) // view.block).T
         self.order[rows, columns] = np.arange(self.total)
-        self.order[backdrop.values == OCCUPIED] = _NEVER  # a block that holds a wall shows it
-        self.plain = backdrop.colours
+        self.order[costmap.values == OCCUPIED] = _NEVER  # a block that holds a wall shows it
+        self.plain = costmap.colours
         self.shaded = _ORDER(self.order / np.float32(max(1, self.total - 1)), bytes=True)[..., :3]
 
         self.image = view.show(axes, self.plain)
@@ -103,7 +103,7 @@ class _Panel:
         lift = 18 + 11 * self.summary.count("\n")
         title = title.replace("$", r"\$")
         above(title, xytext=(0, lift), ha="center", weight="bold", color=canvas.INK)
-        self.wind_to(self.total)
+        self.show_step(self.total)
 
     @property
     def artists(self) -> list[Artist]:
@@ -118,7 +118,7 @@ class _Panel:
             self.caption,
         ]
 
-    def wind_to(self, expanded: int) -> None:
+    def show_step(self, expanded: int) -> None:
         """Show the search as it was when it had expanded that many cells."""
         finished = expanded >= self.total
         self.image.set_data(np.where(self.order[..., None] < expanded, self.shaded, self.plain))
@@ -129,10 +129,10 @@ class _Panel:
 
 
 def _jumps(grid: GridMap, trial: Trial) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-    """(n, 3, 2) metres: each jump's start, its bend and the cell that it led to. And its step."""
+    """Return each jump's start, bend and end as (n, 3, 2) metres, and the step that took it."""
     if not (trial.jumps and (record := trial.record)):
         return np.empty((0, 3, 2)), np.empty(0, np.intp)
-    steps = np.flatnonzero(record.jumps[record.taken])[:_MOST_JUMPS]
+    steps = np.flatnonzero(record.jumps[record.taken])[:_MAX_JUMPS]
     starts, ends = (cells[record.taken[steps], ::-1] for cells in (record.parents, record.cells))
     bends = starts + np.sign(ends - starts) * abs(ends - starts).min(axis=1, keepdims=True)
     return np.stack(
@@ -140,20 +140,20 @@ def _jumps(grid: GridMap, trial: Trial) -> tuple[NDArray[np.float64], NDArray[np
     ), steps
 
 
-def _arrange(grid: GridMap, points: ArrayLike, panels: int) -> tuple[canvas.View, int]:
+def _arrange(grid: GridMap, points: ArrayLike, panels: int) -> tuple[canvas.Viewport, int]:
     """The view for each panel, and the number of columns that shows it largest on one screen."""
     if panels == 1:
-        return canvas.View(grid, points, (8.5, 6.5)), 1
-    shape = canvas.View(grid, points, (1, 1)).size
+        return canvas.Viewport(grid, points, (8.5, 6.5)), 1
+    shape = canvas.Viewport(grid, points, (1, 1)).size
 
     def room(columns: int) -> tuple[float, float]:
         return 13 / columns - 0.3, max(1.5, 9 / math.ceil(panels / columns) - 0.85)
 
     columns = max(range(1, min(panels, 5) + 1), key=lambda each: min(room(each) / shape))
-    return canvas.View(grid, points, room(columns)), columns
+    return canvas.Viewport(grid, points, room(columns)), columns
 
 
-def _lay_out(view: canvas.View, panels: int, columns: int) -> tuple[Figure, list[Axes]]:
+def _lay_out(view: canvas.Viewport, panels: int, columns: int) -> tuple[Figure, list[Axes]]:
     """A figure with axes for each panel, in reading order. Lengths are inches."""
     width, height = view.size
     across, down = max(width + 0.3, 2.55), height + 0.85
@@ -170,7 +170,7 @@ def _lay_out(view: canvas.View, panels: int, columns: int) -> tuple[Figure, list
 
 
 def save_animation(file: canvas.File, comparison: Comparison) -> None:
-    """A GIF that plays all the searches at the same pace."""
+    """Save a GIF that plays all the searches at the same pace."""
     figure, panels = _draw(comparison)
     screen: Any = figure.canvas  # Agg's methods have no annotations
     screen.draw()
@@ -185,7 +185,7 @@ def save_animation(file: canvas.File, comparison: Comparison) -> None:
         for progress in np.linspace(0, 1, _FRAMES) ** 1.5:
             screen.restore_region(background)
             for panel in panels:
-                panel.wind_to(int(progress * max(each.total for each in panels)))
+                panel.show_step(int(progress * max(each.total for each in panels)))
                 for artist in panel.artists:
                     figure.draw_artist(artist)
             yield canvas.snapshot(figure)

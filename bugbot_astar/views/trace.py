@@ -13,11 +13,11 @@ import numpy as np
 from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.teaching.lesson import LessonRecord
 from bugbot_astar.teaching.trial import Trial
-from bugbot_astar.views.captions import Unit
+from bugbot_astar.views.captions import CostUnit
 
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 LISTED = 12
-"""How much of the open list each step shows."""
+"""Each step shows this many entries of the open list."""
 
 REOPENED_KEY = "A reopened cell waits with f = bound·g + w·h, as late as the bound allows."
 
@@ -41,7 +41,7 @@ def steps(record: SearchRecord) -> Iterator[Entry]:
 
     Cells are (column, row), and costs are in metres.
     """
-    taken = record.taken[:MOST_STEPS].tolist()
+    taken = record.taken[:MAX_STEPS].tolist()
     first_pushes = np.searchsorted(record.pushed_by, np.arange(-1, len(taken) + 1)).tolist()
     kept = slice(first_pushes[-1])
     cells = [(column, row) for row, column in record.cells[kept].tolist()]
@@ -78,8 +78,8 @@ def steps(record: SearchRecord) -> Iterator[Entry]:
         }
 
 
-def lines(trial: Trial, unit: Unit) -> Iterator[str]:
-    """The same as text."""
+def lines(trial: Trial, unit: CostUnit) -> Iterator[str]:
+    """Yield a trial's steps as lines of text."""
     if trial.record is None:
         return
     counts_steps = trial.settings.algorithm == "breadth_first"

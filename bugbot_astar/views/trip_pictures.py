@@ -15,7 +15,7 @@ from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.path import Polyline
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.views import canvas, trip_animations
-from bugbot_astar.views.trip_stage import PEOPLE, Stage, headline
+from bugbot_astar.views.trip_layers import PEOPLE, TripFigure, headline
 
 Spreads = Mapping[str, Sequence[float]]
 PASSINGS = 40
@@ -35,49 +35,49 @@ def save_trip(trip: Trip, file: canvas.File) -> None:
 
 def trip_figure(trip: Trip) -> Figure:
     """The whole trip at once, with the body to scale along the way."""
-    stage = Stage(trip, headline(trip))
-    stage.show_trip()
-    stage.planned.set_segments(_followed_parts(trip.paths))
-    stage.axes.add_collection(
+    layers = TripFigure(trip, headline(trip))
+    layers.show_trip()
+    layers.planned.set_segments(_followed_parts(trip.paths))
+    layers.axes.add_collection(
         LineCollection(trip.paths[:-1], colors=canvas.PATH, lw=0.8, alpha=0.25)
     )
-    stage.sensed.set_data(*_sensed_in_passing(trip).T)
-    stage.trajectory.set_visible(False)
+    layers.sensed.set_data(*_sensed_in_passing(trip).T)
+    layers.trajectory.set_visible(False)
 
     poses = trip.poses[np.isfinite(trip.poses).all(axis=1)]
     travelled = np.r_[0, np.cumsum(np.hypot(*np.diff(trip.trail, axis=0).T))][: len(poses)]
-    spacing = max(2.6 * trip.body.outer_radius, 12 * stage.pixel)
+    spacing = max(2.6 * trip.body.outer_radius, 12 * layers.pixel)
     _, firsts = np.unique(travelled // spacing, return_index=True)
     bodies = [trip.body.outline(pose) for pose in poses[firsts]]
-    stage.axes.add_collection(PolyCollection(bodies, color=canvas.TRAIL, alpha=0.18, lw=0))
+    layers.axes.add_collection(PolyCollection(bodies, color=canvas.TRAIL, alpha=0.18, lw=0))
 
     crowds = [each.surroundings.people for each in trip.moments if each.surroundings]
     walks = [
         np.array([people[person, :2] for people in crowds if person < len(people)])
         for person in range(max(map(len, crowds), default=0))
     ]
-    stage.axes.add_collection(LineCollection(walks, colors=PEOPLE, lw=1, alpha=0.35))
-    stage.add_legend(is_animated=False)
-    return stage.figure
+    layers.axes.add_collection(LineCollection(walks, colors=PEOPLE, lw=1, alpha=0.35))
+    layers.add_legend(is_animated=False)
+    return layers.figure
 
 
 def runs_figure(trips: Sequence[Trip], title: str, spreads: Spreads) -> Figure:
     """Many robots' trails on the first one's plan, and a histogram of each of `spreads`."""
     trails = [trip.trail for trip in trips]
-    stage = Stage(trips[0], title, also_shown=np.concatenate(trails), side_room=2.8)
-    stage.planned.set_segments(_followed_parts(trips[0].paths))
+    layers = TripFigure(trips[0], title, also_shown=np.concatenate(trails), side_room=2.8)
+    layers.planned.set_segments(_followed_parts(trips[0].paths))
     # Thin and faint, so that the eye sees where most of them ran.
     alpha = max(0.08, len(trails) ** -0.5)
-    stage.axes.add_collection(LineCollection(trails, colors=canvas.TRAIL, lw=0.8, alpha=alpha))
-    stage.finish_legend([stage.planned, stage.driven])
+    layers.axes.add_collection(LineCollection(trails, colors=canvas.TRAIL, lw=0.8, alpha=alpha))
+    layers.finish_legend([layers.planned, layers.driven])
 
-    width, height = stage.figure.get_size_inches()
+    width, height = layers.figure.get_size_inches()
     pitch = (height - 1.0) / len(spreads)
     for position, (label, values) in enumerate(reversed(list(spreads.items()))):
         bottom = 1.05 + position * pitch
-        chart = canvas.add_axes(stage.figure, width - 2.5, bottom, 2.25, pitch - 0.6)
+        chart = canvas.add_axes(layers.figure, width - 2.5, bottom, 2.25, pitch - 0.6)
         _draw_histogram(chart, label, values)
-    return stage.figure
+    return layers.figure
 
 
 def _followed_parts(paths: Sequence[Points]) -> list[Points]:
@@ -91,7 +91,7 @@ def _followed_parts(paths: Sequence[Points]) -> list[Points]:
 
 
 def _sensed_in_passing(trip: Trip) -> Points:
-    """Each obstacle where the robot believed it to be when it was nearest: memory drifts later."""
+    """Return each obstacle as remembered when the robot was nearest, since memory drifts later."""
     moments = trip_animations.at_most(PASSINGS, trip.moments)
     places = np.nan_to_num(trip.poses[[moment.step for moment in moments], :2]) @ (1, 1j)
     kept = [NO_POINTS]

@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.views.canvas import View
+from bugbot_astar.views.canvas import Viewport
 
 KEEP_OUT = "#b3261e"
 SLOW = "#b38600"
 NO_LIMIT = 1e6
-"""Metres a second."""
+"""A speed in m/s that is above any zone's limit."""
 
 
-def show_zones(view: View, axes: Axes, zones: Zones) -> list[Patch]:
+def show_zones(view: Viewport, axes: Axes, zones: Zones) -> list[Patch]:
     """Hatch the zones that are in view. Returns the legend's entries."""
     if not zones:
         return []

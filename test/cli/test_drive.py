@@ -17,7 +17,7 @@ import pytest
 from PIL import Image
 
 import bugbot_astar
-from bugbot_astar.cli.trip_reports import Runs
+from bugbot_astar.cli.trip_reports import RunStatistics
 
 SHORT = "--goal 0.325 0.8"
 CORRIDOR = "size: [1.5, 0.4]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [1.3, 0.2]\n"
@@ -66,12 +66,12 @@ def test_runs_are_the_single_drives_of_their_seeds(cli):
 
 
 def test_ctrl_c_keeps_the_runs_that_finished_and_ends_the_workers(cli, monkeypatch):
-    def add(self, seed, trip, real=Runs.add):
+    def add(self, seed, trip, real=RunStatistics.add):
         if seed == 2:
             signal.raise_signal(signal.SIGINT)
         real(self, seed, trip)
 
-    monkeypatch.setattr(Runs, "add", add)
+    monkeypatch.setattr(RunStatistics, "add", add)
     result = cli(f"drive --json {SHORT} --runs 5000")
     assert (result.status, result.json["runs"]) == (1, 2)
     assert "2 of 5,000" in result.err

@@ -19,10 +19,10 @@ def pixels_of(colour, image):
 
 def colour_reader(grid, points=()):
     """Draw a map, and return a function from a point in metres to the colours around it."""
-    view = canvas.View(grid, points, (4, 4))
+    view = canvas.Viewport(grid, points, (4, 4))
     figure = canvas.new_figure(5, 5)
     axes = canvas.add_axes(figure, 0.5, 0.5, *view.size)
-    view.show(axes, canvas.map_colours(view.shrink(grid.cells)))
+    view.show(axes, canvas.map_colours(view.downsample(grid.cells)))
     figure.canvas.draw()
     pixels = np.asarray(figure.canvas.buffer_rgba())[::-1, :, :3]
 
@@ -57,7 +57,9 @@ def test_the_view_leaves_out_unexplored_margins_and_closes_in_on_a_short_trip():
     cells = np.full((3000, 3000), -1, np.int8)
     cells[1000:2000, 500:2500] = 0
     grid = GridMap(cells, 1)
-    whole, close = (canvas.View(grid, ends, (4, 4)) for ends in ([], [(900, 1500), (950, 1500)]))
+    whole, close = (
+        canvas.Viewport(grid, ends, (4, 4)) for ends in ([], [(900, 1500), (950, 1500)])
+    )
     assert np.allclose([whole.low, whole.high], [(500, 1000), (2500, 2000)], atol=60)
     assert np.allclose([close.low, close.high], [(700, 1300), (1150, 1700)], atol=20)
 

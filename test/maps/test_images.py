@@ -107,6 +107,11 @@ def test_any_transparency_is_unknown_except_in_raw_mode(tmp_path, kind, mode, ce
     assert load_map(file).cells.tolist() == [cells]
 
 
+@pytest.mark.parametrize("name", ["PNG palette", "BMP palette"])
+def test_an_opaque_palette_has_no_transparency(read, name):
+    assert read(IMAGES[name])[1] is None
+
+
 @pytest.mark.parametrize("name", IMAGES)
 @pytest.mark.parametrize("share", [0, 0.02, 0.6])
 def test_a_truncated_image_is_refused(read, name, share):

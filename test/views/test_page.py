@@ -136,7 +136,7 @@ def test_a_record_that_was_cut_short_still_plays_to_the_end(show, monkeypatch):
 
 
 def test_a_thinned_search_says_so_and_still_ends_with_its_path(show, monkeypatch):
-    monkeypatch.setattr(search_page, "MOST_PUSHES", 200)
+    monkeypatch.setattr(search_page, "MAX_PUSHES", 200)
     page = show(["plan", "lesson"])
     assert "thinned: A* octile" in page.text("footer")
     page.click("#step")

@@ -18,7 +18,7 @@ from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.zones import SPEED_PERCENT, Zones
 from bugbot_astar.status import Status
-from bugbot_astar.views import canvas, trip_stage
+from bugbot_astar.views import canvas, trip_layers
 from bugbot_astar.views.trip_pictures import save_trip, trip_figure
 
 ROOM = {"size": [6, 4], "resolution": 0.05, "walls": [[3, 3, 0.4, 1]]}
@@ -81,9 +81,9 @@ def test_a_still_shows_the_truth_beside_the_belief_and_names_everything():
     shows = colours_at(figure)
     assert shows(canvas.TRAIL, (4, 0.65))
     assert not shows(canvas.TRAIL, (4.35, 1)), "the body is drawn at its heading"
-    assert shows(trip_stage.BELIEVED, (2.5, 1.5))
-    assert shows(trip_stage.SENSED, (1.25, 2.8))
-    assert shows(trip_stage.PEOPLE, (5, 2.95))
+    assert shows(trip_layers.BELIEVED, (2.5, 1.5))
+    assert shows(trip_layers.SENSED, (1.25, 2.8))
+    assert shows(trip_layers.PEOPLE, (5, 2.95))
     assert shows(canvas.UNMAPPED, (1.25, 3.25))
     assert shows(canvas.INK, (3.2, 3.5))
     assert legend(figure) == {
@@ -120,7 +120,7 @@ def test_with_no_map_every_wall_is_one_that_is_not_on_the_map():
     trip = replace(made_up_trip(), grid=None)
     assert colours_at(trip_figure(trip))(canvas.UNMAPPED, (3.2, 3.5))
     real = replace(trip, moments=[each._replace(surroundings=None) for each in trip.moments])
-    assert colours_at(trip_figure(real))(trip_stage.SENSED, (1.25, 2.8))
+    assert colours_at(trip_figure(real))(trip_layers.SENSED, (1.25, 2.8))
 
 
 @pytest.mark.parametrize("name", ["trip.png", "trip.gif", "trip.html"])
@@ -137,9 +137,9 @@ def middle_of(colour, image):
 def test_in_a_gif_the_person_walks(tmp_path):
     save_trip(made_up_trip(steps=8), tmp_path / "trip.gif")
     with Image.open(tmp_path / "trip.gif") as gif:
-        first = middle_of(trip_stage.PEOPLE, gif)
+        first = middle_of(trip_layers.PEOPLE, gif)
         gif.seek(7)
-        rise, aside = first - middle_of(trip_stage.PEOPLE, gif)
+        rise, aside = first - middle_of(trip_layers.PEOPLE, gif)
     assert rise > 200
     assert abs(aside) < 2
 
@@ -154,7 +154,7 @@ def test_a_page_holds_its_frames_needs_no_network_and_keeps_messages_as_text(tmp
         Image.open(io.BytesIO(base64.b64decode(frames[n][2].partition(",")[2]))).convert("RGBA")
         for n in (0, -1)
     )
-    assert (middle_of(trip_stage.PEOPLE, first) - middle_of(trip_stage.PEOPLE, last))[0] > 200
+    assert (middle_of(trip_layers.PEOPLE, first) - middle_of(trip_layers.PEOPLE, last))[0] > 200
     assert np.asarray(first)[..., 3].mean() < 25, "the map shows through"
 
 
@@ -173,4 +173,4 @@ def test_a_page_plays_to_its_end_and_winds_back_at_a_phones_width(tmp_path):
 
 def test_a_notebook_shows_a_trip_as_its_picture():
     with Image.open(io.BytesIO(made_up_trip(steps=4)._repr_png_())) as image:
-        assert np.isfinite(middle_of(trip_stage.PEOPLE, image)).all()
+        assert np.isfinite(middle_of(trip_layers.PEOPLE, image)).all()

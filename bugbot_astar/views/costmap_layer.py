@@ -1,4 +1,4 @@
-"""The inflated map under a picture or a page of searches."""
+"""The costmap as it is drawn under a picture or a page of searches."""
 
 from __future__ import annotations
 
@@ -14,18 +14,18 @@ _SOFT_COST = "#e6e9ee"
 _SOFT_COST_STEP = 4  # finer shades cannot be told apart, and compress badly
 
 
-class Backdrop:
+class CostmapLayer:
     """The costmap in the view's blocks: its `values`, their `colours`, and the legend's `kinds`.
 
     The view is of `zoned_map`.
     """
 
-    def __init__(self, comparison: Comparison, view: canvas.View) -> None:
-        self.values = values = view.shrink(comparison.planner.costmap())
+    def __init__(self, comparison: Comparison, view: canvas.Viewport) -> None:
+        self.values = values = view.downsample(comparison.planner.costmap())
         is_soft = (values > FREE) & (values < OCCUPIED - 1)
         self.colours = canvas.map_colours(values - is_soft * (values % _SOFT_COST_STEP))
-        walls = view.shrink(comparison.planner.grid.cells) == OCCUPIED
-        kept_out = (view.shrink(view.grid.cells) == OCCUPIED) & ~walls
+        walls = view.downsample(comparison.planner.grid.cells) == OCCUPIED
+        kept_out = (view.downsample(view.grid.cells) == OCCUPIED) & ~walls
         self.colours[kept_out] = canvas.rgb(_KEEP_OUT)
         self.kinds = canvas.kinds_of_cell(values[~kept_out])
         if kept_out.any():

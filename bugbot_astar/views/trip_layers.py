@@ -1,4 +1,4 @@
-"""A trip's map and all that moves on it, ready to be shown at any moment."""
+"""The layers of a trip's figure: its map, and all that moves on it at any moment."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ PEOPLE = "#0f9d8a"
 INTENDED = "#7ac70c"
 SOLID_FROM = 50
 LEGEND_COLUMN = 1.15
-"""Inches, on average."""
+"""The average width of a legend's entry, in inches."""
 
 
 def headline(trip: Trip) -> str:
@@ -38,7 +38,7 @@ def headline(trip: Trip) -> str:
     return words + (f", with {count(len(trip.missed), 'waypoint')} missed" if trip.missed else "")
 
 
-class Stage:
+class TripFigure:
     """A figure with the map drawn, and an empty artist for each thing that changes.
 
     `side_room` is inches left free on the right; `also_shown` are points to keep in view.
@@ -52,10 +52,10 @@ class Stage:
         goals = np.reshape([goal[:2] for goal in trip.goals], (-1, 2))
         points = np.concatenate([goals, trip.trail, also_shown, *trip.paths])
         self._points = points[np.isfinite(points).all(axis=1)]
-        self._view = view = canvas.View(self._backdrop(), self._points, (8.0, 5.4))
+        self._view = view = canvas.Viewport(self._backdrop(), self._points, (8.0, 5.4))
         width, height = view.size
         self.pixel = float(view.high[0] - view.low[0]) / (width * canvas.DPI)
-        """Metres."""
+        """The side of a pixel, in metres."""
         room = max(width, 5.4), max(height, 4.0 if side_room else 0.0)
         self.figure = figure = canvas.new_figure(room[0] + 1.1 + side_room, room[1] + 1.6)
         corner = 0.75 + (room[0] - width) / 2, 1.05 + (room[1] - height) / 2
@@ -63,7 +63,7 @@ class Stage:
         top = 1 - 0.18 / figure.get_figheight()
         self.title = figure.suptitle(title.replace("$", r"\$"), y=top, c=canvas.INK)
 
-        mapped = view.shrink(view.grid.cells)
+        mapped = view.downsample(view.grid.cells)
         view.show(axes, canvas.map_colours(mapped))
         axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
         self._ends = canvas.mark_ends(axes, trip.trail[:1], goals[-1:])
@@ -72,7 +72,7 @@ class Stage:
             self._ends[-1].set(data=goals[:-1].T, zorder=5)
         self._areas: list[Artist] = [*canvas.map_legend(mapped), *view.show_terrain(axes)]
         self._areas += show_zones(view, axes, trip.zones)
-        self._add_actors()
+        self._add_animated_artists()
 
     def show_trip(self) -> None:
         """Put everything where it was at the end."""
@@ -136,7 +136,7 @@ class Stage:
         cell = size.max() / 100
         return GridMap(np.full(np.ceil(size[::-1] / cell).astype(int), UNKNOWN), cell, (*low, 0))
 
-    def _add_actors(self) -> None:
+    def _add_animated_artists(self) -> None:
         axes = self.axes
         grids = {id(truth.grid): truth.grid for truth in self._truths}
         self._unmapped = {key: self._draw_unmapped(grid) for key, grid in grids.items()}
@@ -161,7 +161,7 @@ class Stage:
         self._touches = self._line("contact", canvas.PATH, marker="X", ms=10, ls="", zorder=8)
         lines = self.driven, self._believed, self._outline, self.trajectory, self.sensed
         images = filter(None, self._unmapped.values()) if len(grids) > 1 else ()
-        self.actors: list[Artist] = [*images, *collections, *lines, self._touches]
+        self.animated_artists: list[Artist] = [*images, *collections, *lines, self._touches]
         """All that `show_moment` changes."""
 
     def _line(self, label: str, colour: str, **style: Any) -> Line2D:
@@ -178,11 +178,11 @@ class Stage:
         if not solid.any():
             return None
         limits = self.axes.axis()
-        view = canvas.View(
+        view = canvas.Viewport(
             true, np.array([self._view.low, self._view.high]), tuple(self._view.size)
         )
         colours = np.dstack(
-            np.broadcast_arrays(*canvas.rgb(canvas.UNMAPPED), 255 * view.shrink(solid))
+            np.broadcast_arrays(*canvas.rgb(canvas.UNMAPPED), 255 * view.downsample(solid))
         )
         image = view.show(self.axes, colours.astype(np.uint8))
         self.axes.axis(limits)
