@@ -154,6 +154,12 @@ def test_bad_input_is_explained(cli, flags, words):
     assert words in result.err
 
 
+def heed_signals():
+    """A process inherits the signals that `nohup` or a background job ignores."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextmanager
 def real_drive(log, flags, stdin=subprocess.DEVNULL):
     """The command as a process of its own, with the stand-in for the makers' library."""
@@ -173,6 +179,7 @@ def real_drive(log, flags, stdin=subprocess.DEVNULL):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        preexec_fn=heed_signals,
     ) as process:
         try:
             yield process
