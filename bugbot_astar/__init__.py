@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from bugbot_astar.native.importer import install_kernel_importer
 from bugbot_astar.pictured import Pictured
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ _HOMES = {
 }
 __all__ = list(_HOMES)
 
+install_kernel_importer()
 Pictured.to_png = lambda thing: import_module(f"{__name__}.views.notebook").png(thing)
 
 

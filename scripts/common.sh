@@ -9,6 +9,7 @@ requirements=$root/scripts/requirements
 python=${PYTHON:-python3}
 mkdir -p "$envs"
 touch "$envs/COLCON_IGNORE"
+unset PYTHONDONTWRITEBYTECODE # cached bytecode saves up to seconds at each start
 
 say() { echo "== $*" >&2; }
 die() { echo "error: $*" >&2 && exit 1; }
@@ -25,6 +26,10 @@ locked() (
 
 apt_install() {
     can_apt || die "some system packages are missing. On Debian or Ubuntu: sudo apt install $*"
+    locked apt run_apt "$@"
+}
+
+run_apt() {
     say "Installing system packages: $*"
     apt-get -qq update
     DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends "$@" >/dev/null
@@ -70,7 +75,8 @@ create_venv() {
 
 pip_install() {
     # A sourced ROS is on PYTHONPATH, where pip would take its packages for the environment's.
-    PYTHONPATH='' "$env/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+    PYTHONPATH='' "$env/bin/python" -m pip install --quiet --disable-pip-version-check \
+        --no-compile "$@"
 }
 
 conda_python() { # FOLDER VERSION [OPTION...]
@@ -78,40 +84,37 @@ conda_python() { # FOLDER VERSION [OPTION...]
         "${@:3}" "python=$2"
 }
 
-# Whether a kernel is missing for $env, or has changed since $env compiled it.
+# Whether $env's kernels are missing, or any of their sources has changed since it compiled them.
 kernels_are_stale() {
-    local stamp=$env/compiled kernel changed
-    [[ -e $stamp ]] || return 0
-    changed=$(find "$root/setup.py" "$root/bugbot_astar" -newer "$stamp" \
-        \( -name setup.py -o -name '*_kernel.py' -o -name '*.pxd' \))
-    [[ -z $changed ]] || return 0
-    while read -r kernel; do
-        [[ -e ${kernel%.py}$(<"$stamp") ]] || return 0
-    done < <(find "$root/bugbot_astar" -name '*_kernel.py')
-    return 1
+    local stamp=$env/compiled
+    [[ -e $stamp && -e $(<"$stamp") ]] || return 0
+    [[ -n $(find "$root/setup.py" "$root/bugbot_astar" -newer "$stamp" \
+        \( -name setup.py -o -name bundling.py -o -name '*_kernel.py' -o -name '*.pxd' \)) ]]
 }
 
-# Silent unless it fails: old Cython and checked builds give hundreds of harmless warnings.
+# build_in_place PYTHON [OPTION...]: silent unless it fails, since old Cython and checked builds
+# give hundreds of harmless warnings.
 build_in_place() {
     local output
-    output=$("$env/bin/python" setup.py --quiet build_ext --inplace \
-        --parallel "$(getconf _NPROCESSORS_ONLN)" "$@" 2>&1) ||
+    output=$("$1" setup.py --quiet build_ext --inplace \
+        --build-temp "$env/build" --build-lib "$env/build" "${@:2}" 2>&1) ||
         die "the kernels did not compile:"$'\n'"$output"
 }
 
-# Each Python's modules have a suffix of their own, so they can all lie in the checkout.
+module_suffix() { "$env/bin/python" -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))'; }
+
+# compile_kernels PYTHON [OPTION...]: each Python's module has a suffix of its own, so they can all
+# lie in the checkout.
 compile_kernels() (
-    say "Compiling the kernels, which can take a minute"
+    kernels_are_stale || return 0
+    say "Compiling the kernels for $env"
     cd "$root"
-    "$env/bin/python" -c 'import sysconfig; print(sysconfig.get_config_var("EXT_SUFFIX"))' \
-        >"$env/compiling"
-    BUGBOT_CHECKED_KERNELS=0 build_in_place --build-temp "$env/build" --build-lib "$env/build"
+    echo "$root/bugbot_astar/native/kernels$(module_suffix)" >"$env/compiling"
+    BUGBOT_CHECKED_KERNELS=0 build_in_place "$@"
     mv "$env/compiling" "$env/compiled"
 )
 
-update_kernels() {
-    if kernels_are_stale; then locked kernels compile_kernels; fi
-}
+update_kernels() { locked "${env##*/}" compile_kernels "$env/bin/python"; }
 
 # How this machine can have ROS 2: sourced, wheels, emulated or none.
 ros_source() {

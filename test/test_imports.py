@@ -97,6 +97,14 @@ def test_no_files_import_each_other_even_by_way_of_others(imports):
     graphlib.TopologicalSorter(imports).prepare()  # raises CycleError, which lists the files
 
 
+def test_what_the_kernels_import_needs_no_kernel_since_they_all_load_together(imports):
+    kernels = {module for module in imports if module.endswith("_kernel")}
+    reached = set().union(*(imports[kernel] for kernel in kernels)) - kernels
+    while more := set().union(*(imports.get(module, ()) for module in reached)) - reached:
+        reached |= more
+    assert not reached & {*kernels, "matplotlib", "rich", *CONFINED_LIBRARIES}
+
+
 def test_no_two_classes_share_a_name(nodes):
     homes = defaultdict(list)
     for module, found in nodes.items():

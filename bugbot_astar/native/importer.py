@@ -39,5 +39,4 @@ class KernelImporter:
 
 def install_kernel_importer() -> None:
     """Call this before any kernel is imported."""
-    if find_spec(BUNDLE):
-        sys.meta_path.insert(0, KernelImporter())
+    sys.meta_path.insert(0, KernelImporter())
