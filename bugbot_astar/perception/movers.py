@@ -110,11 +110,13 @@ class MoverTracker:
         if sweep.angle_step > COARSEST_STEP:
             return []
         clusters = _cluster(sweep, beams, points)
-        history = self._history.setdefault(sensor, deque([clusters]))
+        history = self._history.setdefault(sensor, deque())
+        if history and clusters.time <= history[-1].time:  # as when the odometry has stopped
+            history.clear()
+        history.append(clusters)
         while len(history) > 1 and clusters.time - history[1].time >= COMPARISON_TIME:
             history.popleft()
         displacements = _displacements(history[0], clusters)
-        history.append(clusters)
         left = []
         for cluster in self._associate(clusters, displacements).intersection(displacements):
             place = complex(clusters.centres[cluster])

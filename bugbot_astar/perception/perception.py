@@ -31,6 +31,7 @@ from bugbot_astar.perception.sensor import (
 )
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.walls import MappedObstacles
+from bugbot_astar.perception.zone_edges import ZoneEdges
 from bugbot_astar.planning.settings import PlannerSettings
 
 # In units of the robot's scale.
@@ -83,7 +84,7 @@ class Perception:
         self, settings: PerceptionSettings, scale: float, stopping_distance: float
     ) -> None:
         self.walls: MappedObstacles | None = None
-        self._zone_edges: list[MappedObstacles] = []
+        self._zone_edges: list[ZoneEdges] = []
         self.memory = ObstacleMemory(scale)
         self._sensors: dict[str, Sensor] = {}
         self._tracker = MoverTracker()
@@ -110,9 +111,8 @@ class Perception:
     def use_map(self, grid: GridMap | None, zones: Zones, rules: PlannerSettings) -> None:
         """Take a map, whose obstacles are those that the planner's `rules` make so."""
         extent = max(self.range, self._near), 1.5 * self.memory.cell
-        solid = rules.lethal_cost_threshold, rules.allow_unknown
-        self.walls = MappedObstacles(grid, *solid, *extent) if grid else None
-        self._zone_edges = [MappedObstacles.of_zone(mask.grid, *extent) for mask in zones.keepouts]
+        self.walls = MappedObstacles(grid, rules.wall_rule, *extent) if grid else None
+        self._zone_edges = [ZoneEdges(mask.grid, *extent) for mask in zones.keepouts]
 
     def without_own_parts(self, sweep: DeskewedScan, name: str) -> DeskewedScan:
         """`sweep` with the beams that end on the robot itself marked as hidden."""
@@ -178,9 +178,17 @@ class Perception:
         return ""
 
     def around(
-        self, now: float, pose: Pose, correction: Pose | None, reach: float
+        self,
+        now: float,
+        pose: Pose,
+        correction: Pose | None,
+        reach: float,
+        follows_plan: bool = False,
     ) -> LocalObstacles:
-        """What lies within `reach` metres of the robot, which stands at `pose`."""
+        """What lies within `reach` metres of the robot, which stands at `pose`.
+
+        If it `follows_plan`, the planner is trusted to lead it out of a keep-out zone.
+        """
         self._ground.now = now
         self._ground.stand(self._body, *pose)
         memory, body = self.memory, self._settings.body
@@ -192,15 +200,11 @@ class Perception:
         points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
         parts, is_charted = [points[~is_mapped], points[is_mapped]], False
         if correction:
-            x, y, yaw = correction.compose(pose)
+            x, y, _ = on_map = correction.compose(pose)
             mapped = [self.walls.near(x, y, reach)] if self.walls else []
             is_charted = self.walls is not None and self.walls.is_charted(x, y)
-            for zone in self._zone_edges:
-                edge = zone.near(x, y, reach)
-                # A robot that is in a zone must be free to leave it.
-                is_astride = (body.gaps(Pose(x, y, yaw).inverse().transform(edge)) < 0).any()
-                if not (is_astride or zone.explain(np.array([(x, y)]), np.zeros(1))[0]):
-                    mapped.append(edge)
+            for zones in self._zone_edges:
+                mapped.append(zones.near(on_map, reach, self._settings, self.walls, follows_plan))
             parts += map(correction.inverse().transform, mapped)
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
         return LocalObstacles(
@@ -239,6 +243,10 @@ class Perception:
     def trust_over_map(self, pose: Pose) -> None:
         """Believe the sensor rather than the map near `pose`, where something is in the way."""
         self.memory.trust_over_map(self.memory.within(pose.x, pose.y, 3 * self._scale))
+
+    def forget_presumed(self) -> None:
+        """Forget the obstacles that were never seen, but presumed to lie behind an echo."""
+        self.memory.forget(self.memory.is_presumed)
 
     def tidy(self, now: float, is_avoiding: bool) -> None:
         """Now and then, forget what has long been out of view.

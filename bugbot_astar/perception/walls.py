@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 WINDOW_MARGIN = 0.25
@@ -19,56 +20,41 @@ WINDOW_MARGIN = 0.25
 
 
 class MappedObstacles:
-    """The edges of what the planner counts as an obstacle, within `reach` metres of the robot.
+    """The edges of the obstacles of `grid`, within `reach` metres of the robot.
 
     The points are at most `spacing` apart. If `is_bounded`, all beyond the grid is an obstacle.
     """
 
     def __init__(
-        self,
-        grid: GridMap,
-        threshold: int,
-        allow_unknown: bool,
-        reach: float,
-        spacing: float,
-        is_bounded: bool = True,
+        self, grid: GridMap, rule: WallRule, reach: float, spacing: float, is_bounded: bool = True
     ) -> None:
-        self.grid = grid
+        self.grid, self.rule = grid, rule
         self.points = NO_POINTS
-        self._threshold, self._allow_unknown = threshold, allow_unknown
+        self.window = np.ones((1, 1), np.bool_)
+        """Which cells round the robot are obstacles. It is replaced as the robot moves."""
         self._reach, self._spacing = reach, spacing
         self._is_bounded = is_bounded
         self._centre = math.inf, math.inf
-        self._solid = np.ones((1, 1), np.bool_)
         self._corner = 0, 0
         self._nearby = Clearance(NO_POINTS, NO_POINTS, 0.0, reach)
-
-    @classmethod
-    def of_zone(cls, mask: GridMap, reach: float, spacing: float) -> MappedObstacles:
-        """The edges of a keep-out mask's zones."""
-        return cls(mask, OCCUPIED, True, reach, spacing, is_bounded=False)
 
     def near(self, x: float, y: float, distance: float) -> Points:
         """The points within `distance` of the robot, which is at (x, y)."""
         self.move_to(x, y)
-        return self.points[
-            (self.points[:, 0] - x) ** 2 + (self.points[:, 1] - y) ** 2 < distance**2
-        ]
+        return within(self.points, x, y, distance)
 
     def move_to(self, x: float, y: float) -> None:
         """Centre the window on the robot again, if it has come near the window's edge."""
         if math.dist((x, y), self._centre) > WINDOW_MARGIN * self._reach:
             self._centre = x, y
             self._cut_window(x, y)
-            self.points = self._edges()
+            self.points = self.edges_of(self.window)
             self._nearby = Clearance(self.points, NO_POINTS, 0.0, self._reach / 16)
 
     def explain(self, points: Points, tolerances: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Which points are in a mapped obstacle, or within their tolerance of one."""
-        cells = self.grid.points_to_grid(points) - self._corner
-        columns, rows = cells.clip(0, np.subtract(self._solid.shape[::-1], 1)).astype(int).T
         is_near = np.asarray(self._nearby.are_within(points, tolerances), np.bool_)
-        is_explained: NDArray[np.bool_] = self._solid[rows, columns] | is_near
+        is_explained: NDArray[np.bool_] = self.window[self.cells_of(points)] | is_near
         return is_explained
 
     def is_charted(self, x: float, y: float) -> bool:
@@ -76,26 +62,15 @@ class MappedObstacles:
         cell = self.grid.world_to_cell(x, y)
         return cell is not None and self.grid.cells[cell] >= 0
 
-    def _cut_window(self, x: float, y: float) -> None:
-        across, up = self.grid.to_grid(x, y)
-        half = (1 + WINDOW_MARGIN) * self._reach / self.grid.resolution + 1
-        rows, columns = self.grid.cells.shape
-        left, right = (int(min(max(across + side, 0), columns)) for side in (-half, half))
-        top, bottom = (int(min(max(up + side, 0), rows)) for side in (-half, half))
-        cells = self.grid.cells[top:bottom, left:right]
-        # Read as unsigned, unknown cells are over any threshold.
-        solid = (cells if self._allow_unknown else cells.view(np.uint8)) >= self._threshold
-        solid = np.pad(solid, 1, "edge") if solid.size else np.full((2, 2), self._is_bounded)
-        borders = solid[0], solid[-1], solid[:, 0], solid[:, -1]
-        for border, is_edge in zip(
-            borders, (not top, bottom == rows, not left, right == columns), strict=True
-        ):
-            if is_edge:
-                border[:] = self._is_bounded
-        self._solid, self._corner = solid, (left - 1, top - 1)
+    def cells_of(self, points: Points) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The row and the column of the `window` that is nearest to each point."""
+        cells = self.grid.points_to_grid(points) - self._corner
+        columns, rows = cells.clip(0, np.subtract(self.window.shape[::-1], 1)).astype(np.intp).T
+        return rows, columns
 
-    def _edges(self) -> Points:
-        solid, pieces = self._solid, math.ceil(self.grid.resolution / self._spacing)
+    def edges_of(self, solid: NDArray[np.bool_]) -> Points:
+        """Points along the outline of some of the `window`'s cells."""
+        pieces = math.ceil(self.grid.resolution / self._spacing)
         shares = (np.arange(pieces) + 0.5) / pieces
         rows, columns = np.nonzero(solid[1:] != solid[:-1])
         level = np.column_stack((np.add.outer(columns, shares).ravel(), (rows + 1).repeat(pieces)))
@@ -107,3 +82,24 @@ class MappedObstacles:
         around = solid[1:, 1:].astype(np.int8) + solid[:-1, 1:] + solid[1:, :-1] + solid[:-1, :-1]
         tips = np.argwhere(around == 1)[:, ::-1] + 1
         return self.grid.points_to_world(np.concatenate((level, upright, tips)) + self._corner)
+
+    def _cut_window(self, x: float, y: float) -> None:
+        across, up = self.grid.to_grid(x, y)
+        half = (1 + WINDOW_MARGIN) * self._reach / self.grid.resolution + 1
+        rows, columns = self.grid.cells.shape
+        left, right = (int(min(max(across + side, 0), columns)) for side in (-half, half))
+        top, bottom = (int(min(max(up + side, 0), rows)) for side in (-half, half))
+        solid = self.rule.obstacles(self.grid.cells[top:bottom, left:right])
+        solid = np.pad(solid, 1, "edge") if solid.size else np.full((2, 2), self._is_bounded)
+        borders = solid[0], solid[-1], solid[:, 0], solid[:, -1]
+        for border, is_edge in zip(
+            borders, (not top, bottom == rows, not left, right == columns), strict=True
+        ):
+            if is_edge:
+                border[:] = self._is_bounded
+        self.window, self._corner = solid, (left - 1, top - 1)
+
+
+def within(points: Points, x: float, y: float, distance: float) -> Points:
+    """Those of `points` that are less than `distance` from (x, y)."""
+    return points[(points[:, 0] - x) ** 2 + (points[:, 1] - y) ** 2 < distance**2]

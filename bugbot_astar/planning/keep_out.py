@@ -184,7 +184,7 @@ class KeepOutPlanner:
             return error
         x, y = goals[0][:2]
         cell = self.finder.grid.world_to_cell(x, y)
-        if cell and self.finder.costmap.rules.obstacles(self.finder.grid.cells[cell]):
+        if cell and self.finder.costmap.rules.wall_rule.obstacles(self.finder.grid.cells[cell]):
             return error
         place = "in" if cell and self.finder.costmap.levels[cell] == OBSTACLE else "too near"
         return PlanningError(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.search.heuristics import Heuristic, in_cells
 from bugbot_astar.settings import Footprint, setting
 
@@ -53,7 +54,10 @@ class PlannerSettings(Footprint):
         2.0, "The soft cost's weight; 0 gives the plain shortest path.", minimum=0, maximum=1000
     )
     lethal_cost_threshold: int = setting(
-        50, "A cell of this value or more is occupied.", minimum=1, maximum=100
+        WallRule().lethal_cost_threshold,
+        "A cell of this value or more is occupied.",
+        minimum=1,
+        maximum=100,
     )
     allow_unknown: bool = setting(False, "Plan through unknown cells.")
     tolerance: float | None = setting(
@@ -80,6 +84,11 @@ class PlannerSettings(Footprint):
         if radius == 0:
             return (0.0, 0.0) if reach is None or scaling is None else (reach, scaling)
         return 3 * radius if reach is None else reach, 1 / radius if scaling is None else scaling
+
+    @property
+    def wall_rule(self) -> WallRule:
+        """Which cells of a map are walls, and which are obstacles."""
+        return WallRule(self.lethal_cost_threshold, self.allow_unknown)
 
     @property
     def goal_tolerance(self) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, GridMap
+from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.simulation import scene_kernel
 from bugbot_astar.simulation.people import Person
 
@@ -20,12 +21,13 @@ Box = tuple[float, float, float, float]
 class Scene:
     """A map's walls, and the boxes, posts and people among them. Any may change at any time.
 
-    A cell of 50 or more is solid, and so is all beyond the map's edge. An unknown cell is not.
+    The `wall_rule`'s walls are solid, and so is all beyond the map's edge. An unknown cell is not.
     """
 
     def __init__(self, grid: GridMap) -> None:
         self.grid = self._without_boxes = grid
         """The walls and the boxes. Each change makes a new GridMap."""
+        self.wall_rule = WallRule()
         self.has_rim = True
         """Whether the map's edge echoes. It stops the robot either way."""
         self.posts: list[tuple[float, float, float]] = []
@@ -52,15 +54,9 @@ class Scene:
 
     def ranges(self, rays: NDArray[np.float64], limit: float) -> NDArray[np.float64]:
         """The metres to the first thing along each of (n, 3) rays, or infinity beyond `limit`."""
-        grid, angles = self.grid, rays[:, 2] - self.grid.origin[2]
-        starts = grid.points_to_grid(rays[:, :2])
-        rays, ranges = (
-            np.column_stack((starts, np.cos(angles), np.sin(angles))),
-            np.empty(len(rays)),
-        )
-        reach = limit / grid.resolution
-        scene_kernel.cast(grid.cells, self.has_rim, self._discs_in_cells(), rays, reach, ranges)
-        return ranges * grid.resolution
+        ranges = self.wall_rule.cast(self.grid, rays, limit, self.has_rim)
+        scene_kernel.stop_at_discs(self.discs, rays, limit, ranges)
+        return ranges
 
     def gap(self, body: Body, pose: Pose, limit: float) -> float:
         """The metres from `body` at `pose` to the nearest thing, but at most `limit`.
@@ -70,8 +66,9 @@ class Scene:
         grid, cell = self.grid, self.grid.resolution
         x, y = grid.to_grid(pose.x, pose.y)
         corners = Pose(x, y, pose.yaw - grid.origin[2]).transform(body.corners / cell)
-        return cell * scene_kernel.gap(
+        return cell * scene_kernel.body_gap(
             grid.cells,
+            self.wall_rule.lethal_cost_threshold,
             self._discs_in_cells(),
             corners,
             x,

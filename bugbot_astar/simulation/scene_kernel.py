@@ -1,7 +1,7 @@
-"""Ray casting and exact distances, among a grid's solid squares and some discs.
+"""Rays to discs, and exact distances from a body to discs and to a grid's solid squares.
 
-Rays are cast by grid traversal (Amanatides and Woo, A Fast Voxel Traversal Algorithm for Ray
-Tracing, 1987). Lengths and points are in cells. `discs` has a row of x, y and radius for each.
+All the lengths of one call are in one unit, which is cells wherever there is a grid. `discs` has a
+row of x, y and radius for each.
 """
 
 import math
@@ -11,40 +11,31 @@ import cython
 import bugbot_astar.native.types as c
 import bugbot_astar.search.grid.sight_kernel as sights
 
-SOLID_FROM = cython.declare(c.Int, 50)
 INFINITY = cython.declare(c.Float, math.inf)
 HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
 
 
-def cast(
-    cells: c.Cells,
-    has_rim: c.Bool,
-    discs: c.Points,
-    rays: c.Points,
-    reach: c.Float,
-    ranges: c.Floats,
-) -> None:
-    """Write how far each ray (x, y, cos, sin) travels into `ranges`; infinity beyond `reach`."""
+def stop_at_discs(discs: c.Points, rays: c.Points, limit: c.Float, ranges: c.Floats) -> None:
+    """Shorten the `ranges` of the rays (x, y, yaw) that meet a disc within `limit`."""
     ray: c.Int
     disc: c.Int
-    for ray in range(rays.shape[0]):
-        x: c.Float = rays[ray, 0]
-        y: c.Float = rays[ray, 1]
-        cos: c.Float = rays[ray, 2]
-        sin: c.Float = rays[ray, 3]
-        nearest: c.Float = _first_square(cells, has_rim, x, y, cos, sin, reach)
+    for ray in range(rays.shape[0] if discs.shape[0] else 0):
+        cos: c.Float = c.cos(rays[ray, 2])
+        sin: c.Float = c.sin(rays[ray, 2])
         for disc in range(discs.shape[0]):
-            along: c.Float = (discs[disc, 0] - x) * cos + (discs[disc, 1] - y) * sin
-            aside: c.Float = (discs[disc, 1] - y) * cos - (discs[disc, 0] - x) * sin
+            dx: c.Float = discs[disc, 0] - rays[ray, 0]
+            dy: c.Float = discs[disc, 1] - rays[ray, 1]
+            along: c.Float = dx * cos + dy * sin
+            aside: c.Float = dy * cos - dx * sin
             if c.fabs(aside) < discs[disc, 2]:
                 half_chord: c.Float = c.sqrt(discs[disc, 2] * discs[disc, 2] - aside * aside)
-                if along + half_chord > 0:
-                    nearest = min(nearest, max(along - half_chord, 0.0))
-        ranges[ray] = nearest if nearest <= reach else INFINITY
+                if along + half_chord > 0 and along - half_chord <= limit:
+                    ranges[ray] = min(ranges[ray], max(along - half_chord, 0.0))
 
 
-def gap(
+def body_gap(
     cells: c.Cells,
+    threshold: c.Int,
     discs: c.Points,
     corners: c.Points,
     x: c.Float,
@@ -65,7 +56,7 @@ def gap(
     column: c.Int
     for row in range(_index(y - span, cells.shape[0]), _index(y + span, cells.shape[0]) + 1):
         for column in range(_index(x - span, cells.shape[1]), _index(x + span, cells.shape[1]) + 1):
-            if _is_outside(cells, row, column) or cells[row, column] >= SOLID_FROM:
+            if _is_outside(cells, row, column) or cells[row, column] >= threshold:
                 least = _square_gap(corners, x, y, radius, column + 0.5, row + 0.5, least)
     for row in range(discs.shape[0]):
         dx: c.Float = discs[row, 0] - x
@@ -76,40 +67,6 @@ def gap(
             apart = exact if exact > 0 else apart
         least = min(least, apart)
     return least
-
-
-@cython.cfunc
-def _first_square(
-    cells: c.Cells,
-    has_rim: c.Bool,
-    x: c.Float,
-    y: c.Float,
-    cos: c.Float,
-    sin: c.Float,
-    reach: c.Float,
-) -> c.Float:
-    """Walk the ray from each cell into the next."""
-    column: c.Int = _index(x, cells.shape[1])
-    row: c.Int = _index(y, cells.shape[0])
-    per_column: c.Float = 1 / max(c.fabs(cos), 1e-12)
-    per_row: c.Float = 1 / max(c.fabs(sin), 1e-12)
-    next_column: c.Float = (column + 1 - x if cos > 0 else x - column) * per_column
-    next_row: c.Float = (row + 1 - y if sin > 0 else y - row) * per_row
-    travelled: c.Float = 0.0
-    while travelled <= reach:
-        if _is_outside(cells, row, column):
-            return travelled if has_rim else INFINITY
-        if cells[row, column] >= SOLID_FROM:
-            return travelled
-        if next_column < next_row:
-            travelled = next_column
-            next_column += per_column
-            column += 1 if cos > 0 else -1
-        else:
-            travelled = next_row
-            next_row += per_row
-            row += 1 if sin > 0 else -1
-    return INFINITY
 
 
 @cython.cfunc

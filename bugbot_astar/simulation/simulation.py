@@ -47,6 +47,7 @@ class Simulation(ControlLoop):
         self.robot = self._witness = SimulatedRobot.from_settings(driver, real or known, pose)
         self.scene = self.robot.scene
         pilot = Autopilot(known.grid if known else None, **piloting)
+        self.scene.wall_rule = pilot.settings.wall_rule
         if placed:
             pilot.set_pose(self.robot.start)
         super().__init__(pilot, self.robot)

@@ -16,6 +16,7 @@ from bugbot_astar.autopilot.trip import Moment, Rows, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
+from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.views import canvas
 from bugbot_astar.views.words import count
 from bugbot_astar.views.zones import show_zones
@@ -24,7 +25,6 @@ BELIEVED = "#14213d"
 SENSED = "#c026d3"
 PEOPLE = "#0f9d8a"
 INTENDED = "#7ac70c"
-SOLID_FROM = 50
 LEGEND_COLUMN = 1.15
 """The average width of a legend's entry, in inches."""
 
@@ -169,12 +169,14 @@ class TripFigure:
 
     def _draw_unmapped(self, true: GridMap) -> Artist | None:
         """Colour what is solid in `true` but not on the map, which may have other cells."""
-        mapped, solid = self._view.grid, true.cells >= SOLID_FROM
+        mapped, solid = self._view.grid, WallRule().walls(true.cells)
         rows, columns = solid.nonzero()
         centres = true.points_to_world(np.column_stack((columns, rows)) + 0.5)
         cells = np.floor(mapped.points_to_grid(centres)[:, ::-1]).astype(int)
         inside = ((cells >= 0) & (cells < mapped.cells.shape)).all(axis=1)
-        solid[rows[inside], columns[inside]] = mapped.cells[tuple(cells[inside].T)] < SOLID_FROM
+        solid[rows[inside], columns[inside]] = ~WallRule().walls(
+            mapped.cells[tuple(cells[inside].T)]
+        )
         if not solid.any():
             return None
         limits = self.axes.axis()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.maps.grid import EPSILON, OCCUPIED, UNKNOWN, GridMap
+from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.planning.costmap.inflation import HIGHEST_COST, Inflation
 from bugbot_astar.planning.costmap.inflation_kernel import (
     inflate,
@@ -32,8 +33,7 @@ class CostRules:
 
     inflation: Inflation
     multiplier: float
-    lethal_threshold: int
-    allow_unknown: bool
+    wall_rule: WallRule
     diagonals: bool
     cut_corners: bool
 
@@ -50,15 +50,10 @@ class CostRules:
                 (body.outer_radius - body.inner_radius) / resolution,
             ),
             settings.cost_travel_multiplier,
-            settings.lethal_cost_threshold,
-            settings.allow_unknown,
+            settings.wall_rule,
             settings.connectivity != "four",
             settings.cut_corners,
         )
-
-    def obstacles(self, cells: NDArray[np.int8]) -> NDArray[np.bool_]:
-        """Which cells are obstacles. Read as unsigned, the unknown ones are over any threshold."""
-        return (cells if self.allow_unknown else cells.view(np.uint8)) >= self.lethal_threshold
 
     def weights(self) -> NDArray[np.float64]:
         """What a unit of length costs at each level."""
@@ -99,7 +94,7 @@ class Costmap:
         self.terrain = None if terrain is None else self.unbordered(self.graph.terrain)
         self._level_at, self.gradient = _levels(rules, min(rows, columns) / 2 + 1)
         self._bitboards = Bitboards(self.graph)
-        lethal = rules.obstacles(np.arange(256).astype(np.int8)).view(np.uint8)
+        lethal = rules.wall_rule.obstacles(np.arange(256).astype(np.int8)).view(np.uint8)
         self._obstacles = ObstacleLayer(
             self.graph,
             self.cells,
@@ -108,7 +103,7 @@ class Costmap:
             inflation_reach(self._level_at),
         )
         self.clearance = self._obstacles.clearance
-        np.multiply(rules.obstacles(self.cells), np.uint8(OBSTACLE), out=self.levels)
+        np.multiply(rules.wall_rule.obstacles(self.cells), np.uint8(OBSTACLE), out=self.levels)
         inflate(self._bitboards, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
 
     def suits(self, grid: GridMap) -> bool:
