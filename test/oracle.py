@@ -27,7 +27,12 @@ class Oracle:
         lattice = np.zeros((2 * walled.shape[0] + 1, 2 * walled.shape[1] + 1), bool)
         lattice[1::2, 1::2] = walled
         lattice = ndimage.binary_dilation(lattice, np.ones((3, 3)))
-        self.distance = ndimage.distance_transform_edt(~lattice)[3:-3:2, 3:-3:2] * size / 2
+        # Much of a real map is unknown, so only the box round the open floor is searched.
+        halves = np.zeros(lattice.shape)
+        for spans in ndimage.find_objects((~lattice).view(np.uint8)):
+            box = tuple(slice(span.start - 1, span.stop + 1) for span in spans)
+            halves[box] = ndimage.distance_transform_edt(~lattice[box])
+        self.distance = halves[3:-3:2, 3:-3:2] * size / 2
         self.blocked = self.obstacle | (self.distance < self.radius - EPSILON * size)
 
         reach, scaling = settings.inflation_radius, settings.cost_scaling_factor
@@ -79,7 +84,7 @@ class Oracle:
         """The cost of a route of cells, all of whose steps must be legal."""
         flat = cells[:, 0] * self.blocked.shape[1] + cells[:, 1]
         low, high = np.minimum(flat[:-1], flat[1:]), np.maximum(flat[:-1], flat[1:])
-        steps = [self._graph[one, other] for one, other in zip(low, high, strict=True)]
+        steps = np.ravel(self._graph[low, high]) if len(low) else []
         assert all(step > 0 for step in steps), "the route has an illegal step"
         return sum(steps)
 
@@ -100,18 +105,12 @@ class Oracle:
         limit = self.radius / self.grid.resolution + 2
         nearby = self._tree.query_ball_point((a + b) / 2, math.dist(a, b) / 2 + limit + 1)
         squares = self._squares[nearby]
-
-        def gaps(t):
-            offsets = np.abs(a + t[:, None] * (b - a) - squares)
-            return np.hypot(*np.maximum(offsets - 0.5, 0).T)
-
-        # The distance to one square is convex along the leg, so a ternary search finds its least.
-        low, high = np.zeros(len(squares)), np.ones(len(squares))
-        for _ in range(0 if other is None else 60):
-            left, right = (2 * low + high) / 3, (low + 2 * high) / 3
-            falling = gaps(left) > gaps(right)
-            low, high = np.where(falling, left, low), np.where(falling, high, right)
-        return gaps(low).min(initial=limit) * self.grid.resolution
+        # A leg comes nearest to a square at one of its own ends, or abreast of one of the corners.
+        corners = squares[:, None] + [(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)]
+        abreast = (corners - a) @ (b - a) / (math.dist(a, b) ** 2 or 1)
+        parts = np.hstack([abreast.clip(0, 1), np.tile([0, 1], (len(squares), 1))])
+        offsets = np.abs(a + parts[..., None] * (b - a) - squares[:, None])
+        return np.hypot(*np.maximum(offsets - 0.5, 0).T).min(initial=limit) * self.grid.resolution
 
     def is_clear(self, one, other):
         """Rule 5 for one leg."""

@@ -1,7 +1,6 @@
 """Smoothing and any-angle search."""
 
 import math
-from itertools import combinations
 
 import numpy as np
 import pytest
@@ -45,18 +44,23 @@ def test_a_point_robot_touches_no_corner():
 
 def shortest_over_straight_legs(oracle, free):
     """Dijkstra on the graph of every clear leg between two centres, in cells."""
-    pairs = np.array(list(combinations(range(len(free)), 2)))
-    lengths = np.hypot(*(free[pairs[:, 1]] - free[pairs[:, 0]]).T)
+    pairs = np.column_stack(np.triu_indices(len(free), 1))
+    starts, legs = free[pairs[:, 0]], free[pairs[:, 1]] - free[pairs[:, 0]]
+    lengths = np.hypot(*legs.T)
+    moments = starts[:, 0] * legs[:, 1] - starts[:, 1] * legs[:, 0]
+    is_clear = np.ones(len(pairs), bool)
     for square in np.argwhere(oracle.obstacle):
-        a, b = free[pairs[:, 0]], free[pairs[:, 1]]
-        (a_row, a_column), (rows, columns) = (a - square).T, (b - a).T
-        beside = 2 * abs(a_row * columns - a_column * rows) > abs(rows) + abs(columns)
+        aside = abs(moments - square[0] * legs[:, 1] + square[1] * legs[:, 0])
+        near = np.flatnonzero(is_clear & (aside < (oracle.radius + 1) * lengths))
+        a, b = starts[near], starts[near] + legs[near]
+        beside = 2 * aside[near] > abs(b - a).sum(axis=1)
         clear = beside | (np.minimum(a, b) > square).any(1) | (np.maximum(a, b) < square).any(1)
         for corner in square + np.array([(-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)]):
-            along = np.clip(((corner - a) * (b - a)).sum(axis=1) / lengths**2, 0, 1)
+            along = np.clip(((corner - a) * (b - a)).sum(axis=1) / lengths[near] ** 2, 0, 1)
             gaps = np.hypot(*(a + along[:, None] * (b - a) - corner).T)
             clear &= gaps >= oracle.radius - 1e-6
-        pairs, lengths = pairs[clear], lengths[clear]
+        is_clear[near] = clear
+    pairs, lengths = pairs[is_clear], lengths[is_clear]
     weights = np.zeros((len(free), len(free)))
     weights[tuple(pairs.T)] = lengths
     return csgraph.dijkstra(weights, directed=False)
