@@ -37,8 +37,9 @@ class Reason(str, Enum):
     BLOCKED = "BLOCKED"
     OFF_PATH = "OFF_PATH"
     FAILED_TO_MAKE_PROGRESS = "FAILED_TO_MAKE_PROGRESS"
+    UNSURE = "UNSURE"
 
-    # The driver has stopped the robot.
+    # The driver has stopped the robot, or something has failed.
     HALTED = "HALTED"
     NO_BASE = "NO_BASE"
     FAULT = "FAULT"

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
+import logging
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bugbot_astar.autopilot.fixed_journeys import Following, Spin, Straight
-from bugbot_astar.autopilot.journey import Journey, Parts
-from bugbot_astar.autopilot.planned_journey import PlannedJourney
-from bugbot_astar.autopilot.planning import Planning
+from bugbot_astar.autopilot.arguments import checked_number, checked_pose
+from bugbot_astar.autopilot.continuous_odometry import ContinuousOdometry
+from bugbot_astar.autopilot.machine.executor import MissionMaker, TaskExecutor
+from bugbot_astar.autopilot.missions.fixed import DriveStraight, FollowPath, Spin
+from bugbot_astar.autopilot.missions.navigate import Navigate
+from bugbot_astar.autopilot.navigation_map import NavigationMap
+from bugbot_astar.autopilot.planner_client import PlannerClient
 from bugbot_astar.autopilot.sensing import Sensing
 from bugbot_astar.autopilot.settings import AutopilotSettings
-from bugbot_astar.autopilot.task import CANCELLED, Task, checked_goals
+from bugbot_astar.autopilot.subsystems import Requirement, Subsystems
+from bugbot_astar.autopilot.task import CANCELLED, Task
 from bugbot_astar.executor import InlineExecutor
-from bugbot_astar.geometry.path import FARTHEST, Floats, checked_path
+from bugbot_astar.geometry.path import FARTHEST, Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.planner import Planner
+from bugbot_astar.planning.polygon.footprint_checker import check_size
 from bugbot_astar.robots.base_drive import BaseDrive
 from bugbot_astar.robots.bugbot_drive import BugBotDrive
 from bugbot_astar.robots.command import Command
@@ -32,14 +39,16 @@ from bugbot_astar.status import Reason, Status
 
 T = TypeVar("T")
 
+log = logging.getLogger("bugbot_astar")
+
 IDLE = Status(Reason.IDLE, "Waiting for a goal.")
 
 
 class Beliefs(NamedTuple):
-    """For display, in metres on the map."""
+    """What the robot believes to be round it, for display, in metres on the map."""
 
     obstacles: Points
-    """Those that are sensed and not mapped."""
+    """The obstacles that are sensed and not mapped."""
     movers: Floats
     """(n, 5): x, y, the velocity along each, and the radius."""
     trajectory: Floats
@@ -67,21 +76,22 @@ class Autopilot:
         self._given, chosen = settings, AutopilotSettings.for_robot(**settings)
         executor = executor or InlineExecutor()
         self._sensing = Sensing(chosen, executor, self._on_carried)
-        self._parts = Parts(
+        self._systems = Subsystems(
             chosen,
+            NavigationMap(Zones.load(*chosen.mask_files), is_expected=wait_for_map),
             self._sensing.localization,
             self._sensing.perception,
-            Planning(executor, chosen),
+            PlannerClient(executor, chosen),
             BugBotDrive(chosen) if chosen.is_bugbot else BaseDrive(chosen),
-            waits_for_map=wait_for_map,
-            masks=Zones.load(*chosen.mask_files),
         )
-        self.task: Task | None = None
-        """The newest."""
-        self._journey: Journey | None = None
-        self._is_paused = False
+        self._odometry = ContinuousOdometry()
+        self._fresh_correction: Pose | None = None
+        """The outside correction that was given since the last odometry, if one was."""
+        self._current: TaskExecutor | None = None
+        self._previews: list[TaskExecutor] = []
+        self._is_paused = self._odometry_is_new = False
         self._now = -math.inf
-        self._odometry_is_new = False
+        self._last_fault = ""
         if grid is not None:
             self.on_map(grid)
 
@@ -89,23 +99,23 @@ class Autopilot:
 
     @property
     def settings(self) -> AutopilotSettings:
-        """Those in force."""
-        return self._parts.settings
+        """The settings in force."""
+        return self._systems.settings
 
     @property
     def grid(self) -> GridMap | None:
-        """The map."""
-        return self._parts.grid
+        """The map, if there is one."""
+        return self._systems.map.grid
 
     @property
     def zones(self) -> Zones:
         """Where the robot may not go, and where it must be slow."""
-        return self._parts.zones
+        return self._systems.map.zones
 
     @property
     def localization(self) -> Localization:
         """The pose, how sure it is, and where it comes from."""
-        return self._parts.localization
+        return self._systems.localization
 
     @property
     def pose(self) -> Pose | None:
@@ -114,49 +124,72 @@ class Autopilot:
 
     @property
     def velocity(self) -> Velocity:
-        """As last commanded."""
-        return self._parts.drive.velocity
+        """The velocity that the robot will have once its last command has acted."""
+        return self._systems.drive.velocity
+
+    @property
+    def correction(self) -> Pose | None:
+        """The odometry's frame on the map, or None while that is not known."""
+        map_from_inner = self.localization.correction
+        return map_from_inner and map_from_inner.compose(self._odometry.inner_from_raw)
+
+    @property
+    def task(self) -> Task | None:
+        """The newest task, if there has been one."""
+        return self._current.task if self._current else None
 
     @property
     def status(self) -> Status:
-        """The newest task's."""
+        """The newest task's status."""
         return self.task.status if self.task else IDLE
 
     @property
     def sensing_range(self) -> float:
         """The `obstacle_max_range` in force, in metres."""
-        return self._parts.perception.range
+        return self._systems.perception.range
 
     @property
     def map_version(self) -> int:
         """Rises whenever the planner's map or settings change."""
-        return self._parts.planning.version
+        return self._systems.planner.stamp.map
 
     def beliefs(self) -> Beliefs:
         """What the robot believes to be round it, and where it is about to go."""
-        to_map, perception = self.localization.correction or ORIGIN, self._parts.perception
+        to_map, perception = self.localization.correction or ORIGIN, self._systems.perception
         movers = perception.movers(self._now)
         movers[:, :2] = to_map.transform(movers[:, :2])
         movers[:, 2:4] = Pose(0.0, 0.0, to_map.yaw).transform(movers[:, 2:4])
         poses = np.empty((0, 3))
-        if self._journey and self.status.active:
-            poses = self._journey.controller.trajectory
+        if self._current and self._current.context and not self._current.task.outcome:
+            poses = self._current.context.controller.trajectory
         trajectory = np.column_stack((to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw))
         return Beliefs(to_map.transform(perception.sensed()), movers, trajectory)
 
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""
-        return self._parts.planning.submit(job)
+        return self._systems.planner.submit(job)
 
     # Inputs
 
-    def on_odometry(self, now: float, pose: Sequence[float], stamp: float | None = None) -> None:
-        """Take (x, y, yaw) in the odometry's own frame, which drifts and never jumps."""
+    def on_odometry(
+        self, now: float, pose: Sequence[float], stamp: float | None = None, is_on_map: bool = False
+    ) -> None:
+        """Take (x, y, yaw) in the odometry's own frame, as measured at `stamp`.
+
+        A leap is taken for a fault of the odometry and is absorbed, unless the pose `is_on_map`.
+        """
         if not math.hypot(*pose) < FARTHEST:
-            self.cancel("The odometry holds NaN or infinity; check the driver.", Reason.NO_POSE)
+            self.halt("The odometry holds NaN or infinity; check the driver.", Reason.NO_POSE)
             return
-        self.localization.on_odometry(now, _pose(pose, "pose"), now if stamp is None else stamp)
-        self._odometry_is_new = True
+        inner, stamp = checked_pose(pose, "pose"), now if stamp is None else stamp
+        if is_on_map:
+            self._odometry = ContinuousOdometry()
+        else:
+            inner = self._odometry.update(inner, now, stamp, self.settings, self.status.active)
+        if self._fresh_correction:  # It may already allow for a leap that has only now been seen.
+            self.on_correction(now, self._fresh_correction)
+        self.localization.on_odometry(now, inner, stamp)
+        self._odometry_is_new, self._fresh_correction = True, None
 
     def on_scan(
         self,
@@ -167,8 +200,9 @@ class Autopilot:
         sensor: str = "scan",
     ) -> None:
         """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
-        stamp = now if stamp is None else stamp
-        self._sensing.on_scan(now, scan, stamp, _pose(mount, "mount"), sensor)
+        stamp, mount = now if stamp is None else stamp, checked_pose(mount, "mount")
+        with self._faults_end_task(refusal=ValueError):
+            self._sensing.on_scan(now, scan, stamp, mount, sensor)
 
     def on_points(
         self,
@@ -182,28 +216,36 @@ class Autopilot:
 
         That is (x, y, yaw), (x, y, z, roll, pitch, yaw) or a 4 x 4 matrix.
         """
-        self._sensing.on_points(now, points, now if stamp is None else stamp, mount, sensor)
+        with self._faults_end_task(refusal=ValueError):
+            self._sensing.on_points(now, points, now if stamp is None else stamp, mount, sensor)
 
     def on_correction(self, now: float, map_from_odom: Sequence[float] | None) -> None:
         """Take the odometry's frame on the map from an outside localizer; None if it is stale."""
-        is_stale = map_from_odom is None
-        self.localization.on_correction(None if is_stale else _pose(map_from_odom, "correction"))
+        given = None if map_from_odom is None else checked_pose(map_from_odom, "correction")
+        self._fresh_correction = given
+        raw_from_inner = self._odometry.inner_from_raw.inverse()
+        self.localization.on_correction(given and given.compose(raw_from_inner))
 
     def on_map(self, grid: GridMap) -> None:
-        """Take a new or changed map. A task goes on if it can."""
-        self._parts.grid = grid
+        """Take a new or changed map. A task goes on if it can.
+
+        Raises a ValueError, and keeps the old map, if the footprint is too large for its cells.
+        """
+        check_size(self.settings, grid.resolution)
+        self._systems.map.grid = grid
         self.localization.on_map(grid)
         self._use_map()
 
     def on_zones(self, zones: Zones) -> None:
         """Take keep-out and speed zones, in place of the last call's. The settings' masks stay."""
-        self._parts.given_zones = zones
+        self._systems.map.given_zones = zones
         self._use_map()
 
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
-        self._sensing.set_pose(_pose(pose, "pose"))
-        self._interrupt(Reason.CANCELLED, "The robot was given a new pose; send the goal again.")
+        self._sensing.set_pose(checked_pose(pose, "pose"))
+        if self._current and self._current.has_set_off:  # One that waits for its pose goes on.
+            self.cancel("The robot was given a new pose; send the goal again.")
 
     def relocalize(self) -> None:
         """Forget the pose, and search the whole map for it."""
@@ -211,31 +253,40 @@ class Autopilot:
 
     def clear_obstacles(self) -> None:
         """Forget all that was sensed."""
-        self._parts.perception.forget()
+        self._systems.perception.forget()
 
     def set_speed_limit(self, speed: float | None) -> None:
         """Go no faster than this many m/s; None lifts the limit."""
         if speed is not None and not speed > 0:
             raise ValueError(f"A speed limit must be above 0 m/s, or None, not {speed}.")
-        self._parts.speed_limit = speed or math.inf
+        self._systems.map.speed_limit = speed or math.inf
+
+    def require(self, requirement: Requirement) -> None:
+        """Add an input that only the caller knows of, such as a driver that must be alive.
+
+        `requirement(now)` returns a Status while it is missing. The robot then stops and waits.
+        """
+        self._systems.requirements.append(requirement)
 
     def configure(self, **settings: Any) -> None:
-        """Change some settings. A task goes on, and nothing that was learned is lost."""
+        """Change some settings. A task goes on, and nothing that was learned is lost.
+
+        Raises a ValueError, and changes nothing, if they cannot work.
+        """
         given = self._given | settings
         if "robot_radius" in settings and "footprint" not in settings:
             given.pop("footprint", None)
-        parts, chosen = self._parts, AutopilotSettings.for_robot(**given)
+        systems, chosen = self._systems, AutopilotSettings.for_robot(**given)
         if chosen.is_bugbot != self.settings.is_bugbot:
             raise ValueError("robot cannot be changed to another kind of drive; start again.")
+        if self.grid is not None:
+            check_size(chosen, self.grid.resolution)
         is_same = chosen.mask_files == self.settings.mask_files
-        masks = parts.masks if is_same else Zones.load(*chosen.mask_files)
-        parts.drive.configure(chosen)
-        parts.masks = masks
-        self._given, parts.settings = given, chosen
+        masks = systems.map.masks if is_same else Zones.load(*chosen.mask_files)
+        systems.drive.configure(chosen)
+        self._given, systems.settings, systems.map.masks = given, chosen, masks
         self._sensing.configure(chosen)
-        self._use_map()
-        if self._journey:
-            self._journey.configure()
+        self._use_map(chosen)
 
     # Tasks
 
@@ -245,46 +296,50 @@ class Autopilot:
 
     def go_through(self, goals: Iterable[Sequence[float]]) -> Task:
         """Pass each goal in turn, and stop only at the last."""
-        return self._go(goals, stops=False)
+        return self.start(lambda: Navigate(goals))
 
     def visit(self, goals: Iterable[Sequence[float]]) -> Task:
         """Stop at each goal in turn. One that cannot be reached goes into `Task.missed`."""
-        return self._go(goals, stops=True)
+        return self.start(lambda: Navigate(goals, stops=True))
 
     def follow(self, points: ArrayLike, yaw: float | None = None) -> Task:
         """Drive along (x, y) points, joining them where the robot is, and end facing `yaw`."""
-
-        def journey(task: Task) -> Journey:
-            task.path = checked_path(points)
-            task.goal_yaw = None if yaw is None else _finite(yaw, "The path's last heading")
-            following, before = Following(self._parts, task), self._journey
-            is_resent = self.task and self.status.active and self.task.goal_yaw == task.goal_yaw
-            if is_resent and before and np.array_equal(before.task.path, task.path):
-                following.route = before.route  # or a path that doubles back would begin again
-            return following
-
-        return self._start(journey, Reason.INVALID_PATH)
+        return self.start(lambda: FollowPath(points, yaw))
 
     def spin(self, angle: float) -> Task:
         """Turn on the spot by `angle` radians, anticlockwise."""
-        return self._start(lambda task: Spin(self._parts, task, _finite(angle, "The angle")))
+        return self.start(lambda: Spin(angle))
 
     def drive_straight(self, distance: float, speed: float | None = None) -> Task:
         """Go `distance` metres ahead, or back if it is negative, at no more than `speed` m/s."""
+        return self.start(lambda: DriveStraight(distance, speed))
 
-        def journey(task: Task) -> Journey:
-            limit = abs(_finite(speed or 0.0, "The speed")) or math.inf
-            return Straight(self._parts, task, _finite(distance, "The distance"), limit)
-
-        return self._start(journey)
+    def start(self, make_mission: MissionMaker, aside: bool = False) -> Task:
+        """Start a task in place of the last or, if it only makes a preview, `aside` from that."""
+        before = self._current
+        if aside:
+            self._previews.append(TaskExecutor(make_mission, self._systems))
+            return self._previews[-1].task
+        is_under_way = before and not before.task.outcome
+        self._current = TaskExecutor(make_mission, self._systems, before if is_under_way else None)
+        if before:
+            before.task.cancel("A newer task replaced this one.")
+            self._current.task.is_moving, before.task.is_moving = before.task.is_moving, False
+        return self._current.task
 
     def cancel(self, message: str = CANCELLED, reason: Reason = Reason.CANCELLED) -> None:
-        """End the task, if one is active. The next command is a stop."""
+        """End the task, if there is one. It stays active while a base brakes to rest."""
         if self.task:
             self.task.cancel(message, reason)
 
+    def halt(self, message: str, reason: Reason = Reason.FAULT) -> None:
+        """End the task, if there is one, with no braking ramp. The next command is a stop."""
+        if self.task:
+            self.task.cancel(message, reason)
+            self.task.is_moving = False
+
     def pause(self) -> None:
-        """Stop, but keep the task."""
+        """Brake to rest, but keep the task."""
         self._is_paused = True
 
     def resume(self) -> None:
@@ -292,62 +347,61 @@ class Autopilot:
         self._is_paused = False
 
     def step(self, now: float) -> Command:
-        """The command for this instant."""
-        parts, odometry = self._parts, self.localization.odometry
-        if now < self._now:  # Nothing that is remembered has an age any more.
-            parts.perception.forget()
-        self._now = now
+        """The command for this instant. It never raises: a failure ends the task with FAULT."""
+        self._previews = [each for each in self._previews if not each.task.outcome]
+        for preview in self._previews:
+            with self._faults_end_task(preview.task):
+                preview.step(now, 0.0)
+        with self._faults_end_task():
+            return self._command(now)
+        return self._systems.drive.command(Velocity())
+
+    def _command(self, now: float) -> Command:
+        systems, odometry, task = self._systems, self.localization.odometry, self.task
+        seconds, self._now = checked_number(now, "The time", math.inf) - self._now, now
+        if seconds < 0:  # Nothing that is remembered has an age any more.
+            systems.perception.forget()
+        if not 0 <= seconds < math.inf:
+            seconds = 1 / self.settings.controller_frequency
         if odometry.pose is not None:
-            parts.drive.observe(odometry.pose, now, self._odometry_is_new)
+            systems.drive.observe(odometry.pose, now, self._odometry_is_new)
         self._odometry_is_new = False
-        parts.perception.tidy(now, is_avoiding=self.status.active)
-        if self._journey is None or not self.status.active:
-            return parts.drive.command(Velocity())
-        return parts.drive.command(self._journey.step(now, self._is_paused))
+        systems.perception.tidy(now, is_avoiding=self.status.active)
+        if not (self._current and task and task.status.active):
+            return systems.drive.command(Velocity())
+        velocity = self._current.step(now, seconds, self._is_paused)
+        if not math.isfinite(sum(velocity)):
+            raise FloatingPointError(f"The command came out as {velocity}.")
+        command = systems.drive.command(velocity)
+        task.is_moving = any(command.twist)
+        return command
+
+    @contextmanager
+    def _faults_end_task(
+        self, task: Task | None = None, refusal: type[Exception] | tuple[()] = ()
+    ) -> Iterator[None]:
+        """Turn any exception but a `refusal` into a FAULT of `task`, by default the robot's own."""
+        try:
+            yield
+        except refusal:
+            raise
+        except Exception as error:
+            message = f"The autopilot failed with {error!r}. Its log has the traceback."
+            task = task or self.task
+            # A fault that comes again at every step must not flood the log.
+            if message != self._last_fault or (task and task.status.active):
+                log.exception("The autopilot failed.")
+            self._last_fault = message
+            if task:
+                task.cancel(message, Reason.FAULT)
+                task.is_moving = False
 
     def _on_carried(self) -> None:
-        self._interrupt(Reason.NO_POSE, "The robot has been carried; send the goal again.")
+        if self._current and self._current.has_set_off:
+            self.halt("The robot has been carried; send the goal again.", Reason.NO_POSE)
 
-    def _interrupt(self, reason: Reason, message: str) -> None:
-        """End a task that has set off. One that still waits for its pose may go on."""
-        if self._journey and self._journey.route:
-            self.cancel(message, reason)
-
-    def _go(self, goals: Iterable[Sequence[float]], stops: bool) -> Task:
-        def journey(task: Task) -> Journey:
-            task.goals = checked_goals(goals)
-            return PlannedJourney(self._parts, task, stops)
-
-        return self._start(journey)
-
-    def _start(
-        self, make_journey: Callable[[Task], Journey], refusal: Reason = Reason.INVALID_GOAL
-    ) -> Task:
-        task, journey = Task(), None
-        try:
-            journey = make_journey(task)
-        except ValueError as error:
-            task.cancel(str(error), refusal)
-        self.cancel("A newer task replaced this one.")
-        self.task, self._journey = task, journey
-        return task
-
-    def _use_map(self) -> None:
-        parts = self._parts
-        parts.perception.use_map(parts.grid, parts.zones, parts.settings)
-        parts.planning.use(parts.grid or parts.planning.grid, parts.settings, parts.given_zones)
-
-
-def _finite(value: Any, name: str) -> float:
-    try:
-        if abs(value) < FARTHEST:
-            return float(value)
-    except TypeError:
-        pass
-    raise ValueError(f"{name} must be a finite number, not {value!r}.")
-
-
-def _pose(values: Any, name: str) -> Pose:
-    if len(values) not in (2, 3):
-        raise ValueError(f"The {name} must be (x, y, yaw), not {values!r}.")
-    return Pose(*(_finite(value, f"Each part of the {name}") for value in values))
+    def _use_map(self, new_settings: AutopilotSettings | None = None) -> None:
+        systems, zones = self._systems, self.zones
+        systems.perception.use_map(self.grid, zones, systems.settings)
+        # With no map the next request makes a rolling grid, to the scale of the body.
+        systems.planner.use(self.grid, zones, new_settings)

@@ -51,7 +51,7 @@ class ControlLoop:
                 self._step()
         except BaseException:
             self._watchdog.halt("The loop was interrupted.")
-            self.pilot.cancel("Interrupted; the robot is stopped.")
+            self.pilot.halt("Interrupted; the robot is stopped.", Reason.CANCELLED)
             raise
         self._finish()
         return self._recorder.trip()
@@ -65,7 +65,7 @@ class ControlLoop:
             if reading.scan:
                 pilot.on_scan(now, reading.scan, stamp=now - reading.scan_age, mount=reading.mount)
         if watchdog.failure:
-            pilot.cancel(watchdog.failure, Reason.FAULT)
+            pilot.halt(watchdog.failure)
         command = pilot.step(now)
         watchdog.drive(command.drive, now)
         if pilot.task is not self._recorder.task:  # `until` gave it another.

@@ -17,13 +17,16 @@ class TaskSettings(Settings):
 
     odom_topic: str = setting("odom", "The Odometry topic.")
     input_timeout: float = setting(
-        5.0, "How long a task waits for the map, the pose or a scan.", unit="s", minimum=0
+        5.0, "How long a task waits for an input that is missing.", unit="s", minimum=0
     )
     retry_timeout: float = setting(
         10.0, "How long a blocked task waits before it fails.", unit="s", minimum=0
     )
     node_timeout: float = setting(
-        1.5, "A task ends when the driver is silent for this long.", unit="s", minimum=1
+        1.5,
+        "The robot stops and waits when the driver is silent for this long.",
+        unit="s",
+        minimum=1,
     )
 
 

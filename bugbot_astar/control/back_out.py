@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 
@@ -18,12 +17,12 @@ TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
 STEPS = 12
 
 
-def back_out(state: ControllerInput, settings: DriveSettings) -> Floats | None:
+def back_out(state: ControllerInput) -> Floats | None:
     """Rows of (x, y, yaw) in the odometry's frame, to the roomiest place nearby, if any is better.
 
     Nothing comes nearer on the way than it may.
     """
-    limits, pose, obstacles = state.limits, state.pose, state.clearance(settings.body)
+    limits, pose, obstacles = state.limits, state.pose, state.clearance()
 
     def room(place: Pose) -> float:
         return obstacles.at(*place, 4 * limits.margin)
@@ -39,7 +38,7 @@ def back_out(state: ControllerInput, settings: DriveSettings) -> Floats | None:
             continue
         turned = pose._replace(yaw=pose.yaw + turn)
         for step in range(1, STEPS + 1):
-            distance = FARTHEST * settings.scale * step / STEPS
+            distance = FARTHEST * state.settings.scale * step / STEPS
             x, y, _ = turned.moved(distance * math.cos(course), distance * math.sin(course), 0.0)
             end = Pose(x, y, turned.yaw)
             if (gap := room(end)) < limits.margin:

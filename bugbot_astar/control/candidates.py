@@ -16,6 +16,8 @@ SIDES = (0.0, 0.25, -0.25, 0.5, -0.5, 0.9, -0.9)
 SPEED_SHARES = (1.0, 0.6, 0.3, 0.0)
 SWITCHING_COST = 0.06
 """Seconds that a swerve right across the room must gain, so that the robot does not dither."""
+KEEP_RIGHT = 0.15
+"""Seconds that passing a mover on the left must gain, so that two robots choose the same way."""
 
 
 class Candidate(NamedTuple):
@@ -63,6 +65,7 @@ def best_candidate(
             for side, share in product(SIDES, SPEED_SHARES if is_crowded else SPEED_SHARES[:2]):
                 cost = rollout.cost(side * room, share, is_crowded and side != 0)
                 cost += SWITCHING_COST * abs(side - last.offset / room)
+                cost += KEEP_RIGHT * max(side, 0.0) * is_crowded
                 # Only a way past is a reason to leave the path.
                 if cost < least and (rollout.obstacle < 0 or not side):
                     least, best = cost, Candidate(lookahead, side * room, share)

@@ -52,8 +52,7 @@ class Controller:
     If it `may_leave_path`, it swerves round movers even beyond `max_path_deviation`.
     """
 
-    def __init__(self, settings: DriveSettings, may_leave_path: bool) -> None:
-        self.settings = settings
+    def __init__(self, may_leave_path: bool) -> None:
         self.block_reason: BlockReason | None = None
         """What held the robot back at the last step."""
         self.trajectory: Floats = np.empty((0, 3))
@@ -68,26 +67,19 @@ class Controller:
         self._candidate = Candidate(0.0)
         self._crept = 0.0
 
-    def reach(self, limits: Limits) -> float:
-        """The distance within which an obstacle can affect a command, in metres."""
-        ahead = max(limits.stopping_distance, limits.speed * (MOVER_HORIZON + limits.latency))
-        return ahead + self.settings.scale + 2 * limits.comfort
-
     def step(self, path: ReferencePath, state: ControllerInput) -> Velocity:
         """The velocity to command."""
         if self._held_yaw is None:
             self._held_yaw = state.pose.yaw
-        limits, obstacles = state.limits, state.clearance(self.settings.body)
-        start = MotionState(
-            state.predicted, state.velocity, limits.acceleration, limits.turn_acceleration
-        )
+        limits, obstacles = state.limits, state.clearance()
+        start = state.motion()
         self.block_reason, self.trajectory = None, self.trajectory[:0]
 
-        on_route = state.odom_from_path.inverse().compose(state.predicted)
-        path.advance(on_route)
+        on_path = state.odom_from_path.inverse().compose(state.predicted)
+        path.advance(on_path)
         while path.legs and self._has_finished_leg(path, state):
             path.finish_leg()
-            path.advance(on_route)
+            path.advance(on_path)
         if not path.legs:
             wanted = Velocity()
         elif state.must_travel:
@@ -99,7 +91,7 @@ class Controller:
         return self._checked(wanted, state, start, obstacles)
 
     def _has_finished_leg(self, path: ReferencePath, state: ControllerInput) -> bool:
-        leg, settings, limits = path.legs[0], self.settings, state.limits
+        leg, settings, limits = path.legs[0], state.settings, state.limits
         if isinstance(leg, InPlaceTurn):
             is_last = len(path.legs) == 1
             return abs(leg.left) <= (
@@ -134,7 +126,7 @@ class Controller:
         start: MotionState,
         obstacles: Clearance,
     ) -> Velocity:
-        limits, settings, movers = state.limits, self.settings, state.surroundings.movers
+        limits, settings, movers = state.limits, state.settings, state.surroundings.movers
         if self._gaze is None or self._gaze.path is not path:
             self._gaze, self._pivot = Gaze(settings, path), path.progress
         glance = None if segment.is_reverse else self._gaze.glance(state, obstacles)
@@ -169,9 +161,9 @@ class Controller:
         self, path: ReferencePath, segment: Segment, state: ControllerInput, glance: Glance | None
     ) -> PurePursuit:
         """Set up pure pursuit for the rest of a segment, in the odometry's frame."""
-        limits, settings = state.limits, self.settings
+        limits, settings = state.limits, state.settings
         length = path.leg_end - path.progress
-        span = min(length, self.reach(limits) + 2 * limits.least_aim)
+        span = min(length, reach_of(settings, limits) + 2 * limits.least_aim)
         count = min(math.ceil(span / limits.margin), MOST_SAMPLES)
         stations = path.progress + np.arange(count + 1) * (span / count)
         points = path.line.at(stations)
@@ -209,11 +201,11 @@ class Controller:
         """Limit a velocity to what passes the stopping check."""
         limits, around = state.limits, state.surroundings
         # Where the map says nothing, it creeps no further than its own length into the unseen.
-        may_creep = around.is_charted or self._crept < 2 * self.settings.body.outer_radius
+        may_creep = around.is_charted or self._crept < 2 * state.settings.body.outer_radius
         check = stopping_kernel.StoppingCheck(
             start, obstacles, around.movers, limits, limits.creep * may_creep, around.ground
         )
-        velocity = Velocity(*check.limit(*wanted))
+        velocity = Velocity(*check.limit(*wanted, state.ramp_time))
         speed = math.hypot(velocity.x, velocity.y)
         is_sure = speed > limits.creep or around.is_charted
         self._crept = 0.0 if is_sure else self._crept + speed * limits.period
@@ -224,6 +216,26 @@ class Controller:
         elif check.block_reason == stopping_kernel.UNSEEN_GROUND and not may_creep:
             self.block_reason = BlockReason.UNSEEN_GROUND
         return velocity
+
+
+def reach_of(settings: DriveSettings, limits: Limits) -> float:
+    """The distance within which an obstacle can affect a command, in metres."""
+    ahead = max(limits.stopping_distance, limits.speed * (MOVER_HORIZON + limits.latency))
+    return ahead + settings.scale + 2 * limits.comfort
+
+
+def brake(state: ControllerInput) -> Velocity:
+    """The next velocity on the way to rest, with no path. A BugBot stops at once.
+
+    The command falls to zero if the ramp would not stop the robot short of an obstacle.
+    """
+    if state.settings.is_bugbot:
+        return Velocity()
+    movers = state.surroundings.movers
+    check = stopping_kernel.StoppingCheck(
+        state.motion(), state.clearance(), movers, state.limits, math.inf
+    )
+    return Velocity(*check.limit(0.0, 0.0, 0.0, state.ramp_time))
 
 
 def _speed_within(distance: float, limits: Limits) -> float:

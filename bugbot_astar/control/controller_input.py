@@ -7,11 +7,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.geometry.footprint import Body
+from bugbot_astar.control.motion_kernel import MotionState
+from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose, Velocity
 from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.perception import LocalObstacles
+
+LATEST_STEP = 1.25
+"""A step that comes late makes up for it, up to this many control periods."""
 
 
 class BlockReason(Enum):
@@ -26,6 +30,9 @@ class BlockReason(Enum):
 class ControllerInput(NamedTuple):
     """The robot at one instant, in the odometry's frame."""
 
+    settings: DriveSettings
+    seconds: float
+    """The time since the last step."""
     pose: Pose
     predicted: Pose
     """Where it will be once the commands already sent have acted."""
@@ -40,9 +47,19 @@ class ControllerInput(NamedTuple):
     must_travel: bool
     """The robot is to edge forwards, whatever its path."""
 
-    def clearance(self, body: Body) -> Clearance:
-        """Measure from `body` to the obstacles. Those already too near may come no nearer."""
-        points, limits = self.surroundings.obstacles, self.limits
+    @property
+    def ramp_time(self) -> float:
+        """The seconds of acceleration by which this command may differ from the last."""
+        return min(self.seconds, LATEST_STEP * self.limits.period)
+
+    def motion(self) -> MotionState:
+        """The robot as it will be once the commands already sent have acted."""
+        accelerations = self.limits.acceleration, self.limits.turn_acceleration
+        return MotionState(self.predicted, self.velocity, *accelerations)
+
+    def clearance(self) -> Clearance:
+        """Measure from the body to the obstacles. Those already too near may come no nearer."""
+        points, limits, body = self.surroundings.obstacles, self.limits, self.settings.body
         clearance = Clearance(points, body.corners.copy(), body.radius, limits.comfort)
         clearance.excuse(*self.pose, limits.margin)
         return clearance

@@ -101,9 +101,13 @@ class ReferencePath:
         """
         here = self.line.at(self.progress)[0]
         reach = 2 * (math.dist(pose[:2], here) + self._slack)
-        first = max(self.progress - reach, self._leg_start)
-        last = min(self.progress + reach, self.leg_end)
+        before, last = self.progress - reach, min(self.progress + reach, self.leg_end)
+        first = max(before, self._leg_start)
         self.progress, self.deviation = self.line.nearest(pose.x, pose.y, first, last)
+        if (
+            before < first >= self.progress - SAME_PLACE
+        ):  # A leg is done with early, while the robot brakes.
+            _, self.deviation = self.line.nearest(pose.x, pose.y, before, first)
         if self.legs and isinstance(self.legs[0], InPlaceTurn):
             self.legs[0].follow(pose.yaw)
 

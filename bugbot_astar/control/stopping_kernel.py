@@ -48,25 +48,28 @@ class StoppingCheck:
         self.swing = obstacles.outer_radius if obstacles.corners.shape[0] else 0
         self.block_reason = NOTHING
 
-    def limit(self, forward: c.Float, left: c.Float, turn: c.Float) -> c.Triple:
-        """The safe command that is nearest to a wanted velocity. `block_reason` says why."""
+    def limit(self, forward: c.Float, left: c.Float, turn: c.Float, seconds: c.Float) -> c.Triple:
+        """The safe command nearest to a wanted velocity that `seconds` of acceleration reach.
+
+        `block_reason` then says what held it back.
+        """
         motion: motions.MotionState = self.motion
         motions.assign(motion, self.start)
-        motion.accelerate(forward, left, turn, self.period)
+        motion.accelerate(forward, left, turn, seconds)
         wanted = motion.forward, motion.left, motion.turn
         self.block_reason = NOTHING
         if self._spare_room(*wanted) >= 0:
             return wanted
         block_reason: c.Int = self.block_reason
-        command = self._give_way(wanted)
+        command = self._give_way(wanted, seconds)
         self.block_reason = block_reason
         return command
 
-    def _give_way(self, wanted: c.Triple) -> c.Triple:
+    def _give_way(self, wanted: c.Triple, seconds: c.Float) -> c.Triple:
         """Slow down and keep steering; failing that, steer less; failing that, brake outright."""
         motion: motions.MotionState = self.motion
         motions.assign(motion, self.start)
-        motion.accelerate(0, 0, 0, self.period)
+        motion.accelerate(0, 0, 0, seconds)
         braking = motion.forward, motion.left, motion.turn
         steering = braking[0], braking[1], wanted[2]
         straight = wanted[0], wanted[1], braking[2]

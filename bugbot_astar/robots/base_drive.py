@@ -94,7 +94,7 @@ class BaseDrive(Drive):
             return pose
         return self._log.replay(pose, self._pose_time - self._latency, self._turn_gain)
 
-    def command(self, velocity: Velocity) -> Command:
+    def _command(self, velocity: Velocity) -> Command:
         self.velocity = self._reachable(velocity)
         most = self.settings.max_angular_vel
         twist = velocity._replace(yaw=clamp(velocity.yaw / self._turn_gain, -most, most))
@@ -104,7 +104,7 @@ class BaseDrive(Drive):
     def _reachable(self, wanted: Velocity) -> Velocity:
         """`wanted`, unless that is a sudden stop, which takes a base some steps to make."""
         (x, y, yaw), (speed, turn_rate) = self.velocity, self.top_speeds
-        lost = 1 / (self.settings.controller_frequency * self.settings.acceleration_time)
+        lost = self._step_time / self.settings.acceleration_time
         kept = max(1 - lost * speed / (math.hypot(x, y) + 1e-12) - 1e-9, 0.0)
         x, y = wanted[:2] if any(wanted[:2]) else (x * kept, y * kept)
         return Velocity(x, y, wanted.yaw or yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
@@ -139,7 +139,7 @@ class BaseDrive(Drive):
         is_driven = squares[likely].min(axis=0) > DRIVEN**2
         shares = (products / (squares + 1e-9))[likely].max(axis=0)[is_driven]
         is_contrary = bool((shares < -2 * SLUGGISH).any())
-        is_stalled = bool(len(shares)) and bool((abs(shares) < SLUGGISH).all())
+        is_stalled = bool(any(self.commanded) and len(shares) and (abs(shares) < SLUGGISH).all())
         self._contrary_time = (self._contrary_time + span) * is_contrary
         self._stalled_time = (self._stalled_time + span) * is_stalled
         self._has_set_off |= bool((shares > SLUGGISH).any())

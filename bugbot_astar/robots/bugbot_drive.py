@@ -60,7 +60,7 @@ class BugBotDrive(Drive):
     def predict(self, pose: Pose) -> Pose:
         return self._model.predict(pose)
 
-    def command(self, velocity: Velocity) -> Command:
+    def _command(self, velocity: Velocity) -> Command:
         if not any(velocity):
             self.velocity, self._power = Velocity(), np.zeros(3)
             return Command()

@@ -35,11 +35,14 @@ class Drive(ABC):
         self.settings = settings
         self.velocity = Velocity()
         """What it will have once the commands already sent have acted."""
+        self.commanded = Velocity()
+        """What it was last asked for. After a sudden stop, `velocity` takes a while to follow."""
         self.fault = ""
         """How the robot was just found not to obey, as a sentence; empty if it does."""
         self.still_time = math.inf
         """Seconds since it was last told to move."""
         self._time = -math.inf
+        self._step_time = 0.0
         self._position = math.nan, math.nan
         self._frozen_time = self._blind_travel = 0.0
 
@@ -62,9 +65,11 @@ class Drive(ABC):
     def predict(self, pose: Pose) -> Pose:
         """Where the robot will be once the commands already sent have acted."""
 
-    @abstractmethod
     def command(self, velocity: Velocity) -> Command:
         """The command that gives `velocity`, or as much of it as can safely be had."""
+        command = self._command(velocity)
+        self.commanded = command.twist
+        return command
 
     def configure(self, settings: DriveSettings) -> None:
         """Take new settings, and keep what was learned."""
@@ -76,6 +81,7 @@ class Drive(ABC):
         if not 0 <= seconds <= LONGEST_STEP:
             seconds = 0.0
             self._restart()
+        self._step_time = seconds
         self.still_time = 0.0 if any(self.velocity) else self.still_time + seconds
         fault = self._learn(pose, seconds, is_new)
         is_frozen = self._is_frozen(pose, seconds)
@@ -83,6 +89,10 @@ class Drive(ABC):
         if is_new and (fault or is_frozen):
             self.fault = fault or FROZEN
             self._restart()
+
+    @abstractmethod
+    def _command(self, velocity: Velocity) -> Command:
+        """Set `velocity`, and make the command."""
 
     @abstractmethod
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
@@ -99,8 +109,9 @@ class Drive(ABC):
         self._frozen_time = self._blind_travel = 0.0
 
     def _is_frozen(self, pose: Pose, seconds: float) -> bool:
-        speed = math.hypot(*self.velocity[:2])
-        if pose[:2] != self._position or not any(self.velocity):
+        # A robot that was told to stop may well be quicker about it than its settings say.
+        speed = math.hypot(*self.commanded[:2])
+        if pose[:2] != self._position or not any(self.commanded):
             self._position, self._frozen_time, self._blind_travel = pose[:2], 0.0, 0.0
         elif speed and (self._frozen_time or not self._may_not_have_started):
             self._frozen_time += seconds

@@ -1,4 +1,4 @@
-"""With no map: a blank grid to plan on, which follows the robot and never outgrows a limit."""
+"""A rolling window for a robot with no map: a blank grid to plan on, which follows it."""
 
 from __future__ import annotations
 
@@ -9,19 +9,25 @@ from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.maps.grid import GridMap
 
 CELL = 1 / 8
-"""Of the robot's scale. The rest are in cells."""
+"""The side of a cell, as a share of the robot's scale."""
 FARTHEST = 700
-"""From the robot, along either axis. What lies beyond is left out."""
+"""What lies more cells than this from the robot, along either axis, is left out."""
 BORDER = 30
-"""Round all that is known, so that there is always a way past it."""
+"""So many cells lie round all that is known, so that there is always a way past it."""
 SPARE = 60
+"""A new grid is larger by so many cells on each side, so that it lasts a while."""
 
 
-def goal_within_reach(goal: Goal, pose: Pose, scale: float) -> Goal:
-    """`goal`, or a place towards it if it is too far to plan to."""
-    offset = np.subtract(goal[:2], pose[:2])
-    excess = abs(offset).max() / (FARTHEST * CELL * scale)
-    return goal if excess <= 1 else tuple((pose[:2] + offset / excess).tolist())
+def goals_within_reach(goals: list[Goal], pose: Pose, scale: float) -> tuple[list[Goal], int]:
+    """The first of `goals` that fit on the grid, and how many they are.
+
+    A place on the way to the first that does not fit comes after them.
+    """
+    for count, goal in enumerate(goals):
+        offset = np.subtract(goal[:2], pose[:2])
+        if (excess := abs(offset).max() / (FARTHEST * CELL * scale)) > 1:
+            return [*goals[:count], tuple((pose[:2] + offset / excess).tolist())], count
+    return goals, len(goals)
 
 
 def grid_around(

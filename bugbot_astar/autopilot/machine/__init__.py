@@ -1,0 +1,1 @@
+"""The state machine that carries out a task, and its recoveries."""

@@ -1,0 +1,182 @@
+"""The state machine of one task, which the library, the commands and the nodes all run.
+
+A task begins once its mission can be made, and then goes through the states in `states.py`. From
+any of them it may wait for an input and come back, or get its outcome and brake to rest.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bugbot_astar.autopilot.machine.context import TaskContext
+from bugbot_astar.autopilot.machine.make_way import MakeWay
+from bugbot_astar.autopilot.machine.recoveries import BackOut, ClearMemory, Recovery, TrustSensors
+from bugbot_astar.autopilot.machine.states import COASTING_TIME, Driving, Planning, State
+from bugbot_astar.autopilot.missions.mission import Mission, Tick
+from bugbot_astar.autopilot.missions.navigate import Navigate
+from bugbot_astar.autopilot.missions.preview import Preview
+from bugbot_astar.autopilot.planner_client import NO_MAP
+from bugbot_astar.autopilot.subsystems import Subsystems
+from bugbot_astar.autopilot.task import MissingInput, Task
+from bugbot_astar.control.controller import brake
+from bugbot_astar.geometry.pose import Velocity
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.robots.drive import LONGEST_STEP
+from bugbot_astar.status import Reason, Status
+
+RECOVERIES = MakeWay, ClearMemory, TrustSensors, BackOut
+"""A blocked robot tries these in this order."""
+STILL = Velocity()
+PAUSED = Status(Reason.PAUSED, "Paused; resume to go on.")
+
+MissionMaker = Callable[[], Mission | Preview]
+"""Makes a task's mission. It may raise MissingInput, and is then called again at the next step."""
+
+
+@dataclass
+class Waiting:
+    """An input is missing. The state that this interrupts goes on when it is back."""
+
+    since: float
+
+
+class TaskExecutor:
+    """Carries out `task`. `replaced` is the executor of the task that was under way, if any."""
+
+    def __init__(
+        self, make: MissionMaker, systems: Subsystems, replaced: TaskExecutor | None = None
+    ) -> None:
+        self.task = Task()
+        self.context: TaskContext | None = None
+        """The mission that moves the robot, once it has been made."""
+        self.state: State = Planning()
+        self.waiting: Waiting | None = None
+        self._make, self._systems = make, systems
+        self._preview: Preview | None = None
+        self._recoveries: list[Recovery] = []
+        self._now: float | None = None
+        self._time = 0.0
+        self._make_mission(replaced)
+
+    @property
+    def has_set_off(self) -> bool:
+        """Whether the task has acted on the robot's pose, so that a new pose would spoil it."""
+        return self.context is not None and self._time > 0
+
+    def step(self, now: float, seconds: float, is_paused: bool = False) -> Velocity:
+        """The velocity to command, `seconds` after the robot's last step."""
+        task, systems, last, self._now = self.task, self._systems, self._now, now
+        if last is not None and now < last:
+            return self._halt(Reason.NO_POSE, "The clock went back; send the goal again.")
+        if systems.drive.fault and task.is_moving:
+            return self._halt(Reason.FAILED_TO_MAKE_PROGRESS, systems.drive.fault)
+        if not (task.outcome or is_paused):
+            try:
+                if (velocity := self._advance(now, seconds)) is not None:
+                    return velocity
+            except MissingInput as missing:
+                self._wait(now, missing.status, missing.timeout)
+        elif is_paused:
+            task.activity, self.waiting = PAUSED, None
+        return self._stop(now, seconds)
+
+    def _advance(self, now: float, seconds: float) -> Velocity | None:
+        """Take one step of a task that goes on. None means that the robot is to come to rest."""
+        if missing := self._make_mission():
+            raise missing
+        if self._preview:
+            self._advance_preview(self._preview, now)
+        if (context := self.context) is None:
+            return None
+        systems, mission = self._systems, context.mission
+        if delay := mission.missing_input():
+            raise MissingInput(*delay[:2])
+        if self.task.outcome:
+            return None
+        if hazard := systems.missing_input(now, mission.is_on_map):
+            self._wait(now, hazard)
+            return STILL
+        if self.waiting and not self.task.is_moving and any(systems.drive.velocity):
+            return STILL  # The command fell to zero, so it must rise again from there.
+        self.waiting = None
+
+        self._time += (seconds := min(seconds, LONGEST_STEP))
+        robot = systems.controller_input(now, seconds, mission.is_on_map, mission.top_speed)
+        tick = Tick(now, self._time, robot, context.is_blocked)
+        for recovery in self._recoveries:
+            recovery.observe(tick)
+        if self.state.follows_mission:
+            mission.update(tick)
+        while not self.task.outcome:
+            result = self.state.step(context, self._recoveries, tick)
+            if isinstance(result, Velocity):
+                return result
+            self.state = result
+        return None
+
+    def _make_mission(self, replaced: TaskExecutor | None = None) -> MissingInput | None:
+        """Make the mission unless that has been done, or say what it is waiting for."""
+        if self.context or self._preview:
+            return None
+        try:
+            mission = self._make()
+        except MissingInput as missing:
+            self.task.activity = missing.status
+            return missing
+        except PlanningError as error:
+            self.task.cancel(error.message, error.reason)
+        except ValueError as error:
+            self.task.cancel(str(error), Reason.INVALID_GOAL)
+        else:
+            self.waiting = None
+            if isinstance(mission, Preview):
+                self._preview = mission
+                self.task.activity = Status(Reason.IDLE, "Planning.")
+            else:
+                self._begin(mission, replaced)
+        return None
+
+    def _begin(self, mission: Mission, replaced: TaskExecutor | None) -> None:
+        before = replaced.context.mission if replaced and replaced.context else None
+        mission.begin(self.task, self._systems, before)
+        self.context = TaskContext(mission)
+        if isinstance(mission, Navigate):
+            self._recoveries = [kind(self.context, mission) for kind in RECOVERIES]
+        if replaced and before and before.is_on_map and mission.is_on_map:
+            # New goals that come faster than their plans must not keep an old path alive.
+            if isinstance(state := replaced.state, Planning):
+                self.state = Planning(state.old_path, state.coasting_ends - replaced._time)
+            elif isinstance(state, Driving):
+                self.state = Planning(before.path, COASTING_TIME)
+
+    def _advance_preview(self, preview: Preview, now: float) -> None:
+        if self._systems.map.grid is None and self._systems.map.is_expected:
+            raise MissingInput(Reason.NO_MAP, NO_MAP)
+        try:
+            if preview.advance(self.task, self._systems, now):
+                self.task.cancel("Found a path.", Reason.OK)
+        except PlanningError as error:
+            self.task.cancel(error.message, error.reason)
+
+    def _wait(self, now: float, missing: Status, timeout: float = math.inf) -> None:
+        self.waiting = self.waiting or Waiting(now)
+        self.task.activity = missing
+        waited, timeout = (
+            now - self.waiting.since,
+            min(timeout, self._systems.settings.input_timeout),
+        )
+        if waited and waited >= timeout:  # No time passes while a simulation's clock is paused.
+            self.task.cancel(missing.message, missing.reason)
+
+    def _stop(self, now: float, seconds: float) -> Velocity:
+        """Brake within the base's acceleration, unless an input is missing."""
+        systems = self._systems
+        if not self.task.is_moving or systems.missing_input(now, needs_pose=False):
+            return STILL
+        return brake(systems.controller_input(now, seconds))
+
+    def _halt(self, reason: Reason, message: str) -> Velocity:
+        self.task.cancel(message, reason)
+        return STILL

@@ -1,0 +1,1 @@
+"""The kinds of task. Each says which path is to be driven, and the state machine drives it."""

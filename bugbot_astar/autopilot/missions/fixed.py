@@ -1,0 +1,85 @@
+"""Missions whose path the caller gives. They wait for what is in the way, and never replan."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bugbot_astar.autopilot.arguments import checked_number
+from bugbot_astar.autopilot.missions.mission import Mission, Tick
+from bugbot_astar.autopilot.subsystems import Subsystems
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.reference_path import InPlaceTurn
+from bugbot_astar.geometry.path import checked_path
+from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.status import Reason
+
+
+class FollowPath(Mission):
+    """Drives along (x, y) `points` from wherever on them the robot is, and ends facing `yaw`."""
+
+    def __init__(self, points: ArrayLike, yaw: float | None = None) -> None:
+        try:
+            self._points = checked_path(points)
+            self._yaw = None if yaw is None else checked_number(yaw, "The path's last heading")
+        except ValueError as error:
+            raise PlanningError(Reason.INVALID_PATH, str(error)) from None
+
+    def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
+        super().begin(task, systems, replaced)
+        task.path, task.goal_yaw = self._points, self._yaw
+        if (
+            isinstance(replaced, FollowPath)
+            and replaced._yaw == self._yaw
+            and np.array_equal(replaced._points, self._points)
+        ):
+            self.path = replaced.path  # or a path that doubles back would begin again
+
+    def update(self, tick: Tick) -> None:
+        if self.path is None:
+            self.path = self.path_along(self._points)
+            self.path.join(*tick.pose[:2])
+        limit = self.systems.settings.deviation_limit
+        if self.path.deviation > limit:
+            self.task.cancel(
+                f"The robot is {self.path.deviation:.2f} m from its path, and "
+                f"max_path_deviation is {limit:.2f} m. Plan again from where it is.",
+                Reason.OFF_PATH,
+            )
+
+
+class Spin(Mission):
+    """Turns on the spot by `angle` radians, anticlockwise."""
+
+    is_on_map = False
+
+    def __init__(self, angle: float) -> None:
+        self._angle = checked_number(angle, "The angle")
+
+    def update(self, tick: Tick) -> None:
+        if self.path is None:
+            x, y, yaw = tick.pose
+            self.task.goal_yaw = wrap_angle(yaw + self._angle)
+            self.path = self.path_along(np.array([(x, y)]))
+            self.path.legs[:] = [InPlaceTurn(0, self.task.goal_yaw, self._angle)]
+
+    def travel(self, before: Pose, after: Pose) -> float:
+        return wrap_angle(after.yaw - before.yaw)
+
+
+class DriveStraight(Mission):
+    """Goes `distance` metres ahead, or back if it is negative, at no more than `speed` m/s."""
+
+    is_on_map = False
+
+    def __init__(self, distance: float, speed: float | None = None) -> None:
+        self._distance = checked_number(distance, "The distance")
+        self.top_speed = abs(checked_number(speed or 0.0, "The speed")) or math.inf
+
+    def update(self, tick: Tick) -> None:
+        if self.path is None:
+            ends = tick.pose.transform(np.array([(0.0, 0.0), (self._distance, 0.0)]))
+            self.path = self.path_along(ends, np.full(2, tick.pose.yaw))

@@ -1,0 +1,90 @@
+"""What every kind of task that moves the robot has in common."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_astar.autopilot.subsystems import Subsystems
+from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.controller_input import ControllerInput
+from bugbot_astar.control.reference_path import ReferencePath
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.status import Status
+
+
+class Tick(NamedTuple):
+    """One control step of a task that has all its inputs."""
+
+    now: float
+    """The caller's time, in seconds."""
+    time: float
+    """The task's own time in seconds, which stands still while it waits or is paused."""
+    robot: ControllerInput
+    is_blocked: bool
+    """Whether something has been holding the robot still."""
+
+    @property
+    def pose(self) -> Pose:
+        """The robot's pose in the path's frame."""
+        return self.robot.odom_from_path.inverse().compose(self.robot.pose)
+
+
+class Mission(ABC):
+    """Keeps `path` up to date for one task. Its constructor refuses bad arguments."""
+
+    is_on_map = True
+    """Whether its path is on the map, and not in the odometry's frame."""
+    may_leave_path = False
+    top_speed = math.inf
+
+    path: ReferencePath | None = None
+    """What the robot is to drive, or None while there is no path."""
+    refusal: Status | None = None
+    """Why there is no path. It is active if there may yet be one."""
+    obstruction: Status | None = None
+    """Why the path leads up to something that the robot cannot pass."""
+    patience = 0.0
+    """The seconds for which the robot has chosen to wait before it takes a detour."""
+
+    def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
+        """Take the task to report in. `replaced` is the mission that was under way, if any."""
+        self.task, self.systems = task, systems
+
+    @property
+    def is_at_goal(self) -> bool:
+        """Whether the path ends at a goal to stop at, and not merely on the way to one."""
+        return True
+
+    def missing_input(self) -> Status | None:
+        """What this kind of task must wait for, besides the robot's own inputs."""
+        return None
+
+    @abstractmethod
+    def update(self, tick: Tick) -> None:
+        """Set or replace `path`, or end the task."""
+
+    def approach_again(self, here: Pose) -> None:
+        """The robot has come to rest too far from the end of its path."""
+        assert self.path
+        self.path = self.path_along(np.array([here[:2], self.path.line.points[-1]]))
+
+    def leave_goal(self, outcome: Status) -> Status | None:
+        """Be done with the present goal. Returns the task's outcome, or None if it goes on."""
+        return outcome
+
+    def travel(self, before: Pose, after: Pose) -> float:
+        """What one step adds to `Task.travelled`."""
+        return math.dist(before[:2], after[:2])
+
+    def path_along(
+        self, points: Points, headings: Floats | None = None, turns_first: bool = False
+    ) -> ReferencePath:
+        """A path for this robot, which ends at the task's `goal_yaw`."""
+        settings = self.systems.settings
+        is_diff, slack = settings.motion_model == "diff", settings.scale / 8
+        return ReferencePath(points, headings, self.task.goal_yaw, is_diff, slack, turns_first)

@@ -1,0 +1,36 @@
+"""The map that the robot was given, with the zones and speed limits that lie over it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Points
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.zones import Zones
+
+
+@dataclass
+class NavigationMap:
+    """The one owner of the masks. The planner and perception are both given its `zones`."""
+
+    masks: Zones
+    """The zones in the files that the settings name."""
+    is_expected: bool
+    """Whether goals wait for a map while there is none, instead of going by the sensors alone."""
+    grid: GridMap | None = None
+    given_zones: Zones = field(default_factory=Zones)
+    speed_limit: float = math.inf
+    """A limit in m/s that holds everywhere."""
+
+    @property
+    def zones(self) -> Zones:
+        """All the zones that are in force."""
+        return self.masks | self.given_zones
+
+    def speed_limits(self, points: Points, top_speed: float) -> Floats:
+        """The m/s that are allowed at points on the map, for a robot of this top speed."""
+        return np.minimum(self.zones.speed_limits(points, top_speed), self.speed_limit)
