@@ -9,15 +9,17 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ament_index_python.packages import get_package_share_directory
+from ament_index_python.packages import PackageNotFoundError, get_package_share_directory
 from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutdown
 from launch.logging import launch_config
+from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from bugbot_astar.interop import parameter_file
 from bugbot_astar.interop.settings import NO_MAP, misspelling
 from bugbot_astar.maps.loading import load_map
 from bugbot_astar.ros.launching import rviz_view
+from bugbot_astar.ros.launching.lifetime import ENDS_WITH_PARENT
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "bugbot_astar"
@@ -44,7 +46,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     remappings = [("map", arguments["map_topic"] or "map")]
     if is_true(arguments["remap_tf"]):
         remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
-    common = {"namespace": arguments["namespace"], "remappings": remappings}
+    prefix = [" ".join([*ENDS_WITH_PARENT, ""]), LaunchConfiguration("launch-prefix", default="")]
+    common = {"namespace": arguments["namespace"], "remappings": remappings, "prefix": prefix}
 
     has_map = parameters.get("map", NO_MAP) != NO_MAP
     if has_map:
@@ -64,6 +67,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         for program in programs
     ]
     if is_true(arguments["rviz"]):
+        require_rviz()
         view = ["-d", rviz_config(parameters), "-f", parameters.get("frame_id", "map")]
         clock = [{"use_sim_time": parameters["use_sim_time"]}]
         started.append(
@@ -88,6 +92,14 @@ def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str
     parameters = parameter_file.overridden(parameters, parameter_file.from_arguments(arguments))
     parameter_file.check(parameters)
     return parameters, notes
+
+
+def require_rviz() -> None:
+    """Raise a ValueError now, before any node has been started."""
+    try:
+        get_package_share_directory("rviz2")
+    except PackageNotFoundError:
+        raise ValueError("rviz2 is not installed; install it, or give rviz:=false.") from None
 
 
 def rviz_config(parameters: dict[str, Any]) -> str:

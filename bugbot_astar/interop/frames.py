@@ -158,11 +158,15 @@ class TransformTree:
 
     def correction(self, odom_frame: str, now: float) -> Pose | None:
         """The odometry's frame on the map by TF, or None while that is stale or not a number."""
-        path = set(self._chain(odom_frame)) ^ set(self._chain(self.map_frame))
         matrix = self._lookup(self.map_frame, odom_frame)
-        if matrix is None or any(now - self._renewed.get(name, now) > STALE_TIME for name in path):
+        if matrix is None or now - self.correction_time(odom_frame, now) > STALE_TIME:
             return None
         return planar(matrix) if abs(matrix).max() < FARTHEST else None
+
+    def correction_time(self, odom_frame: str, now: float) -> float:
+        """When the oldest part of the correction was last renewed; `now` if all are static."""
+        path = set(self._chain(odom_frame)) ^ set(self._chain(self.map_frame))
+        return min((self._renewed.get(name, now) for name in path), default=now)
 
     def mount(self, frame: str) -> Matrix:
         """A sensor's place on the body. Raises a ValueError that names both frames."""
@@ -222,6 +226,11 @@ class TransformTree:
             matrix[:3, 3] -= back[:3, 3]
             matrix[:3] = back[:3, :3].T @ matrix[:3]
         return matrix
+
+
+def yaw_of(goal: Goal) -> float | None:
+    """A goal's heading, or None if any will do."""
+    return goal[2] if len(goal) > 2 else None
 
 
 def planar(matrix: Matrix) -> Pose:

@@ -30,33 +30,34 @@ class PoseInput:
         """Whether the user or the driver has said where the robot is."""
         self._pilot = pilot
         self._odom_origin: Pose | None = None
+        self._odometry_time = -math.inf
+        self._given_correction: tuple[Pose | None, float] | None = None
 
     def update(self, now: float) -> None:
-        pilot, last, odometry = self._pilot, self.odometry, self.frames.odometry()
-        self.odometry = odometry
-        if odometry is None:
+        """Pass on whatever is new in the transform tree."""
+        last, self.odometry = self.odometry, self.frames.odometry()
+        if (odometry := self.odometry) is None:
             return
-        if last is None or odometry.received != last.received:
-            held = pilot.pose
-            waited = 0.5 / pilot.settings.controller_frequency  # on average, for this tick
-            pilot.on_odometry(now - waited, odometry.pose, stamp=odometry.stamp)
-            if self._odom_origin and math.hypot(*odometry.pose, *self._odom_origin) < FARTHEST / 2:
-                pilot.clear_obstacles()
-                self.place(self._odom_origin.compose(odometry.pose))
-            elif last and _is_another_odometry(last, odometry):
-                pilot.clear_obstacles()
-                if held and not self.has_external_correction:
-                    pilot.set_pose(held)
-        if pilot.settings.localization != "on" or odometry.frame == self.frames.map_frame:
-            self.has_external_correction = (
-                self.has_external_correction or self.frames.has_correction(odometry.frame)
-            )
-            if self.has_external_correction:
-                pilot.on_correction(now, self.frames.correction(odometry.frame, now))
+        self._update_correction(now, odometry.frame)
+        if odometry == last:
+            return
+        pilot, held = self._pilot, self._pilot.pose
+        # On average it has waited half a period for this tick.
+        self._odometry_time = now - 0.5 / pilot.settings.controller_frequency
+        is_on_map = odometry.frame == self.frames.map_frame
+        pilot.on_odometry(self._odometry_time, odometry.pose, odometry.stamp, is_on_map)
+        if self._odom_origin and math.hypot(*odometry.pose, *self._odom_origin) < FARTHEST / 2:
+            pilot.clear_obstacles()
+            self.place(self._odom_origin.compose(odometry.pose))
+        elif last and _is_another_odometry(last, odometry):
+            pilot.clear_obstacles()
+            if held and not self.has_external_correction:
+                pilot.set_pose(held)
 
     def place(self, pose: Pose) -> None:
         """Say where the robot is on the map."""
         self._odom_origin, self.is_placed = None, True
+        self._given_correction = None  # another localizer's word still counts for more
         self._pilot.set_pose(pose)
 
     def place_odometry(self, origin: Pose) -> None:
@@ -71,32 +72,53 @@ class PoseInput:
         )
         return self._pilot.pose is not None and not is_awaited
 
-    def problem(self, now: float) -> str:
-        """Why there is no pose, where the cause lies with ROS; else nothing."""
+    def outage(self, now: float) -> str:
+        """Which source of the pose has never come or has stopped, in ROS's terms; else nothing."""
         frames, odometry, settings = self.frames, self.odometry, self._pilot.settings
         if odometry is None:
             sources = f"in TF for {frames.base_frame!r} or on {settings.odom_topic!r}"
             return f"No odometry has come, {sources}."
-        if odometry.is_from_tf and now - (odometry.received or now) > settings.pose_timeout:
-            return f"TF's transform from {frames.base_frame!r} to {odometry.frame!r} has stopped."
-        if (self.has_external_correction or self.other_localizer) and frames.correction(
-            odometry.frame, now
-        ) is None:
-            link = f"transform from {odometry.frame!r} to {frames.map_frame!r}"
-            if self.has_external_correction:
-                return f"The {link} is no longer renewed; check the localizer."
+        if odometry.is_from_tf and now - self._odometry_time > settings.pose_timeout:
+            link = f"TF's transform from {frames.base_frame!r} to {odometry.frame!r}"
+            return f"The odometry has stopped coming: {link} is no longer renewed."
+        if self._given_correction and self._given_correction[0] is None:
+            return f"The {self._correction_name} is no longer renewed; check the localizer."
+        return ""
+
+    def problem(self, now: float) -> str:
+        """Why there is no pose, where the cause lies with ROS; else nothing."""
+        if outage := self.outage(now):
+            return outage
+        if self.other_localizer and not self.has_external_correction:
             advice = "it may need a pose on 'initialpose'"
-            return f"{self.other_localizer} has given no {link} yet; {advice}."
+            return f"{self.other_localizer} has given no {self._correction_name} yet; {advice}."
         return ""
 
     def on_map(self, places: Sequence[FramedPose]) -> list[Goal]:
         """`places` in the map's frame, or a PlanningError that says what is missing."""
         try:
-            return self.frames.on_map(places, self._pilot.localization.correction)
+            return self.frames.on_map(places, self._pilot.correction)
         except PlanningError as error:
             if self.odometry and self._pilot.pose is None:
                 raise PlanningError(Reason.NO_POSE, error.message) from error
             raise
+
+    @property
+    def _correction_name(self) -> str:
+        assert self.odometry
+        return f"transform from {self.odometry.frame!r} to {self.frames.map_frame!r}"
+
+    def _update_correction(self, now: float, odom_frame: str) -> None:
+        """Pass each correction on only once: after a leap of the odometry, an old one is wrong."""
+        frames = self.frames
+        if self._pilot.settings.localization == "on" and odom_frame != frames.map_frame:
+            self._given_correction = None
+        elif self.has_external_correction or frames.has_correction(odom_frame):
+            self.has_external_correction = True
+            newest = frames.correction(odom_frame, now), frames.correction_time(odom_frame, now)
+            if newest != self._given_correction:
+                self._given_correction = newest
+                self._pilot.on_correction(now, newest[0])
 
 
 def _is_another_odometry(last: OdometryPose, odometry: OdometryPose) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -66,6 +67,12 @@ class Watchdog:
         self.problem = self.failure or why
         self._stop()
 
+    def fail(self, why: str) -> None:
+        """Stop for good. The first reason that is given stands."""
+        if not self.failure:
+            self.failure = why
+            self.halt(why)
+
     def close(self) -> None:
         """Stop, and let go of the robot."""
         self._stop()
@@ -83,11 +90,11 @@ class Watchdog:
     def _guarded(self) -> Iterator[None]:
         try:
             yield
+        except RobotError as error:
+            self.fail(str(error))
         except Exception as error:  # A back end is other people's code, and may raise anything.
-            if not self.failure:
-                is_explained = isinstance(error, RobotError)
-                self.failure = str(error) if is_explained else f"The robot failed: {error!r}."
-                self.halt(self.failure)
+            logging.getLogger("bugbot_astar").exception("The robot's back end failed.")
+            self.fail(f"The robot failed: {error!r}.")
 
 
 def _within_full_power(values: Sequence[float]) -> MotorCommand:

@@ -8,6 +8,7 @@ import bugbot_astar.ros.runtime.required  # noqa: F401
 
 from collections.abc import Container
 from functools import partial
+from typing import NoReturn
 from uuid import uuid4
 
 from nav_msgs.msg import Path
@@ -16,7 +17,8 @@ from rclpy.serialization import deserialize_message
 from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
 from std_srvs.srv import Trigger
 
-from bugbot_astar.autopilot.task import Task
+from bugbot_astar.autopilot.missions.fixed import FollowPath
+from bugbot_astar.autopilot.task import CANCELLED, Task
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.interop.decoding import frame_of, nanoseconds
 from bugbot_astar.interop.frames import FramedPose
@@ -24,9 +26,8 @@ from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.outputs.status import StatusPublisher
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
-from bugbot_astar.ros.server.goal_handle import GoalHandle
-from bugbot_astar.ros.server.navigation_server import NavigationServer
+from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, serve, subscribe
+from bugbot_astar.ros.server.navigation_server import GoalHandle, NavigationServer
 from bugbot_astar.status import Reason, Status
 
 BYTES_PER_POSE = 128
@@ -48,7 +49,7 @@ class BridgeNode:
         self._followed: tuple[GoalHandle | None, list[FramedPose], int] = None, [], 0
         # Volatile, although `plan` is latched: a restart must not take up an old path.
         subscribe(node, Path, "plan", self._on_path, QUEUED, raw=True)
-        node.create_service(Trigger, "cancel", self._on_cancel)
+        serve(node, Trigger, "cancel", self._on_cancel)
         server.outputs.insert(0, self._publish)
 
     def _on_path(self, raw: bytes) -> None:
@@ -57,7 +58,7 @@ class BridgeNode:
         if nanoseconds(deserialize_message(raw, Header).stamp) in self._own_stamps:
             return
         if len(raw) > BYTES_PER_POSE * MAX_PATH_POINTS:
-            server.submit(_refuse_long_path, is_goal=False)
+            server.submit(_refuse_long_path, is_planned=False)
             return
         path = deserialize_message(raw, Path)
         if not path.poses:
@@ -66,22 +67,15 @@ class BridgeNode:
         places = [FramedPose.of(each.pose, each.header) for each in path.poses]
         places = [place._replace(frame=place.frame or frame_of(path.header)) for place in places]
         goal_id = nanoseconds(path.poses[-1].header.stamp)
-        if (
-            (goal_handle := server.goal_handle)
-            and goal_id == goal_handle.id
-            and not goal_handle.status.active
-        ):
+        goal = server.goal_handle
+        if goal and goal.task.outcome and goal_id == goal.id:
             return  # a goal that has ended stays ended
-        if (
-            goal_handle
-            and goal_handle.status.active
-            and (goal_handle, places, goal_id) == self._followed
-        ):
+        if goal and not goal.task.outcome and (goal, places, goal_id) == self._followed:
             return
-        goal_handle = server.submit(partial(self._follow, places), goal_id, is_goal=False)
-        self._followed = goal_handle, places, goal_id
+        goal = server.submit(partial(self._follow, places), goal_id, is_planned=False)
+        self._followed = goal, places, goal_id
 
-    def _follow(self, places: list[FramedPose]) -> Task:
+    def _follow(self, places: list[FramedPose]) -> FollowPath:
         try:
             return self._server.follow(places)
         except PlanningError as error:
@@ -89,30 +83,37 @@ class BridgeNode:
                 raise PlanningError(Reason.INVALID_PATH, error.message) from error
             raise
 
-    def _on_cancel(self, _: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
-        self._server.cancel("Cancelled; send a new goal to go on.")
-        reply.success, reply.message = True, "The robot is stopped."
+    async def _on_cancel(self, _: Trigger.Request, reply: Trigger.Response) -> Trigger.Response:
+        """Reply once the command is zero, or once a newer goal has taken over."""
+        server, task = self._server, self._server.pilot.task
+        server.cancel(CANCELLED)
+        if task:
+            await server.outcome(task)
+        reply.success = True
+        is_followed = server.pilot.status.active
+        reply.message = (
+            "Cancelled; a newer goal goes on." if is_followed else "The robot is stopped."
+        )
         return reply
 
     def _publish(self, now: float) -> None:
-        server, goal_handle = self._server, self._server.goal_handle
+        server, goal = self._server, self._server.goal_handle
         self._command.data = [float(axis) for axis in server.command]
         self._commands.publish(self._command)
-        if goal_handle:
-            status = server.explain(goal_handle.status, now)
-            self._status.publish(now, status, goal_handle.id, partial(_figures, goal_handle))
+        if goal:
+            status = server.status_of(goal.task)
+            self._status.publish(now, status, goal.id, partial(_figures, goal.task))
         else:
             idle = Status(Reason.IDLE, "Waiting for a goal, or for a path on 'plan'.")
             self._status.publish(now, server.readiness(now, drives=True) or idle)
 
 
-def _refuse_long_path() -> Task:
+def _refuse_long_path() -> NoReturn:
     raise PlanningError(Reason.INVALID_PATH, f"A path may have at most {MAX_PATH_POINTS:,} poses.")
 
 
-def _figures(goal_handle: GoalHandle) -> dict[str, object]:
-    names = "remaining", "time_remaining", "deviation"
-    return {name: getattr(goal_handle.task, name, 0.0) for name in names}
+def _figures(task: Task) -> dict[str, object]:
+    return {name: getattr(task, name) for name in ("remaining", "time_remaining", "deviation")}
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.ros.goal import GoalClient
+from bugbot_astar.ros.launching.lifetime import ENDS_WITH_PARENT
 from bugbot_astar.ros.map_node import HOSTED
 from bugbot_astar.ros.runtime.process import ros_process
 from bugbot_astar.ros.runtime.topics import LATCHED, SENSOR, subscribe
@@ -35,8 +36,9 @@ from bugbot_astar.views.trip_pictures import save_trip
 @contextmanager
 def running_nodes(ros_args: list[str]) -> Iterator[list[subprocess.Popen[bytes]]]:
     """The two processes, with their defaults: the arena and the simulated BugBot."""
+    python = [*ENDS_WITH_PARENT, sys.executable]
     nodes = [
-        subprocess.Popen([sys.executable, "-m", f"bugbot_astar.ros.{name}", *options, *ros_args])
+        subprocess.Popen([*python, "-m", f"bugbot_astar.ros.{name}", *options, *ros_args])
         for name, *options in (("autopilot", HOSTED), ("driver_node",))
     ]
     try:

@@ -25,7 +25,8 @@ from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.watchdog import Watchdog
 from bugbot_astar.ros.backends.cmd_vel import CmdVelRobot
 from bugbot_astar.ros.backends.hosted_robot import HostedRobot
-from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.inputs.driver_monitor import HEARTBEAT_PERIOD
+from bugbot_astar.ros.outputs.status import PERIOD, StatusPublisher
 from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
 from bugbot_astar.ros.runtime.process import Process, ros_process
 from bugbot_astar.ros.runtime.topics import NEWEST, is_named, subscribe
@@ -35,6 +36,8 @@ COMMANDS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
 """It is two deep, so that one sender cannot hide another that is in step with it."""
 STARTUP_HOLD = 0.6
 """Seconds without motion or odometry, in which a driving bridge learns of a restart and stops."""
+BACKLOG_TIME = 0.2
+"""Seconds for which commands are dropped after this process has stalled: they may be old."""
 CONFLICT_TIME = 1.0
 """Seconds for which two senders that took turns are taken to be both alive."""
 SECOND_SENDER = (
@@ -68,6 +71,8 @@ class DriverNode:
         commands = subscribe(node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS)
         self._topic = commands.topic_name
         self._ready_time = time.monotonic() + STARTUP_HOLD
+        self._tick_time, self._stall_time = math.inf, -math.inf
+        process.on_failure = self._watchdog.fail
 
     def run(self) -> None:
         is_base = isinstance(self._robot, CmdVelRobot)
@@ -93,22 +98,35 @@ class DriverNode:
         others = [name for name in names if is_named(name) and name != "bridge_node"]
         return len(others) + ("bridge_node" in names) > 1
 
+    def _has_backlog(self) -> bool:
+        """Whether this process has just stood still for longer than a command may be obeyed."""
+        if time.monotonic() - self._tick_time > self._settings.command_timeout + HEARTBEAT_PERIOD:
+            self._stall_time = time.monotonic()
+        return time.monotonic() - self._stall_time < BACKLOG_TIME
+
     def _on_command(self, command: Float32MultiArray) -> None:
         sender = "".join(each.label for each in command.layout.dim)
         if sender != self._senders[1]:
             if sender == self._senders[0]:
                 self._conflict_time = time.monotonic()
             self._senders = self._senders[1], sender
-        if time.monotonic() >= self._ready_time and not self._has_second_sender():
+        is_ready = time.monotonic() >= self._ready_time and not self._has_backlog()
+        if is_ready and not self._has_second_sender():
             self._watchdog.drive(command.data, time.monotonic())
 
     def _place(self, message: PoseWithCovarianceStamped) -> None:
         assert isinstance(self._robot, HostedRobot)
-        self._watchdog.drive((0, 0, 0), time.monotonic())
         self._robot.place(message)
+        self._watchdog.drive((0, 0, 0), time.monotonic())
 
     def _tick(self, now: float) -> None:
-        self._status.publish(now, self._check(now), figures=self._figures)
+        has_backlog, self._tick_time = self._has_backlog(), time.monotonic()
+        self._watchdog.check(time.monotonic())
+        status = self._check(now)._replace(active=self._watchdog.is_moving)
+        if not has_backlog:  # the autopilot waits for this, and then sets off from rest
+            has_heartbeat = status.active or isinstance(self._robot, HostedRobot)
+            period = HEARTBEAT_PERIOD if has_heartbeat else PERIOD
+            self._status.publish(now, status, figures=self._figures, period=period)
 
     def _check(self, now: float) -> Status:
         watchdog, has_second_sender = self._watchdog, self._has_second_sender()
@@ -116,7 +134,6 @@ class DriverNode:
             return Status(Reason.IDLE, "Starting.")
         if has_second_sender:
             watchdog.halt(SECOND_SENDER.format(self._topic))
-        watchdog.check(time.monotonic())
         watchdog.read(now)
         if watchdog.problem and (watchdog.failure or has_second_sender):
             return Status(Reason.FAULT, watchdog.problem)

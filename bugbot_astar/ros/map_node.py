@@ -24,7 +24,7 @@ from bugbot_astar.ros.runtime.clock import Clock
 from bugbot_astar.ros.runtime.messages import to_header, to_occupancy_grid
 from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.topics import LATCHED, advertise, optional
+from bugbot_astar.ros.runtime.topics import LATCHED, advertise, optional, serve
 from bugbot_astar.status import Reason, Status
 
 if TYPE_CHECKING:
@@ -45,11 +45,9 @@ class MapNode:
         self._publisher = advertise(node, OccupancyGrid, "map", LATCHED)
         self._statuses = StatusPublisher(node, clock, None)
         self._load()
-        node.create_service(
-            GetMap, "map_server/map", lambda *_: GetMap.Response(map=self._message())
-        )
+        serve(node, GetMap, "map_server/map", lambda *_: GetMap.Response(map=self._message()))
         if load_map := optional("nav2_msgs.srv", "LoadMap"):
-            node.create_service(load_map, "map_server/load_map", self._on_load_map)
+            serve(node, load_map, "map_server/load_map", self._on_load_map)
 
     def publish_status(self, now: float) -> None:
         self._statuses.publish(now, self._status)
@@ -58,9 +56,9 @@ class MapNode:
         settings = self._parameters.get(MapSettings)
         world = load_world(settings.map)
         world.require_drivable()
-        self._grid, self._frame = world.grid, settings.frame_id
         if self._on_map:
             self._on_map(world.grid, settings.frame_id)
+        self._grid, self._frame = world.grid, settings.frame_id
         self._publisher.publish(self._message())
         self._status = Status(Reason.OK, f"Published {settings.map}: {world.grid}.")
 
@@ -92,6 +90,7 @@ def host_map_node(server: NavigationServer) -> None:
 
 def main() -> None:
     with ros_process("map_node") as process:
+        process.on_failure = lambda message: None  # it has no robot to stop
         process.run(PERIOD / 2, MapNode(process.node, process.clock).publish_status, steady=True)
 
 

@@ -6,16 +6,20 @@ import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
+import math
+import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import PoseArray, PoseStamped
 from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
-from rclpy.callback_groups import ReentrantCallbackGroup
 
+from bugbot_astar.autopilot.machine.executor import MissionMaker
+from bugbot_astar.autopilot.missions.navigate import Navigate
+from bugbot_astar.autopilot.missions.preview import PlanPreview
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.interop.decoding import nanoseconds
@@ -24,20 +28,22 @@ from bugbot_astar.ros.map_node import host_map_node
 from bugbot_astar.ros.nav2 import services as nav2_services
 from bugbot_astar.ros.outputs.displays import Displays
 from bugbot_astar.ros.outputs.pose_publisher import PosePublisher
-from bugbot_astar.ros.outputs.status import StatusPublisher
+from bugbot_astar.ros.outputs.status import HEALTHY, StatusPublisher
+from bugbot_astar.ros.runtime.log import logging_failure
 from bugbot_astar.ros.runtime.messages import to_header, to_path
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
-from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise, subscribe
-from bugbot_astar.ros.server.goal_handle import GoalHandle
-from bugbot_astar.ros.server.navigation_server import NavigationServer
-from bugbot_astar.ros.server.planner_job import PlannerJob
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise, serve, subscribe
+from bugbot_astar.ros.server.navigation_server import GoalHandle, NavigationServer
 from bugbot_astar.settings import Footprint
 from bugbot_astar.status import Reason, Status
 
 QUIET_PLANNING = 0.3
 """Seconds for which a goal's first status waits for its plan."""
-PATH_HOLDS = (Reason.OK, Reason.BLOCKED, Reason.PAUSED, Reason.NO_POSE, Reason.NO_SCAN)
+PATH_HOLDS = (
+    *(Reason.OK, Reason.BLOCKED, Reason.PAUSED),
+    *(Reason.NO_POSE, Reason.NO_SCAN, Reason.HALTED, Reason.NO_BASE),
+)
 """The reasons for which a goal may wait without losing its path."""
 PLAN_FIGURES = ("length", "cost", "bound", "expanded", "goal_offset")
 
@@ -55,17 +61,17 @@ class PlannerNode:
         self._asked: tuple[Any, ...] = ()
         self._sent: tuple[GoalHandle | None, Points] = None, NO_POINTS
         self._goal: GoalHandle | None = None
-        self._begin: Callable[[], Task | PlannerJob] | None = None
+        self._make: MissionMaker | None = None
+        self._quiet_since = math.inf
 
         subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST)
         for topic in ("through_poses", "visit_poses"):
             subscribe(node, PoseArray, topic, partial(self._on_goals, topic), NEWEST)
-        group = ReentrantCallbackGroup()
-        node.create_service(GetPlan, "make_plan", self._on_make_plan, callback_group=group)
+        serve(node, GetPlan, "make_plan", self._on_make_plan)
         server.outputs += [self._publish, PosePublisher(server).publish]
         if not drives:
             server.parameters.on_change = self._replan
-        nav2_services.serve(server, drives)
+        nav2_services.serve_nav2(server, drives)
 
     def _on_goal(self, goal: PoseStamped) -> None:
         self._take(
@@ -78,64 +84,62 @@ class PlannerNode:
 
     def _take(self, topic: str, places: Sequence[FramedPose], stamp: int) -> None:
         asked = topic, repr(places), stamp  # as text, NaN equals itself
-        if asked == self._asked and (stamp or (self._goal and self._goal.status.active)):
+        if asked == self._asked and (stamp or (self._goal and not self._goal.task.outcome)):
             return
         is_fresh = not (self._goal and self._goal.id == stamp)
-        self._asked, self._begin = asked, partial(self._begin_goal, topic, places, [])
-        self._goal = self._server.submit(self._begin, stamp if is_fresh else 0)
+        self._asked, self._make = asked, partial(self._make_mission, topic, places, [])
+        self._goal = self._server.submit(self._make, stamp if is_fresh else 0)
 
-    def _begin_goal(
+    def _make_mission(
         self, topic: str, places: Sequence[FramedPose], goals: list[Goal]
-    ) -> Task | PlannerJob:
-        server, pilot = self._server, self._server.pilot
-        goals[:] = goals or server.on_map(places)  # once, although it may be planned again
-        start = server.require_pose()
-        if not self._drives:
-            return PlannerJob.through(pilot, [start, *goals])
-        if topic == "goal_pose":
-            return pilot.go_to(goals[0])
-        return pilot.visit(goals) if topic == "visit_poses" else pilot.go_through(goals)
+    ) -> Navigate | PlanPreview:
+        goals[:] = goals or self._server.on_map(places)  # once, although it may be planned again
+        start = self._server.require_pose()
+        if self._drives:
+            return Navigate(goals, stops=topic == "visit_poses")
+        return PlanPreview([start, *goals])
 
     def _replan(self, changes: dict[str, Any]) -> None:
         """With no robot, each new setting shows at once what it does to the last goal's path."""
         self._server.configure(changes)
-        if self._begin and self._goal and not self._server.poses.odometry:
-            self._goal = self._server.submit(self._begin, self._goal.id)
+        if self._make and self._goal and not self._server.poses.odometry:
+            self._goal = self._server.submit(self._make, self._goal.id)
 
-    async def _on_make_plan(self, ask: GetPlan.Request, reply: GetPlan.Response) -> Any:
+    async def _on_make_plan(self, request: GetPlan.Request, reply: GetPlan.Response) -> Any:
         server = self._server
-        places = [FramedPose.of(each.pose, each.header) for each in (ask.start, ask.goal)]
-        goal_handle = server.aside(
-            lambda: PlannerJob.through(server.pilot, server.on_map(places), ask.tolerance)
-        )
-        await server.outcome(goal_handle)
-        if goal_handle.task and len(goal_handle.task.path):
-            header = to_header(server.clock.stamp(), server.frames.map_frame)
-            reply.plan = to_path(goal_handle.task.path, goal_handle.task.goal_yaw, header)
+        places = [FramedPose.of(each.pose, each.header) for each in (request.start, request.goal)]
+        task = server.preview(lambda: PlanPreview(server.on_map(places), request.tolerance))
+        await server.outcome(task)
+        if len(task.path):
+            reply.plan = await server.path_message(task)
         else:  # the reply has no room for a reason
-            server.node.get_logger().warning(f"make_plan: {goal_handle.status.message}")
+            server.node.get_logger().warning(f"make_plan: {task.status.message}")
         return reply
 
     def _publish(self, now: float) -> None:
-        server, goal_handle = self._server, self._server.goal_handle
-        if goal_handle is None or not goal_handle.is_goal:
+        server, goal = self._server, self._server.goal_handle
+        if goal is None or not goal.is_planned:
             status = server.readiness(now, drives=False)
             status = status or Status(Reason.IDLE, "Waiting for a goal on 'goal_pose'.")
             self._status.publish(now, status)
         else:
-            status = self._status_of(goal_handle, now)
-            if not (
-                status.active
-                and goal_handle.is_planning
-                and now - goal_handle.began < QUIET_PLANNING
-            ):
-                self._publish_path(goal_handle, status)
-                self._status.publish(now, status, goal_handle.id, partial(_figures, goal_handle))
-        self._displays.update(now, status)
+            status = self._status_of(goal.task)
+            if not self._awaits_first_plan(goal, status):
+                self._publish_path(goal, status)
+                self._status.publish(now, status, goal.id, partial(_figures, goal.task))
+        with logging_failure("A display"):
+            self._displays.update(now, status)
 
-    def _status_of(self, goal_handle: GoalHandle, now: float) -> Status:
-        status = self._server.explain(goal_handle.status, now)
-        plan = goal_handle.task and goal_handle.task.plan
+    def _awaits_first_plan(self, goal: GoalHandle, status: Status) -> bool:
+        """Whether to say nothing yet. A stream of slow goals prolongs the silence no further."""
+        if goal.task.outcome or len(goal.task.path) or status.reason not in HEALTHY:
+            self._quiet_since = math.inf
+            return False
+        self._quiet_since = min(self._quiet_since, time.monotonic())
+        return time.monotonic() - self._quiet_since < QUIET_PLANNING
+
+    def _status_of(self, task: Task) -> Status:
+        status, plan = self._server.status_of(task), task.plan
         if not plan or status.reason not in (Reason.OK, Reason.DRIVING):
             return status
         message = f"Found a path of {plan.length:.2f} m."
@@ -143,28 +147,27 @@ class PlannerNode:
             message += f" The goal was moved {plan.goal_offset:.2f} m away from an obstacle."
         return Status(Reason.OK, message, status.active)
 
-    def _publish_path(self, goal_handle: GoalHandle, status: Status) -> None:
+    def _publish_path(self, goal: GoalHandle, status: Status) -> None:
         """Publish each new path, and an empty one, which means stop, when there is none."""
-        task, server = goal_handle.task, self._server
-        holds = status.reason in (PATH_HOLDS if status.active else (Reason.OK, Reason.ARRIVED))
-        path = task.path if task and holds else NO_POINTS
-        last_handle, last_path = self._sent
-        if path is last_path and (goal_handle is last_handle or (not len(path) and status.active)):
+        task, server = goal.task, self._server
+        holds = status.reason in ((Reason.OK, Reason.ARRIVED) if task.outcome else PATH_HOLDS)
+        path = task.path if holds else NO_POINTS
+        last_goal, last_path = self._sent
+        if path is last_path and (goal is last_goal or not (len(path) or task.outcome)):
             return
-        self._sent = goal_handle, path
+        self._sent = goal, path
         self.own_stamps.append(server.clock.stamp())
         header = to_header(self.own_stamps[-1], server.frames.map_frame)
-        yaw = task.goal_yaw if task else None
-        self._plan.publish(to_path(path, yaw, header, goal_handle.id))
+        self._plan.publish(to_path(path, task.goal_yaw, header, goal.id))
         self._displays.on_search()
 
 
-def _figures(goal_handle: GoalHandle) -> dict[str, object]:
-    task, figures = goal_handle.task, {}
-    if task and task.plan:
+def _figures(task: Task) -> dict[str, object]:
+    figures: dict[str, object] = {}
+    if task.plan:
         figures = {name: getattr(task.plan, name) for name in PLAN_FIGURES}
         figures["replans"] = task.replans
-    if isinstance(task, Task) and task.missed:
+    if task.missed:
         figures["missed"] = " ".join(str(index) for index, _ in task.missed)
     return figures
 

@@ -7,7 +7,7 @@ from array import array
 import numpy as np
 import pytest
 from nav_msgs.msg import Path
-from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through, timing_only
+from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through, timing_only, values
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 LONG = path_through((0, 0), (4, 0))
@@ -22,6 +22,7 @@ class SensingBase(Base):
     def __init__(self, rig, simulation):
         super().__init__(rig, 0, 0, clock=lambda: simulation.seconds, topic="wheels")
         self.simulation, self.box, self.is_blind = simulation, math.inf, False
+        self.lidar_is_silent = False
         self.obey_bridge()
 
     def start_sensing(self):
@@ -34,7 +35,8 @@ class SensingBase(Base):
         ranges = np.sqrt(along**2 + ROOM**2 - self.x**2 - self.y**2) - along
         scan = LaserScan(angle_min=-math.pi, angle_increment=math.tau / 180, range_max=12.0)
         scan.ranges = array("f", 0 * ranges if self.is_blind else ranges)
-        self._rig.publisher("lidar").publish(scan)
+        if not self.lidar_is_silent:
+            self._rig.publisher("lidar").publish(scan)
         ahead = min(self.box - self.x, 2.0)
         points = [(ahead, y, z, 0) for y in np.linspace(-0.3, 0.3, 40) for z in (0.12, 0.14, 0.16)]
         cloud = PointCloud2(height=1, width=len(points), point_step=16, row_step=16 * len(points))
@@ -67,7 +69,7 @@ def running_base(shared_rig):
 @pytest.fixture
 def base(shared_rig, running_base):
     shared_rig.publish("plan", Path())
-    shared_rig.let_pass("bugbot/drive")
+    shared_rig.expect("drive_status", lambda status: values(status)["active"] == "false")
     running_base.reset(0, 0)
     running_base.is_blind = False
     shared_rig.let_pass("drive_status", 2)
@@ -113,10 +115,28 @@ def test_a_path_with_nan_or_a_strange_frame_is_refused(bridge, base, report_stop
     bridge.expect("drive_status", lambda status: "'kitchen' to 'map'" in status.message)
 
 
-def test_it_stops_when_the_odometry_does(bridge, base, report_stop):
+@pytest.mark.parametrize(
+    ("gap", "reason", "words"),
+    [("is_silent", "NO_POSE", "'wheels'"), ("lidar_is_silent", "NO_SCAN", "'lidar'")],
+)
+def test_a_gap_in_an_input_is_a_pause(bridge, base, gap, reason, words):
+    assert bridge.set("bridge_node", input_timeout=60.0).successful
+    set_off(bridge, base)
+    setattr(base, gap, True)
+    waiting = bridge.status("drive_status", reason)
+    assert (words in waiting.message, values(waiting)["active"]) == (True, "true")
+    bridge.wait(lambda: not any(base.velocity), "the base to stop")
+    setattr(base, gap, False)
+    bridge.wait(lambda: any(base.velocity), "the base to go on")
+    assert bridge.set("bridge_node", input_timeout=1.0).successful
+
+
+def test_odometry_that_stays_away_ends_the_task(bridge, base, report_stop):
     set_off(bridge, base)
     began, base.is_silent = time.monotonic(), True
-    assert "'wheels'" in bridge.status("drive_status", "NO_POSE", since=began).message
+    ended = bridge.expect("drive_status", lambda status: values(status)["active"] == "false")
+    assert (ended.name, "'wheels'" in ended.message) == ("NO_POSE", True)
+    base.is_silent = False
     report_stop(bridge.assert_stops(began))
 
 
@@ -136,22 +156,38 @@ def test_it_stops_and_stays_stopped(bridge, base, fault, reason, words, report_s
     set_off(bridge, base)
     began = time.monotonic()
     vars(base).update(fault)
-    assert words in bridge.status("drive_status", reason, since=began).message
+    ended = bridge.expect("drive_status", lambda status: values(status)["active"] == "false")
+    assert (ended.name, words in ended.message) == (reason, True)
     base.reset(0.2, 0)  # the fault goes away, which must not start the robot again
     report_stop(bridge.assert_stops(began))
 
 
-@pytest.mark.parametrize("fault", ["paused", "rewound"])
-def test_a_faulty_clock_ends_the_task(bridge, base, fault, report_stop):
+@pytest.mark.parametrize("skipped", [0, 30], ids=["goes on", "catches up"])
+def test_a_paused_clock_is_waited_for_beyond_every_timeout(bridge, base, skipped, report_stop):
     set_off(bridge, base)
     began = time.monotonic()
-    if fault == "paused":
-        base.simulation.timer.cancel()
-    else:
-        base.gain = 0.0
-        base.simulation.seconds -= 50
-    assert fault in bridge.status("drive_status", "NO_POSE", since=began).message
+    base.simulation.timer.cancel()
+    assert "clock is paused" in bridge.status("drive_status", "NO_POSE", since=began).message
+    report_stop(bridge.assert_stops(began))
+    assert values(bridge.status("drive_status"))["active"] == "true"
+    base.simulation.seconds += skipped
     base.simulation.timer.reset()
+    bridge.wait(lambda: any(base.velocity), "the base to go on")
+
+
+def test_a_cancel_is_answered_while_the_clock_is_paused(bridge, base):
+    set_off(bridge, base)
+    base.simulation.timer.cancel()
+    bridge.cancel()
+    assert values(bridge.status("drive_status", "CANCELLED"))["active"] == "false"
+    base.simulation.timer.reset()
+
+
+def test_a_clock_that_goes_back_ends_the_task(bridge, base, report_stop):
+    set_off(bridge, base)
+    began, base.gain = time.monotonic(), 0.0
+    base.simulation.seconds -= 50
+    assert "rewound" in bridge.status("drive_status", "NO_POSE", since=began).message
     report_stop(bridge.assert_stops(began))
 
 

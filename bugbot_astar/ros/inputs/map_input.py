@@ -35,15 +35,16 @@ class MapInput:
             subscribe(node, update, f"{maps.topic_name}_updates", self._on_update, QUEUED)
 
     def take(self, grid: GridMap, frame: str) -> None:
-        """Use a map, unless it is the one in force."""
+        """Use a map, unless it is the one in force. One that cannot be used raises a ValueError."""
         old, pilot = self.grid, self._pilot
-        if old and frame != self._frames.map_frame:
+        is_new_frame = old and frame != self._frames.map_frame
+        if old and not is_new_frame and _is_same(old, grid):
+            return
+        self._pass_on(grid)
+        self.grid, self._frames.map_frame, self.problem = grid, frame, ""
+        if is_new_frame:
             pilot.cancel(f"The map is now in the frame {frame!r}; send the goal again.")
             pilot.clear_obstacles()
-        elif old and _is_same(old, grid):
-            return
-        self.grid, self._frames.map_frame, self.problem = grid, frame, ""
-        self._pass_on(grid)
 
     def ignore_yaw(self) -> None:
         """From now on lay the map as AMCL does, so that its poses and our plans agree."""
@@ -61,11 +62,10 @@ class MapInput:
 
     def _on_map(self, message: OccupancyGrid) -> None:
         try:
-            grid = decode_grid(message)
+            self.take(decode_grid(message), frame_of(message.header) or "map")
         except ValueError as error:
             self.problem = self.problem and f"The map was refused. {error}"
             raise
-        self.take(grid, frame_of(message.header) or "map")
 
     def _on_update(self, update: Any) -> None:
         if (old := self.grid) is None:

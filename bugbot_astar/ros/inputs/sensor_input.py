@@ -37,7 +37,7 @@ SENSOR_TYPES = {"sensor_msgs/msg/LaserScan": LaserScan, "sensor_msgs/msg/PointCl
 
 
 class SensorInput:
-    """Polls the topics. Call `read` before each step, and the slower `read_clouds` after it."""
+    """Polls the topics. Read the pose and scans before each step, and the slow clouds after."""
 
     def __init__(
         self, node: Node, pilot: Autopilot, poses: PoseInput, call_soon: Callable[..., None]
@@ -72,13 +72,15 @@ class SensorInput:
             return f"Nothing has come on scan_topic {min(self._silent_topics)!r}.{hint}"
         return next(iter(self._faults.values()), "")
 
-    def read(self, now: float) -> None:
+    def read_pose(self, now: float) -> None:
         self._now = now
         for subscription in self._transforms:
             drain(subscription)
         if not (self._poses.odometry and self._poses.odometry.is_from_tf and self._has_heard_odom):
             drain(self._odom)
         self._poses.update(now)
+
+    def read_scans(self) -> None:
         self._drain_sensors(LaserScan)
 
     def read_clouds(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import nav2_msgs.action
 import nav2_msgs.msg
@@ -17,8 +17,7 @@ from bugbot_astar.autopilot.task import Task
 from bugbot_astar.interop.decoding import nanoseconds
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.nav2.actions import Action, error_code, patrol, poses_of
-from bugbot_astar.ros.runtime.messages import to_duration, to_header, to_path, to_pose
-from bugbot_astar.ros.server.goal_handle import GoalHandle
+from bugbot_astar.ros.runtime.messages import to_duration, to_header, to_pose
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 from bugbot_astar.status import Reason
 
@@ -35,7 +34,7 @@ class ActionServer:
     def __init__(self, server: NavigationServer, name: str, action: Action, drives: bool) -> None:
         self._server, self._name, self._action, self._drives = server, name, action, drives
         self._type = getattr(nav2_msgs.action, action.type)
-        self._goal_handles: dict[bytes, GoalHandle] = {}
+        self._tasks: dict[bytes, Task] = {}
         self._feedback_time = -math.inf
         self._action_server = rclpy.action.ActionServer(
             server.node,
@@ -51,39 +50,33 @@ class ActionServer:
         if handle.is_cancel_requested:
             handle.canceled()
             return self._type.Result()
-        begin = partial(action.begin, server, handle.request)
-        if not action.moves:
-            goal_handle = server.aside(begin)
-        elif self._drives:
-            goal_handle = server.submit(begin, is_goal=action.plans)
+        make, began = partial(action.make, server, handle.request), server.clock.now()
+        if action.moves and self._drives:
+            task = server.submit(make, is_planned=action.plans).task
         else:
-            goal_handle = server.aside(_refuse_without_robot)
-        self._goal_handles[key] = goal_handle
-        await server.outcome(goal_handle, partial(self._watch, handle, goal_handle))
-        del self._goal_handles[key]
-        return self._conclude(handle, goal_handle)
+            task = server.preview(_refuse_without_robot if action.moves else make)
+        self._tasks[key] = task
+        await server.outcome(task, partial(self._watch, handle, task, began))
+        del self._tasks[key]
+        return await self._conclude(handle, task, server.clock.now() - began)
 
     def _on_cancel(self, handle: ServerGoalHandle) -> Any:
-        if goal_handle := self._goal_handles.get(bytes(handle.goal_id.uuid)):
-            goal_handle.cancel("Cancelled by the action's client.")
+        if task := self._tasks.get(bytes(handle.goal_id.uuid)):
+            task.cancel("Cancelled by the action's client.")
             self._server.process.wake()
         return rclpy.action.CancelResponse.ACCEPT
 
-    def _watch(self, handle: ServerGoalHandle, goal_handle: GoalHandle, now: float) -> None:
-        goal, task = handle.request, goal_handle.task
+    def _watch(self, handle: ServerGoalHandle, task: Task, began: float, now: float) -> None:
+        """Keep the goal to its time allowance, and publish its feedback."""
+        goal = handle.request
         if hasattr(goal, "time_allowance"):
             allowance = nanoseconds(goal.time_allowance) / 1e9
-            if 0 < allowance < now - goal_handle.began:
-                goal_handle.cancel(
-                    f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT
-                )
-        is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not goal_handle.status.active
-        if isinstance(task, Task) and is_due:
-            self._feedback_time = now
-            feedback, values = (
-                self._type.Feedback(),
-                self._progress(goal, task, now - goal_handle.began),
-            )
+            if 0 < allowance < now - began:
+                task.cancel(f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT)
+        is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not task.status.active
+        if is_due and task is self._server.pilot.task:
+            self._feedback_time, feedback = now, self._type.Feedback()
+            values = self._progress(goal, task, now - began)
             _fill(getattr(feedback, "tracking_feedback", feedback), values)
             handle.publish_feedback(feedback)
 
@@ -109,22 +102,20 @@ class ActionServer:
             values["current_waypoint"] = (getattr(goal, "goal_index", 0) + task.goal_index) % count
         return values
 
-    def _conclude(self, handle: ServerGoalHandle, goal_handle: GoalHandle) -> Any:
-        server, task, result = self._server, goal_handle.task, self._type.Result()
-        now = server.clock.now()
-        status = server.explain(goal_handle.status, now)
+    async def _conclude(self, handle: ServerGoalHandle, task: Task, seconds: float) -> Any:
+        server, result = self._server, self._type.Result()
+        status = server.status_of(task)
         durations = "planning_time", "smoothing_duration", "total_elapsed_time"
-        values: dict[str, Any] = dict.fromkeys(durations, to_duration(now - goal_handle.began))
-        if isinstance(task, Task) and hasattr(result, "missed_waypoints"):
+        values: dict[str, Any] = dict.fromkeys(durations, to_duration(seconds))
+        if task.missed and hasattr(result, "missed_waypoints"):
             values["missed_waypoints"] = _missed(handle.request, task)
         if status.reason in (Reason.ARRIVED, Reason.OK):
-            handle.succeed()
             values["was_completed"] = True
-            if task and hasattr(result, "path"):
-                header = to_header(server.clock.stamp(), server.frames.map_frame)
-                values["path"] = to_path(task.path, task.goal_yaw, header)
-            elif values.get("missed_waypoints") or (task and task.plan and task.plan.goal_offset):
+            if hasattr(result, "path"):
+                values["path"] = await server.path_message(task)
+            elif task.missed or (task.plan and task.plan.goal_offset):
                 values["error_msg"] = status.message
+            handle.succeed()
         elif handle.is_cancel_requested:
             handle.canceled()
         else:
@@ -133,7 +124,7 @@ class ActionServer:
             results = NAVIGATION_RESULTS if is_navigator else [result]
             values["error_code"] = error_code(status.reason, results)
             values["error_msg"] = f"{status.reason}: {status.message}"
-            if goal_handle is not server.goal_handle and status.reason != Reason.CANCELLED:
+            if task is not server.pilot.task and status.reason != Reason.CANCELLED:
                 server.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
         return _fill(result, values)
 
@@ -161,6 +152,6 @@ def _fill(message: Any, values: Mapping[str, Any]) -> Any:
     return message
 
 
-def _refuse_without_robot() -> Task:
+def _refuse_without_robot() -> NoReturn:
     message = "There is no robot to drive: launch with robot:=simulated, library or cmd_vel."
     raise PlanningError(Reason.NO_BASE, message)

@@ -1,4 +1,4 @@
-"""The table that maps each of Nav2's actions to one of the Autopilot's tasks.
+"""The table that maps each of Nav2's actions to one of the Autopilot's missions.
 
 Goals, feedback and results differ between distros, so each field is used only where it exists.
 """
@@ -7,15 +7,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-import numpy as np
-
-from bugbot_astar.autopilot.task import MAX_GOALS, Task
+from bugbot_astar.autopilot.missions.fixed import DriveStraight, Spin
+from bugbot_astar.autopilot.missions.mission import Mission
+from bugbot_astar.autopilot.missions.navigate import Navigate
+from bugbot_astar.autopilot.missions.preview import PlanPreview, Preview, SmoothPreview
+from bugbot_astar.autopilot.task import MAX_GOALS
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
-from bugbot_astar.interop.frames import FramedPose, Goal
+from bugbot_astar.interop.frames import FramedPose, Goal, yaw_of
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.server.planner_job import PlannerJob, straighten, yaw_of
 from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ NAV2_NAMES = {
 
 
 class Action(NamedTuple):
-    """An action's type in nav2_msgs, and `begin`, which starts a goal or raises a PlanningError."""
+    """An action's type in nav2_msgs, and how to `make` the mission for one of its goals."""
 
     type: str
-    begin: Callable[[NavigationServer, Any], Task | PlannerJob]
+    make: Callable[[NavigationServer, Any], Mission | Preview]
     moves: bool = True
     plans: bool = False
     """Whether it finds its own way, and so fails with the codes of planning and following."""
@@ -86,33 +87,30 @@ def _path(goal: Any) -> list[FramedPose]:
     return _places(goal.path.poses, goal.path.header.frame_id)
 
 
-def _visit(server: NavigationServer, goal: Any) -> Task:
+def _visit(server: NavigationServer, goal: Any) -> Navigate:
     indices, goals = patrol(goal), _goals(server, goal.poses)
-    return server.pilot.visit([goals[index] for index in indices])
+    return Navigate([goals[index] for index in indices], stops=True)
 
 
-def _drive(sign: float | None, server: NavigationServer, goal: Any) -> Task:
+def _drive(sign: float | None, server: NavigationServer, goal: Any) -> DriveStraight:
     if goal.target.y or goal.target.z:
         raise PlanningError(Reason.INVALID_GOAL, "The target must lie straight ahead or behind.")
     metres = goal.target.x if sign is None else sign * abs(goal.target.x)
-    return server.pilot.drive_straight(metres, abs(goal.speed) or None)
+    return DriveStraight(metres, abs(goal.speed) or None)
 
 
-def _compute(server: NavigationServer, goal: Any, poses: list[Any]) -> PlannerJob:
+def _compute(server: NavigationServer, goal: Any, poses: list[Any]) -> PlanPreview:
     goals = server.on_map(_places([goal.start] * goal.use_start + poses))
-    return PlannerJob.through(
-        server.pilot, goals if goal.use_start else [server.require_pose(), *goals]
-    )
+    return PlanPreview(goals if goal.use_start else [server.require_pose(), *goals])
 
 
-def _smooth(server: NavigationServer, goal: Any) -> PlannerJob:
+def _smooth(server: NavigationServer, goal: Any) -> SmoothPreview:
     goals = server.poses.on_map(_path(goal))
-    job = partial(straighten, np.array([each[:2] for each in goals]), goal.check_for_collisions)
-    return PlannerJob(server.pilot, job, yaw_of(goals[-1]))
+    return SmoothPreview([each[:2] for each in goals], goal.check_for_collisions, yaw_of(goals[-1]))
 
 
 def _unsupported(what: str, type: str) -> Action:
-    def refuse(server: NavigationServer, goal: Any) -> Task:
+    def refuse(server: NavigationServer, goal: Any) -> NoReturn:
         raise PlanningError(Reason.INVALID_GOAL, f"bugbot_astar does not do {what}.")
 
     return Action(type, refuse, moves=False)
@@ -121,17 +119,17 @@ def _unsupported(what: str, type: str) -> Action:
 ACTIONS = {
     "navigate_to_pose": Action(
         "NavigateToPose",
-        lambda server, goal: server.pilot.go_to(_goals(server, [goal.pose])[0]),
+        lambda server, goal: Navigate(_goals(server, [goal.pose])),
         plans=True,
     ),
     "navigate_through_poses": Action(
         "NavigateThroughPoses",
-        lambda server, goal: server.pilot.go_through(_goals(server, goal.poses)),
+        lambda server, goal: Navigate(_goals(server, goal.poses)),
         plans=True,
     ),
     "follow_waypoints": Action("FollowWaypoints", _visit, plans=True),
     "follow_path": Action("FollowPath", lambda server, goal: server.follow(_path(goal))),
-    "spin": Action("Spin", lambda server, goal: server.pilot.spin(goal.target_yaw)),
+    "spin": Action("Spin", lambda server, goal: Spin(goal.target_yaw)),
     "backup": Action("BackUp", partial(_drive, -1.0)),
     "drive_on_heading": Action("DriveOnHeading", partial(_drive, None)),
     "compute_path_to_pose": Action(

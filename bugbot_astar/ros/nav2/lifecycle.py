@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from bugbot_astar.interop.settings import Nav2Settings
-from bugbot_astar.ros.runtime.topics import optional
+from bugbot_astar.ros.runtime.topics import optional, serve
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 STATE_IDS = {"unconfigured": 1, "inactive": 2, "active": 3, "finalized": 4}
@@ -33,7 +33,7 @@ class Lifecycle:
     def __init__(self, server: NavigationServer) -> None:
         self._server = server
         self._obey(STARTUP if server.parameters.get(Nav2Settings).autostart else RESET)
-        _serve(
+        _serve_manager(
             server.node, "lifecycle_manager_navigation", SERVERS, lambda: self._state, self._obey
         )
 
@@ -51,10 +51,10 @@ class Lifecycle:
 
 def serve_always_active(node: Node, manager: str, server: str) -> list[Any]:
     """Serve the lifecycle of a part that need never stop, since it moves nothing."""
-    return _serve(node, manager, [server], lambda: "active", lambda command: None)
+    return _serve_manager(node, manager, [server], lambda: "active", lambda command: None)
 
 
-def _serve(
+def _serve_manager(
     node: Node,
     manager: str,
     servers: Sequence[str],
@@ -83,4 +83,4 @@ def _serve(
             for s in servers
         ),
     ]
-    return [node.create_service(kind, name, answer) for kind, name, answer in services if kind]
+    return [serve(node, kind, name, answer) for kind, name, answer in services if kind]

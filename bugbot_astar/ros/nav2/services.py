@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from array import array
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.callback_groups import ReentrantCallbackGroup
 
-from bugbot_astar.geometry.pose import NO_POINTS
 from bugbot_astar.planning.planner import Planner
+from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.nav2.actions import ACTIONS
 from bugbot_astar.ros.nav2.costmap_filters import CostmapFilters
 from bugbot_astar.ros.nav2.lifecycle import Lifecycle
 from bugbot_astar.ros.runtime.messages import to_header, to_pose
-from bugbot_astar.ros.runtime.topics import NEWEST, optional, subscribe
+from bugbot_astar.ros.runtime.topics import NEWEST, optional, serve, subscribe
 from bugbot_astar.ros.server.navigation_server import NavigationServer
-from bugbot_astar.ros.server.planner_job import PlannerJob
 
 CLEARING = {
     "clear_entirely_{}": "ClearEntireCostmap",
@@ -33,7 +32,7 @@ NAV2_COSTS = np.array([0, *(1 + np.ceil(np.arange(98) * 251 / 97)), 253, 254, 25
 """Nav2's cost for each OccupancyGrid value from 0 to 100 and, last, for -1."""
 
 
-def serve(server: NavigationServer, drives: bool) -> None:
+def serve_nav2(server: NavigationServer, drives: bool) -> None:
     """Offer all that this ROS has the types for."""
     node = server.node
     Lifecycle(server)
@@ -48,15 +47,13 @@ def serve(server: NavigationServer, drives: bool) -> None:
     CostmapFilters(server, optional("nav2_msgs.msg", "CostmapFilterInfo"))
     speed_limit = optional("nav2_msgs.msg", "SpeedLimit")
     subscribe(node, speed_limit, "speed_limit", partial(_limit_speed, server), NEWEST)
-    get_costmap, group = optional("nav2_msgs.srv", "GetCostmap"), ReentrantCallbackGroup()
+    get_costmap = optional("nav2_msgs.srv", "GetCostmap")
     for costmap in ("global_costmap", "local_costmap"):
         answer = _CostmapService(server, is_local=costmap == "local_costmap").answer
-        node.create_service(get_costmap, f"{costmap}/get_costmap", answer, callback_group=group)
+        serve(node, get_costmap, f"{costmap}/get_costmap", answer)
         for name, type_name in CLEARING.items():
             if kind := optional("nav2_msgs.srv", type_name):
-                node.create_service(
-                    kind, f"{costmap}/{name.format(costmap)}", partial(_clear, server)
-                )
+                serve(node, kind, f"{costmap}/{name.format(costmap)}", partial(_clear, server))
 
 
 def _limit_speed(server: NavigationServer, message: Any) -> None:
@@ -88,7 +85,7 @@ class _CostmapService:
         centre = server.pilot.pose if self._is_local else None
         reach = server.pilot.sensing_range
 
-        def fill(planner: Planner) -> tuple[Any, None]:
+        def fill(planner: Planner) -> None:
             grid, cells, corner = planner.grid, planner.costmap(), np.zeros(2, int)
             if centre and np.isfinite(centre).all():
                 middle, half = np.array(grid.to_grid(*centre[:2])), reach / grid.resolution
@@ -101,9 +98,9 @@ class _CostmapService:
             info.size_y, info.size_x = cells.shape
             x, y = grid.points_to_world(corner)
             info.origin = to_pose(x, y, grid.origin[2])
-            return NO_POINTS, None
 
-        await server.outcome(server.aside(lambda: PlannerJob(server.pilot, fill, None)))
+        with suppress(PlanningError):  # with no map, the costmap is empty
+            await server.process.result_of(server.pilot.with_planner(fill))
         costmap.header = to_header(server.clock.ros_time(), server.frames.map_frame)
         costmap.metadata.update_time = costmap.header.stamp
         return reply

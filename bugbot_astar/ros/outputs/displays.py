@@ -18,6 +18,7 @@ from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.ros.outputs import markers
 from bugbot_astar.ros.outputs.status import HEALTHY
+from bugbot_astar.ros.runtime.log import logging_failure
 from bugbot_astar.ros.runtime.messages import to_header, to_occupancy_grid
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise
 from bugbot_astar.ros.server.navigation_server import NavigationServer
@@ -68,11 +69,7 @@ class Displays:
         if self._searches:
             self._expanded.show(self._searches)
         if pilot.grid and self._caption.get_subscription_count():
-            plan = (
-                server.goal_handle.task.plan
-                if server.goal_handle and server.goal_handle.task
-                else None
-            )
+            plan = pilot.task.plan if pilot.task else None
             text = markers.caption_text(pilot.settings, plan, status)
             if self._shown_caption != (text, pilot.grid.placement):
                 self._shown_caption = text, pilot.grid.placement
@@ -114,9 +111,9 @@ class _GridDisplay:
             header = to_header(server.clock.ros_time(), server.frames.map_frame)
 
             def publish(planner: Planner) -> None:
-                self._publisher.publish(
-                    to_occupancy_grid(planner.grid, self._cells(planner), header)
-                )
+                with logging_failure("A display"):
+                    cells = self._cells(planner)
+                    self._publisher.publish(to_occupancy_grid(planner.grid, cells, header))
 
             self._version, self._job = version, server.pilot.with_planner(publish)
 

@@ -42,7 +42,7 @@ class PosePublisher:
         server, localization = self._server, self._server.pilot.localization
         pose, correction, odometry = (
             server.pilot.pose,
-            localization.correction,
+            server.pilot.correction,
             server.poses.odometry,
         )
         if now - self._sent_time < 0.9 * PERIOD or pose is None or not math.isfinite(sum(pose)):

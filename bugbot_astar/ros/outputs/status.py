@@ -24,7 +24,7 @@ def id_text(nanoseconds: int) -> str:
 
 
 class StatusPublisher:
-    """Give it the status at every tick: it sends each new reason, and otherwise at 2 Hz."""
+    """Give it the status at every tick: it sends each new reason, and else each `period`."""
 
     def __init__(self, node: Node, clock: Clock, topic: str | None) -> None:
         self._log, self._clock = node.get_logger(), clock
@@ -33,7 +33,7 @@ class StatusPublisher:
         self._diagnostics = advertise(node, DiagnosticArray, "/diagnostics", QUEUED)
         self._sent: object = None
         self._logged: object = None
-        self._sent_time = self._sent_real_time = -math.inf
+        self._sent_time = self._sent_real_time = self._diagnosed_time = -math.inf
 
     def publish(
         self,
@@ -41,12 +41,14 @@ class StatusPublisher:
         status: Status,
         goal_id: int = 0,
         figures: Callable[[], Mapping[str, object]] = dict,
+        period: float = PERIOD,
     ) -> None:
         # Listeners count silence in simulated time, which may run fast or not at all.
         waited = max(now - self._sent_time, time.monotonic() - self._sent_real_time)
         gist = status.reason, status.active, goal_id
-        if gist == self._sent and waited < 0.95 * PERIOD:
+        if gist == self._sent and waited < 0.95 * period:
             return
+        is_new = gist != self._sent
         self._sent, self._sent_time, self._sent_real_time = gist, now, time.monotonic()
         values = {"goal_id": id_text(goal_id), "active": str(status.active).lower(), **figures()}
         message = DiagnosticStatus(
@@ -58,12 +60,15 @@ class StatusPublisher:
         )
         if self._publisher:
             self._publisher.publish(message)
+        if not is_new and time.monotonic() - self._diagnosed_time < 0.9 * PERIOD:
+            return
+        self._diagnosed_time = time.monotonic()
         # Diagnostic tools keep one row for each name, so there it must be the node's.
         message.name, message.message = self._name, f"{status.reason}: {status.message}"
         header = to_header(self._clock.ros_time(), "")
         self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
-        if (status, goal_id) != self._logged:
-            self._logged = status, goal_id
+        if (message.message, goal_id) != self._logged:
+            self._logged = message.message, goal_id
             if status.reason in (*HEALTHY, Reason.CANCELLED):
                 self._log.info(message.message)
             else:

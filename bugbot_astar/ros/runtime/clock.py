@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import math
 import time
+from collections.abc import Callable
 
 from rclpy.node import Node
 
 from bugbot_astar.ros.runtime.topics import POLLED, drain
+
+PAUSE_TIME = 0.5
+"""Seconds of real time without a tick of /clock, after which the simulation counts as paused."""
 
 
 class Clock:
@@ -17,24 +20,29 @@ class Clock:
         self.is_simulated = node.get_parameter("use_sim_time").value
         if not isinstance(self.is_simulated, bool):
             raise ValueError(f"use_sim_time must be true or false, not {self.is_simulated!r}.")
+        self.is_paused = False
+        """Whether simulated time had stood still for PAUSE_TIME, at the last call of `now`."""
+        self.on_rewind: Callable[[], object] = lambda: None
         self._ros_clock = node.get_clock()
         self._ticks = poll_clock(node)
-        self._reading = self._rewound_by = self._last_stamp = 0
-        self._ticked_at, self._rewound_at = time.monotonic(), -math.inf
+        self._reading = self._offset = self._last_stamp = 0
+        self._ticked_at = time.monotonic()
 
     def now(self) -> float:
         if not self.is_simulated:
             return time.monotonic()
         for subscription in self._ticks:
             drain(subscription)
-        reading = self.ros_time()
-        if reading != self._reading:
-            self._ticked_at = time.monotonic()
-            if reading < self._reading:
-                self._rewound_by += self._reading - reading
-                self._rewound_at, self._last_stamp = self._ticked_at, 0
-            self._reading = reading
-        return (self._reading + self._rewound_by) / 1e9
+        step = self.ros_time() - self._reading
+        if step:
+            self._reading, self._ticked_at = self._reading + step, time.monotonic()
+        if step < 0:
+            self._offset, self._last_stamp = self._offset - step, 0
+            self.on_rewind()
+        elif self.is_paused:  # a clock that catches up must not use up a waiting task's timeout
+            self._offset -= max(step - round(PAUSE_TIME * 1e9), 0)
+        self.is_paused = time.monotonic() - self._ticked_at > PAUSE_TIME
+        return (self._reading + self._offset) / 1e9
 
     def ros_time(self) -> int:
         """ROS's own time in nanoseconds, for a message's stamp."""
@@ -44,14 +52,6 @@ class Clock:
         """`ros_time`, but never 0 and never the same twice running, so that it can be an id."""
         self._last_stamp = max(self.ros_time(), self._last_stamp + 1)
         return self._last_stamp
-
-    def fault(self, timeout: float) -> str:
-        """A sentence if simulated time has stood still for `timeout` seconds, or just went back."""
-        if time.monotonic() - self._rewound_at < timeout:
-            return "The simulation clock was rewound; send the goal again."
-        if self.is_simulated and time.monotonic() - self._ticked_at > timeout:
-            return "The simulation clock is paused: use_sim_time is set, and /clock stands still."
-        return ""
 
 
 def poll_clock(node: Node) -> list[object]:

@@ -11,6 +11,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from bugbot_astar.interop.settings import DECLARED, Group, build, from_ros, misspelling, to_ros
+from bugbot_astar.ros.runtime.log import LOG
 from bugbot_astar.settings import Setting, Settings
 
 ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
@@ -87,7 +88,9 @@ class Parameters:
             }
             values = self._in_force()
             self.on_change(changes)
-        except ValueError as error:
+        except Exception as error:
+            if not isinstance(error, ValueError):
+                LOG.exception("Setting a parameter failed.")
             self.given = before
             return SetParametersResult(successful=False, reason=str(error))
         changed = [Parameter(n, value=v) for n, v in values.items() if v != self._values[n]]

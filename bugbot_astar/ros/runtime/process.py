@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import gc
 import math
 import signal
@@ -10,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -19,10 +21,13 @@ from rclpy.task import Future
 
 from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.ros.runtime.clock import Clock, poll_clock
+from bugbot_astar.ros.runtime.log import LOG, NodeLogHandler
+
+T = TypeVar("T")
 
 FLUSH_TIME = 0.2
 """Seconds that a program waits at its end, for its last messages to leave."""
-PAUSED_PERIOD = 0.2
+PAUSED_PERIOD = 0.1
 """Seconds between ticks while simulated time stands still."""
 POLLS_PER_PERIOD = 4
 """How often /clock is read in a period. It may run this many times as fast as real time."""
@@ -47,6 +52,10 @@ class Process:
         self._executor = SingleThreadedExecutor()
         self.node = self.add_node(name)
         self.clock = Clock(self.node)
+        self.on_failure: Callable[[str], object] | None = None
+        """Told in a sentence when a tick or a callback raises. Without it, the program ends."""
+        self._log_handler = NodeLogHandler(self.node)
+        LOG.addHandler(self._log_handler)
         self._lock, self._wake = threading.Lock(), threading.Event()
         self._spinner = threading.Thread(target=self._spin, daemon=True)
         self._is_open = True
@@ -62,12 +71,24 @@ class Process:
         """Ask, from any thread, for an extra tick at once."""
         self._wake.set()
 
+    @contextmanager
+    def guard(self) -> Iterator[None]:
+        """Log an exception with its traceback, and pass it to `on_failure`."""
+        try:
+            yield
+        except Exception as error:
+            if not self.on_failure:
+                raise
+            name = self.node.get_name()
+            LOG.exception("%s failed, and goes on.", name)
+            self.on_failure(f"{name} failed with {error!r}; its log has the traceback.")
+
     def call_soon(self, callback: Callable[[], object]) -> None:
         """Call back between the executor's waits, where it is safe to destroy what it waits on."""
         self._executor.create_task(callback)
 
     def promise(self) -> tuple[Future, Callable[[], None]]:
-        """A future for a callback to await, and the function with which a tick resumes it."""
+        """A future for a callback to await, and the function with which any thread resumes it."""
         future = Future(executor=self._executor)
 
         def resume() -> None:
@@ -75,6 +96,13 @@ class Process:
             self._executor.wake()
 
         return future, resume
+
+    async def result_of(self, job: concurrent.futures.Future[T]) -> T:
+        """Await a worker's result in a callback, while ticks and other callbacks go on."""
+        future, resume = self.promise()
+        job.add_done_callback(lambda _: resume())
+        await future
+        return job.result()
 
     def run(
         self,
@@ -105,7 +133,8 @@ class Process:
                     paced = now if is_simulated else real
                     if is_woken or paced >= due or real - ticked_at >= PAUSED_PERIOD:
                         ticked_at = real
-                        tick(now)
+                        with self.guard():
+                            tick(now)
                 if paced >= due:
                     due = due + period if paced < due + period / 2 else paced + period
                 rest = period / POLLS_PER_PERIOD if is_simulated else due - time.monotonic()
@@ -120,6 +149,7 @@ class Process:
             self._is_open = False
             self.call_soon(lambda: None)
             self._spinner.join()
+        LOG.removeHandler(self._log_handler)
         for node in self._executor.get_nodes():  # or the others would go on counting its topics
             node.destroy_node()
 
@@ -127,9 +157,9 @@ class Process:
         try:
             while self._is_open:
                 handler, _, _ = self._executor.wait_for_ready_callbacks()
-                with self._lock:
+                with self._lock, self.guard():
                     handler()
-                handler.result()
+                    handler.result()
         except BaseException as error:  # for the loop to raise, so that it stops the robot
             self._error = error
             self.wake()

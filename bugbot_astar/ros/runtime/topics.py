@@ -1,7 +1,8 @@
-"""Makes publishers and subscriptions, with the quality of service of each kind of topic."""
+"""Makes publishers, subscriptions and services, with each topic's quality of service."""
 
 from __future__ import annotations
 
+import inspect
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +14,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from bugbot_astar.ros.runtime.log import logging_failure
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -83,6 +86,18 @@ def drain(subscription: Any) -> None:
             if taken is None:
                 break
             subscription.callback(taken[0])
+
+
+def serve(node: Node, kind: type, name: str, answer: Callable[[Any, Any], Any]) -> Any:
+    """A service that replies even if `answer` raises. Other callbacks run while one awaits."""
+
+    async def respond(request: Any, reply: Any) -> Any:
+        with logging_failure(f"The service {name!r}"):
+            answered = answer(request, reply)
+            return await answered if inspect.isawaitable(answered) else answered
+        return type(reply)()
+
+    return node.create_service(kind, name, respond, callback_group=ReentrantCallbackGroup())
 
 
 def is_named(node_name: str) -> bool:

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
+from nav_msgs.msg import Path
 from rclpy.node import Node
 
 from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.autopilot.machine.executor import MissionMaker
+from bugbot_astar.autopilot.missions.fixed import FollowPath
+from bugbot_astar.autopilot.missions.mission import Mission
+from bugbot_astar.autopilot.missions.preview import Preview
 from bugbot_astar.autopilot.settings import AutopilotSettings
-from bugbot_astar.autopilot.task import MAX_GOALS, Task
+from bugbot_astar.autopilot.task import MAX_GOALS, MissingInput, Task
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import FramedPose, Goal, TransformTree
+from bugbot_astar.interop.frames import FramedPose, Goal, TransformTree, yaw_of
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import (
     AUTOPILOT_GROUPS,
@@ -31,11 +37,10 @@ from bugbot_astar.robots.settings import parse_pose
 from bugbot_astar.ros.inputs.driver_monitor import DriverMonitor
 from bugbot_astar.ros.inputs.map_input import MapInput
 from bugbot_astar.ros.inputs.sensor_input import SensorInput
+from bugbot_astar.ros.runtime.messages import to_header, to_path
 from bugbot_astar.ros.runtime.parameters import Parameters
 from bugbot_astar.ros.runtime.process import Process
 from bugbot_astar.ros.runtime.topics import NEWEST, subscribe
-from bugbot_astar.ros.server.goal_handle import GoalHandle
-from bugbot_astar.ros.server.planner_job import PlannerJob, yaw_of
 from bugbot_astar.status import Reason, Status
 
 T = TypeVar("T")
@@ -49,10 +54,31 @@ WORKERS = 2
 BUGBOTS = ("simulated", "library")
 NO_SENSOR = "With no range sensor, set use_scan to false."
 NO_ROBOT = "With no robot, give a start on 'initialpose'."
+TF_TIMEOUT = 1.0
+"""Seconds for which a goal waits for its frame, once there is a map and a pose."""
+CLOCK_PAUSED = Status(
+    Reason.NO_POSE, "The simulation clock is paused: use_sim_time is set, and /clock stands still."
+)
+STALLED = Status(
+    Reason.HALTED, "The autopilot stalled for over command_timeout, so the driver has stopped."
+)
+
+
+class GoalHandle(NamedTuple):
+    """A task, with what ROS adds to it."""
+
+    task: Task
+    id: int
+    """The goal's stamp in nanoseconds."""
+    is_planned: bool
+    """Whether its path is ours to plan and publish, and not one that another node gave."""
 
 
 class NavigationServer:
-    """Each tick reads the inputs, steps the Autopilot, and then calls `outputs` in their order."""
+    """Each tick reads the inputs, steps the Autopilot, and then calls `outputs` in their order.
+
+    A part that raises ends the task with FAULT, and the other parts still run.
+    """
 
     def __init__(self, process: Process, nodes: Sequence[Node], given: dict[str, Any]) -> None:
         self.process, self.clock, self.node = process, process.clock, nodes[0]
@@ -65,24 +91,29 @@ class NavigationServer:
         """Why no goal is taken, while the lifecycle is not active."""
         self.outputs: list[Callable[[float], None]] = [self._resume_awaited]
         self.graph_checks: list[Callable[[], None]] = []
-        self._awaited: list[tuple[GoalHandle, Callable[[float], None], Callable[[], None]]] = []
+        self._awaited: list[tuple[Task, Callable[[float], None], Callable[[], None]]] = []
 
         map_settings, names = build(MapSettings, given), build(FrameSettings, given)
         has_map = map_settings.map != NO_MAP
         self._workers = _Workers(self._on_job_done)
+        self._message_builder = ThreadPoolExecutor(1)
         settings = only_for(AutopilotSettings, given)
         self.pilot = Autopilot(None, executor=self._workers, wait_for_map=has_map, **settings)
         self.frames = TransformTree(map_settings.frame_id, names.odom_frame, names.base_frame)
         self.poses = PoseInput(self.pilot, self.frames)
         self.sensors = SensorInput(self.node, self.pilot, self.poses, process.call_soon)
         self.maps = MapInput(self.node, self.pilot, self.frames) if has_map else None
-        self.driver = DriverMonitor(self.node, self.poses, self.cancel)
+        self.driver = DriverMonitor(self.node, self.pilot, self.poses)
         # A BugBot's driver says where it stands, which still holds if only this process restarts.
         if (start := parse_pose(given.get("start", ""))) and given.get("robot") not in BUGBOTS:
             self.poses.place(start)
         subscribe(self.node, PoseWithCovarianceStamped, "initialpose", self._on_pose, NEWEST)
         self.graph_checks.append(self.sensors.inspect_graph)
-        self._clock_fault, self._graph_time = "", -math.inf
+        self._graph_time, self._tick_time = -math.inf, math.inf
+        self._has_stalled = False
+        self.pilot.require(self._missing_input)
+        self.clock.on_rewind = self._on_rewind
+        process.on_failure = self.pilot.halt
 
     def run(self) -> None:
         """Tick until a signal comes, and stop the robot whatever happens."""
@@ -90,51 +121,57 @@ class NavigationServer:
             period = 1 / self.pilot.settings.controller_frequency
             self.process.run(period, self._tick, on_exit=self._stop)
         finally:
-            self._workers.shutdown(wait=False, cancel_futures=True)
+            for pool in (self._workers, self._message_builder):
+                pool.shutdown(wait=False, cancel_futures=True)
 
     def configure(self, changes: dict[str, Any]) -> None:
         self.pilot.configure(**changes)
         self.process.wake()
 
-    def submit(
-        self, begin: Callable[[], Task | PlannerJob], id: int = 0, is_goal: bool = True
-    ) -> GoalHandle:
-        """Accept a new goal, which takes the place of the one before."""
+    def submit(self, make: MissionMaker, id: int = 0, is_planned: bool = True) -> GoalHandle:
+        """Start a task in place of the last. It waits while `make` lacks a map, pose or frame."""
 
-        def begin_when_ready() -> Task | PlannerJob:
+        def make_or_wait() -> Mission | Preview:
             if self.refusal:
                 raise PlanningError(Reason.PAUSED, self.refusal)
-            self.driver.require_ready()
-            return begin()
+            try:
+                return make()
+            except PlanningError as error:
+                if error.reason == Reason.TF_ERROR:
+                    raise MissingInput(error.reason, error.message, TF_TIMEOUT) from error
+                if error.reason in (Reason.NO_MAP, Reason.NO_POSE, Reason.NO_SCAN):
+                    raise MissingInput(error.reason, error.message) from error
+                raise
 
-        before, now = self.goal_handle, self.clock.now()
-        self.goal_handle = GoalHandle(begin_when_ready, now, id or self.clock.stamp(), is_goal)
-        self.goal_handle.advance(now, self.pilot.settings.input_timeout)
-        if before:
-            before.cancel("A newer goal took this one's place.")
+        task = self.pilot.start(make_or_wait)
+        self.goal_handle = GoalHandle(task, id or self.clock.stamp(), is_planned)
         self.process.wake()
         return self.goal_handle
 
-    def aside(self, begin: Callable[[], Task | PlannerJob]) -> GoalHandle:
-        """Accept a request that moves nothing. It leaves the goal alone, and cannot wait."""
-        goal_handle = GoalHandle(begin, self.clock.now())
-        goal_handle.advance(goal_handle.began, timeout=0.0)
-        return goal_handle
+    def preview(self, make: MissionMaker) -> Task:
+        """Start a task that moves nothing, beside the robot's own."""
+        return self.pilot.start(make, aside=True)
 
-    def outcome(
-        self, goal_handle: GoalHandle, watch: Callable[[float], None] = lambda now: None
-    ) -> Any:
-        """A future that a callback can await until the goal ends. Each tick calls `watch`."""
+    def outcome(self, task: Task, watch: Callable[[float], None] = lambda now: None) -> Any:
+        """A future to await until `task` has ended and its zero command has been published.
+
+        Each tick calls `watch` until then.
+        """
         future, resume = self.process.promise()
-        self._awaited.append((goal_handle, watch, resume))
+        self._awaited.append((task, watch, resume))
         self.process.wake()
         return future
 
-    def cancel(self, message: str, reason: Reason = Reason.CANCELLED) -> None:
-        """End the goal for good, if there is one."""
-        if self.goal_handle and self.goal_handle.status.active:
-            self.goal_handle.cancel(message, reason)
-            self.process.wake()
+    async def path_message(self, task: Task) -> Path:
+        """A task's path, built off the control loop: one through many goals takes seconds."""
+        header = to_header(self.clock.stamp(), self.frames.map_frame)
+        job = self._message_builder.submit(to_path, task.path, task.goal_yaw, header)
+        return await self.process.result_of(job)
+
+    def cancel(self, message: str) -> None:
+        """End the task for good, if there is one. A base brakes within its acceleration."""
+        self.pilot.cancel(message)
+        self.process.wake()
 
     def on_map(self, places: Sequence[FramedPose]) -> list[Goal]:
         """Goals in the map's frame, or a PlanningError that says what is still missing."""
@@ -146,8 +183,8 @@ class NavigationServer:
             raise PlanningError(Reason.NO_MAP, self.maps.problem)
         return self.poses.on_map(places)
 
-    def follow(self, places: Sequence[FramedPose]) -> Task:
-        """Begin to follow a path, which needs no map if the robot is known in the path's frame."""
+    def follow(self, places: Sequence[FramedPose]) -> FollowPath:
+        """A path's mission, which needs no map if the robot is known in the path's frame."""
         if not (self.is_unlocalized and self.poses.odometry):
             self.require_pose()
         elif any(place.frame == self.frames.map_frame for place in places):
@@ -156,7 +193,7 @@ class NavigationServer:
             )
             raise PlanningError(Reason.NO_POSE, message)
         goals = self.poses.on_map(places)
-        return self.pilot.follow([goal[:2] for goal in goals], yaw_of(goals[-1]) if goals else None)
+        return FollowPath([goal[:2] for goal in goals], yaw_of(goals[-1]) if goals else None)
 
     @property
     def is_unlocalized(self) -> bool:
@@ -174,75 +211,90 @@ class NavigationServer:
         """What is missing for planning or, if it `drives`, for driving; None if nothing is."""
         if self.refusal:
             return Status(Reason.PAUSED, self.refusal)
-        if self._clock_fault:
-            return Status(Reason.NO_POSE, self._clock_fault)
+        if self.clock.is_paused:
+            return CLOCK_PAUSED
         if self.maps and self.maps.problem and not drives:
             return Status(Reason.NO_MAP, self.maps.problem)
-        if drives and (problem := self.poses.problem(now)):
-            return Status(Reason.NO_POSE, problem)
+        if drives and self.poses.problem(now):
+            return self._why_no_pose(now, advice="")
         if drives and (problem := self.sensors.problem):
             return Status(Reason.NO_SCAN, f"{problem} {NO_SENSOR}")
         return None if self.poses.has_pose else self._why_no_pose(now)
 
-    def explain(self, status: Status, now: float) -> Status:
-        """The Autopilot knows only that an input is missing; add why, where ROS knows."""
-        cause = ""
-        if status.reason == Reason.NO_POSE and (problem := self.poses.problem(now)):
-            if self.pilot.pose is None:  # it says the same, with the frames' names
-                return status._replace(message=problem)
-            cause = problem
-        elif status.reason == Reason.NO_SCAN:
-            cause = self.sensors.problem
-        if cause and cause not in status.message:
+    def status_of(self, task: Task) -> Status:
+        """A task's status. The Autopilot knows only that scans are missing; ROS may know why."""
+        status, cause = task.status, self.sensors.problem
+        if status.reason == Reason.NO_SCAN and cause not in status.message:
             return status._replace(message=f"{status.message} {cause}")
         return status
 
-    def _why_no_pose(self, now: float) -> Status:
+    def _missing_input(self, now: float) -> Status | None:
+        """What only ROS knows to be missing. Each would also cause those after it."""
+        if self.clock.is_paused:
+            return CLOCK_PAUSED
+        if self._has_stalled:  # the command must rise again from zero, as the base's speed will
+            return STALLED
+        if problem := self.driver.problem(now):
+            return problem
+        outage = self.poses.outage(now)
+        return Status(Reason.NO_POSE, outage) if outage else None
+
+    def _why_no_pose(self, now: float, advice: str = f" {NO_ROBOT}") -> Status:
+        if self.clock.is_paused:
+            return CLOCK_PAUSED
+        if driver_problem := self.driver.problem(now):
+            return Status(Reason.NO_POSE, driver_problem.message)
         if problem := self.poses.problem(now):
-            return Status(
-                Reason.NO_POSE, problem if self.poses.odometry else f"{problem} {NO_ROBOT}"
-            )
+            return Status(Reason.NO_POSE, problem if self.poses.odometry else problem + advice)
         if self.sensors.problem:  # with scans, the robot might have found itself
             return Status(Reason.NO_SCAN, f"{self.sensors.problem} {NO_SENSOR}")
         return Status(Reason.NO_POSE, self.pilot.localization.problem)
 
     def _tick(self, now: float) -> None:
-        settings = self.pilot.settings
-        self._clock_fault = self.clock.fault(settings.pose_timeout)
-        if self._clock_fault:
-            self.cancel(self._clock_fault, Reason.NO_POSE)
-        self.driver.read(now, settings.node_timeout)
-        self.sensors.read(now)
-        if self.goal_handle:
-            self.goal_handle.advance(now, settings.input_timeout)
+        last_time, self._tick_time = self._tick_time, time.monotonic()
+        is_late = self._tick_time - last_time > self.pilot.settings.command_timeout
+        self._has_stalled = is_late and any(self.command)
+        self._call_each([self.driver.read, self.sensors.read_pose], now)
+        # Scans are forgotten by their age, so at a standing clock they would pile up.
+        if not self.clock.is_paused:
+            self._call_each([self.sensors.read_scans])
         self.command = self.pilot.step(now).drive
-        for output in self.outputs:
-            output(now)
-        self.sensors.read_clouds()
-        if now - self._graph_time >= GRAPH_PERIOD:
-            self._graph_time = now
-            for inspect_graph in self.graph_checks:
-                inspect_graph()
+        self._call_each(self.outputs, now)
+        if not self.clock.is_paused:
+            self._call_each([self.sensors.read_clouds])
+        if self._tick_time - self._graph_time >= GRAPH_PERIOD:
+            self._graph_time = self._tick_time
+            self._call_each(self.graph_checks)
+
+    def _call_each(self, parts: Sequence[Callable[..., None]], *arguments: float) -> None:
+        for part in parts:
+            with self.process.guard():
+                part(*arguments)
 
     def _resume_awaited(self, now: float) -> None:
-        for goal_handle, watch, resume in list(self._awaited):
-            has_ended = not goal_handle.status.active
-            watch(now)
-            if has_ended:
-                self._awaited.remove((goal_handle, watch, resume))
+        for entry in list(self._awaited):
+            task, watch, resume = entry
+            if not task.status.active:
+                self._awaited.remove(entry)
                 resume()
+            self._call_each([watch], now)
 
     def _stop(self) -> None:
-        self.cancel("The autopilot was shut down.")
+        message = "The autopilot was shut down."
+        self.pilot.halt(message, Reason.CANCELLED)
+        for task, _, _ in self._awaited:
+            task.cancel(message)
         self.command = STOP
-        for output in self.outputs:
-            output(self.clock.now())
+        self._call_each(self.outputs, self.clock.now())
+
+    def _on_rewind(self) -> None:
+        self.pilot.halt("The simulation clock was rewound; send the goal again.", Reason.NO_POSE)
+        self.pilot.clear_obstacles()
+        # A simulator's reset moves the robot with its odometry, so that is no leap to absorb.
+        if (correction := self.pilot.correction) and not self.is_unlocalized:
+            self.poses.place_odometry(correction)
 
     def _on_pose(self, message: PoseWithCovarianceStamped) -> None:
-        if (
-            self.goal_handle and self.goal_handle.task and self.poses.odometry
-        ):  # one that has yet to begin needs it
-            self.cancel("The robot was given a new pose; send the goal again.")
         place = FramedPose.of(message.pose.pose, message.header)
         if place.yaw is None:
             place = place._replace(yaw=self.pilot.pose.yaw if self.pilot.pose else 0.0)
@@ -257,8 +309,8 @@ class NavigationServer:
 
     def _on_job_done(self, _: object) -> None:
         """Wake the loop from a worker's thread, so that a first plan need not wait for a tick."""
-        handles = [self.goal_handle, *(goal_handle for goal_handle, _, _ in self._awaited)]
-        if any(goal_handle and goal_handle.is_planning for goal_handle in handles):
+        tasks = [self.pilot.task, *(task for task, _, _ in self._awaited)]
+        if any(task and not (task.outcome or len(task.path)) for task in tasks):
             self.process.wake()
 
 

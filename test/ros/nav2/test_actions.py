@@ -1,13 +1,12 @@
-"""Goal handles, and the table of Nav2's actions on a real Autopilot, with each distro's fields."""
+"""The table of Nav2's actions on a real Autopilot, with each distro's fields."""
 
 from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
 
-from bugbot_astar import Autopilot, PlanningError, Reason, load_map
+from bugbot_astar import Autopilot, Reason, load_map
 from bugbot_astar.ros.nav2.actions import ACTIONS, error_code, patrol
-from bugbot_astar.ros.server.goal_handle import GoalHandle
 
 
 def stamped(x, y):
@@ -32,38 +31,21 @@ def begin():
     server.require_pose = lambda: pilot.pose
 
     def begin(name, **fields):
-        goal_handle = GoalHandle(lambda: ACTIONS[name].begin(server, Message(**fields)), 0.0)
-        goal_handle.advance(0.0, 0.0)
+        action = ACTIONS[name]
+        task = pilot.start(lambda: action.make(server, Message(**fields)), aside=not action.moves)
         pilot.step(0.0)
-        assert goal_handle.status.reason
-        return goal_handle
+        return task
 
     return begin
 
 
-def passes(goal_handle, *points):
-    return all(np.hypot(*(goal_handle.task.path - point).T).min() < 1e-9 for point in points)
-
-
-def test_a_goal_waits_for_its_inputs_but_not_for_ever():
-    def refuse(reason):
-        def begin():
-            raise PlanningError(reason, "No.")
-
-        return GoalHandle(begin, 0.0)
-
-    for reason, limit in [(Reason.NO_MAP, 5), (Reason.TF_ERROR, 1), (Reason.INVALID_GOAL, 0)]:
-        goal_handle, waits = refuse(reason), 0
-        for now in range(8):
-            goal_handle.advance(now, 5.0)
-            waits += goal_handle.status.active
-        assert (waits, goal_handle.status.reason) == (limit, reason)
+def passes(task, *points):
+    return all(np.hypot(*(task.path - point).T).min() < 1e-9 for point in points)
 
 
 def test_an_outcome_is_not_changed_by_the_next_goal(begin):
     first = begin("navigate_to_pose", pose=stamped(0.74, 0.5))
     second = begin("navigate_to_pose", pose=stamped(1.7, 1.7))
-    first.cancel("A newer goal took this one's place.")
     assert (first.status.reason, second.status.active) == (Reason.GOAL_OCCUPIED, True)
 
 
@@ -71,12 +53,12 @@ def test_via_points_and_goals_are_honoured_in_each_distros_form(begin):
     ends = {"start": stamped(1.0, 0.3), "use_start": True}
     via, last = stamped(0.3, 1.5), stamped(1.7, 1.7)
     wrapped = Message(header=Message(frame_id="map"), goals=[via, last])
-    for goal_handle in (
+    for task in (
         begin("compute_path_to_pose", **ends, viapoints=[via], goal=last),
         begin("compute_path_through_poses", **ends, goals=[via, last]),
         begin("compute_path_through_poses", **ends, goals=wrapped),
     ):
-        assert passes(goal_handle, (1.0, 0.3), (0.3, 1.5), (1.7, 1.7))
+        assert passes(task, (1.0, 0.3), (0.3, 1.5), (1.7, 1.7))
     assert passes(begin("compute_path_to_pose", start=via, use_start=False, goal=last), (0.3, 0.3))
     assert begin("navigate_through_poses", poses=wrapped).status.active
 
@@ -84,8 +66,8 @@ def test_via_points_and_goals_are_honoured_in_each_distros_form(begin):
 def test_smoothing_keeps_a_loop_and_drops_a_zigzag(begin):
     loop = [(0.2, 0.2), (0.5, 0.2), (0.5, 0.5), (0.2, 0.5), (0.2, 0.21)]
     wobbly = [loop[0], (0.3, 0.22), (0.4, 0.18), *loop[1:]]
-    goal_handle = begin("smooth_path", path=path(*wobbly), check_for_collisions=True)
-    assert np.allclose(goal_handle.task.path, loop)
+    task = begin("smooth_path", path=path(*wobbly), check_for_collisions=True)
+    assert np.allclose(task.path, loop)
     through_a_wall = path((0.3, 0.5), (1.2, 0.5))
     assert (
         begin("smooth_path", path=through_a_wall, check_for_collisions=True).status.reason
