@@ -11,7 +11,7 @@ from bugbot_astar.interop.settings import (
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.settings import Setting
+from bugbot_astar.settings import Setting, Settings
 
 INTRODUCTION = """\
 # Settings
@@ -24,7 +24,7 @@ Each setting is a ROS parameter and a launch argument. Those that need no ROS ar
 r is the body's outer radius + `footprint_padding`. A default in italics follows from other
 settings; to ask for it, give `None` in Python, or -1 or `auto` under ROS. A BugBot that is driven
 has its 12 cm square, unless you give a radius. "Base" means any other robot."""
-SECTIONS = {
+SECTIONS: dict[str, list[type[Settings]]] = {
     "The robot": [BaseSettings],
     "Planning": [PlannerSettings],
     "Driving": [DriveSettings],
