@@ -144,6 +144,11 @@ class Autopilot:
         return self.task.status if self.task else IDLE
 
     @property
+    def sensor_notes(self) -> list[str]:
+        """Sentences on what was learned of the sensors, where that differs from what was said."""
+        return self._sensing.notes
+
+    @property
     def sensing_range(self) -> float:
         """The `obstacle_max_range` in force, in metres."""
         return self._systems.perception.range

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -15,7 +14,8 @@ from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
-from bugbot_astar.perception.cloud import flatten_cloud
+from bugbot_astar.models.sensor import localizes
+from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.perception import Perception
 from bugbot_astar.robots.motor_model import FULL_SPEED
 
@@ -41,7 +41,11 @@ class Sensing:
         self.perception = Perception(settings, settings.scale, _stopping_distance(settings))
         self._settings, self._on_carried = settings, on_carried
         self._last_correction: Pose | None = None
-        self._has_lidar = False
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the diagnostics, on what was learned of the sensors."""
+        return self.perception.notes
 
     def configure(self, settings: AutopilotSettings) -> None:
         """Take new settings, and keep all that was learned."""
@@ -57,29 +61,26 @@ class Sensing:
 
     def on_scan(self, now: float, scan: Scan, stamp: float, mount: Pose, sensor: str) -> None:
         """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
-        if sweep := self._place(scan, stamp, mount, sensor):
-            self._has_lidar = True
-            self._localize(sweep, sensor)
-            self.perception.observe(now, sweep, sensor, self.localization.correction, False)
+        self._take(now, scan, stamp, mount, sensor, None)
 
     def on_points(
         self, now: float, points: ArrayLike, stamp: float, mount: ArrayLike, sensor: str
     ) -> None:
         """Take a cloud that was made at `stamp` by a sensor at `mount` on the body."""
-        settings = self._settings
-        heights = settings.min_obstacle_height, settings.max_obstacle_height
-        flat = flatten_cloud(points, mount, *heights, self.perception.range, settings.body)
-        if sweep := self._place(flat.scan, stamp, flat.mount, sensor):
-            if not self._has_lidar:  # a map shows one height, and a cloud holds them all
-                self._localize(sweep, sensor)
-            sweep, sees_floor = replace(sweep, range_min=flat.blind_range), bool(flat.looked.any())
-            self.perception.observe(now, sweep, sensor, self.localization.correction, sees_floor)
+        cloud = self.perception.flatten(points, mount, sensor)
+        self._take(now, cloud.scan, stamp, cloud.mount, sensor, cloud)
 
-    def _place(self, scan: Scan, stamp: float, mount: Pose, sensor: str) -> DeskewedScan | None:
-        odometry = self.localization.odometry
-        if odometry.pose is None or not self._settings.use_scan:
-            return None
-        return self.perception.without_own_parts(odometry.place(scan, stamp, mount), sensor)
+    def _take(
+        self, now: float, scan: Scan, stamp: float, mount: Pose, name: str, cloud: FlatCloud | None
+    ) -> None:
+        localization, perception = self.localization, self.perception
+        if localization.odometry.pose is None or not self._settings.use_scan:
+            return
+        placed = localization.odometry.place(scan, stamp, mount)
+        placed, sensor = perception.admit(placed, name, cloud)
+        if localizes(sensor, perception.working_sensors(now)):
+            self._localize(placed, name)
+        perception.observe(now, placed, sensor, localization.correction, cloud)
 
     def _localize(self, sweep: DeskewedScan, sensor: str) -> None:
         """Match a sweep to the map, and notice if that shows the robot to have been carried."""

@@ -60,11 +60,17 @@ class Subsystems:
         return self._dangerous_doubt() if needs_pose else None
 
     def controller_input(
-        self, now: float, seconds: float, is_on_map: bool = False, top_speed: float = math.inf
+        self,
+        now: float,
+        seconds: float,
+        is_on_map: bool = False,
+        top_speed: float = math.inf,
+        follows_plan: bool = False,
     ) -> ControllerInput:
         """The robot as it is `seconds` after the last step. No input may be missing.
 
-        The path is on the map if `is_on_map`, and otherwise in the odometry's frame.
+        The path is on the map if `is_on_map`, and otherwise in the odometry's frame. It is the
+        planner's own if the robot `follows_plan`.
         """
         settings, drive = self.settings, self.drive
         pose, correction = self.localization.odometry.pose, self.localization.correction
@@ -82,7 +88,7 @@ class Subsystems:
             drive.predict(pose),
             drive.velocity,
             limits,
-            self.perception.around(now, pose, correction, reach_of(settings, limits)),
+            self.perception.around(now, pose, correction, reach_of(settings, limits), follows_plan),
             correction.inverse() if correction and is_on_map else ORIGIN,
             speed_limits,
             drive.must_travel,

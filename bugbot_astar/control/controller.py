@@ -24,7 +24,6 @@ from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
-from bugbot_astar.perception.sensor import is_narrow
 
 HORIZON = 2.0
 MOVER_HORIZON = 3.5
@@ -190,7 +189,7 @@ class Controller:
             course = math.atan2(dy, dx)
             aside = wrap_angle(glance.nearest(course) - course) if glance else 0.0
             samples[:, 2] = course + clamp(aside, -GLANCE_ANGLE, GLANCE_ANGLE)
-            if is_narrow(state.surroundings.sweeps):
+            if state.surroundings.sight.is_narrow:
                 yaw_slack = NARROW_YAW_SLACK
         gear = -1.0 if segment.is_reverse else 1.0
         return PurePursuit(samples, span / count, length, gear, yaw_slack, last_aim, limits)

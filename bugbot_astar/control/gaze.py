@@ -18,17 +18,16 @@ from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
 from bugbot_astar.perception.clearance_kernel import Clearance
-from bugbot_astar.perception.sensor import is_narrow
 
-NARROWEST_VIEW = math.radians(30)
-"""A narrower sensor would have to stop and turn every few centimetres, so it creeps instead."""
 VIEW_MARGIN = math.radians(15)
 """A turn slows as it ends, so it aims to bring a spot this far inside the edge of the view."""
 FACING = 0.03
 """The robot counts as facing a spot within this many radians."""
 TURN_SAMPLES = 12
+LOOK_ROUND_LEAD = 1.0
+"""A robot that looks all round aims this many radians ahead of its heading."""
 
-# In units of the robot's scale.
+# These lengths are in units of the robot's scale.
 FAR = 4.0
 STANDOFF = 1.0
 """The robot stops this far short of ground that it has yet to look at."""
@@ -63,26 +62,37 @@ class Gaze:
         self._flank = half_width + 0.6 * settings.footprint_padding
         self._looked_to = 0.0
         """The station up to which both flanks are done with."""
+        self._done_to = np.full(2, -1.0)
+        """The same for each flank alone, so that a spot stays done when the robot turns away."""
         self._stopped_for = -1.0
         """The station that the robot last stopped to look at. It stays until that is done."""
         self._side = 0
 
     def glance(self, state: ControllerInput, obstacles: Clearance) -> Glance | None:
         """Where to look next, if anywhere."""
-        path, ground, sweeps = self.path, state.surroundings.ground, state.surroundings.sweeps
+        path, ground, sight = self.path, state.surroundings.ground, state.surroundings.sight
+        if self._may_turn and sight.must_look_round and _can_turn(state, obstacles, math.tau):
+            return Glance(state.predicted.yaw + LOOK_ROUND_LEAD, 0.0, 0.0)
         end = path.leg_end if path.headings is None else path.line.length
         first = max(self._looked_to, path.progress + self._abreast)
         last = min(path.progress + FAR * self._scale, end + self._abreast)
-        can_look = is_narrow(sweeps) and sweeps[0].view >= NARROWEST_VIEW
-        if not (ground and can_look and self._may_turn and first < last):
+        sensor, scan = sight.sensor, sight.scan
+        if not (sensor and scan and sight.is_narrow and sensor.can_be_aimed):
             return None
-        sweep, stations = sweeps[0], np.arange(first, last, STEP * self._scale)
+        if not (ground and self._may_turn and first < last):
+            return None
+        stations = np.arange(first, last, STEP * self._scale)
         spots = self._flanks(state.odom_from_path, stations, end)
-        is_seen = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
-        facing = sweep.sensor.yaw + sweep.first_angle + (sweep.view - sweep.angle_step) / 2
-        from_sensor = (spots - complex(*sweep.sensor[:2])) * np.exp(-1j * facing)
-        is_in_view = abs(np.angle(from_sensor)) < sweep.view / 2 - sweep.angle_step
-        is_done = is_seen | (is_in_view & (abs(from_sensor) < CLOSE * self._scale))
+        is_done = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
+        facing = scan.sensor.yaw + scan.first_angle + (scan.view - scan.angle_step) / 2
+        from_sensor = (spots - complex(*scan.sensor[:2])) * np.exp(-1j * facing)
+        is_in_view = abs(np.angle(from_sensor)) < scan.view / 2 - scan.angle_step
+        is_done |= is_in_view & (abs(from_sensor) < CLOSE * self._scale)
+        # No turn shows what is too near to be seen, so the robot creeps over that.
+        is_done |= abs(from_sensor) < max(sensor.range_min, sensor.ground_from)
+        is_done |= stations[:, None] <= self._done_to
+        is_done_so_far = np.logical_and.accumulate(is_done)
+        self._done_to = np.where(is_done_so_far, stations[:, None], self._done_to).max(axis=0)
         pending = np.flatnonzero(~is_done.all(axis=1))
         self._looked_to = float(stations[pending[0] if len(pending) else -1])
         if not len(pending):
@@ -92,19 +102,17 @@ class Gaze:
         if is_done[pending[0], self._side]:
             self._side = 1 - self._side
         to_spot = spots[pending[0], self._side] - complex(*state.predicted[:2])
-        bearing = float(np.angle(to_spot)) - (facing - sweep.body.yaw)
+        bearing = float(np.angle(to_spot)) - (facing - scan.body.yaw)
         room = self._looked_to - path.progress - STANDOFF * self._scale
-        glance = Glance(bearing, max(sweep.view / 2 - VIEW_MARGIN, 0.0), room)
+        glance = Glance(bearing, max(scan.view / 2 - VIEW_MARGIN, 0.0), room)
         if room > STEP * self._scale / 2 and self._looked_to > self._stopped_for:
             return glance
         self._stopped_for = self._looked_to
-        x, y, yaw = state.predicted
-        yaws = yaw + np.linspace(0, wrap_angle(glance.nearest(yaw) - yaw), TURN_SAMPLES)
-        margin = state.limits.margin
-        if any(obstacles.at(x, y, each, margin) < margin for each in yaws.tolist()):
+        yaw = state.predicted.yaw
+        if not _can_turn(state, obstacles, wrap_angle(glance.nearest(yaw) - yaw)):
             self._looked_to += STEP * self._scale  # There is no room to turn, so it creeps.
             return glance._replace(room=STEP * self._scale)
-        if abs(wrap_angle(glance.nearest(sweep.body.yaw) - sweep.body.yaw)) < FACING:
+        if abs(wrap_angle(glance.nearest(scan.body.yaw) - scan.body.yaw)) < FACING:
             self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
         return glance._replace(room=0.0)
 
@@ -116,3 +124,10 @@ class Gaze:
         courses = np.exp(1j * np.angle(centres - behind))[:, None]
         offsets = (stations - on_run)[:, None] + (1j * self._flank, -1j * self._flank)
         return np.asarray(centres[:, None] + courses * offsets)
+
+
+def _can_turn(state: ControllerInput, obstacles: Clearance, angle: float) -> bool:
+    """Whether there is room to turn on the spot by `angle` radians."""
+    (x, y, yaw), margin = state.predicted, state.limits.margin
+    yaws = yaw + np.linspace(0, angle, TURN_SAMPLES * math.ceil(abs(angle) / math.pi))
+    return all(obstacles.at(x, y, each, margin) >= margin for each in yaws.tolist())

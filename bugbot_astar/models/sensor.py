@@ -23,6 +23,15 @@ WIDE_VIEW = math.radians(170)
 """Sensors that cover this many radians see all that lies ahead without turning."""
 RELIABLE_SHARE = 0.8
 """A sensor is not relied on within this factor of either of its range limits."""
+NARROWEST_USEFUL_VIEW = math.radians(30)
+"""With a narrower view, a robot would have to stop and turn every few centimetres."""
+REPEATABILITY = 0.03
+"""Two readings of one near thing, by any usual sensor, differ by no more than this many metres."""
+LONGEST_LEAST_DEPTH = 0.5
+"""A depth camera does not say how near it can see, but few are blind at this many metres."""
+HIDDEN_DEPTHS = np.linspace(0.3, 1.5, 5)
+"""A robot that must turn to look does not see the sides of a thing that it passes. So it presumes
+more of the thing at these depths behind each echo, in units of its own size."""
 
 
 class RangeNoise(NamedTuple):
@@ -40,6 +49,10 @@ class RangeNoise(NamedTuple):
     def sigma(self, ranges: Ranges) -> Ranges:
         """The standard deviation of each of some ranges, in metres."""
         return self.metres + self.share * ranges
+
+    def bound(self, ranges: Ranges) -> Ranges:
+        """The metres by which each of some ranges is seldom more wrong, its scale included."""
+        return 2 * (self.sigma(ranges) + self.scale * ranges)
 
 
 LIDAR_NOISE = RangeNoise(0.008, 0.001, 0.001, 0.01)
@@ -64,6 +77,28 @@ class SensorOptions(NamedTuple):
     """Whether its echoes may be matched to the map."""
 
 
+class VerticalView(NamedTuple):
+    """The heights that a camera or a 3D lidar looks at, as learned from its clouds."""
+
+    height: float
+    """The sensor's height above the floor, in metres."""
+    down: float
+    """The steepest slope at which it has looked down."""
+    up: float
+    """The steepest slope at which it has looked up."""
+
+    def joined(self, earlier: VerticalView | None) -> VerticalView:
+        """This view, widened by an earlier one: a cloud has points only where something echoed."""
+        _, down, up = earlier or self
+        return VerticalView(self.height, max(self.down, down), max(self.up, up))
+
+    def blind_range(self, low: Ranges, high: Ranges) -> NDArray[np.float64]:
+        """The metres within which a thing between two heights is wholly out of view."""
+        under = (self.height - high) / max(self.down, 1e-6)
+        over = (low - self.height) / max(self.up, 1e-6)
+        return np.asarray(np.maximum(np.maximum(under, over), 0.0))
+
+
 class SensorModel(NamedTuple):
     """One range sensor, as of its newest reading. Lengths are metres and angles radians."""
 
@@ -75,6 +110,10 @@ class SensorModel(NamedTuple):
     is_cloud: bool = False
     """Whether its scans are flattened from points at many heights."""
     options: SensorOptions = SensorOptions()
+    vertical_view: VerticalView | None = None
+    """What it can see of heights, unless its beams lie in one plane."""
+    ground_from: float = 0.0
+    """Nearer than this, something low would be under its view."""
 
     @classmethod
     def of(
@@ -94,6 +133,16 @@ class SensorModel(NamedTuple):
     def view(self) -> float:
         """The angle that its beams cover."""
         return self.beams * self.angle_step
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it sees all that lies ahead of it without turning."""
+        return self.view >= WIDE_VIEW
+
+    @property
+    def can_be_aimed(self) -> bool:
+        """Whether it sees enough at once that it is worth turning the robot to look with it."""
+        return self.view >= NARROWEST_USEFUL_VIEW
 
     @property
     def fixes_pose(self) -> bool:

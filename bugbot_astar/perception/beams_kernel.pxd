@@ -9,4 +9,5 @@ cdef class Beams:
     cdef c.Int beam, wedge
 
     cdef c.Bool aim(self, c.Float x, c.Float y) except? -1
+    cdef c.Float clearing_range(self) except? -1
     cdef c.Bool is_through(self) except? -1

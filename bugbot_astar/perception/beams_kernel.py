@@ -86,9 +86,15 @@ class Beams:
 
     @cython.cfunc
     @cython.exceptval(-1)
+    def clearing_range(self) -> c.Float:
+        """How far a beam must go to have passed through the point that was last aimed at."""
+        return self.distance * (1 + PASS_MARGIN_SHARE) + PASS_MARGIN
+
+    @cython.cfunc
+    @cython.exceptval(-1)
     def is_through(self) -> c.Bool:
         """Whether the beams on both sides went well past the point that was last aimed at."""
-        past: c.Float = self.distance * (1 + PASS_MARGIN_SHARE) + PASS_MARGIN
+        past: c.Float = self.clearing_range()
         is_hidden: c.Bool = self.ranges[self.beam] != self.ranges[self.beam]
         clear: c.Float = self.wedge_ranges[self.wedge]
         return clear > past and not is_hidden

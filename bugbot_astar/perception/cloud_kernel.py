@@ -12,9 +12,10 @@ RINGS = cython.declare(c.Int, 128)
 POINTS_PER_SUPPORTER = cython.declare(c.Int, 256)
 """An echo needs one more point, in its ring or the next, for so many along an average bearing."""
 # The columns of `bearings`.
-OWN_BODY = cython.declare(c.Int, 0)
-LOOKED = cython.declare(c.Int, 1)
-ECHO = cython.declare(c.Int, 2)
+IGNORED_RANGE = cython.declare(c.Int, 0)
+ECHO = cython.declare(c.Int, 1)
+LOW = cython.declare(c.Int, 2)
+HIGH = cython.declare(c.Int, 3)
 
 
 def flatten(
@@ -25,21 +26,23 @@ def flatten(
     reach: c.Float,
     bearing_of: c.Shorts,
     bearings: c.Points,
-) -> c.Float:
-    """Fill in, for each row of `bearings`, the furthest point and the nearest well attested echo.
+    furthest: c.Points,
+) -> None:
+    """Fill in each row of `bearings` with the nearest well supported echo, and its heights.
 
     `rotation` levels the points, and the heights are from the sensor. `bearing_of` is indexed by
-    even steps round the square |x| + |y| = 1, anticlockwise from -x. Returns the steepest slope at
-    which the sensor looked down.
+    even steps round the square |x| + |y| = 1, anticlockwise from -x. `furthest` becomes a range
+    image: the distance to the furthest point at each bearing and elevation.
     """
     # The last column counts all of a bearing's points, and the one before it stays empty.
     counts: c.IntPairs = np.zeros((bearings.shape[0], RINGS + 2), np.intc)
-    nearest: c.Points = np.empty((bearings.shape[0], RINGS))
+    # Each ring has the nearest distance, the least height and the greatest, side by side.
+    rings: c.Points = np.empty((bearings.shape[0], 3 * RINGS))
     bearing: c.Int
     ring: c.Int
     with cython.nogil:
-        slope: c.Float = _sort(
-            points, rotation, lowest, highest, reach, bearing_of, bearings, counts, nearest
+        _sort(
+            points, rotation, lowest, highest, reach, bearing_of, bearings, furthest, counts, rings
         )
         total: c.Int = 0
         in_view: c.Int = 0
@@ -49,14 +52,28 @@ def flatten(
         supporters: c.Int = total // (POINTS_PER_SUPPORTER * max(in_view, 1))
         for bearing in range(bearings.shape[0]):
             bearings[bearing, ECHO] = INFINITY
-            for ring in range(RINGS if bearings[bearing, LOOKED] else 0):
+            for ring in range(RINGS if counts[bearing, RINGS + 1] else 0):
                 here: c.Int = counts[bearing, ring]
                 if here and here + counts[bearing, ring + 1] > supporters:
                     # A stray point or two before a solid surface is not the surface.
-                    is_stray: c.Bool = 2 * here <= supporters
-                    bearings[bearing, ECHO] = nearest[bearing, ring + is_stray]
+                    first: c.Int = 3 * (ring + (2 * here <= supporters))
+                    last: c.Int = 3 * (ring + (counts[bearing, ring + 1] > 0))
+                    bearings[bearing, ECHO] = rings[bearing, first]
+                    bearings[bearing, LOW] = min(
+                        rings[bearing, first + 1], rings[bearing, last + 1]
+                    )
+                    bearings[bearing, HIGH] = max(
+                        rings[bearing, first + 2], rings[bearing, last + 2]
+                    )
                     break
-    return slope
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def elevation_of(rise: c.Float, distance: c.Float, count: c.Int) -> c.Int:
+    """Which of `count` elevations, from straight down to straight up, a point is seen at."""
+    return min(cython.cast(c.Int, count * (1 + rise / (c.fabs(rise) + distance)) / 2), count - 1)
 
 
 @cython.cfunc
@@ -70,12 +87,12 @@ def _sort(
     reach: c.Float,
     bearing_of: c.Shorts,
     bearings: c.Points,
+    furthest: c.Points,
     counts: c.IntPairs,
-    nearest: c.Points,
-) -> c.Float:
+    rings: c.Points,
+) -> c.Bool:
     quarter: c.Float = (bearing_of.shape[0] - 1) / 4.0
     rings_to_a_metre: c.Float = RINGS / reach
-    slope: c.Float = 0.0
     index: c.Int
     for index in range(points.shape[0]):
         a: c.Float = points[index, 0]
@@ -92,15 +109,18 @@ def _sort(
             cython.cast(c.Int, quarter * (2 + (quarters if y >= 0 else -quarters)))
         ]
         distance: c.Float = c.sqrt(x * x + y * y)
-        if distance <= bearings[bearing, OWN_BODY]:
+        if distance <= bearings[bearing, IGNORED_RANGE]:
             continue
         counts[bearing, RINGS + 1] += 1
-        bearings[bearing, LOOKED] = c.fmax(bearings[bearing, LOOKED], distance)
-        if -z > slope * distance:
-            slope = -z / distance
+        elevation: c.Int = elevation_of(z, distance, furthest.shape[1])
+        furthest[bearing, elevation] = max(furthest[bearing, elevation], distance)
         if lowest <= z <= highest and distance < reach:
             ring: c.Int = min(cython.cast(c.Int, distance * rings_to_a_metre), RINGS - 1)
-            if not counts[bearing, ring] or distance < nearest[bearing, ring]:
-                nearest[bearing, ring] = distance
+            at: c.Int = 3 * ring
+            if not counts[bearing, ring]:
+                rings[bearing, at], rings[bearing, at + 1], rings[bearing, at + 2] = distance, z, z
+            rings[bearing, at] = min(rings[bearing, at], distance)
+            rings[bearing, at + 1] = min(rings[bearing, at + 1], z)
+            rings[bearing, at + 2] = max(rings[bearing, at + 2], z)
             counts[bearing, ring] += 1
-    return slope
+    return True

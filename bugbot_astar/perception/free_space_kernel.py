@@ -27,8 +27,8 @@ class FreeSpaceGrid:
         self.times = np.full(GRID_SIDE * GRID_SIDE, -np.inf)
         self.keys = np.zeros(GRID_SIDE * GRID_SIDE, np.int64)
 
-    def look(self, beams: sweeps.Beams, reach: c.Float) -> None:
-        """Mark the ground that a scan saw to be free, within `reach` of its sensor."""
+    def look(self, beams: sweeps.Beams, nearest: c.Float, reach: c.Float) -> None:
+        """Mark the ground that a scan saw to be free, from `nearest` to `reach` metres away."""
         reach = c.fmin(reach, self.cell * (GRID_SIDE // 2 - 1))
         row: c.Long
         column: c.Long
@@ -39,7 +39,7 @@ class FreeSpaceGrid:
                 if (
                     self._age(column, row) > FRESH_SHARE * self.lifetime
                     and beams.aim((column + 0.5) * self.cell, y)
-                    and beams.distance < beams.wedge_ranges[beams.wedge]
+                    and nearest <= beams.distance < beams.wedge_ranges[beams.wedge]
                     and beams.distance * beams.wedge_angles[beams.wedge] <= self.widest_gap
                 ):
                     self._mark(column, row)

@@ -13,14 +13,31 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.geometry.pose import Points
 from bugbot_astar.perception import memory_kernel as kernel
 from bugbot_astar.perception.beams_kernel import Beams
-from bugbot_astar.perception.memory_kernel import CONFIRMED, EVIDENCE, KIND, SEEN_AT, SENSOR, X, Y
+from bugbot_astar.perception.cloud import FlatCloud
+from bugbot_astar.perception.memory_kernel import (
+    CONFIRMED,
+    EVIDENCE,
+    HIGH,
+    KIND,
+    LOW,
+    SEEN_AT,
+    SENSOR,
+    X,
+    Y,
+)
 
 MOST_POINTS = 30_000
 """Beyond this many points, those that have been out of view the longest are forgotten."""
 LONE_EVIDENCE = 1.0
 """The evidence from an echo that has no neighbour, which is too little to confirm it."""
 
+ANY_SCAN, ANY_CLOUD = -1, -2
+"""The owners of the points from a sensor that does not clear. Any other of its kind clears them."""
+NO_IMAGE = np.empty((0, 0))
+
 Mask = NDArray[np.bool_]
+Heights = NDArray[np.float64]
+"""(n, 2): the least and the greatest height of each point in metres, or NaN if it is not known."""
 
 
 class ObstacleMemory:
@@ -45,6 +62,16 @@ class ObstacleMemory:
         return self._rows[:, SEEN_AT]
 
     @property
+    def heights(self) -> Heights:
+        """The heights between which each point was last seen."""
+        return self._rows[:, LOW : HIGH + 1]
+
+    @property
+    def owners(self) -> NDArray[np.float64]:
+        """The number of the sensor that saw each point."""
+        return self._rows[:, SENSOR]
+
+    @property
     def is_confirmed(self) -> Mask:
         """Which points have had evidence enough to count as obstacles."""
         return self._rows[:, CONFIRMED] > 0
@@ -65,20 +92,51 @@ class ObstacleMemory:
         """Which points lie within `distance` metres of (x, y)."""
         return (self._rows[:, X] - x) ** 2 + (self._rows[:, Y] - y) ** 2 < distance**2
 
-    def clear_along(self, beams: Beams, sensor: int, seconds: float, now: float) -> None:
-        """Weaken the points that a scan saw through. It came `seconds` after that sensor's last."""
-        kernel.weaken(self._rows, beams, sensor, self.cell, seconds)
+    def explain_silence(
+        self, beams: Beams, ranges: NDArray[np.float64], walls: NDArray[np.float64], now: float
+    ) -> NDArray[np.float64] | None:
+        """The `ranges` of `beams`, ended at remembered things that no longer echo, if any do not.
+
+        `walls` has the range of the wall that each silent beam should have met, and 0 elsewhere.
+        """
+        ended = ranges.copy()
+        is_any = kernel.explain_silence(self._rows, beams, walls, self.cell, now, ended)
+        return ended if is_any else None
+
+    def clear_along(
+        self,
+        beams: Beams,
+        cloud: FlatCloud | None,
+        sensor: int,
+        reach: float,
+        seconds: float,
+        now: float,
+    ) -> None:
+        """Weaken what a scan, `seconds` after that sensor's last, saw through within `reach`."""
+        image, height = (
+            (cloud.furthest, cloud.view.height) if cloud and cloud.view else (NO_IMAGE, 0)
+        )
+        shared = ANY_SCAN if image is NO_IMAGE else ANY_CLOUD
+        kernel.weaken(self._rows, beams, sensor, shared, self.cell, reach, seconds, image, height)
         self._rows = self._rows[: kernel.prune(self._rows, now)]
 
-    def add(self, points: Points, is_lone: Mask, is_mapped: Mask, sensor: int, now: float) -> None:
+    def add(
+        self,
+        points: Points,
+        heights: Heights | None,
+        is_lone: Mask,
+        is_mapped: Mask,
+        sensor: int,
+        now: float,
+    ) -> None:
         """Mark a scan's echoes. One with no neighbour counts only when it is seen again."""
         evidence = np.where(is_lone, LONE_EVIDENCE, kernel.CONFIRMING_EVIDENCE)
         kinds = np.where(is_mapped, kernel.MAPPED, kernel.UNMAPPED)
-        self._merge(points, evidence, kinds, sensor, now)
+        self._merge(points, heights, evidence, kinds, sensor, now)
 
-    def presume(self, points: Points, sensor: int, now: float) -> None:
+    def presume(self, points: Points, heights: Heights | None, sensor: int, now: float) -> None:
         """Count places that were not seen as obstacles."""
-        self._merge(points, kernel.CONFIRMING_EVIDENCE, kernel.PRESUMED, sensor, now)
+        self._merge(points, heights, kernel.CONFIRMING_EVIDENCE, kernel.PRESUMED, sensor, now)
 
     def forget(self, which: Mask) -> None:
         """Drop some points."""
@@ -90,13 +148,20 @@ class ObstacleMemory:
         self._rows[which & ~self.is_presumed, KIND] = kernel.IN_THE_WAY
 
     def _merge(
-        self, points: Points, evidence: ArrayLike, kinds: ArrayLike, sensor: int, now: float
+        self,
+        points: Points,
+        heights: Heights | None,
+        evidence: ArrayLike,
+        kinds: ArrayLike,
+        sensor: int,
+        now: float,
     ) -> None:
         if not len(points):
             return
         echoes = np.zeros((len(points), len(kernel.COLUMNS)))
         echoes[:, X : Y + 1], echoes[:, SEEN_AT], echoes[:, SENSOR] = points, now, sensor
         echoes[:, EVIDENCE], echoes[:, KIND] = evidence, kinds
+        echoes[:, LOW : HIGH + 1] = np.nan if heights is None else heights
         rows = np.concatenate((self._rows, echoes))
         count = kernel.strengthen(rows, len(self._rows), len(echoes), self._table, self.cell)
         self._rows = rows[:count]

@@ -4,8 +4,9 @@ import cython
 
 import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
+import bugbot_astar.perception.cloud_kernel as clouds
 
-COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR = range(7)
+COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR, LOW, HIGH = range(9)
 """The columns of a row of the memory. The loops below use C copies of these."""
 _X = cython.declare(c.Int, X)
 _Y = cython.declare(c.Int, Y)
@@ -14,6 +15,8 @@ _CONFIRMED = cython.declare(c.Int, CONFIRMED)
 _SEEN_AT = cython.declare(c.Int, SEEN_AT)
 _KIND = cython.declare(c.Int, KIND)
 _SENSOR = cython.declare(c.Int, SENSOR)
+_LOW = cython.declare(c.Int, LOW)
+_HIGH = cython.declare(c.Int, HIGH)
 
 TABLE_SIDE = 512
 """The side, in cells, of the hash table that finds a cell's point. It spans the sensing range."""
@@ -29,22 +32,116 @@ FADING_TIME = cython.declare(c.Float, 2)
 """Seconds in which silence, or beams that only pass near by, erase the most evidence."""
 CONFIRMATION_TIME = cython.declare(c.Float, 0.5)
 """Seconds within which a lone echo must be seen again."""
+LEAST_SHADOW_SHARE = cython.declare(c.Float, 0.33)
+"""If remembered things lie across less than this share of a run of silent beams, it is the wall
+behind that does not echo, as glass does not."""
+
+
+def explain_silence(
+    rows: c.Points,
+    beams: sweeps.Beams,
+    walls: c.Floats,
+    cell: c.Float,
+    now: c.Float,
+    ranges: c.Floats,
+) -> int:
+    """Find the remembered things that have stopped echoing, but still hide the walls behind them.
+
+    `walls` has the range of the wall that each silent beam should have met, and 0 for any other
+    beam. In `ranges`, a copy of the beams' own, each such beam is made to end at the thing, which
+    counts as seen at `now`. It returns how many beams those are.
+    """
+    count: c.Int = ranges.shape[0]
+    presumed: c.Float = PRESUMED
+    index: c.Int
+    beam: c.Int
+    for index in range(rows.shape[0]):
+        if (
+            rows[index, _CONFIRMED]
+            and rows[index, _KIND] != presumed
+            and beams.aim(rows[index, _X], rows[index, _Y])
+            and beams.clearing_range() < walls[beams.beam]
+        ):
+            half: c.Int = cython.cast(c.Int, cell / (beams.distance * beams.step) + 0.5)
+            for beam in range(max(beams.beam - half, 0), min(beams.beam + half + 1, count)):
+                if walls[beam]:
+                    ranges[beam] = min(ranges[beam], beams.distance)
+    explained: c.Int = 0
+    covered: c.Int = 0
+    first: c.Int = 0
+    for beam in range(count + 1):
+        if beam < count and walls[beam]:
+            covered += ranges[beam] < walls[beam]
+            continue
+        if covered < LEAST_SHADOW_SHARE * (beam - first):
+            for index in range(first, beam):
+                ranges[index] = beams.ranges[index]
+        else:
+            explained += covered
+        covered, first = 0, beam + 1
+    for index in range(rows.shape[0] if explained else 0):
+        if beams.aim(rows[index, _X], rows[index, _Y]):
+            end: c.Float = ranges[beams.beam]
+            if end < walls[beams.beam] and beams.distance < end + 2 * cell:
+                rows[index, _SEEN_AT] = now
+    return explained
 
 
 def weaken(
-    rows: c.Points, beams: sweeps.Beams, sensor: c.Int, cell: c.Float, seconds: c.Float
+    rows: c.Points,
+    beams: sweeps.Beams,
+    sensor: c.Int,
+    shared: c.Int,
+    cell: c.Float,
+    reach: c.Float,
+    seconds: c.Float,
+    furthest: c.Points,
+    height: c.Float,
 ) -> None:
-    """Take evidence from this sensor's points that a scan, `seconds` after its last, saw past."""
+    """Take evidence from the points that a scan, `seconds` after its sensor's last, saw past.
+
+    Those are the points of that `sensor`, and the `shared` ones, within the `reach` at which it
+    also marks: further off, a little drift would erase a wall and put none in its place. A scan
+    that was made from a cloud has a range image, `furthest`, taken from `height` above the floor.
+    """
     index: c.Int
     for index in range(rows.shape[0]):
-        if rows[index, _SENSOR] != sensor:
+        if rows[index, _SENSOR] != sensor and rows[index, _SENSOR] != shared:
             continue
-        if beams.aim(rows[index, _X], rows[index, _Y]) and beams.is_through():
-            miss: c.Float = c.fabs(beams.position - beams.beam) * beams.step * beams.distance
-            is_sure: c.Bool = miss < cell / 2 and beams.ranges[beams.beam] < beams.range_max
-            rows[index, _EVIDENCE] -= (
-                EVIDENCE_PER_SCAN if is_sure else MOST_EVIDENCE * seconds / FADING_TIME
-            )
+        if not beams.aim(rows[index, _X], rows[index, _Y]):
+            continue
+        if beams.distance > reach or not beams.is_through():
+            continue
+        is_sure: c.Bool = beams.ranges[beams.beam] < beams.range_max
+        if furthest.shape[0] and rows[index, _LOW] == rows[index, _LOW]:
+            if not _sees_past(beams, furthest, height, rows[index, _LOW], rows[index, _HIGH]):
+                continue
+            is_sure = True
+        miss: c.Float = c.fabs(beams.position - beams.beam) * beams.step * beams.distance
+        if is_sure and miss < cell / 2:
+            rows[index, _EVIDENCE] -= EVIDENCE_PER_SCAN
+        else:
+            rows[index, _EVIDENCE] -= MOST_EVIDENCE * seconds / FADING_TIME
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _sees_past(
+    beams: sweeps.Beams, furthest: c.Points, height: c.Float, low: c.Float, high: c.Float
+) -> c.Bool:
+    """Whether a cloud has rays through the point that was last aimed at, between two heights."""
+    count: c.Int = furthest.shape[1]
+    beam: c.Int = beams.beam
+    first: c.Int = clouds.elevation_of(low - height, beams.distance, count)
+    last: c.Int = clouds.elevation_of(high - height, beams.distance, count)
+    if not low and furthest[beam, first] > beams.distance:  # It sees the floor where the thing was.
+        return True
+    elevation: c.Int
+    for elevation in range(max(first, 1), min(last + 1, count - 1)):
+        # With rays on both sides, the place is not beyond the view's edge, nor too near to be seen.
+        if furthest[beam, elevation - 1] and furthest[beam, elevation + 1] > beams.distance:
+            return True
+    return False
 
 
 def prune(rows: c.Points, now: c.Float) -> int:
@@ -98,6 +195,7 @@ def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell:
             gained: c.Float = c.fmax(EVIDENCE_PER_SCAN, rows[index, _EVIDENCE])
             rows[known, _EVIDENCE] = c.fmin(rows[known, _EVIDENCE] + gained, MOST_EVIDENCE)
             rows[known, _SEEN_AT] = rows[index, _SEEN_AT]
+            rows[known, _LOW], rows[known, _HIGH] = rows[index, _LOW], rows[index, _HIGH]
             if rows[known, _KIND] != in_the_way:
                 rows[known, _KIND] = rows[index, _KIND]
         else:

@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, as_points
 from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.perception.beams_kernel import Beams
-from bugbot_astar.perception.sensor import COARSEST_STEP
 
 # Metres: what belongs to one thing, and the sizes of things that walk.
 CLUSTER_GAP = 0.25
@@ -101,16 +101,16 @@ class MoverTracker:
 
     def __init__(self) -> None:
         self.movers: list[Mover] = []
-        self._history: dict[int, deque[Clusters]] = {}
+        self._history: dict[str, deque[Clusters]] = {}
 
     def observe(
-        self, sweep: DeskewedScan, beams: Beams, points: Points, sensor: int
+        self, sweep: DeskewedScan, sensor: SensorModel, beams: Beams, points: Points
     ) -> list[complex]:
         """Take a sweep's unmapped echoes. Gives the places that new movers have just left."""
-        if sweep.angle_step > COARSEST_STEP:
+        if not sensor.resolves_shapes:
             return []
         clusters = _cluster(sweep, beams, points)
-        history = self._history.setdefault(sensor, deque())
+        history = self._history.setdefault(sensor.name, deque())
         if history and clusters.time <= history[-1].time:  # as when the odometry has stopped
             history.clear()
         history.append(clusters)

@@ -7,77 +7,92 @@ clear what they pass through, and mark the ground that they cross as seen.
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_points
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
+from bugbot_astar.models.sensor import (
+    HIDDEN_DEPTHS,
+    LONGEST_LEAST_DEPTH,
+    RELIABLE_SHARE,
+    REPEATABILITY,
+    SensorModel,
+    must_turn_to_look,
+)
+from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.clearance_kernel import Clearance
+from bugbot_astar.perception.cloud import FlatCloud, flatten_cloud
 from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
-from bugbot_astar.perception.memory import ObstacleMemory
+from bugbot_astar.perception.memory import ANY_CLOUD, ANY_SCAN, Heights, ObstacleMemory
 from bugbot_astar.perception.memory_kernel import TABLE_SIDE
 from bugbot_astar.perception.movers import WIDEST, MoverTracker
-from bugbot_astar.perception.sensor import (
-    COARSEST_STEP,
-    RANGE_NOISE,
-    Sensor,
-    beams_of,
-    echoes_of,
-    is_narrow,
-)
+from bugbot_astar.perception.scan_filters import Echoes, echoes_of
+from bugbot_astar.perception.sensors import RayCaster, Sensors, bearings_of
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.walls import MappedObstacles
 from bugbot_astar.perception.zone_edges import ZoneEdges
 from bugbot_astar.planning.settings import PlannerSettings
 
-# In units of the robot's scale.
+# These lengths are in units of the robot's scale.
 MEMORY_CELL = 0.1
 GROUND_CELL = 0.125
 WIDEST_GAP = 0.7
-"""Beams that are further apart could miss a corner between them."""
+"""Beams that are further apart than this could miss a corner between them."""
 RANGE = 20.0
 LOOK_AHEAD = 5.0
-"""Beyond the stopping distance, for which seen ground and mapped echoes are kept."""
-SHADOW = np.linspace(0.3, 1.5, 5)
-"""The depths behind an echo at which a robot with a narrow sensor presumes more of the thing."""
+"""Seen ground and the echoes of mapped walls are kept this far beyond the stopping distance."""
 
 LEAST_RANGE = 2.5
-"""Metres."""
+"""Even the smallest robot remembers obstacles that are this many metres away."""
 BEARING_ERROR = 0.04
-"""Radians by which a sweep may be turned against the map."""
-RANGE_ERROR = 0.05
-"""The share of its range by which a sparse sensor's echo may fall short."""
+"""Errors of the pose and of timing may turn a scan against the map by this many radians."""
 MOVER_BLUR = 0.04
-"""Metres round a mover within which echoes are its own."""
+"""Echoes within this many metres of a mover are its own."""
+LEAST_WALKER = 0.15
+"""A camera sees at least this many metres of the height of anything that it tracks."""
 TIDY_PERIOD = 1.0
-"""Seconds."""
+"""Stale obstacles are forgotten once in this many seconds."""
+
+
+class Sight(NamedTuple):
+    """How the robot can look about."""
+
+    is_narrow: bool
+    """Whether it sees only where it faces."""
+    must_look_round: bool
+    """Whether it has a silent sensor that only a full turn can show to be working, or not."""
+    sensor: SensorModel | None
+    """Its widest sensor that is known to work."""
+    scan: DeskewedScan | None
+    """That sensor's newest scan."""
 
 
 class LocalObstacles(NamedTuple):
     """What lies near the robot at one instant."""
 
     obstacles: Points
-    """Sensed and mapped together, with those that are not on the map first."""
+    """The sensed and the mapped together, with those that are not on the map first."""
     unmapped: int
-    """How many those are."""
+    """How many of the `obstacles` are not on the map."""
     movers: NDArray[np.float64]
-    """See `MoverTracker.predict`."""
+    """A row for each mover, as `MoverTracker.predict` gives it."""
     ground: FreeSpaceGrid | None
-    """None when, for want of a sensor, all of it counts as seen."""
+    """The ground that was seen free, or None if all of it counts as seen, for want of a sensor."""
     is_charted: bool
-    """The map calls the ground here free."""
-    sweeps: list[DeskewedScan]
-    """The newest of each sensor that has ever seen anything."""
+    """Whether the map says anything of the ground under the robot."""
+    sight: Sight
 
 
 class Perception:
     """Owns the obstacle memory, the movers and the seen ground.
 
-    `scale` is the robot's size, and `stopping_distance` the furthest that it needs to stop. Metres.
+    `scale` is the robot's size and `stopping_distance` the most that it needs to stop, in metres.
     """
 
     def __init__(
@@ -86,7 +101,7 @@ class Perception:
         self.walls: MappedObstacles | None = None
         self._zone_edges: list[ZoneEdges] = []
         self.memory = ObstacleMemory(scale)
-        self._sensors: dict[str, Sensor] = {}
+        self._sensors = Sensors()
         self._tracker = MoverTracker()
         self._tidied = -math.inf
         self._ground_plan = 0.0, 0.0, 0.0
@@ -114,68 +129,91 @@ class Perception:
         self.walls = MappedObstacles(grid, rules.wall_rule, *extent) if grid else None
         self._zone_edges = [ZoneEdges(mask.grid, *extent) for mask in zones.keepouts]
 
-    def without_own_parts(self, sweep: DeskewedScan, name: str) -> DeskewedScan:
-        """`sweep` with the beams that end on the robot itself marked as hidden."""
-        if name not in self._sensors:
-            self._sensors[name] = Sensor(len(self._sensors))
-        return self._sensors[name].without_own_parts(sweep, self._settings.body)
+    def flatten(self, points: ArrayLike, mount: ArrayLike, name: str) -> FlatCloud:
+        """A cloud from the sensor of this name, as a scan of what stands above the floor."""
+        settings = self._settings
+        limits = *settings.heights_of(name), self.range
+        least_range = settings.options_of(name).obstacle_min_range
+        floors = self._sensors[name].floor
+        return flatten_cloud(points, mount, *limits, settings.body, least_range, floors)
+
+    def admit(
+        self, scan: DeskewedScan, name: str, cloud: FlatCloud | None
+    ) -> tuple[DeskewedScan, SensorModel]:
+        """A new `scan` without the robot's own parts, and its sensor's model brought up to date."""
+        sensor = self._sensors[name]
+        before = sensor.model
+        model = SensorModel.of(scan, name, self._settings.options_of(name), cloud is not None)
+        if cloud and before and not cloud.furthest.any():
+            model = before._replace(options=model.options)  # An empty cloud shows no view.
+        elif cloud and cloud.view:
+            view = cloud.view.joined(before and before.vertical_view)
+            model = model._replace(vertical_view=view, ground_from=cloud.blind_range)
+        sensor.model = model
+        return sensor.footprint_filter.apply(scan, model, self._settings.body), model
 
     def observe(
-        self, now: float, sweep: DeskewedScan, name: str, correction: Pose | None, sees_floor: bool
+        self,
+        now: float,
+        scan: DeskewedScan,
+        model: SensorModel,
+        correction: Pose | None,
+        cloud: FlatCloud | None,
     ) -> None:
-        """Take a sweep from `without_own_parts`. `correction` places the odometry on the map.
-
-        A sensor that `sees_floor` is working, even if it has no echo from an obstacle.
-        """
-        sensor, beams = self._sensors[name], beams_of(sweep)
+        """Take what `admit` gave. `correction` places the odometry's frame on the map."""
+        sensor, beams, cast = self._sensors[model.name], _beams(scan, model, scan.ranges), None
         seconds = min(max(now - sensor.received, 0.0), self._settings.scan_timeout)
-        sensor.received, sensor.sweep = now, sweep
-        if not sees_floor and sensor.has_gone_blind(sweep, beams):
+        sensor.received, sensor.scan = now, scan
+        if self.walls and correction:
+            cast = partial(self.walls.cast, correction.compose(Pose(*scan.sensor[:2])))
+        has_echo = bool(cloud.furthest.any() if cloud else scan.has_echo.any())
+        if not has_echo and (
+            sensor.should_have_had_points(cloud, cast)
+            if cloud
+            else sensor.should_have_echoed(scan, beams, cast, self._scale / 2)
+        ):
+            if not sensor.has_echoed:  # It never worked, so there is no hiccup to ride out.
+                sensor.worked = -math.inf
             return
         sensor.worked = self._ground.now = now
+
         # What is further off than this is too vague to steer by.
-        reach = min(self.range, max(self._near, self._scale / sweep.angle_step))
-        points, ranges, is_lone = echoes_of(sweep, reach)
-        is_mapped = self._explained(points, ranges, sweep.body, correction)
+        reach = min(self.range, max(self._near, self._scale / scan.angle_step))
+        echoes = echoes_of(scan, model, reach)
+        is_mapped = self._explained(echoes, scan.body, correction)
+        heights = cloud.heights[echoes.beams] if cloud and cloud.view else None
+        is_still = self._track(scan, model, beams, echoes, heights, is_mapped)
+        if has_echo:
+            is_wall = is_still & ~echoes.is_lone & (is_mapped | (self.walls is None))
+            sensor.note_echoes(scan, echoes.points[is_wall], cloud)
+        if cast and not (cloud and cloud.view):
+            beams = self._ended_at_dark_things(now, scan, model, beams, cast)
+        if sensor.has_echoed and model.options.marking:
+            self._ground.look(beams, model.ground_from, min(self._near, self.range))
+        if model.options.clearing:
+            self.memory.clear_along(beams, cloud, sensor.number, reach, seconds, now)
+        if model.options.marking:
+            self._mark(now, scan, model, echoes, heights, is_mapped, is_still)
 
-        left = self._tracker.observe(sweep, beams, points[~is_mapped & ~is_lone], sensor.number)
-        for place in left:
-            self.memory.forget(self.memory.within(place.real, place.imag, WIDEST / 3))
-        is_still = np.ones(len(points), np.bool_)
-        for x, y, _, _, radius in self._tracker.predict(sweep.time).tolist():
-            is_still &= (
-                np.hypot(*(points - (x, y)).T) > radius + MOVER_BLUR + BEARING_ERROR * ranges
-            )
-
-        if sees_floor or sweep.has_echo.any():
-            sensor.expect(sweep, points[is_still & ~is_lone & (is_mapped | (self.walls is None))])
-        if sensor.has_echoed:
-            self._ground.look(beams, min(self._near, self.range))
-        self.memory.clear_along(beams, sensor.number, seconds, now)
-        kept = is_still & ~(is_mapped & (ranges > self._near))
-        if sweep.angle_step > COARSEST_STEP:
-            # So few beams seldom correct an echo that fell short, so the map gets the benefit.
-            points = points + (points - sweep.sensor[:2]) * RANGE_ERROR * is_mapped[:, None]
-        self.memory.add(points[kept], is_lone[kept], is_mapped[kept], sensor.number, now)
-        if is_narrow(self._sweeps):
-            is_near = ranges < LOOK_AHEAD * self._scale
-            self._presume_depth(sensor, sweep, points[is_still & is_near & ~is_mapped & ~is_lone])
+    def working_sensors(self, now: float) -> list[SensorModel]:
+        """The models of the sensors that have lately given a reading that could be believed."""
+        working = self._sensors.working(now, self._settings.scan_timeout)
+        return [sensor.model for sensor in working if sensor.model]
 
     def failed_sensor(self, now: float) -> str:
-        """Why the robot cannot trust its range sensors, as a sentence; empty if it can."""
-        settings = self._settings
-        advice = "or set use_scan to false to drive by the map alone."
-        if not settings.use_scan:
-            return ""
-        if len(self._sensors) < max(len(topics := settings.scan_topic.split()), 1):
-            silent = "' or '".join(topic for topic in topics if topic not in self._sensors)
-            return f"No scan has come on '{silent}': check scan_topic, {advice}"
-        for name, sensor in self._sensors.items():
-            if now - sensor.received > settings.scan_timeout:
-                return f"Scans have stopped coming on '{name}': check the sensor, {advice}"
-            if now - sensor.worked > settings.scan_timeout:
-                return f"The sensor on '{name}' sees nothing where it saw walls: mend it, {advice}"
-        return ""
+        """Why the robot cannot trust its range sensors, as a sentence, or nothing if it can."""
+        return self._sensors.failure(now, self._settings) if self._settings.use_scan else ""
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences for the diagnostics, on where the sensors differ from what was said of them."""
+        notes = [note for name, each in self._sensors.items() for note in each.floor.notes(name)]
+        heard = {name.strip("/") for name in self._sensors}
+        return notes + [
+            f"sensor_options names '{name}', from which nothing has come."
+            for name in self._settings.options_by_sensor
+            if name not in heard
+        ]
 
     def around(
         self,
@@ -192,9 +230,9 @@ class Perception:
         self._ground.now = now
         self._ground.stand(self._body, *pose)
         memory, body = self.memory, self._settings.body
-        if (is_under := memory.within(pose.x, pose.y, body.outer_radius - RANGE_NOISE)).any():
+        if (is_under := memory.within(pose.x, pose.y, body.outer_radius - REPEATABILITY)).any():
             gaps = body.gaps(pose.inverse().transform(memory.points[is_under]))
-            is_under[is_under] = gaps < -RANGE_NOISE
+            is_under[is_under] = gaps < -REPEATABILITY
             memory.forget(is_under)  # Nothing can be where the robot is.
         is_near = memory.within(pose.x, pose.y, reach) & memory.is_confirmed
         points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
@@ -213,7 +251,7 @@ class Perception:
             self.movers(now),
             None if is_trusted else self._ground,
             is_charted,
-            self._sweeps,
+            self._sight(now),
         )
 
     def may_touch_map(self, pose: Pose, covariance: NDArray[np.float64]) -> bool:
@@ -228,7 +266,7 @@ class Perception:
         return bool((gaps < 2 * np.sqrt(variances)).any())
 
     def movers(self, now: float) -> NDArray[np.float64]:
-        """See `MoverTracker.predict`."""
+        """A row for each mover at `now`, as `MoverTracker.predict` gives it."""
         return self._tracker.predict(now)
 
     def unmapped(self) -> Points:
@@ -267,37 +305,118 @@ class Perception:
         self._ground = FreeSpaceGrid(*self._ground_plan)
         self.memory, self._tracker = ObstacleMemory(self.memory.cell), MoverTracker()
 
-    @property
-    def _sweeps(self) -> list[DeskewedScan]:
-        return [each.sweep for each in self._sensors.values() if each.sweep and each.has_echoed]
+    def _sight(self, now: float) -> Sight:
+        working = self._sensors.working(now, self._settings.scan_timeout)
+        seeing = [(each.model, each.scan) for each in working if each.model and each.has_echoed]
+        seeing = [(model, scan) for model, scan in seeing if model.options.marking]
+        must_look_round = any(
+            each.has_yet_to_look_round and (each.is_in_doubt or not seeing) for each in working
+        )
+        widest = max(seeing, key=lambda pair: pair[0].view, default=(None, None))
+        return Sight(must_turn_to_look(model for model, _ in seeing), must_look_round, *widest)
 
-    def _presume_depth(self, sensor: Sensor, sweep: DeskewedScan, echoes: Points) -> None:
-        """A narrow sensor does not see the sides of a thing that the robot passes.
+    def _track(
+        self,
+        scan: DeskewedScan,
+        model: SensorModel,
+        beams: Beams,
+        echoes: Echoes,
+        heights: Heights | None,
+        is_mapped: NDArray[np.bool_],
+    ) -> NDArray[np.bool_]:
+        """Update the movers, and say which echoes are not theirs."""
+        if model.options.marking:
+            memory, may_move = self.memory, ~is_mapped & ~echoes.is_lone & ~_is_flat(heights)
+            for place in self._tracker.observe(scan, model, beams, echoes.points[may_move]):
+                is_trail = memory.within(place.real, place.imag, WIDEST / 3)
+                is_trail &= memory.owners == self._sensors[model.name].number
+                memory.forget(is_trail & ~_is_flat(memory.heights))
+        is_still = np.ones(len(echoes.points), np.bool_)
+        for x, y, _, _, radius in self._tracker.predict(scan.time).tolist():
+            blur = MOVER_BLUR + BEARING_ERROR * echoes.ranges
+            is_still &= np.hypot(*(echoes.points - (x, y)).T) > radius + blur
+        return is_still
 
-        So the ground behind its echoes counts as taken, until it is seen to be free.
-        """
-        fronts = (echoes @ (1, 1j))[:, None]
-        rays = np.exp(1j * np.angle(fronts - complex(*sweep.sensor[:2])))
-        behind = as_points((fronts + rays * SHADOW * self._scale).ravel())
-        memory = self.memory
-        memory.presume(behind, sensor.number, sensor.received)
+    def _ended_at_dark_things(
+        self, now: float, scan: DeskewedScan, model: SensorModel, beams: Beams, cast: RayCaster
+    ) -> Beams:
+        """A beam that is silent though a wall should echo from behind has met something dark."""
+        silent = np.flatnonzero(np.isinf(scan.ranges))
+        if not len(silent):
+            return beams
+        distances, walls = cast(bearings_of(scan, silent), model.range_max), np.zeros(model.beams)
+        walls[silent] = np.where(model.should_echo(distances), distances, 0.0)
+        ranges = self.memory.explain_silence(beams, scan.ranges, walls, now)
+        return beams if ranges is None else _beams(scan, model, ranges)
+
+    def _mark(
+        self,
+        now: float,
+        scan: DeskewedScan,
+        model: SensorModel,
+        echoes: Echoes,
+        heights: Heights | None,
+        is_mapped: NDArray[np.bool_],
+        is_still: NDArray[np.bool_],
+    ) -> None:
+        """Remember the echoes from what stands still, and what may be hidden behind them."""
+        _, points, ranges, is_lone = echoes
+        memory, owner = self.memory, self._sensors[model.name].number
+        if not model.options.clearing:
+            owner = ANY_SCAN if heights is None else ANY_CLOUD
+        if not model.resolves_shapes:
+            # So few beams seldom correct an echo that fell short, so the map gets the benefit.
+            stretch = model.noise.bound(ranges) / ranges * is_mapped
+            points = points + (points - scan.sensor[:2]) * stretch[:, None]
+        kept = is_still & ~(is_mapped & (ranges > self._near))
+        kept_heights = None if heights is None else heights[kept]
+        memory.add(points[kept], kept_heights, is_lone[kept], is_mapped[kept], owner, now)
+        if model.is_wide or not self._sight(now).is_narrow:
+            return
+        is_front = is_still & ~is_mapped & ~is_lone & (ranges < LOOK_AHEAD * self._scale)
+        fronts = (points[is_front] @ (1, 1j))[:, None]
+        rays = np.exp(1j * np.angle(fronts - complex(*scan.sensor[:2])))
+        behind = as_points((fronts + rays * HIDDEN_DEPTHS * self._scale).ravel())
+        heights = None if heights is None else heights[is_front].repeat(len(HIDDEN_DEPTHS), axis=0)
+        memory.presume(behind, heights, owner, now)
         if (is_free := memory.is_presumed).any():
             is_free[is_free] = self._ground.are_seen(memory.points[is_free])
             memory.forget(is_free)
 
     def _stale(self, now: float) -> NDArray[np.bool_]:
-        is_stale = abs(now - self.memory.seen_at) > self._settings.obstacle_lifetime
-        for sensor in self._sensors.values():
-            if sweep := sensor.sweep:  # it cannot have seen anything leave its dead zone
-                is_stale &= ~self.memory.within(*sweep.sensor[:2], sweep.range_min)
+        """Which points have long been out of view, though the robot is not too near to see them."""
+        memory = self.memory
+        is_stale = abs(now - memory.seen_at) > self._settings.obstacle_lifetime
+        for sensor in self._sensors.working(now, self._settings.obstacle_lifetime):
+            if sensor.model and sensor.scan and is_stale.any():
+                distances = np.hypot(*(memory.points - sensor.scan.sensor[:2]).T)
+                is_stale &= distances >= sensor.model.range_min
+                if view := sensor.model.vertical_view:
+                    blind = np.maximum(view.blind_range(*memory.heights.T), LONGEST_LEAST_DEPTH)
+                    blind = np.minimum(blind, self._near) / RELIABLE_SHARE**2
+                    is_own = np.isin(memory.owners, (sensor.number, ANY_CLOUD))
+                    is_stale &= ~(is_own & (distances < blind))
         return is_stale
 
-    def _explained(
-        self, points: Points, ranges: NDArray[np.float64], pose: Pose, correction: Pose | None
-    ) -> NDArray[np.bool_]:
+    def _explained(self, echoes: Echoes, pose: Pose, correction: Pose | None) -> NDArray[np.bool_]:
         """Which echoes are the map's own walls. With no place on the map, any may be."""
         if self.walls is None or correction is None:
-            return np.full(len(points), self.walls is not None)
+            return np.full(len(echoes.points), self.walls is not None)
         self.walls.move_to(*correction.compose(pose)[:2])
-        tolerances = self._settings.drift_tolerance + BEARING_ERROR * ranges
-        return self.walls.explain(correction.transform(points), tolerances)
+        tolerances = self._settings.drift_tolerance + BEARING_ERROR * echoes.ranges
+        return self.walls.explain(correction.transform(echoes.points), tolerances)
+
+
+def _is_flat(heights: Heights | None) -> NDArray[np.bool_]:
+    """Which echoes are too thin to be a walker's.
+
+    The top of a box seems to move away as its front leaves a camera's view.
+    """
+    return np.asarray(False if heights is None else heights[:, 1] - heights[:, 0] < LEAST_WALKER)
+
+
+def _beams(scan: DeskewedScan, model: SensorModel, ranges: NDArray[np.float64]) -> Beams:
+    """The space that `scan` saw to be empty, if its beams ended at `ranges`."""
+    x, y, yaw = scan.sensor
+    limits = model.range_min, scan.range_max
+    return Beams(x, y, yaw + scan.first_angle, scan.angle_step, *limits, ranges)

@@ -6,11 +6,12 @@ They are taken from a rolling window of the map, so the cost does not grow with 
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -62,6 +63,14 @@ class MappedObstacles:
         cell = self.grid.world_to_cell(x, y)
         return cell is not None and self.grid.cells[cell] >= 0
 
+    def cast(
+        self, sensor: Pose, bearings: NDArray[np.float64], limit: float
+    ) -> NDArray[np.float64]:
+        """The metres from `sensor` to a wall along each bearing, or infinity beyond `limit`."""
+        rays = np.empty((len(bearings), 3))
+        rays[:, :2], rays[:, 2] = sensor[:2], sensor.yaw + bearings
+        return self.rule.cast(self._writable_grid, rays, limit)
+
     def cells_of(self, points: Points) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The row and the column of the `window` that is nearest to each point."""
         cells = self.grid.points_to_grid(points) - self._corner
@@ -82,6 +91,13 @@ class MappedObstacles:
         around = solid[1:, 1:].astype(np.int8) + solid[:-1, 1:] + solid[1:, :-1] + solid[:-1, :-1]
         tips = np.argwhere(around == 1)[:, ::-1] + 1
         return self.grid.points_to_world(np.concatenate((level, upright, tips)) + self._corner)
+
+    @cached_property
+    def _writable_grid(self) -> GridMap:
+        """Kernels take no read-only array, such as a message's."""
+        grid = self.grid
+        cells = np.require(grid.cells, requirements="W")
+        return GridMap(cells, grid.resolution, grid.origin, percent=True)
 
     def _cut_window(self, x: float, y: float) -> None:
         across, up = self.grid.to_grid(x, y)

@@ -15,13 +15,19 @@ INFINITY = cython.declare(c.Float, math.inf)
 HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
 
 
-def stop_at_discs(discs: c.Points, rays: c.Points, limit: c.Float, ranges: c.Floats) -> None:
-    """Shorten the `ranges` of the rays (x, y, yaw) that meet a disc within `limit`."""
+def stop_at_discs(
+    discs: c.Points, rays: c.Points, limit: c.Float, dark_range: c.Float, ranges: c.Floats
+) -> None:
+    """Shorten the `ranges` of the rays (x, y, yaw) that meet a disc within `limit`.
+
+    One that meets a disc within `dark_range` has no echo at all.
+    """
     ray: c.Int
     disc: c.Int
     for ray in range(rays.shape[0] if discs.shape[0] else 0):
         cos: c.Float = c.cos(rays[ray, 2])
         sin: c.Float = c.sin(rays[ray, 2])
+        wall: c.Float = ranges[ray]
         for disc in range(discs.shape[0]):
             dx: c.Float = discs[disc, 0] - rays[ray, 0]
             dy: c.Float = discs[disc, 1] - rays[ray, 1]
@@ -31,6 +37,8 @@ def stop_at_discs(discs: c.Points, rays: c.Points, limit: c.Float, ranges: c.Flo
                 half_chord: c.Float = c.sqrt(discs[disc, 2] * discs[disc, 2] - aside * aside)
                 if along + half_chord > 0 and along - half_chord <= limit:
                     ranges[ray] = min(ranges[ray], max(along - half_chord, 0.0))
+        if ranges[ray] < min(wall, dark_range):
+            ranges[ray] = INFINITY
 
 
 def body_gap(

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.loop import ControlLoop
 from bugbot_astar.autopilot.settings import AutopilotSettings
@@ -13,6 +15,7 @@ from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import Source, load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.settings import DriverSettings
+from bugbot_astar.simulation.camera import DepthCamera
 from bugbot_astar.simulation.robot import SimulatedRobot
 
 AT_REST = 1e-3
@@ -46,11 +49,21 @@ class Simulation(ControlLoop):
         pose = None if start is None else Pose(*map(float, start))
         self.robot = self._witness = SimulatedRobot.from_settings(driver, real or known, pose)
         self.scene = self.robot.scene
+        self.camera: DepthCamera | None = None
+        """Once it is set, the pilot gets its clouds too, under the name "points"."""
+        self._cloud_due, self._rng = 0.0, np.random.default_rng(driver.seed)
         pilot = Autopilot(known.grid if known else None, **piloting)
         self.scene.wall_rule = pilot.settings.wall_rule
         if placed:
             pilot.set_pose(self.robot.start)
         super().__init__(pilot, self.robot)
+
+    def _step(self) -> None:
+        super()._step()
+        if self.camera and self.now >= self._cloud_due:
+            self._cloud_due = self.now + self.camera.period - 1e-6
+            points = self.camera.cloud(self.scene, self.robot.true_pose, self._rng)
+            self.pilot.on_points(self.now, points, mount=self.camera.mount)
 
     def _clock(self) -> float:
         return self.now

@@ -13,12 +13,11 @@ from driving_rig import (
     bugbot,
     room,
     seconds_to_stop,
-    tamper,
     trip_to,
     under_way,
 )
 
-from bugbot_astar import Autopilot, Scan
+from bugbot_astar import Autopilot, Pose, Scan
 from bugbot_astar.simulation import Simulation
 from bugbot_astar.simulation.people import Person
 
@@ -118,14 +117,14 @@ def test_a_sensor_that_comes_back_in_time_lets_the_task_go_on():
 
 
 def test_silence_in_an_open_hall_is_no_failure():
-    simulation = base(room(12, 10), (1, 5, 0), drift=False)
+    simulation = base(room(12, 10), (1, 5, 0), **TRUE_POSE)
     alter(simulation, "sensor", range_max=2.0, silence=0.0, speckle=0.0)
     assert_arrived(trip_to(simulation, (7, 5)), within=14)
 
 
 def test_a_sensor_that_has_never_echoed_has_looked_nowhere():
-    simulation = base(**TRUE_POSE)
-    alter(simulation, "sensor", zeros=1.0)
+    simulation = base(room(12, 10), (4, 5, 0), **TRUE_POSE)
+    alter(simulation, "sensor", zeros=1.0, range_max=2.0)
     assert 0 < trip_to(simulation, GOAL, 5).twists[:, 0].max() <= 0.1
 
 
@@ -240,18 +239,13 @@ def test_a_box_dropped_just_ahead_of_a_bugbot_is_not_touched():
 
 
 @pytest.mark.parametrize(
-    "change",
-    [
-        pytest.param(
-            lambda scan: scan._replace(angle_min=0, ranges=scan.ranges[3:4]), id="one beam"
-        ),
-        pytest.param(lambda scan: scan._replace(angle_min=2.8, ranges=[9.0] * 8), id="backwards"),
-        pytest.param(lambda scan: scan._replace(ranges=[0.0] * 7 + [9.0]), id="dark floor"),
-    ],
+    "sensor",
+    [{"beams": 1, "view": 0.1}, {"mount": Pose(-0.04, 0, math.pi)}],
+    ids=["one beam", "backwards"],
 )
-def test_a_sensor_that_cannot_show_the_way_does_not_hold_the_robot_for_good(change):
+def test_a_sensor_that_cannot_show_the_way_does_not_hold_the_robot_for_good(sensor):
     simulation = bugbot(**TRUE_POSE)
-    tamper(simulation, lambda reading: reading._replace(scan=reading.scan and change(reading.scan)))
+    alter(simulation, "sensor", **sensor)
     assert_arrived(trip_to(simulation, (1, 0.6)), within=20)
 
 

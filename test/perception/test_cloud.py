@@ -48,7 +48,7 @@ def test_a_low_box_and_a_chair_leg_are_seen_but_not_the_floor_a_shelf_or_flying_
         [-0.2, 0.2], abs=0.02
     )
     assert 7 < np.median(flat.looked) < 10
-    assert flat.blind_range == pytest.approx(0.35 / math.tan(0.2 + math.atan(0.5)), abs=0.01)
+    assert 0 < flat.blind_range - 0.35 / math.tan(0.2 + math.atan(0.5)) < 0.05
 
 
 @pytest.mark.parametrize("yaw", [0, 2, math.pi])

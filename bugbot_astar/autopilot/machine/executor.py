@@ -103,7 +103,10 @@ class TaskExecutor:
         self.waiting = None
 
         self._time += (seconds := min(seconds, LONGEST_STEP))
-        robot = systems.controller_input(now, seconds, mission.is_on_map, mission.top_speed)
+        follows_plan = isinstance(mission, Navigate)
+        robot = systems.controller_input(
+            now, seconds, mission.is_on_map, mission.top_speed, follows_plan
+        )
         tick = Tick(now, self._time, robot, context.is_blocked)
         for recovery in self._recoveries:
             recovery.observe(tick)

@@ -49,7 +49,7 @@ class ClearMemory(Recovery):
         if not (self.is_held_by_fixture and self.mission.obstruction):
             return
         perception, attempt = self.systems.perception, self.context.attempt
-        perception.memory.forget(perception.memory.is_presumed)
+        perception.forget_presumed()
         if not attempt.has_cleared_memory and self.systems.map.grid is not None:
             perception.forget_stale(tick.now)
             attempt.has_cleared_memory = True

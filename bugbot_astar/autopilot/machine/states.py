@@ -25,7 +25,6 @@ from bugbot_astar.control.controller import brake
 from bugbot_astar.control.controller_input import BlockReason
 from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath
 from bugbot_astar.geometry.pose import Pose, Velocity, wrap_angle
-from bugbot_astar.perception.sensor import is_narrow
 from bugbot_astar.status import Reason, Status
 
 COASTING_TIME = 0.5
@@ -250,7 +249,7 @@ def _can_look_round(context: TaskContext, path: ReferencePath, tick: Tick) -> bo
     """A robot with a narrow sensor fixes its place best by seeing the walls on all sides."""
     return (
         context.attempt.look_round is None
-        and is_narrow(tick.robot.surroundings.sweeps)
+        and tick.robot.surroundings.sight.is_narrow
         and path.headings is None
         and context.systems.settings.heading_mode == "travel"
     )

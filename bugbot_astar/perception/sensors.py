@@ -1,0 +1,158 @@
+"""The robot's range sensors: what is known of each, and whether it still works.
+
+A sensor has failed if its readings stop, or if no beam at all echoes where the map or its own
+past expects many. Silence in an open hall is no failure.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
+from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.models.sensor import LONGEST_LEAST_DEPTH, SensorModel
+from bugbot_astar.perception.beams_kernel import Beams
+from bugbot_astar.perception.cloud import FlatCloud
+from bugbot_astar.perception.floor import FloorEstimator
+from bugbot_astar.perception.scan_filters import FootprintFilter
+from bugbot_astar.perception.settings import PerceptionSettings
+
+SECTORS = 36
+"""The circle round a silent sensor is judged in this many equal parts."""
+MANY = 3
+"""So many beams, or sectors, do not all miss a wall by chance."""
+ADVICE = "or set use_scan to false to drive by the map alone."
+
+RayCaster = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
+"""From bearings in the odometry's frame and a limit, the metres from a sensor to mapped walls."""
+
+
+class Sensor:
+    """One sensor's state. `number` tells its points in the obstacle memory from the others'."""
+
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.footprint_filter, self.floor = FootprintFilter(), FloorEstimator()
+        self.model: SensorModel | None = None
+        self.scan: DeskewedScan | None = None
+        """Its newest reading."""
+        self.received = -math.inf
+        """When its newest reading came, in seconds."""
+        self.worked = -math.inf
+        """When its newest reading came that could be believed, in seconds."""
+        self.has_echoed = False
+        """Whether it has ever shown that it works. Until then, it has seen no ground to be free."""
+        self._last_echoes = NO_POINTS
+        self._last_cloud: FlatCloud | None = None
+        self._has_gone_blind = False
+        self._looked, self._expected = np.zeros((2, SECTORS), np.bool_)
+        self._doubted_from: Pose | None = None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether it has never echoed, though the map has walls where it has looked."""
+        return not self.has_echoed and self._doubted_from is not None
+
+    @property
+    def has_yet_to_look_round(self) -> bool:
+        """Whether it has never echoed, and the robot has only to turn to learn if it works."""
+        is_narrow = self.model is not None and self.model.can_be_aimed and not self.model.is_wide
+        return is_narrow and not self.has_echoed and 0 < self._looked.sum() < SECTORS
+
+    def note_echoes(self, scan: DeskewedScan, walls: Points, cloud: FlatCloud | None) -> None:
+        """Keep the echoes that cannot walk away: those from `walls`, or a view that is full."""
+        has_echo = scan.has_echo
+        self.has_echoed, self._has_gone_blind, self._last_cloud = True, False, cloud
+        self._last_echoes = scan.points[has_echo] if has_echo.mean() > 0.5 else walls
+
+    def should_have_echoed(
+        self, scan: DeskewedScan, beams: Beams, cast: RayCaster | None, leeway: float
+    ) -> bool:
+        """Whether a `scan` that has no echo at all shows that the sensor has failed.
+
+        A narrow sensor may just be facing glass, so the robot may first turn. If it drives on by
+        `leeway` metres instead, what was seen until then has to do.
+        """
+        model = self.model
+        assert model
+        if self.has_echoed and not self._has_gone_blind:
+            distances = np.hypot(*(self._last_echoes - scan.sensor[:2]).T)
+            due = self._last_echoes[model.should_echo(distances)]
+            self._has_gone_blind = sum(beams.in_view(due)) >= MANY
+        if self._has_gone_blind or cast is None or model.beams < MANY:
+            return self._has_gone_blind
+        bearings = bearings_of(scan, np.flatnonzero(np.isinf(scan.ranges)))
+        sectors = (bearings * (SECTORS / math.tau) % SECTORS).astype(np.intp) % SECTORS
+        expected = np.zeros(SECTORS, np.bool_)
+        expected[sectors[model.should_echo(cast(bearings, model.range_max))]] = True
+        if self.has_echoed:  # One pane of glass fills no more than half of the circle.
+            return bool(expected.sum() > SECTORS // 2 + 1)
+        self._looked[sectors], self._expected[sectors] = True, expected[sectors]
+        if self._expected.sum() < MANY:
+            self._doubted_from = None
+            return False
+        self._doubted_from = self._doubted_from or scan.body
+        has_driven_on = math.dist(scan.body[:2], self._doubted_from[:2]) > leeway
+        return has_driven_on or not self.has_yet_to_look_round
+
+    def should_have_had_points(self, cloud: FlatCloud, cast: RayCaster | None) -> bool:
+        """Whether a `cloud` that has no valid point shows that the sensor has failed.
+
+        A camera is blind to a wall that it nearly touches, and a cloud from which the floor has
+        been filtered is rightly empty in the open.
+        """
+        if last := self._last_cloud:
+            has_seen_far = np.median(last.looked[last.looked > 0]) > 2 * LONGEST_LEAST_DEPTH
+            return bool(has_seen_far and (cloud.size or last.has_floor))
+        all_round = np.linspace(0, math.tau, SECTORS, endpoint=False)
+        return bool(cloud.size and cast and np.isinf(cast(all_round, LONGEST_LEAST_DEPTH)).all())
+
+
+class Sensors(dict[str, Sensor]):
+    """Each sensor that has been heard, by its name."""
+
+    def __missing__(self, name: str) -> Sensor:
+        self[name] = Sensor(len(self))
+        return self[name]
+
+    def working(self, now: float, timeout: float) -> list[Sensor]:
+        """Those that have given a reading that could be believed within `timeout` seconds."""
+        return [sensor for sensor in self.values() if now - sensor.worked <= timeout]
+
+    def failure(self, now: float, settings: PerceptionSettings) -> str:
+        """Why the robot cannot trust its range sensors, as a sentence, or nothing if it can.
+
+        It needs each sensor that `scan_topic` lists. The best of the others stand in for listed
+        ones that were never heard, and the rest may come and go.
+        """
+        timeout, listed = settings.scan_timeout, settings.scan_topic.split() or ["scan"]
+        heard = {name: sensor for name, sensor in self.items() if sensor.model}
+        unheard = [name for name in listed if name not in heard]
+
+        def worth(name: str) -> tuple[bool, bool]:
+            model = heard[name].model
+            return bool(model and model.can_be_aimed), now - heard[name].worked <= timeout
+
+        stand_ins = sorted((name for name in heard if name not in listed), key=worth, reverse=True)
+        if len(stand_ins) < len(unheard):
+            topics = "' or '".join(unheard)
+            return f"No scan has come on '{topics}': check scan_topic, {ADVICE}"
+        for name in [name for name in listed if name in heard] + stand_ins[: len(unheard)]:
+            if now - heard[name].received > timeout:
+                return f"Scans have stopped coming on '{name}': check the sensor, {ADVICE}"
+            if now - heard[name].worked > timeout:
+                return f"The sensor on '{name}' sees nothing where walls are: mend it, {ADVICE}"
+        if not any(
+            each.model and each.model.options.marking for each in self.working(now, timeout)
+        ):
+            return f"No working sensor marks obstacles: change sensor_options, {ADVICE}"
+        return ""
+
+
+def bearings_of(scan: DeskewedScan, beams: NDArray[np.intp]) -> NDArray[np.float64]:
+    """The directions of some beams in the odometry's frame, in radians."""
+    return scan.sensor.yaw + scan.first_angle + scan.angle_step * beams
