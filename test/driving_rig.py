@@ -1,11 +1,15 @@
 """Small rooms and robots for tests of how the Autopilot drives."""
 
+import random
+from collections import deque
+from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 import numpy as np
 
 from bugbot_astar import GridMap
-from bugbot_astar.simulation import Simulation
+from bugbot_astar.executor import InlineExecutor
+from bugbot_astar.simulation import Simulation as PromptSimulation
 
 BASE = {
     "simulated_robot": "lidar_base",
@@ -16,6 +20,47 @@ BASE = {
 TRUE_POSE = {"drift": False, "localization": "off"}
 LONG_ENOUGH = 200
 """Seconds."""
+
+
+class LateExecutor(Executor):
+    """A busy computer. Each job is done at once, but answers up to `most` seconds later."""
+
+    def __init__(self, most, seed=0):
+        self.most, self.now, self.jobs, self._chance = most, 0.0, deque(), random.Random(seed)
+
+    def submit(self, job, /, *arguments):
+        done, future = InlineExecutor().submit(job, *arguments), Future()
+        self.jobs.append((self.now + self._chance.uniform(0, self.most), done, future))
+        return future
+
+    def tick(self, now):
+        self.now = now
+        while self.jobs and self.jobs[0][0] <= now:
+            _, done, future = self.jobs.popleft()
+            if not future.set_running_or_notify_cancel():
+                continue
+            if done.exception():
+                future.set_exception(done.exception())
+            else:
+                future.set_result(done.result())
+
+
+class Simulation(PromptSimulation):
+    """Its executor answers up to `lateness` seconds late. A fixture sets the default."""
+
+    lateness = 0.0
+
+    def __init__(self, *arguments, lateness=None, **settings):
+        self.lateness = self.lateness if lateness is None else lateness
+        self.executor = LateExecutor(self.lateness, settings.get("seed", 0))
+        if self.lateness:
+            settings = {"executor": self.executor, **settings}
+        super().__init__(*arguments, **settings)
+
+    def _next_time(self, period):
+        now = super()._next_time(period)
+        self.executor.tick(now)
+        return now
 
 
 def room(width=6.0, height=3.0, walls=(), resolution=0.05):
@@ -78,6 +123,20 @@ def farthest_from(path, trail):
     legs, offsets = np.diff(points, axis=0), np.asarray(trail)[:, None] - points[:-1]
     parts = np.clip((offsets * legs).sum(2) / np.maximum((legs**2).sum(1), 1e-18), 0, 1)
     return np.linalg.norm(offsets - parts[..., None] * legs, axis=2).min(1).max()
+
+
+def assert_smooth(simulation, twists):
+    """No command differs from the one before by more than the base's acceleration allows."""
+    settings, changes = simulation.pilot.settings, np.diff(twists, axis=0)
+    steps = settings.acceleration_time * settings.controller_frequency
+    assert np.hypot(*changes[:, :2].T).max() <= settings.max_linear_vel / steps + 1e-6
+    assert abs(changes[:, 2]).max() <= 1.1 * settings.max_angular_vel / steps  # its gain is learned
+
+
+def mask(x, y, width, height, value=100):
+    """A zone's mask for the default room."""
+    cells = (room(walls=[(x, y, width, height)]).cells - room().cells) // 100 * value
+    return GridMap(cells.astype(np.int8), 0.05)
 
 
 def assert_arrived(trip, within=np.inf):

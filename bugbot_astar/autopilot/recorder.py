@@ -1,9 +1,9 @@
-"""Writes down a task as it goes, to make a Trip of it."""
+"""Records a task as it goes, to make a Trip of it. A long record is thinned, so it never grows."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.trip import GroundTruth, Moment, Trip
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
 
-MOST_MOMENTS = 400
+MOST_STEPS = 12_000
+"""Ten minutes at 20 Hz. Beyond that every second step is dropped, as often as need be."""
+MOST_PATHS = MOST_MOMENTS = 400
 FIRST_INTERVAL = 0.1
 """Seconds between moments. It doubles whenever there are too many."""
 NOWHERE = Pose(math.nan, math.nan, math.nan)
 
 
 class Witness(Protocol):
-    """One who knows the truth: a simulated robot."""
+    """A simulated robot, which knows the truth."""
 
     true_pose: Pose
     contacts: int
@@ -26,20 +28,16 @@ class Witness(Protocol):
     def surroundings(self) -> GroundTruth: ...
 
 
-class _Step(NamedTuple):
-    time: float
-    pose: Pose
-    believed: Pose
-    twist: Velocity
-
-
 class TripRecorder:
-    """Follows the task that `pilot` has now."""
+    """Records the task that `pilot` has now."""
 
     def __init__(self, pilot: Autopilot, witness: Witness | None) -> None:
         self.task = pilot.task
         self._pilot, self._witness = pilot, witness
-        self._steps: list[_Step] = []
+        self._rows = np.empty((MOST_STEPS + 1, 10))
+        """The time, the true pose, the believed pose and the twist at each step that is kept."""
+        self._count = self._steps = 0
+        self._stride = 1
         self._paths: list[Points] = []
         self._moments: list[Moment] = []
         self._touches: list[int] = []
@@ -54,12 +52,20 @@ class TripRecorder:
         self._began = now if self._began is None else self._began
         time, believed = now - self._began, self._pilot.pose or NOWHERE
         pose = witness.true_pose if witness else believed
+        # The newest step always has a row, which the next one takes over unless it is to be kept.
+        if self._count and (self._steps - 1) % self._stride:
+            self._count -= 1
+        if self._count > MOST_STEPS:
+            self._thin()
         if witness:
             fresh = witness.contacts - self._earlier_contacts - len(self._touches)
-            self._touches += [len(self._steps)] * fresh
-        self._steps.append(_Step(time, pose, believed, twist))
+            self._touches += [self._count] * fresh
+        self._rows[self._count] = time, *pose, *believed, *twist
+        self._count, self._steps = self._count + 1, self._steps + 1
         if task and self._ended is None:
             if len(task.path) and not (self._paths and self._paths[-1] is task.path):
+                if len(self._paths) >= MOST_PATHS:
+                    del self._paths[1::2]
                 self._paths.append(task.path)
             self._deviation = max(self._deviation, task.deviation)
             self._ended = None if status.active else time
@@ -70,9 +76,9 @@ class TripRecorder:
 
     def trip(self) -> Trip:
         """The record so far."""
-        pilot, task, steps = self._pilot, self.task, self._steps
-        times = [step.time for step in steps]
-        moments = [moment for moment in self._moments if moment.step < len(steps) - 1]
+        pilot, task, rows = self._pilot, self.task, self._rows[: self._count].copy()
+        times = rows[:, 0].tolist()
+        moments = [moment for moment in self._moments if moment.step < len(rows) - 1]
         return Trip(
             reason=pilot.status.reason,
             message=pilot.status.message,
@@ -81,23 +87,29 @@ class TripRecorder:
             zones=pilot.zones,
             goals=task.goals if task else (),
             paths=list(self._paths),
-            poses=np.reshape([step.pose for step in steps], (-1, 3)),
-            believed=np.reshape([step.believed for step in steps], (-1, 3)),
+            poses=rows[:, 1:4],
+            believed=rows[:, 4:7],
             times=times,
-            twists=np.reshape([step.twist for step in steps], (-1, 3)),
+            twists=rows[:, 7:],
             duration=max(times, default=0.0) if self._ended is None else self._ended,
             max_deviation=self._deviation,
             goal_offset=task.plan.goal_offset if task and task.plan else 0.0,
             replans=task.replans if task else 0,
             missed=list(task.missed) if task else (),
             touches=list(self._touches) if self._witness else None,
-            moments=[*moments, self._moment()] if steps else (),
+            moments=[*moments, self._moment()] if times else (),
         )
+
+    def _thin(self) -> None:
+        kept = self._rows[: self._count : 2].copy()
+        self._rows[: len(kept)], self._count, self._stride = kept, len(kept), 2 * self._stride
+        self._touches = [step // 2 for step in self._touches]
+        self._moments = [moment._replace(step=moment.step // 2) for moment in self._moments]
 
     def _moment(self) -> Moment:
         beliefs = self._pilot.beliefs()
         return Moment(
-            len(self._steps) - 1,
+            self._count - 1,
             self._pilot.status,
             self._paths[-1] if self._paths else NO_POINTS,
             beliefs.obstacles,

@@ -51,7 +51,8 @@ class Moment(NamedTuple):
 class Trip(Pictured):
     """How a task went, or has gone so far. Metres, seconds and radians, on the map.
 
-    `times`, `poses`, `believed` and `twists` have a row for each control step.
+    `times`, `poses`, `believed` and `twists` have a row for each control step. In a trip of over
+    12,000 steps they are thinned evenly.
     """
 
     reason: Reason
@@ -62,7 +63,7 @@ class Trip(Pictured):
     zones: Zones = field(default_factory=Zones)
     goals: Sequence[Sequence[float]] = ()
     paths: Sequence[Points] = ()
-    """Each path that was in force, in order."""
+    """The paths that were in force, in order; at most a few hundred."""
     poses: Rows = field(default_factory=_no_rows)
     """Where the robot was: truly in simulation, and otherwise as it believed."""
     believed: Rows = field(default_factory=_no_rows)
@@ -72,7 +73,7 @@ class Trip(Pictured):
     """What it was told to do."""
     duration: float = 0.0
     max_deviation: float = 0.0
-    """From its path at worst, as it believed."""
+    """The farthest that it believed itself to be from its path."""
     goal_offset: float = 0.0
     """How far the goal was moved away from an obstacle."""
     replans: int = 0
@@ -81,7 +82,7 @@ class Trip(Pictured):
     touches: Sequence[int] | None = None
     """The step of each contact. None for a real robot, which cannot tell."""
     moments: Sequence[Moment] = ()
-    """At most a few hundred, evenly spaced."""
+    """The frames of an animation: at most a few hundred, evenly spaced."""
 
     def __repr__(self) -> str:
         contacts = "" if self.touches is None else f", contacts={self.contacts}"
@@ -89,7 +90,7 @@ class Trip(Pictured):
 
     @property
     def arrived(self) -> bool:
-        """At the goal, and at every waypoint before it."""
+        """Whether it reached the goal, and every waypoint before it."""
         return self.reason == Reason.ARRIVED and not self.missed
 
     @property
@@ -115,7 +116,7 @@ class Trip(Pictured):
 
     @property
     def final_error(self) -> float:
-        """From the last goal, or from where that was moved to."""
+        """The metres from the trail's end to the last goal, or to where that was moved."""
         ends = [path[-1] for path in self.paths[-1:]]
         if self.goals and not self.goal_offset:
             ends = [np.array(self.goals[-1][:2])]
@@ -123,7 +124,7 @@ class Trip(Pictured):
 
     @property
     def final_yaw_error(self) -> float:
-        """From the last goal's heading; 0 if it had none."""
+        """The radians by which it missed the last goal's heading; 0 if that had none."""
         if not self.goals or len(goal := self.goals[-1]) < 3:
             return 0.0
         return abs(wrap_angle(goal[2] - self.poses[-1, 2])) if len(self.poses) else math.nan

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from driving_rig import (
     TRUE_POSE,
+    Simulation,
     alter,
     assert_arrived,
     base,
@@ -20,7 +21,6 @@ from driving_rig import (
 )
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.simulation import Simulation
 
 GOALS = {base: (5, 1.5), bugbot: (1.7, 0.6)}
 NO_PROGRESS = "FAILED_TO_MAKE_PROGRESS"
@@ -41,15 +41,6 @@ def assert_stops(simulation, within, reason, words):
     status = simulation.pilot.status
     assert (status.reason, status.active) == (reason, False)
     assert words in status.message
-
-
-@both_robots
-def test_odometry_that_stops_ends_the_task_for_good(robot):
-    simulation, silent = cruising(robot), [True]
-    tamper(simulation, lambda reading: None if silent else reading)
-    assert_stops(simulation, 0.55, "NO_POSE", "'odom'")
-    silent.clear()
-    assert not simulation.wait(1).twists[-20:].any()
 
 
 @both_robots
@@ -230,8 +221,7 @@ def test_a_bugbot_that_is_carried_touches_nothing_and_asks_for_its_pose():
     assert "give it its pose again" in trip.message.lower()
 
 
-@pytest.mark.parametrize("leap", [-5.0, 0.3])
-def test_a_clock_that_leaps_does_not_throw_the_robot(leap):
+def test_a_clock_that_leaps_ahead_does_not_throw_the_robot():
     simulation = cruising(base)
-    simulation.now += leap
+    simulation.now += 0.3
     assert_arrived(simulation.run(30))

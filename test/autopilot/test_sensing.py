@@ -7,6 +7,7 @@ import pytest
 from driving_rig import (
     BASE,
     TRUE_POSE,
+    Simulation,
     alter,
     assert_arrived,
     base,
@@ -18,7 +19,6 @@ from driving_rig import (
 )
 
 from bugbot_astar import Autopilot, Pose, Scan
-from bugbot_astar.simulation import Simulation
 from bugbot_astar.simulation.people import Person
 
 GOAL = (5, 1.5)

@@ -9,16 +9,18 @@ import pytest
 from driving_rig import (
     TRUE_POSE,
     assert_arrived,
+    assert_smooth,
     base,
     bugbot,
     farthest_from,
+    mask,
     room,
     seconds_to_stop,
     trip_to,
     under_way,
 )
 
-from bugbot_astar import Autopilot, GridMap
+from bugbot_astar import Autopilot
 from bugbot_astar.autopilot.task import MAX_GOALS
 from bugbot_astar.maps.zones import SPEED_ABSOLUTE, Zones
 
@@ -28,11 +30,6 @@ S_BEND = [(1, 1.5), (2, 1.5), (2.8, 2.3), (3.6, 2.3), (3.6, 1), (5, 1)]
 
 def speeds(trip):
     return np.hypot(*trip.twists[:, :2].T)
-
-
-def mask(x, y, width, height, value=100):
-    cells = (room(walls=[(x, y, width, height)]).cells - room().cells) // 100 * value
-    return GridMap(cells.astype(np.int8), 0.05)
 
 
 @pytest.mark.parametrize("motion_model", ["diff", "omni"])
@@ -97,11 +94,16 @@ def test_each_task_keeps_its_own_status():
         (lambda pilot: pilot.set_pose((2, 2, 0)), "CANCELLED"),
     ],
 )
-def test_a_bad_task_or_a_cancel_stops_the_robot_at_once(start, reason):
+def test_a_bad_task_or_a_cancel_brakes_the_robot_to_rest(start, reason):
     simulation = under_way(base(), GOAL, 2)
-    start(simulation.pilot)
-    assert seconds_to_stop(simulation) < 0.06
-    assert (simulation.pilot.status.reason, simulation.pilot.status.active) == (reason, False)
+    pilot, twists = simulation.pilot, [simulation.pilot.velocity]
+    start(pilot)
+    while pilot.status.active:
+        twists.append(simulation.run(0.05).twists[-1])
+    assert pilot.status.reason == reason
+    assert not any(twists[-1])
+    assert len(twists) - 1 <= 20 * (0.5 + simulation.lateness) + bool(simulation.lateness)
+    assert_smooth(simulation, twists)
 
 
 def test_arrival_at_a_moved_goal_says_so():
@@ -239,9 +241,10 @@ def test_paused_means_stopped_for_as_long_as_it_lasts():
     simulation.pilot.pause()
     trip = simulation.run(20)
     assert trip.reason == "PAUSED"
-    assert not trip.twists[41:].any()
+    assert not trip.twists[50:].any()
     simulation.pilot.resume()
-    assert_arrived(simulation.run(30))
+    assert_arrived(trip := simulation.run(30))
+    assert_smooth(simulation, trip.twists)
 
 
 @pytest.mark.parametrize("robot", [base, bugbot])
@@ -292,9 +295,14 @@ def test_a_changed_map_gives_a_new_path_only_if_the_old_is_spoilt():
 def test_a_map_that_closes_the_way_stops_the_robot_and_ends_the_task_for_good():
     simulation = under_way(base(retry_timeout=3), GOAL, 2)
     simulation.pilot.on_map(room(walls=[(4, 0, 0.2, 3)]))
-    assert seconds_to_stop(simulation) <= 0.3
+    assert (
+        seconds_to_stop(simulation) <= 0.3 + 0.5 + 2 * simulation.lateness
+    )  # to notice, and brake
     trip = simulation.run(30)
-    assert (trip.reason, trip.duration) == ("NO_VALID_PATH", pytest.approx(5.2, abs=0.4))
+    assert (trip.reason, trip.duration) == (
+        "NO_VALID_PATH",
+        pytest.approx(5.2, abs=0.4 + simulation.lateness),
+    )
     simulation.pilot.on_map(room())
     assert not simulation.wait(2).twists[-40:].any()
 
