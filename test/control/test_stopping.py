@@ -71,7 +71,7 @@ def test_whatever_is_asked_the_robot_never_touches_and_can_always_stop(corners):
         for _ in range(60):
             start = MotionState(pose, velocity, limits.acceleration, limits.turn_acceleration)
             check = StoppingCheck(start, obstacles, np.empty((0, 5)), limits, limits.creep)
-            command = check.limit(*wanted)
+            command = check.limit(*wanted, limits.period)
             if check.block_reason >= 0:
                 break
             velocity = command

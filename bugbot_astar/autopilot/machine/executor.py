@@ -103,7 +103,7 @@ class TaskExecutor:
         self.waiting = None
 
         self._time += (seconds := min(seconds, LONGEST_STEP))
-        follows_plan = isinstance(mission, Navigate)
+        follows_plan = isinstance(mission, Navigate) and self.state.follows_mission
         robot = systems.controller_input(
             now, seconds, mission.is_on_map, mission.top_speed, follows_plan
         )
