@@ -13,7 +13,6 @@ from driving_rig import (
     assert_smooth,
     base,
     bugbot,
-    farthest_from,
     room,
     seconds_to_stop,
     tamper,
@@ -140,9 +139,11 @@ def test_no_goal_is_skipped_however_late_the_plans_come():
     simulation.scene.add_box(5, 1, 0.3, 0.3)  # so that the path is checked all the time
     simulation.pilot.go_through(goals)
     assert_arrived(trip := simulation.run(60))
-    passed = [np.hypot(*(trip.trail - goal).T).argmin() for goal in goals]
-    assert passed == sorted(passed)
-    assert farthest_from(trip.trail, goals) < 0.3
+    trail = trip.trail
+    for goal in goals:
+        (near,) = np.nonzero(np.hypot(*(trail - goal).T) < 0.3)
+        assert len(near), goal
+        trail = trail[near[0] :]
 
 
 def test_settings_that_change_while_a_plan_is_under_way_are_used():

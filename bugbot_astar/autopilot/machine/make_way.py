@@ -92,7 +92,7 @@ class MakeWay(Recovery):
             return None
         task, plan = self.context.task, lay_by.plan
         self.context.attempt.ways_made += 1
-        self._other, task.path = None, plan.points
+        task.path = plan.points
         task.goal_yaw = lay_by.heading if self.systems.settings.footprint else None
         path = self.mission.path_along(plan.points, plan.headings, turns_first=True)
         must_stay = partial(self._must_stay, lay_by.heading)
@@ -127,6 +127,7 @@ class MakeWay(Recovery):
         for place, _ in _movers(tick):
             offset = (place - here) * cmath.rect(1, -heading)
             if offset.real < -scale and abs(offset) < NEAR * scale:
+                self._other = None
                 return False
         return min(seconds, tick.time - self._last_motion) < NOTICE_TIME and seconds < LONGEST_STAY
 
@@ -141,7 +142,7 @@ def find_lay_by(start: Pose, way_back: Polyline, sensed: Points, planner: Planne
     obstacles = sensed @ (1, 1j)
 
     def fits(place: complex) -> bool:
-        is_clear = planner.clearance(place.real, place.imag, room) >= room
+        is_clear = planner.clearance(place.real, place.imag, 2 * room) >= room
         return is_clear and not (abs(obstacles - place) < room + cell).any()
 
     def free_run(origin: complex, direction: complex) -> float:
@@ -150,6 +151,7 @@ def find_lay_by(start: Pose, way_back: Polyline, sensed: Points, planner: Planne
         return float(next(blocked, 1.5 * abreast))
 
     planner.set_sensed(sensed)
+    wide_since = math.inf
     for station in np.arange(0.0, way_back.length - radius, radius / 2):
         place, behind = way_back.at([station, station + radius]) @ (1, 1j)
         if not planner.clearance(place.real, place.imag, cell):
@@ -157,7 +159,9 @@ def find_lay_by(start: Pose, way_back: Polyline, sensed: Points, planner: Planne
         heading = cmath.phase(place - behind)
         right = cmath.rect(1, heading - math.pi / 2)
         to_right = free_run(place, right)
-        if to_right + free_run(place, -right) >= abreast:
+        is_wide = to_right + free_run(place, -right) >= abreast
+        wide_since = min(wide_since, station) if is_wide else math.inf
+        if station - wide_since > 0.9 * radius:  # The other needs room to pull out, too.
             aside = place + to_right * right
             try:
                 return LayBy(planner.plan(start, (aside.real, aside.imag, heading)), heading)

@@ -156,12 +156,12 @@ class Recovering(State):
         progress = context.attempt.progress
         context.task.activity = Status(Reason.BLOCKED, message)
         is_stuck = min(progress.held_time, tick.time - self.began) > MANOEUVRE_PATIENCE
-        if path.legs and self.ended == math.inf and not is_stuck:
+        if path.legs and not is_stuck:
             if failure := context.failure:
                 return _leave_goal(context, Reason.FAILED_TO_MAKE_PROGRESS, failure)
             return context.drive(path, tick)
         self.ended = min(self.ended, tick.time)
-        if must_stay(tick, tick.time - self.ended):
+        if not path.legs and must_stay(tick, tick.time - self.ended):
             return brake(tick.robot)
         assert isinstance(context.mission, Navigate)
         context.mission.drop_path()

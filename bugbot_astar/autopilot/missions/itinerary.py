@@ -109,7 +109,7 @@ def _plan_near(planner: Planner, start: Goal, goal: Goal, sensed: Points) -> Pla
     rays = np.exp(1j * np.linspace(0, math.tau, 32, endpoint=False))
     for distance in radius * np.arange(0.5, WIDEST_BERTH, 0.5):
         ring = centre + distance * rays
-        room = np.array([planner.clearance(x, y, radius) for x, y in as_points(ring).tolist()])
+        room = np.array([planner.clearance(x, y, 2 * radius) for x, y in as_points(ring).tolist()])
         is_free = (room >= radius) & (abs(ring[:, None] - points).min(axis=1) >= radius)
         rays = rays[room > radius / 4]
         if is_free.any():

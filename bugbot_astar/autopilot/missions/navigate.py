@@ -29,6 +29,8 @@ SHORT_CUT_PERIOD = 1.0
 """The seconds between two looks for a better path."""
 SHORT_DETOUR = 2.0
 """A detour of more seconds than this is put off for a while, in case the obstacle leaves."""
+LONG_DETOUR = 6.0
+"""A robot does not even set off on a detour of more seconds than this without first waiting."""
 GOALS_AHEAD = 8, 64
 """The fewest and the most through-poses in one plan. The rest are planned as the robot goes."""
 ON_GOAL, PAST_GOAL = 0.5, 2.0
@@ -78,6 +80,8 @@ class Navigate(Mission):
     def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
         super().begin(task, systems, replaced)
         task.goals = self._goals
+        # A stream of goals must not start the wait at an obstacle again and again.
+        self._may_wait_first = replaced is None
 
     def missing_input(self) -> Status | None:
         has_map = self.systems.map.grid is not None
@@ -187,7 +191,9 @@ class Navigate(Mission):
         sensed = to_map.transform(systems.perception.unmapped())
         waypoints, span = self._waypoints(tick, to_map.compose(tick.robot.predicted), sensed)
         request = PlanRequest(waypoints, sensed)
-        if adopted and path and not needs_path:
+        if not adopted and self._may_wait_first and systems.map.grid is not None:
+            request = request._replace(longest_detour=LONG_DETOUR * tick.robot.limits.speed)
+        elif adopted and path and not needs_path:
             is_map_new = adopted.stamp.map != systems.planner.stamp.map
             if not (is_map_new or len(sensed) or adopted.has_sensed):
                 return None

@@ -32,6 +32,8 @@ class PlanRequest(NamedTuple):
     is_map_new: bool = False
     """Whether the map has changed since that path was last checked."""
     seeks_better: bool = False
+    longest_detour: float = math.inf
+    """With a detour of more metres than this, the path leads up to the obstacle, to wait there."""
 
 
 class PlanResult(NamedTuple):
@@ -56,14 +58,19 @@ def replan(planner: Planner, request: PlanRequest) -> PlanResult:
     with suppress(PlanningError):
         around = plan_through(planner, waypoints, sensed)
     is_whole = around and not (waypoints.ends_at_stop and around.plan.goal_offset)
-    if is_whole and not request.is_map_new:
+    beeline = math.dist(waypoints.start[:2], waypoints.goals[-1][:2])
+    may_wait = around and around.plan.length - beeline > request.longest_detour
+    if is_whole and not (request.is_map_new or may_wait):
         return PlanResult(around, is_detour=bool(rest))
 
     planner.set_sensed(NO_POINTS)
     is_still_on_map = bool(rest and planner.is_safe(*rest))
-    if is_whole:
+    if is_whole and not may_wait:
         return PlanResult(around, is_detour=is_still_on_map)
     by_map = plan_through(planner, waypoints, NO_POINTS)
+    if around and is_whole:
+        is_long = around.plan.length - by_map.plan.length > request.longest_detour
+        return PlanResult(by_map if is_long else around)
     end = by_map.plan.points[-1]
     if around and math.dist(around.plan.points[-1], end) < planner.grid.resolution / 2:
         return PlanResult(around, is_detour=is_still_on_map)  # It was the map that moved the goal.
