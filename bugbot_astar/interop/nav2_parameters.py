@@ -164,13 +164,44 @@ class Nav2File:
         ]
         self._take_topics("scan_topic", [f"{source}.topic" for source in sources])
         self._take_topics("scan_topic", ["amcl.scan_topic"])
-        clouds = [each for each in sources if self._get(f"{each}.data_type", "") == "PointCloud2"]
-        for name in ("min_obstacle_height", "max_obstacle_height"):
+        by_topic: dict[str, list[str]] = {}
+        for source in sources:
+            if topic := self._get(f"{source}.topic", ""):
+                by_topic.setdefault(self._topic(topic), []).append(source)
+        matched = (
+            self._topic(self._get("amcl.scan_topic", ""))
+            if "amcl.scan_topic" in self._values
+            else ""
+        )
+        texts, keys = [], []
+        for topic, listings in by_topic.items():
+            options = self._sensor_options(listings)
+            if matched in by_topic and topic != matched:
+                options["localizing=false"] = ["amcl.scan_topic"]
+            texts += [" ".join([topic, *options])] * bool(options)
+            keys += [key for each in options.values() for key in each]
+        if texts:
+            self._take("sensor_options", "; ".join(texts), *dict.fromkeys(keys))
+
+    def _sensor_options(self, listings: list[str]) -> dict[str, list[str]]:
+        """One sensor's NAME=VALUE pairs, with their keys. Whatever any listing marks, it marks."""
+        options: dict[str, list[str]] = {}
+        layers = [each for each in listings if not each.startswith("collision_monitor.")]
+        for role, owners in ("marking", listings), ("clearing", layers):
+            keys = [f"{each}.{role}" for each in owners]
+            if keys and not any(self._get(key, True) for key in keys):
+                options[f"{role}=false"] = keys
+        marking = [each for each in layers if self._get(f"{each}.marking", True)]
+        ranges = self._numbers(f"{each}.obstacle_min_range" for each in marking)
+        if len(ranges) == len(marking) and min(ranges.values(), default=0) > 0:
+            options[f"obstacle_min_range={min(ranges.values()):g}"] = list(ranges)
+        clouds = [each for each in marking if self._get(f"{each}.data_type", "") == "PointCloud2"]
+        for name, choose in ("min_obstacle_height", min), ("max_obstacle_height", max):
             heights = self._numbers(f"{cloud}.{name}" for cloud in clouds)
             # Nav2's default of 0 would make obstacles of the floor.
             if heights := {key: height for key, height in heights.items() if height > 0}:
-                choose = min if name.startswith("min") else max
-                self._take(name, choose(heights.values()), *heights)
+                options[f"{name}={choose(heights.values()):g}"] = list(heights)
+        return options
 
     def _take_zones(self) -> None:
         keys = [f"{layer}.filter_info_topic" for layer in self._layers("plugins", "filters")]

@@ -83,7 +83,7 @@ def test_the_facts_are_taken_and_neither_the_tuning_nor_a_robot(tmp_path):
         "cmd_vel_topic": "base/cmd_vel",
         "enable_stamped_cmd_vel": True,
         "scan_topic": "scan points",
-        "max_obstacle_height": 0.9,
+        "sensor_options": "points max_obstacle_height=0.9",
         "start": "1.5 -2.0 180",
         "simulated_robot": "lidar_base",
     }
@@ -177,3 +177,27 @@ d: {{ros__parameters: {{topic_name: filter_mask, yaml_filename: placeholder.yaml
 def test_a_bad_value_is_named_as_the_file_names_it(tmp_path, old, new, words):
     with pytest.raises(ValueError, match=words):
         read(tmp_path, ROBOT.replace(old, new))
+
+
+def test_each_source_keeps_its_own_heights_least_range_and_role(tmp_path):
+    text = """
+amcl: {ros__parameters: {scan_topic: /scan}}
+local_costmap:
+  local_costmap:
+    ros__parameters:
+      robot_radius: 0.2
+      obstacle_layer:
+        observation_sources: lidar low_mark low_clear high raw
+        lidar: {topic: /scan, obstacle_min_range: 0.25}
+        low_mark: {topic: /low, data_type: PointCloud2, min_obstacle_height: 0.08, clearing: false}
+        low_clear: {topic: /low, data_type: PointCloud2, min_obstacle_height: 0.01, marking: false}
+        high: {topic: /high, data_type: PointCloud2, min_obstacle_height: 0.5, clearing: false}
+        raw: {topic: /raw, marking: false, clearing: true}
+"""
+    found, _ = read(tmp_path, text)
+    assert found["sensor_options"].split("; ") == [
+        "scan obstacle_min_range=0.25",
+        "low min_obstacle_height=0.08 localizing=false",
+        "high clearing=false min_obstacle_height=0.5 localizing=false",
+        "raw marking=false localizing=false",
+    ]

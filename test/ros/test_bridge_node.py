@@ -96,6 +96,17 @@ def test_it_follows_an_unstamped_path_and_then_stays_put(bridge, base):
     assert not any(any(command.data) for command in bridge.since("bugbot/drive", began))
 
 
+def test_clouds_from_a_reliable_publisher_are_taken_reliably_and_scans_are_not(bridge, base):
+    def reliabilities(topic):
+        subscriptions = bridge.node.get_subscriptions_info_by_topic(
+            bridge.node.resolve_topic_name(topic)
+        )
+        return [each.qos_profile.reliability.name for each in subscriptions]
+
+    bridge.wait(lambda: reliabilities("camera") == ["RELIABLE"], "a reliable subscription")
+    assert reliabilities("lidar") == ["BEST_EFFORT"]
+
+
 def test_a_limit_can_be_lowered_but_not_raised_past_the_launchs(bridge, base):
     assert not bridge.set("bridge_node", max_linear_vel=0.3).successful
     assert bridge.set("bridge_node", max_linear_vel=0.06).successful

@@ -10,6 +10,7 @@ from typing import Any
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from bugbot_astar.autopilot.autopilot import Autopilot
@@ -24,6 +25,7 @@ from bugbot_astar.interop.frames import planar
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import topic_names
 from bugbot_astar.ros.runtime.topics import (
+    NEWEST,
     SENSOR,
     STATIC_TRANSFORMS,
     TRANSFORMS,
@@ -87,7 +89,10 @@ class SensorInput:
         self._drain_sensors(PointCloud2)
 
     def inspect_graph(self) -> None:
-        """Find out what kind of sensor is on each topic that has been silent."""
+        """Find out what kind of sensor is on each silent topic, and how each cloud is sent."""
+        for topic, subscription in self._sensors.items():
+            if subscription.msg_type is PointCloud2:
+                self._match_publishers(topic, PointCloud2)
         if not (self._silent_topics and self._poses.odometry and self._pilot.settings.use_scan):
             return
         found = {
@@ -101,17 +106,27 @@ class SensorInput:
             names = found.get(subscription.topic_name, set())
             kinds = [SENSOR_TYPES[name] for name in names if name in SENSOR_TYPES]
             if kinds and subscription.msg_type not in kinds:
-                self._call_soon(partial(self._listen_again, topic, kinds[0]))
+                self._match_publishers(topic, kinds[0])
         others = sorted(found.keys() - {each.topic_name for each in self._sensors.values()})
         others = [name for name in others if not name.endswith("/obstacles")]  # our own display
         self._hint = f" There are range sensors on {', '.join(others[:3])}." if others else ""
 
-    def _listen(self, topic: str, kind: type) -> Any:
-        return poll(self._node, kind, topic, partial(self._on_reading, topic), SENSOR)
+    def _match_publishers(self, topic: str, kind: type) -> None:
+        """Take clouds reliably where they are sent so: one lost fragment loses a whole cloud."""
+        subscription = self._sensors[topic]
+        publishers = self._node.get_publishers_info_by_topic(subscription.topic_name)
+        offered = {each.qos_profile.reliability for each in publishers}
+        qos = NEWEST if kind is PointCloud2 and offered == {ReliabilityPolicy.RELIABLE} else SENSOR
+        is_matched = subscription.qos_profile.reliability == qos.reliability
+        if publishers and not (is_matched and subscription.msg_type is kind):
+            self._call_soon(partial(self._listen_again, topic, kind, qos))
 
-    def _listen_again(self, topic: str, kind: type) -> None:
+    def _listen(self, topic: str, kind: type, qos: QoSProfile = SENSOR) -> Any:
+        return poll(self._node, kind, topic, partial(self._on_reading, topic), qos)
+
+    def _listen_again(self, topic: str, kind: type, qos: QoSProfile) -> None:
         self._node.destroy_subscription(self._sensors[topic])
-        self._sensors[topic] = self._listen(topic, kind)
+        self._sensors[topic] = self._listen(topic, kind, qos)
 
     def _drain_sensors(self, kind: type) -> None:
         for subscription in self._sensors.values():
