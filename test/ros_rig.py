@@ -140,6 +140,7 @@ class Rig:
             "rig", namespace=self.namespace, cli_args=self.remaps, start_parameter_services=False
         )
         self.processes, self.heard, self.times = {}, {}, {}
+        self.expects_tracebacks = False
         self._publishers, self._clients, self._is_open = {}, {}, True
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -167,7 +168,9 @@ class Rig:
         self._thread.join()
         self.node.destroy_node()
         for name in self.processes:
-            assert "Traceback" not in self.output(name), self.output(name)
+            assert self.expects_tracebacks or "Traceback" not in self.output(name), self.output(
+                name
+            )
 
     # Processes
 
@@ -179,7 +182,7 @@ class Rig:
             )
         return self.processes[name]
 
-    def start(self, name, *arguments, env=None, **parameters):
+    def start(self, name, *arguments, module=None, env=None, **parameters):
         """Start a node unless it is running."""
         if name in self.processes and self.processes[name].poll() is None:
             return self.processes[name]
@@ -187,7 +190,8 @@ class Rig:
         words += as_arguments({**PATIENT, **parameters})
         log, env = self.folder / f"{name}.log", {"ROS_LOG_DIR": str(self.folder), **(env or {})}
         log.touch()
-        self.processes[name] = self.nursery.start(f"bugbot_astar.ros.{name}", words, log, env)
+        module = module or f"bugbot_astar.ros.{name}"
+        self.processes[name] = self.nursery.start(module, words, log, env)
         return self.processes[name]
 
     def signal(self, name, number):
@@ -279,9 +283,25 @@ class Rig:
             self._publishers[topic] = self.node.create_publisher(kind or TYPES[topic], topic, qos)
         return self._publishers[topic]
 
-    def destroy_publisher(self, publisher):
-        """On the spinning thread, which would die if it found the publisher half gone."""
-        self.wait(self._executor.create_task(self.node.destroy_publisher, publisher).done)
+    def on_its_thread(self, function, *arguments, **keywords):
+        """For what the spinning thread must not find half done."""
+        task = self._executor.create_task(function, *arguments, **keywords)
+        self.wait(task.done)
+        return task.result()
+
+    def reply(self, send, *arguments):
+        future = self.on_its_thread(send, *arguments)
+        self.wait(future.done, "a reply")
+        return future.result()
+
+    def send_action(self, kind, name, **fields):
+        """Returns the goal's handle."""
+        from rclpy.action import ActionClient
+
+        if name not in self._clients:
+            self._clients[name] = self.on_its_thread(ActionClient, self.node, kind, name)
+        self.wait(self._clients[name].server_is_ready, name)
+        return self.reply(self._clients[name].send_goal_async, kind.Goal(**fields))
 
     def publish(self, topic, message, to=1):
         """Once, when `to` subscribers are matched. Returns the time of sending."""

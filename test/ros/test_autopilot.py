@@ -230,7 +230,7 @@ def test_a_second_publisher_of_commands_ends_the_goal(nodes, report_stop):
     rival = nodes.node.create_publisher(Float32MultiArray, "bugbot/drive", 1)
     assert "ROS_DOMAIN_ID" in nodes.status("driver_status", "FAULT", since=began).message
     assert "More than one" in nodes.status("drive_status", "CANCELLED", goal=goal).message
-    nodes.destroy_publisher(rival)
+    nodes.on_its_thread(nodes.node.destroy_publisher, rival)
     report_stop(nodes.assert_stops(began, "ground_truth", is_moving))
 
 

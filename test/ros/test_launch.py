@@ -1,9 +1,17 @@
 """The launch files, where `ros2` is on the PATH and colcon has built this package."""
 
+import math
+import os
+import signal
 import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
-from ros_rig import FULL_ROS, LATCHED, Rig, values, xy
+from geometry_msgs.msg import Twist
+from ros_rig import FULL_ROS, LATCHED, Base, Rig, values, xy
 
 if not FULL_ROS or subprocess.run(["ros2", "pkg", "prefix", "bugbot_astar"]).returncode:
     pytest.skip("needs `ros2`, with this package built and sourced", allow_module_level=True)
@@ -101,3 +109,50 @@ def test_it_crosses_a_real_map(rig, shared):
     arguments = ["params_file:=turtlebot3.yaml", "robot:=simulated", "max_linear_vel:=0.6"]
     launch(rig, "navigation.launch.py", *arguments, f"map:={house}", "start:=8.2 -2.5 180")
     drive_to(rig, -7.1, -3.1)
+
+
+def living_children(launch):
+    """They are listed before the launch ends, since they then get a new parent."""
+    tasks = Path(f"/proc/{launch.pid}/task")
+    pids = [pid for file in tasks.glob("*/children") for pid in file.read_text().split()]
+
+    def is_alive(pid):
+        with suppress(OSError):
+            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+
+    return lambda: list(filter(is_alive, pids))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a parent-death signal")
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL], ids=["SIGTERM", "SIGKILL"])
+def test_nothing_outlives_the_launch_and_the_base_stops(rig, number, monkeypatch, report_stop):
+    viewer = rig.folder / "lib" / "rviz2" / "rviz2"
+    index = rig.folder / "share" / "ament_index" / "resource_index" / "packages"
+    for folder in (viewer.parent, index, rig.folder / "share" / "rviz2"):
+        folder.mkdir(parents=True)
+    (index / "rviz2").touch()
+    viewer.write_text("#!/bin/sh\nexec sleep 120\n")
+    viewer.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(rig.folder), prepend=os.pathsep)
+    rig.watch("cmd_vel", kind=Twist)
+    base = Base(rig, 0.325, 0.325, math.pi / 2)
+    base.obey_bridge()
+    robot = ["robot:=cmd_vel", "robot_radius:=0.06", "motion_model:=omni", "use_scan:=false"]
+    launch(rig, "navigation.launch.py", "map:=arena", "rviz:=true", *robot)
+    rig.status("driver_status", "OK")
+    rig.send_goal(0.325, 1.7)
+    rig.expect("cmd_vel", lambda twist: twist.linear.x > 0.1)
+    children, began = living_children(rig.processes["launch"]), time.monotonic()
+    assert len(children()) == 3
+    rig.signal("launch", number)
+    rig.wait(lambda: not children(), "the launch's processes to end")
+    report_stop(rig.assert_stops(began, "cmd_vel", lambda twist: twist.linear.x))
+
+
+def test_without_rviz_the_demo_says_so_and_starts_nothing(rig):
+    if not subprocess.run(["ros2", "pkg", "prefix", "rviz2"], capture_output=True).returncode:
+        pytest.skip("rviz2 is installed")
+    launch(rig, "demo.launch.py", "rviz:=true")
+    assert rig.exit_status("launch") != 0
+    assert "give rviz:=false" in rig.output("launch")
+    assert "process started" not in rig.output("launch")

@@ -59,17 +59,22 @@ class SensorPublisher:
             link = to_transform(odom.header, frames.base_frame, reading.pose)
             self._tf.publish(TFMessage(transforms=[link]))
         self._odom.publish(odom)
-        if reading.scan:
-            header = to_header(max(ros_time - round(reading.scan_age * 1e9), 0), self.scan_frame)
-            fields = {k: float(v) for k, v in reading.scan._asdict().items() if k != "ranges"}
-            scan = LaserScan(header=header, ranges=array("f", reading.scan.ranges), **fields)
-            scan.angle_max = scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)
-            self._scan.publish(scan)
+        self.publish_scan(reading)
         if reading.battery is not None and now - self._battery_time >= BATTERY_PERIOD:
             self._battery_time = now
             battery = BatteryState(header=odom.header, **dict.fromkeys(UNMEASURED, math.nan))
             battery.percentage, battery.present = float(reading.battery), True
             self._battery.publish(battery)
+
+    def publish_scan(self, reading: Reading) -> None:
+        if reading.scan:
+            header = to_header(
+                max(self._clock.ros_time() - round(reading.scan_age * 1e9), 0), self.scan_frame
+            )
+            fields = {k: float(v) for k, v in reading.scan._asdict().items() if k != "ranges"}
+            scan = LaserScan(header=header, ranges=array("f", reading.scan.ranges), **fields)
+            scan.angle_max = scan.angle_min + scan.angle_increment * (len(scan.ranges) - 1)
+            self._scan.publish(scan)
 
 
 class GroundTruthPublisher:
