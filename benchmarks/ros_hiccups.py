@@ -23,7 +23,6 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, Twist
 from ros_trial import launched, usage
-from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from bugbot_astar.geometry.pose import Pose, Velocity
@@ -35,9 +34,10 @@ from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.ros.backends.sensor_publisher import SensorPublisher
 from bugbot_astar.ros.runtime.messages import to_header, to_pose
 from bugbot_astar.ros.runtime.process import Process, ros_process
-from bugbot_astar.ros.runtime.topics import QUEUED, advertise, subscribe
+from bugbot_astar.ros.runtime.topics import QUEUED, advertise, optional, subscribe
 from bugbot_astar.simulation.robot import SimulatedRobot
 
+Clock = optional("rosgraph_msgs.msg", "Clock")
 SPEED, TURN_RATE, PERIOD = 0.5, 1.5, 0.02
 BASE: dict[str, Any] = {"motion_model": "diff", "robot_radius": 0.2, "acceleration_time": 1.25}
 BASE |= {"max_linear_vel": SPEED, "max_angular_vel": TURN_RATE}

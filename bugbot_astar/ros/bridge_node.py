@@ -18,7 +18,7 @@ from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
 from std_srvs.srv import Trigger
 
 from bugbot_astar.autopilot.missions.fixed import FollowPath
-from bugbot_astar.autopilot.task import CANCELLED, Task
+from bugbot_astar.autopilot.task import CANCELLED
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.interop.decoding import frame_of, nanoseconds
 from bugbot_astar.interop.frames import FramedPose
@@ -30,6 +30,7 @@ from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, serve, su
 from bugbot_astar.ros.server.navigation_server import GoalHandle, NavigationServer
 from bugbot_astar.status import Reason, Status
 
+TASK_FIGURES = "remaining", "time_remaining", "deviation"
 BYTES_PER_POSE = 128
 """The most that a serialized PoseStamped takes, with a frame's name of any usual length."""
 
@@ -102,18 +103,23 @@ class BridgeNode:
         self._commands.publish(self._command)
         if goal:
             status = server.status_of(goal.task)
-            self._status.publish(now, status, goal.id, partial(_figures, goal.task))
+            self._status.publish(now, status, goal.id, self._figures)
         else:
             idle = Status(Reason.IDLE, "Waiting for a goal, or for a path on 'plan'.")
-            self._status.publish(now, server.readiness(now, drives=True) or idle)
+            status = server.readiness(now, drives=True) or idle
+            self._status.publish(now, status, figures=self._figures)
+
+    def _figures(self) -> dict[str, object]:
+        pilot, figures = self._server.pilot, {}
+        if pilot.task:
+            figures = {name: getattr(pilot.task, name) for name in TASK_FIGURES}
+        if notes := pilot.sensor_notes:
+            figures["sensors"] = " ".join(notes)
+        return figures
 
 
 def _refuse_long_path() -> NoReturn:
     raise PlanningError(Reason.INVALID_PATH, f"A path may have at most {MAX_PATH_POINTS:,} poses.")
-
-
-def _figures(task: Task) -> dict[str, object]:
-    return {name: getattr(task, name) for name in ("remaining", "time_remaining", "deviation")}
 
 
 def main() -> None:

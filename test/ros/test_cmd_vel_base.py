@@ -245,14 +245,15 @@ def test_a_footprint_in_centimetres_is_refused_when_it_is_given(nodes):
 def test_the_robot_gets_its_plans_beside_a_preview_of_a_thousand_goals(nodes):
     kind = pytest.importorskip("nav2_msgs.action").ComputePathThroughPoses
     _, began = cruise(nodes)
-    goals = [stamped(10 + number % 2, 2 + number % 3) for number in range(1000)]
+    goals = [stamped(10 + 20 * (number % 2), 2 + number % 3) for number in range(1000)]
     handle = nodes.send_action(kind, "compute_path_through_poses", goals=goals)
     result = nodes.on_its_thread(handle.get_result_async)
     nodes.publish("goal_pose", stamped(FAR[0], FAR[1] + 1, sec=1_000_000))
     nodes.path_for(1_000_000)
     assert not result.done()
     nodes.wait(result.done)
-    assert xy(result.result().result.path.poses[-1].pose) == xy(goals[-1].pose)
+    passed = (xy(each.pose) for each in result.result().result.path.poses)
+    assert all(xy(goal.pose) in passed for goal in goals)  # in their order
     assert min(speeds(nodes, began)) > SPEED / 2
 
 

@@ -49,13 +49,19 @@ def to_transform(header: Header, child: str, pose: Pose) -> TransformStamped:
     return link
 
 
-def to_path(points: Points, goal_yaw: float | None, header: Header, goal_id: int = 0) -> Path:
+def to_path(
+    points: Points,
+    goal_yaw: float | None,
+    header: Header,
+    goal_id: int = 0,
+    spacing: float = POSE_SPACING,
+) -> Path:
     """A Path whose poses face along it, but for the last, which has the goal's heading and id."""
     corners, poses = points[:, :2].tolist(), []
     for (x, y), (next_x, next_y) in pairwise(corners):
         dx, dy = next_x - x, next_y - y
         heading = to_quaternion(math.atan2(dy, dx))
-        parts = math.ceil(math.hypot(dx, dy) / (POSE_SPACING - 1e-9))
+        parts = math.ceil(math.hypot(dx, dy) / (spacing - 1e-9))
         for part in range(parts):
             point = Point(x=x + dx * part / parts, y=y + dy * part / parts)
             pose = PoseMessage(position=point, orientation=heading)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from nav_msgs.msg import Path
 from rclpy.node import Node
@@ -37,7 +38,7 @@ from bugbot_astar.robots.settings import parse_pose
 from bugbot_astar.ros.inputs.driver_monitor import DriverMonitor
 from bugbot_astar.ros.inputs.map_input import MapInput
 from bugbot_astar.ros.inputs.sensor_input import SensorInput
-from bugbot_astar.ros.runtime.messages import to_header, to_path
+from bugbot_astar.ros.runtime.messages import POSE_SPACING, to_header, to_path
 from bugbot_astar.ros.runtime.parameters import Parameters
 from bugbot_astar.ros.runtime.process import Process
 from bugbot_astar.ros.runtime.topics import NEWEST, subscribe
@@ -54,6 +55,8 @@ WORKERS = 2
 BUGBOTS = ("simulated", "library")
 NO_SENSOR = "With no range sensor, set use_scan to false."
 NO_ROBOT = "With no robot, give a start on 'initialpose'."
+REPLY_POSES = 4000
+"""The most poses that are added between a reply's corners. No tick runs while rclpy sends them."""
 TF_TIMEOUT = 1.0
 """Seconds for which a goal waits for its frame, once there is a map and a pose."""
 CLOCK_PAUSED = Status(
@@ -165,7 +168,9 @@ class NavigationServer:
     async def path_message(self, task: Task) -> Path:
         """A task's path, built off the control loop: one through many goals takes seconds."""
         header = to_header(self.clock.stamp(), self.frames.map_frame)
-        job = self._message_builder.submit(to_path, task.path, task.goal_yaw, header)
+        length = float(np.hypot(*np.diff(task.path[:, :2], axis=0).T).sum())
+        spacing = max(POSE_SPACING, length / REPLY_POSES)
+        job = self._message_builder.submit(to_path, task.path, task.goal_yaw, header, 0, spacing)
         return await self.process.result_of(job)
 
     def cancel(self, message: str) -> None:
