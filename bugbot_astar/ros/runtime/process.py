@@ -5,6 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import gc
 import math
+import os
 import signal
 import sys
 import threading
@@ -35,6 +36,8 @@ MIN_SLEEP = 0.001
 """Seconds between ticks, at least, so that a loop that overruns still lets a cancel in."""
 SWITCH_INTERVAL = 0.0005
 """Seconds for which a worker may keep Python's interpreter from the loop."""
+CYCLONE_BUFFER = '<Internal><SocketReceiveBufferSize max="10MB"/></Internal>'
+"""Cyclone DDS asks for 1 MB by default, which a camera's cloud overflows on a busy computer."""
 
 
 class Process:
@@ -48,6 +51,8 @@ class Process:
         for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup
                 signal.signal(number, lambda *_: setattr(self, "interrupted", True))
+        # The user's own configuration comes later, and so wins.
+        os.environ["CYCLONEDDS_URI"] = f"{CYCLONE_BUFFER},{os.environ.get('CYCLONEDDS_URI', '')}"
         rclpy.init(args=ros_args, signal_handler_options=SignalHandlerOptions.NO)
         self._executor = SingleThreadedExecutor()
         self.node = self.add_node(name)
