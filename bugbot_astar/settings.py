@@ -106,7 +106,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Footprint(Settings):
-    """The robot's body and how it moves, which both planning and driving depend on."""
+    """The robot's body, and the room that it keeps round it."""
 
     robot_radius: float = setting(0.06, "A round body's radius.", unit="m", minimum=0, maximum=100)
     footprint_padding: float = setting(
@@ -118,9 +118,6 @@ class Footprint(Settings):
         kind=str,
         reader=read_footprint,
         derived="none",
-    )
-    motion_model: str = setting(
-        "omni", "diff is for a base that cannot move sideways.", choices=("omni", "diff")
     )
 
     @cached_property

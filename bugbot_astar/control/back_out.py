@@ -12,8 +12,6 @@ from bugbot_astar.geometry.pose import Pose
 
 FARTHEST = 0.8
 """The longest move, as a share of the robot's scale."""
-TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
-"""Radians by which a diff base may turn before it moves."""
 STEPS = 12
 
 
@@ -27,19 +25,15 @@ def back_out(state: ControllerInput) -> Floats | None:
     def room(place: Pose) -> float:
         return obstacles.at(*place, 4 * limits.margin)
 
-    if limits.is_diff:
-        moves = [(turn, course) for turn in TURNS for course in (math.pi, 0.0)]
-    else:
-        moves = [(0.0, eighth * math.pi / 4) for eighth in range(8)]
     most, best = room(pose) + limits.margin / 2, None
-    for turn, course in moves:
+    for turn, slip in limits.model.short_moves:
         turning = (pose._replace(yaw=pose.yaw + turn * part / 4) for part in range(1, 5))
         if any(room(place) < limits.margin for place in turning):
             continue
         turned = pose._replace(yaw=pose.yaw + turn)
         for step in range(1, STEPS + 1):
             distance = FARTHEST * state.settings.scale * step / STEPS
-            x, y, _ = turned.moved(distance * math.cos(course), distance * math.sin(course), 0.0)
+            x, y, _ = turned.moved(distance * math.cos(slip), distance * math.sin(slip), 0.0)
             end = Pose(x, y, turned.yaw)
             if (gap := room(end)) < limits.margin:
                 break

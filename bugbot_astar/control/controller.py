@@ -101,7 +101,7 @@ class Controller:
             aim = limits.margin / 2
         elif path.headings is not None:
             aim = min(aim, limits.margin / 2)
-        elif limits.is_diff:  # The last turn begins while it brakes.
+        elif not limits.model.moves_sideways:  # The last turn begins while it brakes.
             aim = aim / 2 + state.velocity.x**2 / (2 * limits.acceleration)
         return path.leg_end - path.progress <= aim
 
@@ -111,7 +111,7 @@ class Controller:
         """Turn on the spot. A base that can move sideways keeps to `station` meanwhile."""
         limits, pose = state.limits, state.predicted
         rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
-        if limits.is_diff:
+        if not limits.model.moves_sideways:
             return Velocity(yaw=rate)
         x, y = state.odom_from_path.transform(path.line.at(station))[0].tolist()
         speed = _speed_within(math.dist((x, y), pose[:2]), limits)

@@ -54,8 +54,7 @@ class ControllerInput(NamedTuple):
 
     def motion(self) -> MotionState:
         """The robot as it will be once the commands already sent have acted."""
-        accelerations = self.limits.acceleration, self.limits.turn_acceleration
-        return MotionState(self.predicted, self.velocity, *accelerations)
+        return MotionState(self.predicted, self.velocity, self.limits)
 
     def clearance(self) -> Clearance:
         """Measure from the body to the obstacles. Those already too near may come no nearer."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.models.motion import MotionModel
 
 STIFFEST_GAIN = 4.0
 """The highest feedback gain, in 1/s."""
@@ -22,7 +23,7 @@ MOVER_MARGIN = 0.13
 class Limits:
     """Limits in SI units, derived from the settings and from what was learned of the drive."""
 
-    is_diff: bool
+    model: MotionModel
     speed: float
     turn_rate: float
     acceleration: float
@@ -62,11 +63,13 @@ class Limits:
         acceleration = speed / settings.acceleration_time
         turn_acceleration = turn_rate / settings.acceleration_time
         margin = max(settings.footprint_padding / 2, scale / 20)
-        is_diff = settings.motion_model == "diff"
-        tightest = 2 * margin if is_diff else margin
-        widest = max(2 * scale, 1.2 * speed) if is_diff else max(speed / 10, tightest)
+        leeway = min(settings.deviation_limit, scale)
+        if settings.motion.moves_sideways:  # It need not round a corner, nor stray.
+            tightest, widest, leeway = margin, max(speed / 10, margin), leeway / 5
+        else:
+            tightest, widest = 2 * margin, max(2 * scale, 1.2 * speed)
         return cls(
-            is_diff=is_diff,
+            model=settings.motion,
             speed=speed,
             turn_rate=turn_rate,
             acceleration=acceleration,
@@ -82,7 +85,7 @@ class Limits:
             mover_margin=margin + MOVER_MARGIN,
             least_mover_margin=margin + MOVER_MARGIN / 2,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
-            leeway=min(settings.deviation_limit, scale) / (1 if is_diff else 5),
+            leeway=leeway,
             on_path=0.6 * min(settings.deviation_limit, scale),
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
             least_aim=max(1.5 * scale, 0.4 * speed),

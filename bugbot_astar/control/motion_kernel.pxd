@@ -4,7 +4,7 @@ cimport bugbot_astar.native.types as c
 @cython.final
 cdef class MotionState:
     cdef readonly c.Float x, y, yaw, forward, left, turn
-    cdef c.Float acceleration, turn_acceleration
+    cdef c.Float acceleration, turn_acceleration, reverse_speed
 
     cdef c.Bool accelerate(self, c.Float forward, c.Float left, c.Float turn, c.Float seconds) except? -1
     cdef c.Bool advance(self, c.Float seconds) except? -1

@@ -8,14 +8,16 @@ import bugbot_astar.native.types as c
 @cython.final
 @cython.cclass
 class MotionState:
-    """A pose (x, y, yaw) and a body velocity (forward, left, turn), in SI units."""
+    """A pose (x, y, yaw) and a body velocity (forward, left, turn), in SI units.
 
-    def __init__(
-        self, pose: c.Triple, velocity: c.Triple, acceleration: float, turn_acceleration: float
-    ) -> None:
+    It changes only as `limits`, a `control.limits.Limits`, and their motion model allow.
+    """
+
+    def __init__(self, pose: c.Triple, velocity: c.Triple, limits: c.Anything) -> None:
         self.x, self.y, self.yaw = pose
         self.forward, self.left, self.turn = velocity
-        self.acceleration, self.turn_acceleration = acceleration, turn_acceleration
+        self.acceleration, self.turn_acceleration = limits.acceleration, limits.turn_acceleration
+        self.reverse_speed = limits.model.reverse_speed
 
     @cython.cfunc
     @cython.exceptval(-1)
@@ -23,6 +25,8 @@ class MotionState:
         self, forward: c.Float, left: c.Float, turn: c.Float, seconds: c.Float
     ) -> c.Bool:
         """Come as near to a velocity as the limits allow in `seconds`."""
+        if forward < -self.reverse_speed:
+            forward, left = -self.reverse_speed, left * self.reverse_speed / -forward
         forward -= self.forward
         left -= self.left
         change: c.Float = c.sqrt(forward * forward + left * left)

@@ -8,7 +8,7 @@ cdef class PurePursuit:
     cdef c.Floats speeds
     cdef c.Float spacing, length, gear, yaw_slack, last_aim
     cdef c.Float top_speed, top_turn, gain, braking, turn_braking, least_aim
-    cdef c.Bool is_diff
+    cdef c.Bool moves_sideways
     cdef c.Float lookahead, offset, share, station, stray, error, point_x, point_y
     cdef readonly c.Float forward, left, turn
 

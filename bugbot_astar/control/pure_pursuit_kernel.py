@@ -30,7 +30,7 @@ class PurePursuit:
     """`path` has rows of (x, y, heading, speed limit), `spacing` apart from the robot onwards.
 
     The segment ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a
-    base that is not diff heeds the headings, and it stops when it is `yaw_slack` off them. A diff
+    holonomic base heeds the headings, and it stops when it is `yaw_slack` off them. A diff
     base aims no nearer than `last_aim` at the end. All in SI units.
     """
 
@@ -46,7 +46,7 @@ class PurePursuit:
     ) -> None:
         self.path, self.spacing, self.length = path, spacing, length
         self.gear, self.yaw_slack, self.last_aim = gear, yaw_slack, last_aim
-        self.is_diff, self.least_aim = limits.is_diff, limits.least_aim
+        self.moves_sideways, self.least_aim = limits.model.moves_sideways, limits.least_aim
         self.top_speed, self.top_turn, self.gain = limits.speed, limits.turn_rate, limits.gain
         self.braking, self.turn_braking = limits.braking, limits.turn_braking
         self.speeds = np.empty(path.shape[0])
@@ -89,7 +89,7 @@ class PurePursuit:
         speed = min(speed, c.sqrt(planned * planned + 2 * self.braking * to_next))
         speed = min(speed, self._column_at(SPEED_LIMIT, self.station))
         gain: c.Float = self.gain
-        if self.is_diff:
+        if not self.moves_sideways:
             aim: c.Float = c.fmax(self.lookahead, self.least_aim)
             aim = c.fmin(aim, c.fmax(left_to_go, self.last_aim))
             facing: c.Float = motion.yaw + (TAU / 2 if self.gear < 0 else 0)
@@ -164,7 +164,7 @@ class PurePursuit:
     def _speed_for(self, error: c.Float) -> c.Float:
         """The speed at which turning through `error` radians swings no wider than is allowed."""
         swing: c.Float = SWING_SHARE * self.lookahead
-        if not self.is_diff:
+        if self.moves_sideways:
             return c.sqrt(self.braking * swing) / (error + 1e-9)
         seconds: c.Float = 1 / self.gain + error / (2 * self.top_turn)
         return swing / (error * seconds + 1e-9)

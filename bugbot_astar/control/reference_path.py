@@ -12,6 +12,7 @@ import numpy as np
 
 from bugbot_astar.geometry.path import Floats, Polyline
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.models.motion import MotionModel
 
 SHARPEST_BEND = math.radians(135)
 """A segment ends where a path doubles back more sharply than this."""
@@ -55,7 +56,7 @@ class ReferencePath:
         points: Points,
         headings: Floats | None,
         goal_yaw: float | None,
-        is_diff: bool,
+        model: MotionModel,
         slack: float,
         turns_first: bool = False,
     ) -> None:
@@ -69,7 +70,7 @@ class ReferencePath:
         self.legs: list[Segment | InPlaceTurn] = (
             _segments(self.line)
             if headings is None
-            else _manoeuvres(self.line, headings, is_diff, turns_first)
+            else _manoeuvres(self.line, headings, model, turns_first)
         )
         """The legs that are still to be driven."""
         if goal_yaw is not None:
@@ -137,20 +138,20 @@ def _segments(line: Polyline) -> list[Segment | InPlaceTurn]:
 
 
 def _manoeuvres(
-    line: Polyline, headings: Floats, is_diff: bool, turns_first: bool
+    line: Polyline, headings: Floats, model: MotionModel, turns_first: bool
 ) -> list[Segment | InPlaceTurn]:
     """The legs of a polygon's plan. A diff base rounds its smaller turns, if it finds room."""
     legs: list[Segment | InPlaceTurn] = []
-    turned = 0.0
+    turned, goes_as_it_faces = 0.0, not model.moves_sideways
     for index, step in enumerate(line.steps.tolist()):
         yaw = float(headings[index])
         if abs(step) <= SAME_PLACE:
             turned += headings[index + 1] - yaw
             continue
-        is_reverse = is_diff and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
+        is_reverse = goes_as_it_faces and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
         goes_on = bool(legs) and legs[-1] == Segment(legs[-1].last, is_reverse)
         is_rounded = (
-            is_diff
+            goes_as_it_faces
             and (goes_on or not (legs or turns_first))
             and abs(turned) < SHARPEST_PLANNED_TURN
         )

@@ -55,7 +55,7 @@ class Rollout:
         speed_cap: float,
     ) -> None:
         self.start, self.steering, self.obstacles, self.movers = start, steering, obstacles, movers
-        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), 0, 0)
+        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), limits)
         self.latency, self.creep, self.top_speed = limits.latency, limits.creep, limits.speed
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.comfort = limits.mover_margin, limits.comfort
@@ -104,7 +104,8 @@ class Rollout:
                     + WEAVING * (self.motion.turn / steering.top_turn) ** 2
                 )
                 lateness = (steering.length - steering.station) / self.top_speed
-                lateness += c.fabs(steering.error) / (2 * steering.top_turn) * steering.is_diff
+                if not steering.moves_sideways:
+                    lateness += c.fabs(steering.error) / (2 * steering.top_turn)
             self.mover_cost += STEP * self._heed_movers((step + 1) * STEP + self.latency)
             paid += STEP * discomfort + lateness / count  # so that sooner is better
         return paid + lateness + self.mover_cost
@@ -161,7 +162,7 @@ class Rollout:
             if is_coming and gap < 1.5 * self.mover_margin:  # It cannot walk through the robot.
                 self.waits[index] += STEP
             closing: c.Float = ahead * self.steering.gear
-            if not self.steering.is_diff and speed:
+            if self.steering.moves_sideways and speed:
                 closing = (ahead * motion.forward + aside * motion.left) / speed
             closing /= c.sqrt(dx * dx + dy * dy) + 1e-9
             if closing > 0 and gap < self.mover_margin:

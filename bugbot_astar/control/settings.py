@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from bugbot_astar.settings import Footprint, setting
+from bugbot_astar.models.motion import MotionSettings
+from bugbot_astar.settings import setting
 
 S = TypeVar("S", bound="BaseSettings")
 
@@ -17,7 +18,7 @@ SMALLEST_SCALE = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
-class BaseSettings(Footprint):
+class BaseSettings(MotionSettings):
     """What the robot is and may do, which the autopilot and the driver must agree on."""
 
     robot: str = setting(
@@ -103,6 +104,14 @@ class DriveSettings(BaseSettings):
         derived="r",
     )
     pose_timeout: float = setting(0.5, "The robot stops on older odometry.", unit="s", above=0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.heading_mode == "hold" and self.motion.moves_sideways and self.max_reverse_vel == 0:
+            raise ValueError(
+                "With heading_mode hold the robot reaches a goal behind it backwards, which "
+                "max_reverse_vel 0 forbids. Change one."
+            )
 
     @property
     def deviation_limit(self) -> float:

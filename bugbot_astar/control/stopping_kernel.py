@@ -39,7 +39,7 @@ class StoppingCheck:
         ground: c.Anything = None,
     ) -> None:
         self.start, self.obstacles, self.movers, self.ground = start, obstacles, movers, ground
-        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), 0, 0)
+        self.motion = motions.MotionState((0, 0, 0), (0, 0, 0), limits)
         self.period, self.latency = limits.period, limits.latency
         self.margin, self.margin_time = limits.margin, limits.margin_time
         self.mover_margin, self.creep = limits.least_mover_margin, limits.creep

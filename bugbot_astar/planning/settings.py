@@ -5,14 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bugbot_astar.maps.occupancy import WallRule
+from bugbot_astar.models.motion import MotionSettings
 from bugbot_astar.search.heuristics import Heuristic, in_cells
-from bugbot_astar.settings import Footprint, setting
+from bugbot_astar.settings import setting
 
 HEURISTICS = ("auto", "octile", "euclidean", "manhattan", "chebyshev", "zero", "landmarks")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlannerSettings(Footprint):
+class PlannerSettings(MotionSettings):
     """How to inflate, search and smooth. r is `robot_radius` + `footprint_padding`."""
 
     heuristic: str | Heuristic = setting(  # noqa: RUF009

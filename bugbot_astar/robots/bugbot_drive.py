@@ -51,8 +51,8 @@ class BugBotDrive(Drive):
     @property
     def must_travel(self) -> bool:
         # A turn on the spot pushes a BugBot aside by centimetres, which a dead position would hide.
-        is_omni = self.settings.motion_model == "omni"
-        return is_omni and BLIND_TURN < self._turn_in_one_place < math.inf
+        is_pushed_aside = self.settings.motion.moves_sideways
+        return is_pushed_aside and BLIND_TURN < self._turn_in_one_place < math.inf
 
     def configure(self, settings: DriveSettings) -> None:
         self.settings = self._model.settings = settings

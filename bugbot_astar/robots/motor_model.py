@@ -108,7 +108,7 @@ class MotorModel:
     def power_for(self, velocity: Velocity) -> Vector:
         """The power that gives `velocity`, however much that is."""
         gains, wanted = self.estimate.gains, np.array(velocity) / FULL_SPEEDS
-        if self.settings.motion_model != "diff":
+        if self.settings.motion.moves_sideways:
             return np.asarray(np.linalg.solve(gains, wanted), dtype=np.float64)
         forward, turn = np.linalg.solve(gains[::2, ::2], wanted[::2])
         return np.array((forward, 0.0, turn))

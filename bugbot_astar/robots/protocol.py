@@ -33,7 +33,7 @@ def bugbot_scan(ranges: Sequence[float]) -> Scan:
 
 def to_twist(command: MotorCommand, settings: BaseSettings) -> Velocity:
     """What a command means to a base that takes speeds: each axis is a share of its limit."""
-    if settings.motion_model == "diff":
+    if not settings.motion.moves_sideways:
         command = command._replace(right=0.0)
     return command.to_velocity(settings.max_linear_vel, settings.max_angular_vel)
 

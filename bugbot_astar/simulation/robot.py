@@ -156,10 +156,7 @@ class SimulatedRobot:
         """Move the body by one step, and return how fast it went."""
         noise = next(self._noise)
         driven = self.motors.accelerate(self.true_velocity, self._target, PHYSICS_STEP, noise)
-        if self.is_held:
-            driven = Velocity()
-        elif self.settings.motion_model == "diff":
-            driven = Velocity(driven.x, 0.0, driven.yaw)
+        driven = Velocity() if self.is_held else self.settings.motion.attainable(driven)
         velocity, body = driven, self.settings.body
         if self._shove:
             forward, left = rotate(*self._shove.popleft(), -self.true_pose.yaw)

@@ -69,7 +69,7 @@ def test_whatever_is_asked_the_robot_never_touches_and_can_always_stop(corners):
         wanted = chance.uniform(-1, 1, 3) * (limits.speed, limits.speed / 2, 1.5)
         pose, velocity = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0)
         for _ in range(60):
-            start = MotionState(pose, velocity, limits.acceleration, limits.turn_acceleration)
+            start = MotionState(pose, velocity, limits)
             check = StoppingCheck(start, obstacles, np.empty((0, 5)), limits, limits.creep)
             command = check.limit(*wanted, limits.period)
             if check.block_reason >= 0:

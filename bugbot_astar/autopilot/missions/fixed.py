@@ -80,6 +80,9 @@ class DriveStraight(Mission):
         self.top_speed = abs(checked_number(speed or 0.0, "The speed")) or math.inf
 
     def update(self, tick: Tick) -> None:
-        if self.path is None:
+        if self._distance < 0 and not self.systems.settings.motion.may_reverse:
+            message = "The robot may not back up, since max_reverse_vel is 0."
+            self.task.cancel(message, Reason.INVALID_GOAL)
+        elif self.path is None:
             ends = tick.pose.transform(np.array([(0.0, 0.0), (self._distance, 0.0)]))
             self.path = self.path_along(ends, np.full(2, tick.pose.yaw))

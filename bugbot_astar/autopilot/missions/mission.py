@@ -86,5 +86,5 @@ class Mission(ABC):
     ) -> ReferencePath:
         """A path for this robot, which ends at the task's `goal_yaw`."""
         settings = self.systems.settings
-        is_diff, slack = settings.motion_model == "diff", settings.scale / 8
-        return ReferencePath(points, headings, self.task.goal_yaw, is_diff, slack, turns_first)
+        model, slack = settings.motion, settings.scale / 8
+        return ReferencePath(points, headings, self.task.goal_yaw, model, slack, turns_first)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
 from bugbot_astar.search.grid.layout import BLOCKED, DIRECTIONS
-from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
+from bugbot_astar.search.lattice.manoeuvres import TURN_COST, slip_factor, stop_cost
 
 DISTANCES = (0.3, 0.6, 1.0, 1.5, 2.5, 4.0, 7.0)
 """How far ahead and behind to look for a cell's centre, in the body's outer radii. The less that
@@ -58,8 +58,10 @@ def lattice_connections(
         if not sweep.motion_is_clear(x, y, run_yaw, to_x, to_y, run_yaw, min_clearance):
             continue
         slip = math.atan2(to_y - y, to_x - x) + math.pi * arriving - run_yaw
+        if not checker.model.allows(slip):
+            continue
         cost = checker.costmap.sight.weighted_length(x, y, to_x, to_y) * slip_factor(slip)
-        cost += STOP_COST * checker.radius * (math.cos(slip) < 0 and not checker.holonomic)
+        cost += stop_cost(checker.model, checker.radius) * (math.cos(slip) < 0)
         after = bisect(angles, (math.remainder(run_yaw, math.tau), 0)) % len(angles)
         for angle, heading in (angles[after - 1], angles[after]):
             trim = math.remainder(angle - run_yaw, math.tau)
@@ -108,7 +110,7 @@ def _runs(checker: FootprintChecker, pose: Pose) -> Iterator[tuple[float, float,
             bearing = math.atan2(to_row + 0.5 - y, to_column + 0.5 - x)
             yield to_column + 0.5, to_row + 0.5, bearing
             yield to_column + 0.5, to_row + 0.5, bearing + math.pi
-    if checker.holonomic:
+    if checker.model.moves_sideways:
         for dx, dy in ((0, 0), *DIRECTIONS):
             if checker.level(column + dx, row + dy) < BLOCKED:
                 yield column + dx + 0.5, row + dy + 0.5, yaw

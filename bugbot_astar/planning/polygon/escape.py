@@ -13,7 +13,7 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
 from bugbot_astar.search.grid.layout import BLOCKED
 from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
-from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR, STOP_COST, TURN_COST, slip_factor
+from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR, TURN_COST, slip_factor, stop_cost
 
 SPARE = 0.25
 """An escape goes on until it has this much more than the padding, so that it can then turn."""
@@ -48,7 +48,8 @@ def escape_paths(
 
     The clearance never falls along them, unless `may_lose_clearance` allows a little.
     """
-    slips = (0, math.pi, math.pi / 2, -math.pi / 2) if checker.holonomic else (0, math.pi)
+    sideways = (math.pi / 2, -math.pi / 2) if checker.model.moves_sideways else ()
+    slips = filter(checker.model.allows, (0, math.pi, *sideways))
     if not (core := checker.core(start)):
         return []
     floor = _floor(core, start) if may_lose_clearance else None
@@ -105,7 +106,7 @@ def _greedy_escape(
     checker: FootprintChecker, core: SweptFootprint, start: Pose, slip: float, floor: float | None
 ) -> EscapePath | None:
     """Take the best run, again and again. The body travels `slip` radians off its heading."""
-    poses, cost = [start], STOP_COST * checker.radius * (slip == math.pi and not checker.holonomic)
+    poses, cost = [start], stop_cost(checker.model, checker.radius) * (slip == math.pi)
     for _ in range(MAX_RUNS):
         here = poses[-1]
         turns = _turns(core, here, floor)

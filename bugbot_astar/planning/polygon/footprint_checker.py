@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -18,7 +19,7 @@ from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 from bugbot_astar.search.grid.sight_kernel import LineOfSight
 from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR
-from bugbot_astar.search.lattice.primitives import motion_primitives
+from bugbot_astar.search.lattice.primitives import MotionPrimitives, motion_primitives
 
 MAX_RADIUS = 200
 TOUCHING = 2 * CHORD_ERROR
@@ -43,14 +44,18 @@ class FootprintChecker:
         self.graph = costmap.graph
         self.first_near_level = costmap.rules.inflation.first_near_level
         self.padding = settings.footprint_padding / resolution
-        self.holonomic = settings.motion_model == "omni"
+        self.model = settings.motion
         self._body = Body(0.0, tuple(map(tuple, (settings.body.corners / resolution).tolist())))
         self.radius = self._body.outer_radius
-        self.motions = motion_primitives(self._body.footprint, self.padding, self.holonomic)
         self.sweep = SweptFootprint(
             self.graph, self._body.corners, self.padding, self.first_near_level
         )
         self._circle = LineOfSight(self.graph, self.radius + self.padding, self.first_near_level)
+
+    @cached_property
+    def motions(self) -> MotionPrimitives:
+        """The body's motion primitives on the state lattice."""
+        return motion_primitives(self._body.footprint, self.padding, self.model)
 
     def level(self, x: float, y: float) -> int:
         """Return the level of the cell that holds a point. Off the map it is `OBSTACLE`."""

@@ -52,7 +52,7 @@ class LatticePlanner:
         self._checker = checker
         self._settings = settings
         self._resolution = resolution
-        self._shortcutter = PathShortcutter(checker.sweep, checker.costmap.sight, checker.holonomic)
+        self._shortcutter = PathShortcutter(checker.sweep, checker.costmap.sight, checker.model)
         self.expanded = 0
 
     def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:

@@ -55,15 +55,17 @@ class PathShortcutter:
     sweep: collisions.SweptFootprint
     sight: sights.LineOfSight
     holonomic: c.Bool
+    may_reverse: c.Bool
     first_yaw: c.Float
     path: c.Points
     count: c.Int
     draft: c.Points
 
     def __init__(
-        self, sweep: collisions.SweptFootprint, sight: sights.LineOfSight, holonomic: bool
+        self, sweep: collisions.SweptFootprint, sight: sights.LineOfSight, model: c.Anything
     ) -> None:
-        self.sweep, self.sight, self.holonomic = sweep, sight, holonomic
+        self.sweep, self.sight = sweep, sight
+        self.holonomic, self.may_reverse = model.moves_sideways, model.may_reverse
         self.path, self.draft = np.empty((64, 6)), np.empty((4, 6))
 
     def fits(self, yaw: c.Float, course: c.Points) -> bool:
@@ -213,6 +215,8 @@ def _forwardness(rows: c.Points, row: c.Int) -> c.Float:
 @cython.exceptval(-1)
 def _run_cost(work: PathShortcutter, rows: c.Points, row: c.Int) -> c.Float:
     forwardness: c.Float = _forwardness(rows, row)
+    if forwardness < -NEGLIGIBLE and not work.may_reverse:
+        return INFINITY
     cost: c.Float = work.sight.cost(
         rows[row, X], rows[row, Y], rows[row + 1, X], rows[row + 1, Y], INFINITY
     )

@@ -235,6 +235,8 @@ def _try_motions(
         if not lowest <= level < too_high:
             continue
         length: c.Float = lattice.costs[motion, lattice.backwards]
+        if length == INFINITY:  # The robot may not reverse.
+            continue
         reversing: c.Bool = lattice.states[state, STATE_REVERSING]
         g: c.Float = lattice.values[state, STATE_G] + lattice.costs[motion, MOTION_TURN_COST]
         if length:

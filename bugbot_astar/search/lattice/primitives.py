@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Corners
+from bugbot_astar.models.motion import MotionModel
 from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.grid.layout import DIRECTIONS
 from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
-from bugbot_astar.search.lattice.manoeuvres import STOP_COST, TURN_COST, slip_factor
+from bugbot_astar.search.lattice.manoeuvres import TURN_COST, slip_factor, stop_cost
 
 HEADING_SPACING = 1.25
 """The body's furthest corner moves about this many cells from one heading to the next."""
@@ -49,8 +50,8 @@ class MotionPrimitives:
 
 
 @lru_cache(maxsize=8)
-def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> MotionPrimitives:
-    """Return a body's primitives. A `holonomic` one also steps any way at any heading."""
+def motion_primitives(corners: Corners, padding: float, model: MotionModel) -> MotionPrimitives:
+    """Return a body's primitives. One that moves sideways also steps any way at any heading."""
     nowhere = GridGraph(1, 1, np.ones(256), True, False)
     sweep = SweptFootprint(nowhere, np.array(corners), padding, 0)
     runs = _runs(sweep.radius)
@@ -65,12 +66,17 @@ def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> Moti
         end = angles[heading + turn]
         return np.array(sweep.swept_cells(angles[heading], dx, dy, end), np.intc)
 
+    def factor(slip: float) -> float:
+        return slip_factor(slip) if model.allows(slip) else math.inf
+
     firsts, ends, costs, swept = [0], [], [], []
     for heading, ((x, y), angle) in enumerate(zip(runs, angles, strict=True)):
-        for dx, dy in dict.fromkeys([(x, y), (-x, -y), *(DIRECTIONS if holonomic else ())]):
+        for dx, dy in dict.fromkeys(
+            [(x, y), (-x, -y), *(DIRECTIONS if model.moves_sideways else ())]
+        ):
             slip, length = math.atan2(dy, dx) - angle, math.hypot(dx, dy)
             ends.append((dx, dy, heading))
-            costs.append((length * slip_factor(slip), length * slip_factor(slip + math.pi), 0.0))
+            costs.append((length * factor(slip), length * factor(slip + math.pi), 0.0))
             swept.append(squares(heading, dx, dy, 0))
         for turn in (1, -1):
             other = (heading + turn) % len(runs)
@@ -90,7 +96,7 @@ def motion_primitives(corners: Corners, padding: float, holonomic: bool) -> Moti
         np.array(ends, np.intc),
         np.array(costs),
         swept,
-        0.0 if holonomic else STOP_COST * sweep.radius,
+        stop_cost(model, sweep.radius),
     )
 
 
