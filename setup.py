@@ -69,10 +69,12 @@ setup(
     cmdclass={"build_ext": BuildKernels},
     install_requires=["numpy>=1.21", "Pillow>=9", "PyYAML>=5.4", "matplotlib>=3.5", "rich>=11"],
     extras_require={
+        "bags": ["rosbags>=0.11"],
         "test": [
             "pytest",
             "pytest-xdist",
             "hypothesis",
+            "rosbags>=0.11",
             "scipy",
             "shapely",
             "ruff",

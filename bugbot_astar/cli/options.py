@@ -126,7 +126,7 @@ def add_outputs(parser: argparse.ArgumentParser, suffixes: Sequence[str]) -> Non
     parser.add_argument("--json", action="store_true", help="Print one JSON object.")
     parser.add_argument(
         "--picture",
-        type=partial(_picture_file, suffixes),
+        type=partial(output_file, suffixes),
         metavar="FILE",
         help=f"Draw the result: {', '.join(suffixes)}.",
     )
@@ -208,8 +208,8 @@ def _flag(declared: Setting) -> dict[str, Any]:
     return {"help": text, "type": number, "metavar": "N"}
 
 
-def _picture_file(suffixes: Sequence[str], word: str) -> Path:
-    """Check a picture's path at once, so that a long run does not end with nowhere to draw."""
+def output_file(suffixes: Sequence[str], word: str) -> Path:
+    """Check a file's path at once, so that a long run does not end with nowhere to write."""
     file = Path(os.path.expanduser(word))
     if file.suffix.lower().replace("jpeg", "jpg") not in suffixes:
         raise argparse.ArgumentTypeError(f"{word!r} must end in one of {', '.join(suffixes)}")

@@ -7,7 +7,7 @@ or for one from another clock.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -203,11 +203,7 @@ class TransformTree:
         )
 
     def _chain(self, frame: str) -> list[str]:
-        """A frame and its ancestors. It ends short of a loop."""
-        chain = [frame]
-        while (link := self._links.get(chain[-1])) and link.parent not in chain:
-            chain.append(link.parent)
-        return chain
+        return ancestry(frame, self._links)
 
     def _to_ancestor(self, ancestor: str, chain: list[str]) -> Matrix:
         matrix = np.eye(4)
@@ -226,6 +222,14 @@ class TransformTree:
             matrix[:3, 3] -= back[:3, 3]
             matrix[:3] = back[:3, :3].T @ matrix[:3]
         return matrix
+
+
+def ancestry(frame: str, links: Mapping[str, Transform]) -> list[str]:
+    """A frame and its ancestors, by each frame's link to its parent. It ends short of a loop."""
+    chain = [frame]
+    while (link := links.get(chain[-1])) and link.parent not in chain:
+        chain.append(link.parent)
+    return chain
 
 
 def yaw_of(goal: Goal) -> float | None:

@@ -1,4 +1,4 @@
-"""Pictures of one map: by itself, with a plan on it, or with an audit's verdict."""
+"""Pictures of one map: by itself, with a plan or a track on it, or with an audit's verdict."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.audit import TOLERANCE, Audit
@@ -44,6 +45,20 @@ def plan_figure(plan: Plan) -> Figure:
     return picture.finish([*ends, canvas.draw_path(picture.axes, plan.points)])
 
 
+def track_figure(grid: GridMap, track: Points, title: str, echoes: Points = NO_POINTS) -> Figure:
+    """Where a robot went on a map, and where its beams ended. NaN breaks the `track`."""
+    known = track[np.isfinite(track).all(axis=1)]
+    shown = known if len(echoes) else NO_POINTS  # A new map is shown whole.
+    picture = _MapFigure(grid, shown, title, inches=(9.0, 7.0))
+    entries = picture.mark_ends(known[0] if len(known) else None, None)
+    if len(known):
+        entries += picture.axes.plot(*track.T, c=canvas.TRAIL, lw=1.6, label="driven", zorder=3)
+    if len(echoes):
+        picture.axes.plot(*echoes.T, "o", c=canvas.PATH, ms=1.1, mew=0, alpha=0.6)
+        entries += picture.axes.plot([], [], "o", c=canvas.PATH, ms=3, label="echoes")
+    return picture.finish(entries)
+
+
 def audit_figure(found: Audit) -> Figure:
     """Each cell shaded by how much of its true cost the heuristic estimates."""
     costs = found.truth.costs
@@ -71,8 +86,15 @@ def audit_figure(found: Audit) -> Figure:
 class _MapFigure:
     """A figure with one map on it, whose `colours` may be changed until it is finished."""
 
-    def __init__(self, grid: GridMap, points: ArrayLike, title: str, below: float = 0.0) -> None:
-        self.view = canvas.Viewport(grid, points, (6.5, 4.5))
+    def __init__(
+        self,
+        grid: GridMap,
+        points: ArrayLike,
+        title: str,
+        below: float = 0.0,
+        inches: tuple[float, float] = (6.5, 4.5),
+    ) -> None:
+        self.view = canvas.Viewport(grid, points, inches)
         self.values = self.view.downsample(grid.cells)
         self.colours = canvas.map_colours(self.values)
         width, height = self.view.size
