@@ -1,10 +1,15 @@
-"""Every driving test runs twice: with plans that come at once, and with plans that come late."""
+"""The driving tests run on plans that come at once or, with BUGBOT_LATE_PLANS=1, that come late.
+
+CI runs them both ways. Those that are about lateness set their own.
+"""
+
+import os
 
 import pytest
 from driving_rig import Simulation
 
 
-@pytest.fixture(autouse=True, params=[0.0, 0.3], ids=["prompt", "late"])
-def lateness(request, monkeypatch):
-    monkeypatch.setattr(Simulation, "lateness", request.param)
-    return request.param
+@pytest.fixture(autouse=True)
+def _lateness(monkeypatch):
+    if os.environ.get("BUGBOT_LATE_PLANS") == "1":
+        monkeypatch.setattr(Simulation, "lateness", 0.3)

@@ -306,7 +306,7 @@ def test_with_no_map_it_finds_its_way_out_of_a_dead_end():
 
 
 def test_with_no_map_a_far_goal_takes_no_larger_a_grid():
-    simulation = Simulation(None, (1, 1.5, 0), world=room(), **BASE)
+    simulation = Simulation(None, (1, 1.5, 0), world=room(), lateness=0, **BASE)
     assert trip_to(simulation, (1e6, 1.5), 2).travelled > 0.4
     assert simulation.pilot.with_planner(lambda planner: planner.grid.cells.size).result() < 1e6
 
