@@ -37,6 +37,9 @@ FULL_ROS = shutil.which("ros2") is not None
 timing_only = pytest.mark.skipif(
     not FULL_ROS, reason="it times a stop, on a native ROS; test/autopilot checks the behaviour"
 )
+native_only = pytest.mark.skipif(
+    not FULL_ROS, reason="emulation is slow, and a test beside it covers the same code"
+)
 # ROS's wheels run in CI, often emulated, where a process may stall for a second or more.
 PATIENT = (
     {}

@@ -105,14 +105,14 @@ class DriverNode:
         return time.monotonic() - self._stall_time < BACKLOG_TIME
 
     def _on_command(self, command: Float32MultiArray) -> None:
-        sender = "".join(each.label for each in command.layout.dim)
+        received, sender = time.monotonic(), "".join(each.label for each in command.layout.dim)
         if sender != self._senders[1]:
             if sender == self._senders[0]:
-                self._conflict_time = time.monotonic()
+                self._conflict_time = received
             self._senders = self._senders[1], sender
-        is_ready = time.monotonic() >= self._ready_time and not self._has_backlog()
+        is_ready = received >= self._ready_time and not self._has_backlog()
         if is_ready and not self._has_second_sender():
-            self._watchdog.drive(command.data, time.monotonic())
+            self._watchdog.drive(command.data, received)
 
     def _place(self, message: PoseWithCovarianceStamped) -> None:
         assert isinstance(self._robot, HostedRobot)

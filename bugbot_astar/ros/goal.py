@@ -25,6 +25,8 @@ from bugbot_astar.ros.runtime.process import Process, ros_process
 from bugbot_astar.ros.runtime.topics import NEWEST, QUEUED, advertise, subscribe
 
 PERIOD = 0.1
+CANCEL_PERIOD = 0.5
+"""Seconds after which a cancel that has had no effect is sent again."""
 DISCOVERY_TIMEOUT = 15.0
 """Seconds to wait for a planner that has not answered yet."""
 SILENCE_TIMEOUT = 5.0
@@ -49,6 +51,7 @@ class GoalClient:
         self._is_sent = self._is_echoed = self._is_left_to_bridge = False
         self.outcome = self._shown = ""
         self._heard_time, self._shown_time = time.monotonic(), 0.0
+        self._cancel_time = -math.inf
         self._has_missed = False
         subscribe(node, DiagnosticStatus, "plan_status", self._on_plan_status, QUEUED)
         self._drive = subscribe(
@@ -77,7 +80,11 @@ class GoalClient:
     def _keep_cancelling(self) -> None:
         """Cancel until a node says that the goal is over, since it may still be on its way."""
         if self._cancel.service_is_ready() and self._is_sent:
-            self._cancel.call_async(Trigger.Request())
+            # Sparingly, since a request that waits in a queue would end someone's next goal.
+            is_due = time.monotonic() - self._cancel_time > CANCEL_PERIOD
+            if is_due and not self._shown.startswith("CANCELLED"):
+                self._cancel_time = time.monotonic()
+                self._cancel.call_async(Trigger.Request())
         elif self._is_sent:
             self.outcome = "CANCELLED: There is no bridge_node to tell."
         else:

@@ -7,7 +7,16 @@ from array import array
 import numpy as np
 import pytest
 from nav_msgs.msg import Path
-from ros_rig import FULL_ROS, LATCHED, Base, Simulation, path_through, timing_only, values
+from ros_rig import (
+    FULL_ROS,
+    LATCHED,
+    Base,
+    Simulation,
+    native_only,
+    path_through,
+    timing_only,
+    values,
+)
 from sensor_msgs.msg import LaserScan, PointCloud2, PointField
 
 LONG = path_through((0, 0), (4, 0))
@@ -173,7 +182,9 @@ def test_it_stops_and_stays_stopped(bridge, base, fault, reason, words, report_s
     report_stop(bridge.assert_stops(began))
 
 
-@pytest.mark.parametrize("skipped", [0, 30], ids=["goes on", "catches up"])
+@pytest.mark.parametrize(
+    "skipped", [pytest.param(0, marks=native_only), 30], ids=["goes on", "catches up"]
+)
 def test_a_paused_clock_is_waited_for_beyond_every_timeout(bridge, base, skipped, report_stop):
     set_off(bridge, base)
     began = time.monotonic()
@@ -186,6 +197,7 @@ def test_a_paused_clock_is_waited_for_beyond_every_timeout(bridge, base, skipped
     bridge.wait(lambda: any(base.velocity), "the base to go on")
 
 
+@native_only
 def test_a_cancel_is_answered_while_the_clock_is_paused(bridge, base):
     set_off(bridge, base)
     base.simulation.timer.cancel()

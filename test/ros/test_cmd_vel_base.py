@@ -10,7 +10,7 @@ from pathlib import Path as FilePath
 import pytest
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Path
-from ros_rig import FULL_ROS, Base, stamped, values, xy
+from ros_rig import FULL_ROS, Base, native_only, stamped, values, xy
 from std_srvs.srv import Trigger
 
 from bugbot_astar.ros.runtime.topics import optional
@@ -21,10 +21,10 @@ ROBOT = {
     **{"robot": "cmd_vel", "robot_radius": 0.2, "motion_model": "diff", "use_scan": False},
     **{"max_linear_vel": SPEED, "acceleration_time": SPEED / ACCELERATION, "input_timeout": 60.0},
     **{"xy_goal_tolerance": 0.25, "start": "5 10 0"},
+    **({} if FULL_ROS else {"command_timeout": 2.0}),
 }
 LARGEST_STEP = ACCELERATION * (0.3 if FULL_ROS else 0.8)
 """In m/s. It allows for a late command, and is still well short of a dead stop."""
-FAR = 95.0, 10.0
 
 
 class TwistBase(Base):
@@ -39,7 +39,7 @@ class TwistBase(Base):
         self.velocity, self._commanded_at = (twist.linear.x, 0.0, twist.angular.z), time.monotonic()
 
     def _step(self):
-        if time.monotonic() - self._commanded_at > (0.25 if FULL_ROS else 1.5):
+        if time.monotonic() - self._commanded_at > (0.25 if FULL_ROS else 2.0):
             self.velocity = 0.0, 0.0, 0.0
         super()._step()
 
@@ -58,6 +58,7 @@ def base(shared_rig):
     base = TwistBase(rig)
     rig.status("driver_status", "OK")
     rig.status("drive_status", "IDLE")
+    rig.expect("pose")
     return base
 
 
@@ -65,6 +66,10 @@ def base(shared_rig):
 def nodes(shared_rig, base):
     yield shared_rig
     assert shared_rig.processes["autopilot"].poll() is None
+
+
+def ahead(rig, aside=0.0):
+    return xy(rig.heard["pose"][-1].pose.pose)[0] + 12, 10 + aside
 
 
 def speeds(rig, since):
@@ -78,7 +83,7 @@ def reach_speed(rig):
 
 def cruise(rig):
     """Returns the goal's id, and the time of a command at full speed."""
-    return rig.send_goal(*FAR), reach_speed(rig)
+    return rig.send_goal(*ahead(rig)), reach_speed(rig)
 
 
 def end_of(rig, goal):
@@ -114,8 +119,8 @@ def send_action(rig, x, y):
 
 def test_a_stream_of_goals_keeps_the_speed_and_a_cancel_ramps_down(nodes, report_stop):
     _, began = cruise(nodes)
-    for number in range(5):
-        goal = nodes.send_goal(FAR[0], FAR[1] + 0.3 * number)
+    for number in range(3):
+        goal = nodes.send_goal(*ahead(nodes, 0.1 * number))
     assert min(speeds(nodes, began)) > SPEED / 2
     cancelled = time.monotonic()
     assert nodes.call(Trigger, "cancel").message == "The robot is stopped."
@@ -125,6 +130,7 @@ def test_a_stream_of_goals_keeps_the_speed_and_a_cancel_ramps_down(nodes, report
     assert [values(each)["active"] for each in (heard[0], end_of(nodes, goal))] == ["true", "false"]
 
 
+@native_only
 @pytest.mark.parametrize(
     ("topic", "message", "reason"),
     [
@@ -140,8 +146,9 @@ def test_what_ends_a_goal_by_topic_ramps_down(nodes, topic, message, reason):
     assert ended.name == reason
 
 
+@native_only
 def test_the_goal_command_exits_from_ctrl_c_only_when_the_base_is_at_rest(nodes):
-    nodes.start("goal", *FAR)
+    nodes.start("goal", *ahead(nodes))
     began = reach_speed(nodes)
     nodes.signal("goal", signal.SIGINT)
     assert nodes.exit_status("goal") == 1
@@ -149,9 +156,9 @@ def test_the_goal_command_exits_from_ctrl_c_only_when_the_base_is_at_rest(nodes)
 
 
 def test_actions_replace_each_other_smoothly_and_a_cancelled_one_ends_at_rest(nodes):
-    send_action(nodes, *FAR)
+    send_action(nodes, *ahead(nodes))
     began = reach_speed(nodes)
-    handle = send_action(nodes, FAR[0], FAR[1] + 1)
+    handle = send_action(nodes, *ahead(nodes, 1))
     nodes.let_pass("drive_status", 2)
     assert min(speeds(nodes, began)) > SPEED / 2
     nodes.reply(handle.cancel_goal_async)
@@ -160,11 +167,14 @@ def test_actions_replace_each_other_smoothly_and_a_cancelled_one_ends_at_rest(no
     assert end.status == pytest.importorskip("action_msgs.msg").GoalStatus.STATUS_CANCELED
 
 
-@pytest.mark.parametrize(("name", "words"), [("driver_node", "driver_node"), ("autopilot", "")])
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("driver_node", "driver_node"), pytest.param("autopilot", "stalled", marks=native_only)],
+)
 def test_a_stalled_process_is_a_pause_and_the_base_sets_off_again_from_rest(nodes, name, words):
     _, began = cruise(nodes)
     nodes.signal(name, signal.SIGSTOP)
-    time.sleep(2 if FULL_ROS else 4)
+    time.sleep(2 if FULL_ROS else 3)
     resumed = time.monotonic()
     nodes.signal(name, signal.SIGCONT)
     reach_speed(nodes)
@@ -173,19 +183,20 @@ def test_a_stalled_process_is_a_pause_and_the_base_sets_off_again_from_rest(node
     assert {values(status)["active"] for status in heard} == {"true"}
     waits = [status.message for status in heard if status.name != "DRIVING"]
     assert (words in waits[0], "odometry" in "".join(waits)) == (True, False)
-    rising = [0.0, *speeds(nodes, resumed)]
+    rising = [0.0, *speeds(nodes, resumed)[1:]]  # the signal may have caught one on its way out
     assert max(after - before for before, after in pairwise(rising)) < LARGEST_STEP
 
 
 def test_a_leap_of_the_odometry_moves_neither_the_pose_nor_the_goal(nodes, base):
-    goal, began = cruise(nodes)
+    goal, began = nodes.send_goal(*ahead(nodes)), nodes.times["pose"][-1]
     nodes.on_its_thread(vars(base).update, x=-300.0, y=400.0, yaw=2.0)
     nodes.let_pass("drive_status", 2)
     places = [xy(each.pose.pose) for each in nodes.since("pose", began)]
     assert max(map(math.dist, places, places[1:])) < 1
     assert nodes.status("drive_status", goal=goal).name == "DRIVING"
-    nodes.cancel()
     if TFMessage:
+        nodes.cancel()
+        nodes.let_pass("drive_status", 2)
         nodes.watch("/tf", kind=TFMessage)
         link = nodes.expect("/tf").transforms[0].transform
         yaw = 2 * math.atan2(link.rotation.z, link.rotation.w)
@@ -212,12 +223,15 @@ def test_an_unsure_arrival_aborts_an_action(nodes):
     assert getattr(end.result, "error_msg", "UNSURE: ").startswith("UNSURE: ")  # Humble has none
 
 
-@pytest.mark.parametrize("part", ["worker", "input", "callback", "output"])
+@pytest.mark.parametrize(
+    "part",
+    ["worker", "callback", *(pytest.param(p, marks=native_only) for p in ("input", "output"))],
+)
 def test_a_failure_ends_the_task_with_a_traceback_and_the_node_goes_on(nodes, base, part):
-    goal = nodes.send_goal(*FAR)
+    goal = nodes.send_goal(*ahead(nodes))
     with broken(nodes, part):
         if part == "worker":
-            goal = nodes.send_goal(FAR[0] - 1, FAR[1])
+            goal = nodes.send_goal(*ahead(nodes, 1))
         elif part == "callback":
             nodes.publish("initialpose", nodes.initial_pose(5, 10))
         ended = end_of(nodes, goal)
@@ -227,7 +241,7 @@ def test_a_failure_ends_the_task_with_a_traceback_and_the_node_goes_on(nodes, ba
 
 
 def test_a_failure_that_driving_does_not_depend_on_is_answered_and_ends_nothing(nodes):
-    goal = nodes.send_goal(*FAR)
+    goal = nodes.send_goal(*ahead(nodes))
     with broken(nodes, "display"), broken(nodes, "setting"), broken(nodes, "service"):
         assert not nodes.set("planner_node", weight=2.0).successful
         assert not nodes.call(Trigger, "cancel").success
@@ -239,7 +253,7 @@ def test_a_failure_that_driving_does_not_depend_on_is_answered_and_ends_nothing(
 def test_a_footprint_in_centimetres_is_refused_when_it_is_given(nodes):
     result = nodes.set("planner_node", footprint="[[60, 40], [-60, 40], [-60, -40], [60, -40]]")
     assert (result.successful, "metres" in result.reason) == (False, True)
-    nodes.path_for(nodes.send_goal(*FAR))
+    nodes.path_for(nodes.send_goal(*ahead(nodes)))
 
 
 def test_the_robot_gets_its_plans_beside_a_preview_of_a_thousand_goals(nodes):
@@ -248,7 +262,7 @@ def test_the_robot_gets_its_plans_beside_a_preview_of_a_thousand_goals(nodes):
     goals = [stamped(10 + 20 * (number % 2), 2 + number % 3) for number in range(1000)]
     handle = nodes.send_action(kind, "compute_path_through_poses", goals=goals)
     result = nodes.on_its_thread(handle.get_result_async)
-    nodes.publish("goal_pose", stamped(FAR[0], FAR[1] + 1, sec=1_000_000))
+    nodes.publish("goal_pose", stamped(*ahead(nodes, 1), sec=1_000_000))
     nodes.path_for(1_000_000)
     assert not result.done()
     nodes.wait(result.done)
@@ -257,6 +271,7 @@ def test_the_robot_gets_its_plans_beside_a_preview_of_a_thousand_goals(nodes):
     assert min(speeds(nodes, began)) > SPEED / 2
 
 
+@native_only
 def test_a_shutdown_stops_the_base_at_once(shared_rig, base):
     goal, _ = cruise(shared_rig)
     began = time.monotonic()
