@@ -15,8 +15,10 @@ from bugbot_astar.maps.grid import EPSILON, GridMap, check_size
 from bugbot_astar.maps.images import read_colours
 from bugbot_astar.maps.world import World
 
-PAPER = 235
-"""White paper has at least this much of each colour, which leaves room for JPEG's noise."""
+NOISE = 20
+"""Paper may be darker than its colour by this much of 255, which leaves room for JPEG's noise."""
+PALE = 190
+"""Tinted paper, such as cream, has at least this much of 255 of each colour on average."""
 # Pixels are merged while the cells stay this small and this many, since finer ones only cost time.
 _FINE_CELL = 0.01
 _CELLS_A_SIDE = 500
@@ -27,7 +29,7 @@ def read_drawing(path: Path, size: Sequence[float]) -> World:
     width, height = extent(np.asarray(size).tolist())
     marks = _marks(path)[::-1]  # an image's last row is the grid's first
     if marks.all():
-        raise ValueError("The drawing has no floor: its paper must be white or transparent.")
+        raise ValueError("The drawing has no floor: its paper must be white, pale or transparent.")
     down, across = marks.shape
     if not math.isclose(width / across, height / down, rel_tol=0.02):
         warnings.warn(
@@ -51,8 +53,20 @@ def _marks(path: Path) -> NDArray[np.bool_]:
     drawing = read_colours(path)
     seen = Image.new("RGB", drawing.size, "white")
     seen.paste(drawing, mask=drawing)
-    red, green, blue = (np.asarray(channel) < PAPER for channel in seen.split())
-    return red | green | blue
+    colours = np.asarray(seen)
+    red, green, blue = (colours[..., n] < level - NOISE for n, level in enumerate(_paper(colours)))
+    marks: NDArray[np.bool_] = red | green | blue
+    return marks
+
+
+def _paper(colours: NDArray[np.uint8]) -> list[int]:
+    """The paper's colour: white, unless there is little of that and most is one pale tint."""
+    stride = 1 + max(colours.shape) // _CELLS_A_SIDE
+    sample = colours[::stride, ::stride].reshape(-1, 3).astype(int)
+    tint = np.median(sample, axis=0)
+    is_white, is_tint = ((abs(sample - paper) <= NOISE).all(axis=1) for paper in (255, tint))
+    is_tinted = tint.mean() >= PALE and is_white.mean() < 0.25 and is_tint.mean() > 0.5
+    return [int(level) for level in tint] if is_tinted else [255] * 3
 
 
 def _resample_rows(marks: NDArray[np.bool_], rows: int, pitch: float) -> NDArray[np.bool_]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Greys = NDArray[np.uint8]
 
-_FORMATS = ("PNG", "BMP", "PPM", "JPEG", "GIF", "TIFF")
+_FORMATS = ("PNG", "BMP", "PPM", "JPEG", "GIF", "TIFF", "WEBP")
 # Rec. 601 luma. Pillow rounds to 8 bits; the offset makes that "round to 16, then cut to 8".
 _LUMA = (0.299, 0.587, 0.114, 0.5 / 257 - 0.5)
 _PGM_COMMENT = rb"#[^\r\n]*[\r\n]"
@@ -83,7 +83,7 @@ def _decode(path: Path) -> Image:
         except Image.DecompressionBombError as error:
             raise ValueError(f"it is larger than the limit of {MAX_CELLS:,} cells") from error
         except UnidentifiedImageError as error:
-            raise ValueError("it is damaged, or not a PGM, PNG, BMP or JPEG image") from error
+            raise ValueError("it is damaged, or not a PGM, PNG, BMP, JPEG or WebP image") from error
     if image.mode == "F":
         raise ValueError("its pixels are floating-point; save it with 8 or 16 bits")
     if not image.mode.startswith("I"):

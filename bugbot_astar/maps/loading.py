@@ -10,7 +10,11 @@ from bugbot_astar.maps.built_in import BUILT_IN
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.world import World
 
-_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".pgm", ".ppm")
+_IMAGE_SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".webp", ".bmp", ".gif"),
+    *(".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".pnm"),
+)
+_SUFFIXES_WITH_A_SIZE = ("", ".yaml", ".yml", ".map")
 
 Source = str | os.PathLike[str]
 
@@ -25,7 +29,9 @@ def load_map(source: Source, size: Sequence[float] | None = None) -> GridMap:
 
 def load_world(source: Source, size: Sequence[float] | None = None) -> World:
     """Like `load_map`, with the start, goal and unmapped obstacles that the source gives."""
-    if size is not None and Path(source).suffix.lower() not in _IMAGE_SUFFIXES:
+    if size is not None and not is_image(source):
+        if (suffix := Path(source).suffix.lower()) not in _SUFFIXES_WITH_A_SIZE:
+            raise ValueError(f"A drawing cannot be a {suffix} file; save it as PNG or JPEG.")
         raise ValueError(f"A size is only for a drawing; {os.fspath(source)!r} has its own.")
     if isinstance(source, str) and source in BUILT_IN:
         return BUILT_IN[source]()
@@ -43,9 +49,14 @@ def load_world(source: Source, size: Sequence[float] | None = None) -> World:
         raise ValueError(f"{path}: {error}") from error
 
 
+def is_image(source: Source) -> bool:
+    """Whether a file's name is that of an image, which has no scale of its own."""
+    return Path(source).suffix.lower() in _IMAGE_SUFFIXES
+
+
 def _read(path: Path, size: Sequence[float] | None) -> World:
     # The readers are imported on demand: PyYAML and Pillow take longer to load than a plan takes.
-    if path.suffix.lower() in _IMAGE_SUFFIXES:
+    if is_image(path):
         if size is None:
             raise ValueError(
                 "An image alone has no scale. For a drawing, give its size in metres, as in "

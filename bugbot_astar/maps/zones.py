@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
-from bugbot_astar.maps.loading import load_map
+from bugbot_astar.maps.loading import is_image, load_map
 from bugbot_astar.maps.overlay import Overlay
 
 KEEP_OUT, SPEED_PERCENT, SPEED_ABSOLUTE = 0, 1, 2
@@ -123,6 +123,11 @@ class Zones:
 
 
 def _load(setting: str, file: str) -> GridMap:
+    if is_image(file):
+        raise ValueError(
+            f"{setting}: an image alone has no scale or place. Copy the map's .yaml file, write "
+            f"'image: {file}' in the copy, and give that."
+        )
     try:
         return load_map(file)
     except ValueError as error:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from bugbot_astar import load_map
+from bugbot_astar.maps.zones import Zones
 
 INKS = ["black", "red", "yellow", "cyan", "#c3c3c3", "#ffffc0"]
 
@@ -28,6 +29,31 @@ def test_paper_is_floor_and_any_ink_is_a_wall(tmp_path, paper, mode, suffix):
     (image.quantize() if mode == "P" else image.convert(mode)).save(tmp_path / f"a.{suffix}")
     grid = load_map(tmp_path / f"a.{suffix}", size=(3, 1))
     assert (grid.cells.tolist(), grid.resolution) == ([[0] * 6, [100] * 6], 0.5)
+
+
+@pytest.mark.parametrize("suffix", ["png", "webp", "jfif"])
+@pytest.mark.parametrize("paper", ["white", "#fffdd0", "#f0e4c4", "#d8dce0"])
+def test_any_pale_paper_is_floor_in_any_format(tmp_path, paper, suffix):
+    image = Image.new("RGB", (64, 64), paper)
+    image.paste("#404040", (16, 0, 32, 32))
+    image.save(tmp_path / f"a.{suffix}", quality=95)
+    walls = load_map(tmp_path / f"a.{suffix}", size=(1, 1)).cells > 0
+    assert walls[32:, 16:32].all()
+    assert walls.sum() < 1.2 * 16 * 32
+
+
+def test_a_large_pale_mark_on_white_paper_is_still_a_wall(tmp_path):
+    image = Image.new("RGB", (10, 10), "white")
+    image.paste("#ffffc0", (0, 0, 7, 10))
+    image.save(tmp_path / "a.png")
+    assert np.count_nonzero(load_map(tmp_path / "a.png", size=(1, 1)).cells) == 70
+
+
+@pytest.mark.parametrize("setting", ["keepout_mask", "speed_mask"])
+def test_a_mask_that_is_only_an_image_is_told_how_to_get_its_scale(setting):
+    with pytest.raises(ValueError, match=rf"{setting}: .*'image: a\.png'") as refusal:
+        Zones.load(**{setting: "a.png"})
+    assert "--size" not in str(refusal.value)
 
 
 def test_a_photograph_is_the_way_up_that_a_viewer_shows_it(tmp_path):
@@ -67,6 +93,7 @@ def test_stretching_is_pointed_out(tmp_path):
         ("grey.png", (2, 0), "size must be"),
         ("grey.png", 2, "size must be"),
         ("grey.png", None, "--size"),
+        ("photo.heic", (2, 2), "cannot be a .heic file"),
         ("mat.yaml", (2, 2), "only for a drawing"),
     ],
 )
