@@ -20,3 +20,15 @@ def shared():
     if not (folder / "maps").is_dir():
         pytest.skip("the outside maps in ../shared are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    """One Chromium, which the tests of all pages share."""
+    from browser import PROGRAM, Browser
+
+    if not PROGRAM:
+        pytest.skip("no Chromium is installed")
+    browser = Browser(tmp_path_factory.mktemp("profile"))
+    yield browser
+    browser.close()

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("X", "Y"),
         help="Metres. The default is the map's own.",
     )
-    options.add_outputs(parser, options.STILL_PICTURES)
+    options.add_outputs(parser, (*options.STILL_PICTURES, ".html"))
     unused = {"heuristic", "weight", "algorithm", "smooth_path", "max_planning_time", "speed_mask"}
     options.add_settings(parser, {"the costs": PlannerSettings}, without=unused)
     parser.epilog = "The exit status is 1 unless the heuristic is admissible and consistent."

@@ -111,7 +111,7 @@ def _row(comparison: Comparison, trial: Trial) -> dict[str, str]:
         "Expanded": str(trial.expanded),
         "Again": str(trial.reexpanded or ""),
         "Time": _duration(trial.seconds),
-        "Estimate": _verdict(trial),
+        "Estimate": captions.verdict(trial),
     }
 
 
@@ -119,12 +119,6 @@ def _duration(seconds: float) -> str:
     if seconds >= 0.1:
         return f"{seconds:.2f} s"
     return f"{seconds * 1000:.{2 if seconds < 0.001 else 1}f} ms"
-
-
-def _verdict(trial: Trial) -> str:
-    if trial.heuristic == "zero" or trial.admissible is None:
-        return "none" if trial.admissible else "unchecked"
-    return "consistent" if trial.consistent else "admissible" if trial.admissible else "too high"
 
 
 def _notes(comparison: Comparison) -> list[str]:

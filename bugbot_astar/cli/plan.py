@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     if not (arguments.trace and trial.record):
         return report
     if arguments.json:
-        return report._replace(fields=report.fields | {"trace": list(trace.steps(trial.record))})
+        return report._replace(fields=report.fields | {"trace": list(trace.steps(trial))})
     lines = trace.lines(trial, captions.CostUnit.of(search))
     return report._replace(text="\n".join([*lines, report.text]))
 

@@ -56,12 +56,26 @@ class Audit(Pictured):
         counted = (costs > 0) & (costs < math.inf)
         return float(np.mean(self.estimates[counted] / costs[counted])) if counted.any() else 1.0
 
+    def too_high(self) -> NDArray[np.bool_]:
+        """Which cells have an estimate above their true cost."""
+        return self.estimates > self.truth.costs * TOLERANCE
 
-def audit(planner: Planner, heuristic: str | Heuristic, goal: Sequence[float]) -> Audit:
+    def too_steep(self) -> NDArray[np.bool_]:
+        """From which cells the estimate falls along some step by more than the step costs."""
+        excess_in = _step_excess(self.estimates, self.truth, self.grid.resolution)
+        excess = np.concatenate([excess_in(rows) for rows in _bands(self.estimates.shape)])
+        steep: NDArray[np.bool_] = excess > _ROUNDING * (self.estimates + self.grid.resolution)
+        return steep
+
+
+def audit(
+    planner: Planner, heuristic: str | Heuristic, goal: Sequence[float], weight: float = 1.0
+) -> Audit:
     """Check a function of metres, or a closed form's name, at every cell that can reach `goal`.
 
     The map and costs are the planner's. Any-angle settings are checked on eight neighbours.
-    A function that also takes NumPy arrays is checked far more quickly.
+    A function that also takes NumPy arrays is checked far more quickly. Its estimates are
+    multiplied by `weight`.
     """
     if isinstance(heuristic, str):
         if heuristic not in CLOSED_FORMS:
@@ -69,7 +83,7 @@ def audit(planner: Planner, heuristic: str | Heuristic, goal: Sequence[float]) -
         heuristic = CLOSED_FORMS[heuristic]
     grid, truth = planner.grid, planner.cost_field(goal)
     reachable = truth.costs < math.inf
-    estimates = _estimates(heuristic, truth.goal, reachable, grid.resolution)
+    estimates = weight * _estimates(heuristic, truth.goal, reachable, grid.resolution)
 
     def failure(cell: tuple[int, int], admissible: bool, verdict: str, versus: str) -> Audit:
         x, y = grid.cell_to_world(*cell)
@@ -84,7 +98,7 @@ def audit(planner: Planner, heuristic: str | Heuristic, goal: Sequence[float]) -
     )
     if excess > 0:
         return failure(cell, False, "Not admissible", f"the true cost is {truth.costs[cell]:.4f} m")
-    excess, cell = _worst_step(estimates, truth, reachable, grid.resolution)
+    excess, cell = _worst(reachable.shape, _step_excess(estimates, truth, grid.resolution))
     if excess > _ROUNDING * (estimates[cell] + grid.resolution):
         versus = f"one step plus the estimate from there is only {estimates[cell] - excess:.4f} m"
         return failure(cell, True, "Admissible but not consistent", versus)
@@ -110,11 +124,11 @@ def _worst(
     return greatest, cell
 
 
-def _worst_step(
-    estimates: Floats, truth: CostField, reachable: NDArray[np.bool_], resolution: float
-) -> tuple[float, tuple[int, int]]:
-    """The most by which the estimate falls further along a step than the step costs, and where."""
-    width = estimates.shape[1]
+def _step_excess(
+    estimates: Floats, truth: CostField, resolution: float
+) -> Callable[[slice], Floats]:
+    """A function of a band of rows: how much further each estimate falls than a step costs."""
+    width, reachable = estimates.shape[1], truth.costs < math.inf
     h, rates, moves = estimates.ravel(), truth.rates.ravel(), truth.moves.ravel()
 
     def excess_in(rows: slice) -> Floats:
@@ -131,7 +145,7 @@ def _worst_step(
             excess[cells - first] = np.maximum(excess[cells - first], over)
         return excess.reshape(-1, width)
 
-    return _worst(estimates.shape, excess_in)
+    return excess_in
 
 
 def _estimates(

@@ -12,11 +12,11 @@ from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.loading import Source, load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.pictured import Pictured
-from bugbot_astar.planning.audit import audit
+from bugbot_astar.planning.audit import Audit, audit
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.heuristics import TIGHTEST_FORM, Heuristic, overestimate
+from bugbot_astar.search.heuristics import CLOSED_FORMS, TIGHTEST_FORM, Heuristic, overestimate
 from bugbot_astar.status import Reason
 from bugbot_astar.teaching.lesson import fits_the_lesson
 from bugbot_astar.teaching.trial import Point, Trial, run_compiled, run_lesson
@@ -117,11 +117,17 @@ class Comparison(Pictured):
         seconds = [trial.seconds]
         while len(seconds) < 3 and sum(seconds) < 0.5:  # the first run also allocates and records
             seconds.append(self._search(record=False).seconds)
-        admissible, consistent = self._check_heuristic(trial)
-        self.trials[-1] = replace(
-            trial, seconds=min(seconds), admissible=admissible, consistent=consistent
-        )
+        found = self.audit(trial) if callable(trial.settings.heuristic) else None
+        self.trials[-1] = replace(checked(trial, found), seconds=min(seconds))
         return self.trials[-1]
+
+    def audit(self, trial: Trial) -> Audit | None:
+        """Check a trial's w·h on this map, for the best plan's goal; None where that cannot be."""
+        settings, plan = trial.settings, self.best.plan
+        has_formula = callable(settings.heuristic) or settings.heuristic in CLOSED_FORMS
+        if settings.connectivity == "any" or not (plan and has_formula):
+            return None
+        return audit(self.planner, settings.heuristic, self.goals[plan.goal_index], settings.weight)
 
     def require_a_plan(self) -> None:
         """Raise a PlanningError if every search ran out of time."""
@@ -134,22 +140,22 @@ class Comparison(Pictured):
         search = run_lesson if self.is_lesson else run_compiled
         return search(self.planner, *self._ends, record)
 
-    def _check_heuristic(self, trial: Trial) -> tuple[bool | None, bool | None]:
-        """Return whether w·h is admissible, and whether it is consistent; None where unknown.
 
-        A formula's answer holds on any map. A function is audited on this one.
-        """
-        heuristic, weight = trial.settings.heuristic, trial.settings.weight
-        connectivity = trial.settings.connectivity
-        if isinstance(heuristic, str):
-            admissible = heuristic == "zero" or weight * overestimate(heuristic, connectivity) <= 1
-            # An admissible formula is a distance, and so consistent. The tables are rounded.
-            return admissible, admissible and heuristic not in ("landmarks", "auto")
-        if connectivity == "any" or not self.best.plan:
-            return None, None
-        goal = self.goals[self.best.plan.goal_index]
-        found = audit(self.planner, lambda dx, dy: weight * heuristic(dx, dy), goal)
-        return found.admissible, found.consistent
+def checked(trial: Trial, found: Audit | None) -> Trial:
+    """The trial, with whether its w·h is admissible and consistent, where that is known.
+
+    A formula's answer holds on any map. A function's is what an audit has `found` on this one.
+    """
+    heuristic, weight = trial.settings.heuristic, trial.settings.weight
+    if isinstance(heuristic, str):
+        excess = weight * overestimate(heuristic, trial.settings.connectivity)
+        admissible = heuristic == "zero" or excess <= 1
+        # An admissible formula is a distance, and so consistent. The tables are rounded.
+        consistent = admissible and heuristic not in ("landmarks", "auto")
+        return replace(trial, admissible=admissible, consistent=consistent)
+    return (
+        replace(trial, admissible=found.admissible, consistent=found.consistent) if found else trial
+    )
 
 
 def find_path(

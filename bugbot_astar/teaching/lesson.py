@@ -63,7 +63,8 @@ def search_lesson(
             if (row + up, column + across) in free and (
                 settings.cut_corners or {(row + up, column), (row, column + across)} <= free
             ):
-                yield (row + up, column + across), 1.0 if counts_steps else length
+                step = row + up, column + across
+                yield step, 1.0 if counts_steps else length * _rate(grid, cell, step)
 
     def heuristic(cell: Cell) -> float:
         return min(form(abs(cell[1] - column), abs(cell[0] - row)) for row, column in goals)
@@ -79,22 +80,29 @@ def search_lesson(
         tie_break=lambda cell: cell[::-1],  # by column, then by row
         on_queue=lambda *push: pushes.append(push),
     )
-    return search.path, _record(pushes, search.expanded, grid.resolution, counts_steps)
+    return search.path, _record(pushes, search.expanded, grid, counts_steps)
+
+
+def _rate(grid: GridMap, one: Cell, other: Cell) -> float:
+    """How many times its length a step between two cells costs."""
+    return 1.0 if grid.terrain is None else float(grid.terrain[one] + grid.terrain[other]) / 2
 
 
 def _record(
     pushes: list[tuple[Cell, Cell, float, float, float]],
     expanded: list[Cell],
-    resolution: float,
+    grid: GridMap,
     counts_steps: bool,
 ) -> LessonRecord:
     cells, parents, g, h, f = zip(*pushes, strict=True)
     step_of = {cell: step for step, cell in enumerate(expanded)}
     newest = {cell: push for push, cell in enumerate(cells)}
-    costs = np.array(g)
+    costs, resolution = np.array(g), grid.resolution
     if counts_steps:  # the search never added up the true lengths
         for push, (cell, parent) in enumerate(zip(cells, parents, strict=True)):
-            costs[push] = costs[newest[parent]] + math.dist(cell, parent)
+            costs[push] = costs[newest[parent]] + math.dist(cell, parent) * _rate(
+                grid, cell, parent
+            )
     return LessonRecord(
         cells=np.array(cells, np.int32),
         parents=np.array(parents, np.int32),

@@ -98,6 +98,17 @@ class Trial:
         """Whether its record shows that it jumped. The cells in between were not expanded."""
         return bool(self.record and self.record.jumps.any())
 
+    def queued_costs(self) -> NDArray[np.float64]:
+        """Each recorded push's g as it waited in the queue, in cost-weighted metres.
+
+        An any-angle search lowers g as it expands a cell, and its record keeps the lower one.
+        """
+        assert self.record
+        g, settings = self.record.g, self.settings
+        if settings.connectivity != "any" or settings.algorithm not in ("astar", "dijkstra"):
+            return g
+        return np.maximum(g, self.record.f - settings.weight * self.record.h)
+
 
 def run_compiled(planner: Planner, start: Point, goals: Sequence[Point], record: bool) -> Trial:
     """Search with the planner as it is configured."""

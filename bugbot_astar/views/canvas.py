@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import base64
 import io
 import math
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -26,6 +25,8 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.views.window import GridWindow
+from bugbot_astar.views.words import terrain_label
 
 DPI = 110
 INK = "#26303d"
@@ -42,7 +43,6 @@ TERRAIN = "#8c5a1e"
 
 File = str | os.PathLike[str]
 Colours = NDArray[np.uint8]
-Value = TypeVar("Value", bound=np.generic)
 
 _LAST_FRAME_MS = 3000
 
@@ -52,7 +52,7 @@ def rgb(colour: str) -> Colours:
     return np.array([round(255 * part) for part in to_rgb(colour)], np.uint8)
 
 
-class Viewport:
+class Viewport(GridWindow):
     """The part of a map that is worth drawing, in blocks of cells no smaller than a pixel.
 
     It holds all of `points` (metres) and the explored space around them. `inches` is the most
@@ -60,31 +60,14 @@ class Viewport:
     """
 
     def __init__(self, grid: GridMap, points: ArrayLike, inches: tuple[float, float]) -> None:
-        self.grid = grid
-        points = np.reshape(points, (-1, 2)).clip(-1e15, 1e15)  # a mistyped goal must not overflow
-        (left, bottom), (right, top) = _window(grid, points)
-        self.rows, self.columns = slice(bottom, top), slice(left, right)
-        corners = grid.points_to_world([(x, y) for x in (left, right) for y in (bottom, top)])
-        # A goal just off the map is shown too, so that the mistake can be seen.
-        span = np.ptp(corners, axis=0)
-        spans_away = (abs(points - corners.mean(axis=0)) / span).max(axis=1)
-        near = points[(spans_away > 0.5) & (spans_away < 1.5)]
-        shown = np.concatenate([corners, near - span / 40, near + span / 40])
-        self.low, self.high = shown.min(axis=0), shown.max(axis=0)
+        super().__init__(grid, points)
         inches_per_metre = float(np.min(inches / (self.high - self.low)))
         self.size = np.maximum((self.high - self.low) * inches_per_metre, 0.3)
         # Rounded down: resampling can blur away part of a pixel, but would lose a whole wall.
         self.block = max(1, int(1 / (inches_per_metre * DPI * grid.resolution)))
         x, y, yaw = grid.origin
-        self._to_world = Affine2D().scale(self.block).translate(left, bottom)
+        self._to_world = Affine2D().scale(self.block).translate(self.columns.start, self.rows.start)
         self._to_world.scale(grid.resolution).rotate(yaw).translate(x, y)
-
-    def downsample(self, cells: NDArray[Value]) -> NDArray[Value]:
-        """Return each block's highest value, so that a thin wall survives on a huge map."""
-        blocks = cells[self.rows, self.columns]
-        for axis in (1, 0):
-            blocks = np.maximum.reduceat(blocks, range(0, blocks.shape[axis], self.block), axis)
-        return blocks
 
     def show(self, axes: Axes, colours: Colours) -> AxesImage:
         """Draw one colour a block, on axes in metres: they read as `--start` and `--goal` do."""
@@ -132,24 +115,6 @@ class Viewport:
                 within = (group[0] <= factors) & (factors <= group[-1])
                 areas.append(self.hatch(axes, within, TERRAIN, pattern, terrain_label(group)))
         return areas
-
-
-def _window(grid: GridMap, points: ArrayLike) -> tuple[list[int], list[int]]:
-    """The lowest and highest (column, row) to draw."""
-    shape = np.array(grid.cells.shape[::-1])
-    low, high = np.zeros(2), shape.astype(float)
-    for axis in (0, 1):
-        (explored,) = np.nonzero(grid.cells.max(axis=axis) >= 0)
-        if len(explored):
-            low[axis], high[axis] = explored[0], explored[-1] + 1
-    wanted = grid.points_to_grid(points).clip(0, shape)
-    if len(wanted):
-        first, last = wanted.min(axis=0), wanted.max(axis=0)
-        context = max(200, np.max(last - first))  # a short trip on a huge map is seen close up
-        low, high = low.clip(first - context, first), high.clip(last, last + context)
-    margin = math.ceil(np.max(high - low) / 40) + 1
-    low, high = (low - margin).clip(0, shape), (high + margin).clip(0, shape)
-    return low.astype(int).tolist(), high.astype(int).tolist()
 
 
 def map_colours(values: NDArray[np.int8]) -> Colours:
@@ -230,12 +195,6 @@ def map_legend(values: NDArray[np.int8]) -> list[Patch]:
     return [swatch(*kind) for kind in kinds_of_cell(values)]
 
 
-def terrain_label(costs: NDArray[np.float64]) -> str:
-    """Describe some terrain costs, as in "cost × 3" or "cost × 2 to 5"."""
-    low, high = costs.min(), costs.max()
-    return f"cost × {low:g}" + (f" to {high:g}" if high > low else "")
-
-
 def add_colour_bar(figure: Figure, shades: Colormap, low: str, high: str) -> None:
     """Add a colour bar above the legend, with words at its ends."""
     bar = add_axes(figure, figure.get_figwidth() / 2 - 1.2, 0.62, 2.4, 0.12)
@@ -267,13 +226,6 @@ def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png")
     return file.getvalue()
-
-
-def data_uri(image: Image.Image) -> str:
-    """Encode an image as a PNG in a `data:` URI, for a page that needs no other file."""
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def snapshot(figure: Figure) -> Image.Image:

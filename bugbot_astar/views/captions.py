@@ -36,13 +36,23 @@ def work(trial: Trial) -> str:
 
 
 def outcome(comparison: Comparison, trial: Trial) -> str:
-    """Describe the path's length and its cost. In the lesson they are the same."""
+    """Describe the path's length and its cost. The lesson has one figure, which is the cost."""
     if trial.error:
         return str(trial.error.reason)
     unit, excess = CostUnit.of(comparison), comparison.excess(trial)
     dearer = f" (+{excess:.1%})" if excess >= 0.0005 else ""
-    cost = "" if comparison.is_lesson else f", cost {unit.format_cost(trial.cost)}"
-    return f"{unit.format_cost(trial.length)} {unit.name} long{cost}{dearer}"
+    length, cost = unit.format_cost(trial.length), unit.format_cost(trial.cost)
+    if not comparison.is_lesson:
+        return f"{length} {unit.name} long, cost {cost}{dearer}"
+    # They differ where an end is not at its cell's centre, and on terrain.
+    return (f"{cost} {unit.name} long" if cost == length else f"cost {cost} {unit.name}") + dearer
+
+
+def verdict(trial: Trial) -> str:
+    """Judge a checked trial's estimate, w·h, in a word or two."""
+    if trial.heuristic == "zero" or trial.admissible is None:
+        return "none" if trial.admissible else "unchecked"
+    return "consistent" if trial.consistent else "admissible" if trial.admissible else "too high"
 
 
 def caption(comparison: Comparison, trial: Trial) -> str:

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
-
-from bugbot_astar.maps.grid import FREE, OCCUPIED, GridMap
+from bugbot_astar.maps.grid import FREE, OCCUPIED
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.views import canvas
 
@@ -32,24 +29,3 @@ class CostmapLayer:
             self.kinds.append((_KEEP_OUT, "keep out"))
         if is_soft.any():
             self.kinds.append((_SOFT_COST, "dearer near walls"))
-
-
-def zoned_map(comparison: Comparison) -> GridMap:
-    """The map as it was searched: a keep-out mask's black is wall, and its grey is terrain."""
-    grid = comparison.planner.zones.applied_to(comparison.planner.grid)
-    if grid.terrain is None:
-        return grid
-    terrain = np.where(grid.cells == OCCUPIED, 1.0, grid.terrain)  # nothing crosses a wall
-    return GridMap(grid.cells, grid.resolution, grid.origin, terrain, percent=True)
-
-
-def points_of_interest(comparison: Comparison) -> NDArray[np.float64]:
-    """(n, 2) metres: what a view of these searches must hold."""
-    points = [np.reshape(comparison.start, (-1, 2)), np.reshape(comparison.goals, (-1, 2))]
-    for trial in comparison.trials:
-        if trial.plan:
-            points.append(trial.plan.points)
-        if len(trial.expansions):
-            extremes = [trial.expansions.min(axis=0), trial.expansions.max(axis=0) + 1]
-            points.append(comparison.planner.grid.points_to_world(np.fliplr(extremes)))
-    return np.concatenate(points)

@@ -25,7 +25,7 @@ def draw(thing: Pictured, file: File) -> None:
     """Save a picture of a map, a plan, an audit, a comparison or a trip.
 
     The file's ending gives the format: .png, .jpg, .svg or .pdf. A comparison or a trip also plays
-    as a .gif or an .html page.
+    as a .gif or an .html page, and an audit has an .html page too.
     """
     file = Path(os.path.expanduser(file))
     if isinstance(thing, Comparison):
@@ -34,6 +34,10 @@ def draw(thing: Pictured, file: File) -> None:
         from bugbot_astar.views.trip_pictures import save_trip
 
         save_trip(thing, file)
+    elif isinstance(thing, Audit) and file.suffix.lower() == ".html":
+        from bugbot_astar.views.page.audit import save_audit_page
+
+        save_audit_page(file, thing)
     elif file.suffix.lower() in (".gif", ".html"):
         raise ValueError(f"Only a comparison or a trip plays as {file.suffix}; use .png.")
     else:
@@ -42,14 +46,16 @@ def draw(thing: Pictured, file: File) -> None:
 
 def save_comparison(file: Path, comparison: Comparison, map_name: str = "") -> None:
     """Save a picture, an animation or a page, as the file's ending says."""
-    from bugbot_astar.views import search_page, search_pictures
-
     if file.suffix.lower() == ".html":
+        from bugbot_astar.views.page.search import save_search_page
+
         trials = comparison.trials
         title = trials[0].name if len(trials) == 1 else f"{len(trials)} searches"
-        search_page.save_page(file, comparison, f"{title} on {map_name}" if map_name else title)
+        save_search_page(file, comparison, f"{title} on {map_name}" if map_name else title)
     elif file.suffix.lower() == ".gif":
-        search_pictures.save_animation(file, comparison)
+        from bugbot_astar.views.search_pictures import save_animation
+
+        save_animation(file, comparison)
     else:
         _figure(comparison).savefig(file)
 

@@ -23,7 +23,8 @@ from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views import canvas, captions
 from bugbot_astar.views.bodies import outlines_along
-from bugbot_astar.views.costmap_layer import CostmapLayer, points_of_interest, zoned_map
+from bugbot_astar.views.costmap_layer import CostmapLayer
+from bugbot_astar.views.map_layers import points_of_interest, zoned_map
 from bugbot_astar.views.words import count
 
 _ORDER = LinearSegmentedColormap.from_list(

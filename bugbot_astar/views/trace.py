@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from bugbot_astar.search.record import SearchRecord
 from bugbot_astar.teaching.lesson import LessonRecord
 from bugbot_astar.teaching.trial import Trial
 from bugbot_astar.views.captions import CostUnit
@@ -20,8 +19,10 @@ LISTED = 12
 """Each step shows this many entries of the open list."""
 
 REOPENED_KEY = "A reopened cell waits with f = bound·g + w·h, as late as the bound allows."
+SHORTENED_KEY = "As a cell is expanded, a straight line from an earlier corner may lower its g."
 
 Entry = dict[str, Any]
+_FIELDS = ("cell", "g", "h", "f", "parent")
 
 
 def tie_rule(trial: Trial) -> str:
@@ -36,25 +37,39 @@ def waits_longer(trial: Trial) -> bool:
     return bool(trial.reexpanded) and 1 < trial.bound < math.inf
 
 
-def steps(record: SearchRecord) -> Iterator[Entry]:
+def steps(trial: Trial) -> Iterator[Entry]:
     """Each expansion, with what it `queued` and the head of the `open` list that it left.
 
     Cells are (column, row), and costs are in metres.
     """
+    if (record := trial.record) is None:
+        return
+    queued_g = trial.queued_costs()
     taken = record.taken[:MAX_STEPS].tolist()
     first_pushes = np.searchsorted(record.pushed_by, np.arange(-1, len(taken) + 1)).tolist()
     kept = slice(first_pushes[-1])
     cells = [(column, row) for row, column in record.cells[kept].tolist()]
     parents = [(column, row) for row, column in record.parents[kept].tolist()]
-    g, h, f = (values[kept].tolist() for values in (record.g, record.h, record.f))
+    first_g, g, h, f = (each[kept].tolist() for each in (queued_g, record.g, record.h, record.f))
     order = record.queue_order()
     ranks, by_rank = np.argsort(order).tolist(), order.tolist()
     open_ranks: list[int] = []
     waiting: dict[tuple[int, int], int] = {}  # each open cell's rank
 
     def entry(push: int) -> Entry:
+        parent = cells[taken[step]] if (step := record.pushed_by[push]) >= 0 else None
+        return dict(
+            zip(_FIELDS, (cells[push], first_g[push], h[push], f[push], parent), strict=True)
+        )
+
+    def expanded(push: int) -> Entry:
+        """An any-angle search may find a shorter way to a cell as it expands it."""
         parent = parents[push] if record.pushed_by[push] >= 0 else None
-        return {"cell": cells[push], "g": g[push], "h": h[push], "f": f[push], "parent": parent}
+        return entry(push) | {
+            "g": g[push],
+            "f": f[push] + (g[push] - first_g[push]),
+            "parent": parent,
+        }
 
     def remove(push: int) -> None:
         if cells[push] in waiting:
@@ -71,7 +86,7 @@ def steps(record: SearchRecord) -> Iterator[Entry]:
     queue(-1)
     for step, push in enumerate(taken):
         remove(push)
-        yield entry(push) | {
+        yield expanded(push) | {
             "queued": [entry(each) for each in queue(step)],
             "open": [cells[by_rank[rank]] for rank in open_ranks[:LISTED]],
             "open_count": len(open_ranks),
@@ -96,11 +111,13 @@ def lines(trial: Trial, unit: CostUnit) -> Iterator[str]:
         yield "Cells of nearly equal f are expanded in batches."
     if waits_longer(trial):
         yield REOPENED_KEY
+    if trial.settings.connectivity == "any":
+        yield SHORTENED_KEY
     if trial.record.reverse:
         yield "This search ran from the goal to the start."
     yield f"\n{'Step':<14}{'Cell':<13} {'g':>9} {'h':>9} {'f':>9}  Parent"
     number = 0
-    for number, step in enumerate(steps(trial.record), start=1):
+    for number, step in enumerate(steps(trial), start=1):
         yield row(f"{number:<6} expand", step)
         yield from (row("       queue", entry) for entry in step["queued"])
         # With no space inside a cell, a line never breaks there.

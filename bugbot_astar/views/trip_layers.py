@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from bugbot_astar.autopilot.trip import Moment, Rows, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
-from bugbot_astar.maps.grid import UNKNOWN, GridMap
-from bugbot_astar.maps.occupancy import WallRule
+from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.views import canvas
-from bugbot_astar.views.words import count
+from bugbot_astar.views.map_layers import unmapped_walls
+from bugbot_astar.views.trip_area import TripArea
 from bugbot_astar.views.zones import show_zones
 
 BELIEVED = "#14213d"
@@ -27,15 +27,6 @@ PEOPLE = "#0f9d8a"
 INTENDED = "#7ac70c"
 LEGEND_COLUMN = 1.15
 """The average width of a legend's entry, in inches."""
-
-
-def headline(trip: Trip) -> str:
-    """How the trip ended, in a few words."""
-    outcome = "Arrived in" if trip.reason == "ARRIVED" else f"{trip.reason} after"
-    words = f"{outcome} {trip.duration:.1f} s" if len(trip.times) else str(trip.reason)
-    if math.isfinite(trip.final_error):
-        words += f", {trip.final_error * 100:.1f} cm from the goal"
-    return words + (f", with {count(len(trip.missed), 'waypoint')} missed" if trip.missed else "")
 
 
 class TripFigure:
@@ -48,11 +39,9 @@ class TripFigure:
         self, trip: Trip, title: str, also_shown: Points = NO_POINTS, side_room: float = 0.0
     ) -> None:
         self._trip = trip
-        self._truths = [each.surroundings for each in trip.moments if each.surroundings]
-        goals = np.reshape([goal[:2] for goal in trip.goals], (-1, 2))
-        points = np.concatenate([goals, trip.trail, also_shown, *trip.paths])
-        self._points = points[np.isfinite(points).all(axis=1)]
-        self._view = view = canvas.Viewport(self._backdrop(), self._points, (8.0, 5.4))
+        self._area = area = TripArea(trip, also_shown)
+        self._truths, goals = area.truths, area.goals
+        self._view = view = canvas.Viewport(area.grid, area.points, (8.0, 5.4))
         width, height = view.size
         self.pixel = float(view.high[0] - view.low[0]) / (width * canvas.DPI)
         """The side of a pixel, in metres."""
@@ -101,7 +90,7 @@ class TripFigure:
         shown = {
             self.planned: bool(trip.paths),
             self.driven: True,
-            self._believed: self._knows_truth,
+            self._believed: self._area.knows_truth,
             self.trajectory: is_animated and any(len(each.trajectory) for each in moments),
             self.sensed: any(len(each.obstacles) for each in moments),
             self._touches: bool(trip.touches),
@@ -119,22 +108,6 @@ class TripFigure:
         entries = [*self._ends, *entries, *self._areas]
         rows = math.ceil(len(entries) * LEGEND_COLUMN / self.figure.get_figwidth())
         canvas.add_legend(self.figure, entries, rows)
-
-    @property
-    def _knows_truth(self) -> bool:
-        return not np.array_equal(self._trip.poses, self._trip.believed, equal_nan=True)
-
-    def _backdrop(self) -> GridMap:
-        """The map or, where the robot had none, a blank one that holds the trip."""
-        if self._trip.grid:
-            return self._trip.grid
-        if self._truths:
-            true = self._truths[0].grid
-            return GridMap(np.zeros_like(true.cells), true.resolution, true.origin)
-        seen = np.concatenate([[(0, 0)], self._points, *(m.obstacles for m in self._trip.moments)])
-        low, size = seen.min(axis=0) - 0.5, np.ptp(seen, axis=0) + 1
-        cell = size.max() / 100
-        return GridMap(np.full(np.ceil(size[::-1] / cell).astype(int), UNKNOWN), cell, (*low, 0))
 
     def _add_animated_artists(self) -> None:
         axes = self.axes
@@ -169,14 +142,7 @@ class TripFigure:
 
     def _draw_unmapped(self, true: GridMap) -> Artist | None:
         """Colour what is solid in `true` but not on the map, which may have other cells."""
-        mapped, solid = self._view.grid, WallRule().walls(true.cells)
-        rows, columns = solid.nonzero()
-        centres = true.points_to_world(np.column_stack((columns, rows)) + 0.5)
-        cells = np.floor(mapped.points_to_grid(centres)[:, ::-1]).astype(int)
-        inside = ((cells >= 0) & (cells < mapped.cells.shape)).all(axis=1)
-        solid[rows[inside], columns[inside]] = ~WallRule().walls(
-            mapped.cells[tuple(cells[inside].T)]
-        )
+        solid = unmapped_walls(self._view.grid, true)
         if not solid.any():
             return None
         limits = self.axes.axis()
@@ -203,7 +169,7 @@ class TripFigure:
         self._body.set_verts([body.outline(trip.poses[step])])
         self._touches.set_data(*trip.poses[[at for at in trip.touches or () if at <= step], :2].T)
         self._outline.set_data(*_outline_with_nose(body, Pose(*trip.believed[step])).T)
-        if self._knows_truth:
+        if self._area.knows_truth:
             self._believed.set_data(*trip.believed[: step + 1, :2].T)
 
 

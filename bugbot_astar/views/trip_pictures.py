@@ -15,7 +15,9 @@ from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.path import Polyline
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.views import canvas, trip_animations
-from bugbot_astar.views.trip_layers import PEOPLE, TripFigure, headline
+from bugbot_astar.views.page.trip import save_trip_page
+from bugbot_astar.views.trip_area import at_most, headline
+from bugbot_astar.views.trip_layers import PEOPLE, TripFigure
 
 Spreads = Mapping[str, Sequence[float]]
 PASSINGS = 40
@@ -28,7 +30,7 @@ def save_trip(trip: Trip, file: canvas.File) -> None:
     if suffix == ".gif":
         trip_animations.save_gif(trip, file)
     elif suffix == ".html":
-        trip_animations.save_page(trip, file)
+        save_trip_page(file, trip)
     else:
         trip_figure(trip).savefig(file)
 
@@ -92,7 +94,7 @@ def _followed_parts(paths: Sequence[Points]) -> list[Points]:
 
 def _sensed_in_passing(trip: Trip) -> Points:
     """Return each obstacle as remembered when the robot was nearest, since memory drifts later."""
-    moments = trip_animations.at_most(PASSINGS, trip.moments)
+    moments = at_most(PASSINGS, trip.moments)
     places = np.nan_to_num(trip.poses[[moment.step for moment in moments], :2]) @ (1, 1j)
     kept = [NO_POINTS]
     for index, moment in enumerate(moments):

@@ -1,62 +1,19 @@
 """A trip's pictures show each thing where it was, and name it."""
 
-import base64
 import io
-import json
-import re
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from browser import PROGRAM, Browser
+from made_up_trip import BODY, ROOM, made_up_trip
 from PIL import Image
 
 from bugbot_astar import GridMap, Reason
-from bugbot_astar.autopilot.trip import GroundTruth, Moment, Trip
-from bugbot_astar.geometry.footprint import Body
+from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.zones import SPEED_PERCENT, Zones
-from bugbot_astar.status import Status
 from bugbot_astar.views import canvas, trip_layers
 from bugbot_astar.views.trip_pictures import save_trip, trip_figure
-
-ROOM = {"size": [6, 4], "resolution": 0.05, "walls": [[3, 3, 0.4, 1]]}
-BOXED = build_arena(ROOM | {"unmapped": [[1, 3, 0.5, 0.5]]})
-BOXED.grid.cells[:10, :10] = -1
-BODY = Body.polygon([(0.4, 0.1), (-0.4, 0.1), (-0.4, -0.1), (0.4, -0.1)])
-WORDS = "Waiting for </script><b>$x</b>."
-
-
-def made_up_trip(true_grid=BOXED.true_grid, steps=40):
-    """Along y = 1, facing +y and believing y = 1.5, while a person walks along x = 5."""
-    poses = np.linspace((1, 1, np.pi / 2), (4, 1, np.pi / 2), steps)
-    path = np.array([(1, 2.0), (4, 2.0)])
-    moments = [
-        Moment(
-            step,
-            Status(Reason.BLOCKED, WORDS, True),
-            path,
-            np.array([(1.25, 2.8)]),
-            np.array([(5, 1 + 2 * step / steps, 0, 0.5, 0.25)]),
-            np.linspace(poses[step], poses[step] + (0.5, 0.5, 0), 5),
-            GroundTruth(true_grid, np.empty((0, 3)), np.array([(5, 1 + 2 * step / steps, 0.2)])),
-        )
-        for step in range(steps)
-    ]
-    return Trip(
-        Reason.ARRIVED,
-        "Arrived.",
-        BODY,
-        BOXED.grid,
-        goals=[(2, 2), (4, 2)],
-        paths=[path],
-        poses=poses,
-        believed=poses + np.array((0, 0.5, 0)),
-        times=np.arange(steps) / 10,
-        touches=[10],
-        moments=moments,
-    )
 
 
 def colours_at(figure):
@@ -142,33 +99,6 @@ def test_in_a_gif_the_person_walks(tmp_path):
         rise, aside = first - middle_of(trip_layers.PEOPLE, gif)
     assert rise > 200
     assert abs(aside) < 2
-
-
-def test_a_page_holds_its_frames_needs_no_network_and_keeps_messages_as_text(tmp_path):
-    save_trip(made_up_trip(steps=8), tmp_path / "trip.html")
-    page = (tmp_path / "trip.html").read_text("utf-8")
-    frames = json.loads(re.search(r"const frames = (.*);  //", page)[1])
-    assert [frame[:2] for frame in frames] == [[n / 10, f"BLOCKED: {WORDS}"] for n in range(8)]
-    assert (page.count("</script>"), "<b>" in page, "://" in page) == (1, False, False)
-    first, last = (
-        Image.open(io.BytesIO(base64.b64decode(frames[n][2].partition(",")[2]))).convert("RGBA")
-        for n in (0, -1)
-    )
-    assert (middle_of(trip_layers.PEOPLE, first) - middle_of(trip_layers.PEOPLE, last))[0] > 200
-    assert np.asarray(first)[..., 3].mean() < 25, "the map shows through"
-
-
-@pytest.mark.skipif(not PROGRAM, reason="no Chromium is installed")
-def test_a_page_plays_to_its_end_and_winds_back_at_a_phones_width(tmp_path):
-    save_trip(made_up_trip(steps=4), tmp_path / "trip.html")
-    with closing(Browser(tmp_path / "profile")) as browser:
-        browser.open(tmp_path / "trip.html", width=360)
-        browser.evaluate("new Promise(done => setInterval(() => timer || done(), 20))")
-        assert (browser.text("#clock"), browser.text("#play")) == ("0.3 s", "Play")
-        browser.click("#slider", across=0.02)
-        assert (browser.text("#clock"), browser.text("#caption")) == ("0.0 s", f"BLOCKED: {WORDS}")
-        assert browser.evaluate("document.documentElement.scrollWidth") == 360
-        assert not browser.heard("Runtime.exceptionThrown")
 
 
 def test_a_notebook_shows_a_trip_as_its_picture():

@@ -3,29 +3,26 @@
 
 const NEVER = 2 ** 31 - 1;
 
-function runningSum(differences) {
-  let sum = 0;
-  return Float64Array.from(differences, (difference) => (sum += difference));
+function runningSum(differences = []) {
+  const sums = new Float64Array(differences);
+  for (let index = 1; index < sums.length; index++) sums[index] += sums[index - 1];
+  return sums;
 }
 
 class Replay {
-  constructor(search, world) {
-    Object.assign(this, search.about);
-    this.world = world;
-    // A search that never began has no record.
-    const { taken = [], fByRank = [], tieByRank = [], entries = {} } = search;
-    this.taken = runningSum(taken);
-    this.pushedBy = runningSum(entries.pushedBy ?? []);
-    this.count = this.pushedBy.length;
-    this.fByRank = runningSum(fByRank);
-    this.tieByRank = runningSum(tieByRank);
+  /** A search that never began has no record. */
+  constructor({ record = {}, ...about }, { decimals, spareDecimals }, floor) {
+    Object.assign(this, about, { decimals, spareDecimals, floor, saving: record.saving });
+    for (const name of ["taken", "pushedBy", "fByRank", "tieByRank"]) this[name] = runningSum(record[name]);
+    const { taken, pushedBy } = this;
+    this.count = pushedBy.length;
     // These are stored as differences from the entry whose expansion pushed them.
     for (const name of ["column", "row", "parentColumn", "parentRow", "g", "h", "rank"]) {
-      const values = (this[name] = Float64Array.from(entries[name] ?? []));
+      const values = (this[name] = new Float64Array(record[name] ?? []));
       const base = { parentColumn: this.column, parentRow: this.row }[name] ?? values;
-      this.pushedBy.forEach((step, entry) => {
-        if (step >= 0) values[entry] += base[this.taken[step]];
-      });
+      for (let entry = 0; entry < values.length; entry++) {
+        if (pushedBy[entry] >= 0) values[entry] += base[taken[pushedBy[entry]]];
+      }
     }
 
     this.takenAt = new Int32Array(this.count).fill(NEVER);
@@ -45,11 +42,24 @@ class Replay {
   }
 
   key(column, row) {
-    return row * this.world.stride + column;
+    return row * this.floor.size[0] + column;
   }
 
-  f(entry) {
-    return this.fByRank[this.rank[entry]];
+  cell(entry) {
+    return [this.column[entry], this.row[entry]];
+  }
+
+  /** An any-angle search may give a cell an earlier parent as it expands it. */
+  parent(entry, steps) {
+    if (this.pushedBy[entry] < 0) return null;
+    if (this.takenAt[entry] >= steps) return this.cell(this.taken[this.pushedBy[entry]]);
+    return [this.parentColumn[entry], this.parentRow[entry]];
+  }
+
+  /** An entry's g, h and f after so many steps, in units of the last decimal that is recorded. */
+  costs(entry, steps) {
+    const saving = this.takenAt[entry] < steps ? this.saving[entry] : 0;
+    return { g: this.g[entry] - saving, h: this.h[entry], f: this.fByRank[this.rank[entry]] - saving };
   }
 
   /** Whether every detail is on record after this many steps. */
@@ -78,19 +88,20 @@ class Replay {
 
   /** A cell's entry, or -1 if it has not been reached. */
   entryAt(column, row, steps) {
-    if (column < 0 || column >= this.world.stride) return -1;
+    if (column < 0 || column >= this.floor.size[0]) return -1;
     let entry = this.newest.get(this.key(column, row)) ?? -1;
     while (entry >= 0 && this.pushedBy[entry] >= steps) entry = this.earlier[entry];
     return entry;
   }
 
-  /** The move from an entry back to its parent. A jump went diagonally, then straight on. */
+  /** The move from an entry back to its parent, in metres. A jump went diagonally, then straight on. */
   move(entry) {
     const from = [this.parentColumn[entry] + 0.5, this.parentRow[entry] + 0.5];
     const to = [this.column[entry] + 0.5, this.row[entry] + 0.5];
     const offsets = [to[0] - from[0], to[1] - from[1]];
     const diagonal = this.jumps ? Math.min(...offsets.map(Math.abs)) : 0;
-    return [to, from.map((value, axis) => value + diagonal * Math.sign(offsets[axis])), from];
+    const bend = from.map((value, axis) => value + diagonal * Math.sign(offsets[axis]));
+    return [to, bend, from].map((point) => this.floor.grid.toWorld(point));
   }
 
   /** The moves from this entry back to the start, parent by parent. */

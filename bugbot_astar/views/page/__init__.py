@@ -1,0 +1,1 @@
+"""Web pages. The modules describe what to show, and the scripts in `scripts/` draw it."""
