@@ -25,7 +25,7 @@ from bugbot_astar.autopilot.subsystems import Requirement, Subsystems
 from bugbot_astar.autopilot.task import CANCELLED, Task
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats
-from bugbot_astar.geometry.pose import ORIGIN, Points, Pose, Velocity
+from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose, Velocity
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.maps.grid import GridMap
@@ -42,6 +42,8 @@ T = TypeVar("T")
 log = logging.getLogger("bugbot_astar")
 
 IDLE = Status(Reason.IDLE, "Waiting for a goal.")
+SCAN_SHOWN = 2.0
+"""The seconds after which a silent sensor's last scan is no longer displayed."""
 
 
 class Beliefs(NamedTuple):
@@ -169,6 +171,12 @@ class Autopilot:
             poses = self._current.context.controller.trajectory
         trajectory = np.column_stack((to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw))
         return Beliefs(to_map.transform(perception.sensed()), movers, trajectory)
+
+    def echoes(self) -> Points:
+        """Where the beams of each sensor's newest scan ended, in metres on the map, for display."""
+        scans = self._sensing.newest_scans.values()
+        ends = [scan.points[scan.has_echo] for scan in scans if self._now - scan.time < SCAN_SHOWN]
+        return (self.localization.correction or ORIGIN).transform(np.vstack([NO_POINTS, *ends]))
 
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.recorder import TripRecorder, Witness
 from bugbot_astar.autopilot.trip import Trip
+from bugbot_astar.robots.command import Command
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.watchdog import Watchdog
 from bugbot_astar.status import Reason
@@ -56,7 +57,11 @@ class ControlLoop:
         self._finish()
         return self._recorder.trip()
 
-    def _step(self) -> None:
+    def step(self) -> Command:
+        """Take one control step, for a caller with a loop of its own. No trip records it.
+
+        The robot goes on moving, so that caller must stop or close it in the end.
+        """
         pilot, watchdog = self.pilot, self._watchdog
         self.now = now = self._next_time(1 / pilot.settings.controller_frequency)
         watchdog.check(now)
@@ -68,9 +73,13 @@ class ControlLoop:
             pilot.halt(watchdog.failure)
         command = pilot.step(now)
         watchdog.drive(command.drive, now)
-        if pilot.task is not self._recorder.task:  # `until` gave it another.
-            self._recorder = TripRecorder(pilot, self._witness)
-        self._recorder.add(now, command.twist)
+        return command
+
+    def _step(self) -> None:
+        command = self.step()
+        if self.pilot.task is not self._recorder.task:  # `until` gave it another.
+            self._recorder = TripRecorder(self.pilot, self._witness)
+        self._recorder.add(self.now, command.twist)
 
     def _clock(self) -> float:
         return time.monotonic() - self._began

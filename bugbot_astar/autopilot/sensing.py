@@ -41,6 +41,8 @@ class Sensing:
         self.perception = Perception(settings, settings.scale, _stopping_distance(settings))
         self._settings, self._on_carried = settings, on_carried
         self._last_correction: Pose | None = None
+        self.newest_scans: dict[str, DeskewedScan] = {}
+        """Each sensor's last scan, for display."""
 
     @property
     def notes(self) -> list[str]:
@@ -78,6 +80,7 @@ class Sensing:
             return
         placed = localization.odometry.place(scan, stamp, mount)
         placed, sensor = perception.admit(placed, name, cloud)
+        self.newest_scans[name] = placed
         if localizes(sensor, perception.working_sensors(now)):
             self._localize(placed, name)
         perception.observe(now, placed, sensor, localization.correction, cloud)
