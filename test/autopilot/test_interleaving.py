@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from driving_rig import base, mask, room, tamper
+from driving_rig import TRUE_POSE, base, mask, room, tamper
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -39,9 +39,8 @@ class Interleaving(RuleBasedStateMachine):
     @initialize(seed=st.integers(0, 99), first=st.lists(places, min_size=1, max_size=3))
     def begin(self, seed, first):
         body = {"footprint": OBLONG, "retry_timeout": 3, "input_timeout": 2}
-        self.simulation = base(
-            room(walls=[PILLAR]), seed=seed, drift=False, localization="off", **body
-        )
+        chance = {"seed": seed, "lateness": 0.3 * (seed % 3)}
+        self.simulation = base(room(walls=[PILLAR]), **chance, **TRUE_POSE, **body)
         self.simulation.scene.add_box(1.7, 1.0, 0.2, 0.2)
         self.pilot, self.trails, self.gaps = self.simulation.pilot, {}, {"odometry": 0, "scan": 0}
         tamper(self.simulation, self.with_gaps)

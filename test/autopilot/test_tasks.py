@@ -40,11 +40,12 @@ def test_it_ends_within_both_tolerances(motion_model):
     assert trip.final_yaw_error < 0.1
 
 
-def test_the_same_inputs_give_the_same_outputs_and_no_thread_starts():
-    threads = threading.active_count()
+def test_the_same_inputs_give_the_same_outputs_and_no_thread_starts(monkeypatch):
+    started = []
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread))
     one, other = (trip_to(base(people=2, seed=3), GOAL) for _ in range(2))
     assert np.array_equal(one.twists, other.twists)
-    assert threading.active_count() == threads
+    assert not started
 
 
 def test_planning_on_an_executor_never_holds_up_a_step():
