@@ -89,8 +89,9 @@ STATES = {
 
 def hold(state: str, seconds: float) -> list[float]:
     """The resident megabytes after each third of so many `seconds` in a state."""
-    for_ever = {"input_timeout": 2 * seconds, "retry_timeout": 2 * seconds}
-    simulation = Simulation(two_rooms(), START, simulated_robot="lidar_base", **BASE, **for_ever)
+    settings = dict(BASE, simulated_robot="lidar_base")
+    settings.update(input_timeout=2 * seconds, retry_timeout=2 * seconds)
+    simulation = Simulation(two_rooms(), START, **settings)
     simulation.pilot.go_to(GOAL)
     simulation.run(1.0)
     expected, megabytes = STATES[state](simulation), []

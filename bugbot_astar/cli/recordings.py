@@ -62,7 +62,8 @@ def make_pilot(arguments: argparse.Namespace, grid: GridMap | None, **settings: 
     """An Autopilot for the recorded robot, placed at --start if that is given."""
     given = {name: getattr(arguments, name) for name in arguments.settings}
     given = {name: value for name, value in given.items() if value is not None}
-    pilot = Autopilot(grid, **USUAL_BASE | settings | given)
+    chosen: dict[str, Any] = USUAL_BASE | settings | given
+    pilot = Autopilot(grid, **chosen)
     if start := _pose(arguments.start_at, "--start"):
         pilot.set_pose(start)
     return pilot
