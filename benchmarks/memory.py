@@ -15,6 +15,7 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tours import BASE
@@ -89,7 +90,7 @@ STATES = {
 
 def hold(state: str, seconds: float) -> list[float]:
     """The resident megabytes after each third of so many `seconds` in a state."""
-    settings = dict(BASE, simulated_robot="lidar_base")
+    settings: dict[str, Any] = dict(BASE, simulated_robot="lidar_base")
     settings.update(input_timeout=2 * seconds, retry_timeout=2 * seconds)
     simulation = Simulation(two_rooms(), START, **settings)
     simulation.pilot.go_to(GOAL)
