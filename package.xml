@@ -11,6 +11,7 @@
   <build_depend>python3-dev</build_depend>
   <build_depend>python3-setuptools</build_depend>
 
+  <exec_depend>python3-aiohttp</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

@@ -67,7 +67,14 @@ setup(
     ],
     ext_modules=[kernels],
     cmdclass={"build_ext": BuildKernels},
-    install_requires=["numpy>=1.21", "Pillow>=9", "PyYAML>=5.4", "matplotlib>=3.5", "rich>=11"],
+    install_requires=[
+        "numpy>=1.21",
+        "Pillow>=9",
+        "PyYAML>=5.4",
+        "matplotlib>=3.5",
+        "rich>=11",
+        "aiohttp>=3.8",
+    ],
     extras_require={
         "bags": ["rosbags>=0.11"],
         "test": [

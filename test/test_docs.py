@@ -15,6 +15,11 @@ from bugbot_astar.interop.settings import PARAMETER_NAMES
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+# Ctrl-C comes as soon as the command would open a browser.
+SERVE_BRIEFLY = """import os, signal, sys, webbrowser
+from bugbot_astar.cli.main import main
+webbrowser.open = lambda address: os.kill(os.getpid(), signal.SIGINT)
+sys.exit(main())"""
 
 
 def blocks(text, language):
@@ -37,7 +42,9 @@ def test_the_commands_and_snippets_run(page, tmp_path):
         (tmp_path / name).write_text(content, encoding="utf-8")
     runs = [["-c", snippet] for snippet in blocks(text, "python")]
     for program, *arguments in (shlex.split(line, comments=True) for line in commands(text)):
-        if program == "bugbot-astar":
+        if [program, *arguments[:1]] == ["bugbot-astar", "serve"]:
+            runs.append(["-c", SERVE_BRIEFLY, *arguments])
+        elif program == "bugbot-astar":
             runs.append(["-m", "bugbot_astar", *arguments])
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     for arguments in runs:

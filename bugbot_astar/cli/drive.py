@@ -119,8 +119,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> CommandReport:
     """Drive to the goal. Whatever ends the trip, Ctrl-C included, leaves the robot stopped."""
-    names = {each.name for group in SETTINGS.values() for each in group.describe()} - NOT_FLAGS
-    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    given = read_given_settings(arguments, NOT_FLAGS)
     driver, piloting = split_settings(given)
     _check_options(arguments, driver)
     mapped, world = _read_worlds(arguments, driver)
@@ -167,6 +166,12 @@ def run(arguments: argparse.Namespace) -> CommandReport:
         return failure("BAD_INPUT", str(error))
     except KeyboardInterrupt:
         return failure("CANCELLED", "Interrupted; the robot is stopped.")
+
+
+def read_given_settings(arguments: argparse.Namespace, without: set[str]) -> dict[str, Any]:
+    """Those of the `SETTINGS` whose flags were given."""
+    names = {each.name for group in SETTINGS.values() for each in group.describe()} - without
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _check_options(arguments: argparse.Namespace, driver: DriverSettings) -> None:

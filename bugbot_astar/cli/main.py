@@ -21,6 +21,7 @@ COMMANDS = {
     "compare": "Run Dijkstra, greedy search, each heuristic and chosen weights side by side.",
     "audit": "Check whether a heuristic is admissible and consistent on a map.",
     "drive": "Plan, then drive the simulated robot or a real BugBot.",
+    "serve": "Open a live page: draw walls, watch A* think, and drive.",
     "replay": "Localize a recorded robot on a map, and report on its sensors.",
 }
 _USAGE = "%(prog)s MAP [--start X Y] [--goal X Y] [options]"

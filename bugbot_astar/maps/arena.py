@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import math
 import reprlib
+import zlib
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -22,7 +24,10 @@ from bugbot_astar.maps.grid import (
 )
 from bugbot_astar.maps.world import World
 
-ARENA_KEYS = ("size", "resolution", "walls", "unmapped", "terrain", "start", "goal")
+ARENA_KEYS = (
+    *("size", "resolution", "walls", "unmapped", "terrain", "start", "goal"),
+    *("origin", "packed_cells"),
+)
 
 Box = Sequence[float]
 """A box is x, y, width and height in metres. A terrain box then has its cost."""
@@ -40,12 +45,15 @@ def build_arena(document: Mapping[Any, Any]) -> World:
     columns, rows = (math.floor(length / resolution + EPSILON) for length in size)
     check_size(rows, columns)
 
+    origin = numbers(document.get("origin", [0, 0, 0]), "origin", "x", "y", "yaw")
     cells = np.zeros((rows, columns), np.int8)
+    if "packed_cells" in document:
+        cells.flat[:] = _unpacked(document["packed_cells"], cells.size)
     _fill(cells, OCCUPIED, _boxes(document, "walls", size), cell)
     terrain = _terrain(_boxes(document, "terrain", size, "cost"), cells.shape, cell)
-    grid = true_grid = GridMap(cells, cell, terrain=terrain)
+    grid = true_grid = GridMap(cells, cell, origin, terrain, percent=True)
     if unmapped := _boxes(document, "unmapped", size):
-        true_grid = GridMap(cells.copy(), cell, terrain=terrain)
+        true_grid = GridMap(cells.copy(), cell, origin, terrain, percent=True)
         _fill(true_grid.cells, OCCUPIED, unmapped, cell)
 
     start = goal = None
@@ -56,6 +64,17 @@ def build_arena(document: Mapping[Any, Any]) -> World:
         x, y = numbers(document["goal"], "goal", "x", "y")
         goal = (x, y)
     return World(grid, true_grid, start, goal)
+
+
+def _unpacked(text: object, count: int) -> NDArray[np.int8]:
+    """So many cells, from bytes that were compressed by zlib and written in Base64."""
+    try:
+        data = zlib.decompressobj().decompress(base64.b64decode(str(text)), count + 1)
+    except (ValueError, zlib.error):
+        data = b""
+    if len(data) != count:
+        raise ValueError("packed_cells is damaged, or is not for this size and resolution.")
+    return np.frombuffer(data, np.int8)
 
 
 def _boxes(document: Mapping[Any, Any], key: str, size: list[float], *more: str) -> list[Box]:

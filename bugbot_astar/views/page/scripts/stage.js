@@ -2,12 +2,13 @@
 
 const ARROWS = { ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowLeft: [-1, 0], ArrowDown: [0, -1] };
 
-/** Calls `actions[key](event)` for the keys that no focused control needs for itself. */
-function listenForKeys(actions) {
+/** Calls `actions[key](event)` for the keys that no focused control needs, while `owner` is shown. */
+function listenForKeys(actions, owner = document.body) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     const isTaken = target.matches("select, input:not(#slider)") || (key === " " && target.matches("button, a"));
     if (!actions[key] || isTaken || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!owner.getClientRects().length) return;
     event.preventDefault();
     actions[key](event);
   });

@@ -14,10 +14,8 @@ class Timeline {
     };
     for (const [id, act] of Object.entries(actions)) byId(id).onclick = act;
     const { first, back, play, step, last } = actions;
-    listenForKeys({
-      Home: first, End: last, " ": play, ArrowLeft: back, ArrowRight: step,
-      ",": back, ".": step, "<": back, ">": step,
-    });
+    const keys = { Home: first, End: last, " ": play, ArrowLeft: back, ArrowRight: step };
+    listenForKeys({ ...keys, ",": back, ".": step, "<": back, ">": step }, byId("player"));
     byId("slider").oninput = ({ target }) => this.goTo(target.valueAsNumber);
   }
 
