@@ -7,6 +7,7 @@ from bugbot_astar.interop.settings import (
     FrameSettings,
     MapSettings,
     Nav2Settings,
+    WebSettings,
 )
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.planning.settings import PlannerSettings
@@ -31,7 +32,7 @@ SECTIONS: dict[str, list[type[Settings]]] = {
     "Sensing": [PerceptionSettings],
     "Localizing and waiting": [AutopilotSettings],
     "The driver and the simulator": [DriverSettings],
-    "Only under ROS": [MapSettings, FrameSettings, BaseTopicSettings, Nav2Settings],
+    "Only under ROS": [MapSettings, FrameSettings, BaseTopicSettings, Nav2Settings, WebSettings],
 }
 
 

@@ -45,6 +45,17 @@ class Nav2Settings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class WebSettings(Settings):
+    """Whether and where planner_node serves the live page."""
+
+    web: bool = setting(False, "Serve the live page, and print its address.")
+    web_host: str = setting(
+        "127.0.0.1", "Where the page listens: this computer alone, or 0.0.0.0 for its network."
+    )
+    web_port: int = setting(0, "The page's port; 0 is any free one.", minimum=0, maximum=65535)
+
+
+@dataclass(frozen=True, kw_only=True)
 class BaseTopicSettings(Settings):
     """How driver_node reports and commands."""
 
@@ -57,7 +68,7 @@ class BaseTopicSettings(Settings):
     )
 
 
-AUTOPILOT_GROUPS = AutopilotSettings, FrameSettings, Nav2Settings
+AUTOPILOT_GROUPS = AutopilotSettings, FrameSettings, Nav2Settings, WebSettings
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "map_node": (MapSettings,),
     "planner_node": AUTOPILOT_GROUPS,

@@ -21,7 +21,8 @@ def main() -> None:
         planner = PlannerNode(server, drives=True)
         BridgeNode(server, nodes[1], planner.own_stamps)
         host_map_node(server)
-        server.run()
+        with planner.live_page():
+            server.run()
 
 
 if __name__ == "__main__":

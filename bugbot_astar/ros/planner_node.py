@@ -10,6 +10,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import Any
 
@@ -24,6 +25,7 @@ from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.interop.decoding import nanoseconds
 from bugbot_astar.interop.frames import FramedPose, Goal
+from bugbot_astar.interop.settings import WebSettings
 from bugbot_astar.ros.map_node import host_map_node
 from bugbot_astar.ros.nav2 import services as nav2_services
 from bugbot_astar.ros.outputs.displays import Displays
@@ -72,6 +74,23 @@ class PlannerNode:
         if not drives:
             server.parameters.on_change = self._replan
         nav2_services.serve_nav2(server, drives)
+
+    def live_page(self) -> AbstractContextManager[object]:
+        """Serve the live page within this context, if `web` is set."""
+        if not self._server.parameters.get(WebSettings).web:
+            return nullcontext()
+        from bugbot_astar.ros.outputs.live_page import LivePage  # aiohttp is slow to load
+
+        def go_to(goal: FramedPose) -> None:
+            self._take("goal_pose", [goal], 0)
+
+        return closing(LivePage(self._server, self._drives, go_to, self._stop))
+
+    def _stop(self, message: str) -> None:
+        self._server.cancel(message)
+        if not self._drives:  # A bridge in another process may be following the last path.
+            header = to_header(self._server.clock.stamp(), self._server.frames.map_frame)
+            self._plan.publish(Path(header=header))
 
     def _on_goal(self, goal: PoseStamped) -> None:
         self._take(
@@ -178,9 +197,10 @@ def main() -> None:
         if not given.keys() & {"robot", "footprint"}:  # with nothing to drive, plan as `plan` does
             given.setdefault("robot_radius", Footprint().robot_radius)
         server = NavigationServer(process, [process.node], given)
-        PlannerNode(server, drives=False)
+        planner = PlannerNode(server, drives=False)
         host_map_node(server)
-        server.run()
+        with planner.live_page():
+            server.run()
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 MAX_MESSAGE_BYTES = 1024
+STOPPED = "Stopped from the page."
 FARTHEST = 1e8
 """No coordinate is larger than this many metres."""
 

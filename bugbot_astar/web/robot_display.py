@@ -16,7 +16,7 @@ from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.maps.world import World
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.status import Status
+from bugbot_astar.status import Reason, Status
 from bugbot_astar.views.page.floor import describe_floor, describe_unmapped, page_window
 from bugbot_astar.views.page.packing import Description, rounded
 from bugbot_astar.views.page.trip import describe_moment, few_points
@@ -60,7 +60,7 @@ class RobotDisplay:
         truth = witness.surroundings() if witness else None
         self._post_map(pilot, pose, truth.grid if truth else None)
         task, beliefs = pilot.task, pilot.beliefs()
-        path = task.path if task and status.active else NO_POINTS
+        path = task.path if task and (status.active or status.reason == Reason.OK) else NO_POINTS
         around = beliefs.obstacles, beliefs.movers, beliefs.trajectory
         places = {
             "body": pilot.settings.body.outline(),

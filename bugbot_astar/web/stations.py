@@ -24,11 +24,11 @@ from bugbot_astar.simulation.scene import Box, Scene
 from bugbot_astar.simulation.simulation import Simulation, split_settings
 from bugbot_astar.status import Reason, Status
 from bugbot_astar.web.bulletin import Bulletin
+from bugbot_astar.web.messages import STOPPED
 from bugbot_astar.web.robot_display import RobotDisplay
 
 LONGEST_SILENCE = 2.0
 """A real robot stops when no page has spoken for this many seconds."""
-STOPPED = "Stopped from the page."
 READY = Status(Reason.IDLE, "Press Drive to go to the goal.")
 UNPLACED = Status(
     Reason.NO_POSE,

@@ -29,6 +29,7 @@ from bugbot_astar.interop.settings import (
     FrameSettings,
     MapSettings,
     Nav2Settings,
+    WebSettings,
     build,
     only_for,
 )
@@ -47,7 +48,11 @@ from bugbot_astar.status import Reason, Status
 T = TypeVar("T")
 FIXED = {
     *("robot", "simulated_robot", "controller_frequency", "scan_topic", "odom_topic"),
-    *(each.name for group in (FrameSettings, Nav2Settings) for each in group.describe()),
+    *(
+        each.name
+        for group in (FrameSettings, Nav2Settings, WebSettings)
+        for each in group.describe()
+    ),
 }
 GRAPH_PERIOD = 0.5
 """Seconds between looks at which nodes and topics there are."""
