@@ -25,9 +25,11 @@ from scipy import ndimage
 from bugbot_astar import GridMap, load_map
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS, OdometryModel
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.localization.settings import LocalizationSettings
+from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.simulation import Simulation
 from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.simulation.scene import Scene
@@ -78,13 +80,16 @@ def times(grid: GridMap, sensor: RangeSensor, drift: OdometryModel, pose: Pose) 
     localization.on_map(grid)
     localization.set_pose(pose)
 
+    def take(reading: Scan, now: float) -> None:
+        placed = localization.place(now, reading, now, sensor.mount, "scan")
+        localization.on_scan(placed, SensorModel.of(placed))
+
     def scan(step: int) -> float:
         nonlocal pose
         pose = pose.moved(0.005, 0, 0.05)
         localization.on_odometry(step / 10, pose, step / 10)
         reading = sensor.scan(scene, pose, pose, chance)
-        sweep = localization.odometry.place(reading, step / 10, sensor.mount)
-        return milliseconds(partial(localization.on_sweep, sweep, "scan"))
+        return milliseconds(partial(take, reading, step / 10))
 
     figures = [float(np.mean([scan(step) for step in range(SCANS)][5:]))]
     figures.append(milliseconds(partial(localization.on_map, grid)))

@@ -14,6 +14,7 @@ from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.models.sensor import SensorModel
 
 
 def fence(left, bottom, right, top, thickness=0.1):
@@ -124,10 +125,14 @@ class Robot:
         for waiting in [each for each in self._scans if each[0] < self.now]:
             self._scans.remove(waiting)
             _, stamp, name, scan, mount = waiting
-            localization.on_sweep(localization.odometry.place(scan, stamp, mount), name)
+            self.feed(scan, stamp, mount, name)
         pose = localization.pose
         self.errors.append(math.dist(pose[:2], self.pose[:2]) if pose else math.nan)
         self.doubts.append(localization.doubt)
+
+    def feed(self, scan, stamp, mount=ORIGIN, name="scan"):
+        self.placed = self.localization.place(self.now, scan, stamp, mount, name)
+        self.localization.on_scan(self.placed, SensorModel.of(self.placed, name))
 
     def wait(self, steps):
         for _ in range(steps):

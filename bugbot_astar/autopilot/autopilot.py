@@ -246,7 +246,7 @@ class Autopilot:
         """
         check_size(self.settings, grid.resolution)
         self._systems.map.grid = grid
-        self.localization.on_map(grid)
+        self.localization.on_map(grid, self.settings.wall_rule)
         self._use_map()
 
     def on_zones(self, zones: Zones) -> None:

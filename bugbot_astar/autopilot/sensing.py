@@ -14,7 +14,7 @@ from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.drift import FLOW_AND_COMPASS, WHEELS
 from bugbot_astar.localization.localization import Localization
-from bugbot_astar.models.sensor import localizes
+from bugbot_astar.models.sensor import SensorModel, localizes
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.perception import Perception
 from bugbot_astar.robots.motor_model import FULL_SPEED
@@ -47,10 +47,12 @@ class Sensing:
     @property
     def notes(self) -> list[str]:
         """Sentences for the diagnostics, on what was learned of the sensors."""
-        return self.perception.notes
+        return self.localization.notes + self.perception.notes
 
     def configure(self, settings: AutopilotSettings) -> None:
         """Take new settings, and keep all that was learned."""
+        if settings.wall_rule != self._settings.wall_rule:
+            self.localization.on_map(self.localization.grid, settings.wall_rule)
         self._settings = self.localization.settings = settings
         self.perception.configure(settings, settings.scale, _stopping_distance(settings))
 
@@ -78,22 +80,22 @@ class Sensing:
         localization, perception = self.localization, self.perception
         if localization.odometry.pose is None or not self._settings.use_scan:
             return
-        placed = localization.odometry.place(scan, stamp, mount)
+        placed = localization.place(now, scan, stamp, mount, name)
         placed, sensor = perception.admit(placed, name, cloud)
         self.newest_scans[name] = placed
         if localizes(sensor, perception.working_sensors(now)):
-            self._localize(placed, name)
+            self._localize(placed, sensor)
         perception.observe(now, placed, sensor, localization.correction, cloud)
 
-    def _localize(self, sweep: DeskewedScan, sensor: str) -> None:
-        """Match a sweep to the map, and notice if that shows the robot to have been carried."""
+    def _localize(self, scan: DeskewedScan, sensor: SensorModel) -> None:
+        """Match a scan to the map, and notice if that shows the robot to have been carried."""
         before = self._last_correction = self.localization.correction or self._last_correction
-        self.localization.on_sweep(sweep, sensor)
+        self.localization.on_scan(scan, sensor)
         after, distance = self.localization.correction, CARRIED * self._settings.scale
         if (
             before
             and after
-            and _is_elsewhere(before.compose(sweep.body), after.compose(sweep.body), distance)
+            and _is_elsewhere(before.compose(scan.body), after.compose(scan.body), distance)
         ):
             self._on_carried()
             self.perception.forget()

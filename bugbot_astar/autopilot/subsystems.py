@@ -24,6 +24,9 @@ from bugbot_astar.status import Reason, Status
 Requirement = Callable[[float], Status | None]
 """Given the time, says which input is missing, if one is."""
 
+GENTLE = 1 / 3
+"""The share of its top speeds that a robot keeps to while it learns a lidar's clock."""
+
 
 @dataclass
 class Subsystems:
@@ -75,7 +78,9 @@ class Subsystems:
         settings, drive = self.settings, self.drive
         pose, correction = self.localization.odometry.pose, self.localization.correction
         assert pose
-        limits = Limits.of(settings, *drive.top_speeds, drive.latency)
+        share = GENTLE if self.localization.is_timing_unsure else 1.0
+        speed, turn_rate = drive.top_speeds
+        limits = Limits.of(settings, share * speed, share * turn_rate, drive.latency)
 
         def speed_limits(points: Points) -> Floats:
             on_map = points if is_on_map or not correction else correction.transform(points)

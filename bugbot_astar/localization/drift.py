@@ -10,6 +10,8 @@ class OdometryModel(NamedTuple):
 
     placing: tuple[float, float]
     """Of a first pose's position and yaw."""
+    push: tuple[float, float]
+    """The same after a push that the odometry has missed."""
     biases: tuple[float, float, float, float, float, float, float]
     """The forward and sideways scales, the angle between the true and the measured travel, the
     turn's scale, the turn that a metre adds, and the two parts of a compass's bend."""
@@ -23,6 +25,7 @@ class OdometryModel(NamedTuple):
 
 WHEELS = OdometryModel(
     placing=(0.15, 0.15),
+    push=(0.2, 0.15),
     biases=(0.02, 0.02, 0.02, 0.03, 0.02, 0.0, 0.0),
     slip=0.03,
     veer=0.03,
@@ -32,6 +35,7 @@ WHEELS = OdometryModel(
 
 FLOW_AND_COMPASS = OdometryModel(
     placing=(0.012, 0.04),
+    push=(0.08, 0.15),
     biases=(0.025, 0.025, 0.005, 0.001, 0.001, 0.025, 0.025),
     slip=0.007,
     veer=0.003,

@@ -8,17 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
-from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.geometry.scan import DeskewedScan, Scan
+from bugbot_astar.localization.beams import FAR
+from bugbot_astar.localization.deskewing import Continuity, Deskewer
 from bugbot_astar.localization.drift import WHEELS, OdometryModel
-from bugbot_astar.localization.estimate import doubt_of
 from bugbot_astar.localization.localizer import MapLocalizer
+from bugbot_astar.localization.matching import Matcher
 from bugbot_astar.localization.odometry import Odometry
-from bugbot_astar.localization.places import TrackingState
+from bugbot_astar.localization.pose_filter import doubt_of
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.occupancy import WallRule
+from bugbot_astar.models.sensor import SensorModel
 
-MAP_ERROR = 12**-0.5
-"""Cells. A wall may be anywhere within its cell, and no number of scans takes that away."""
+MAP_WARP = 0.003
+"""The share of its distance by which a wall may be misplaced, which no number of scans shows."""
+SCAN_GAP = 0.5
+"""The seconds with no scan after which our localizer goes on by the odometry alone."""
 GIVE_A_POSE = "give start, or a pose on 'initialpose'"
 
 
@@ -36,21 +42,24 @@ class Localization:
         self.odometry = Odometry()
         self._executor = executor
         self._drift = drift
-        self._grid: GridMap | None = None
+        self.grid: GridMap | None = None
+        """The map."""
+        self._rule = WallRule()
         self._localizer: MapLocalizer | None = None
         self._held: Pose | None = None
         """The correction while our localizer is not running."""
         self._first_pose: Pose | None = None
         self._is_outside = False
+        self._deskewers: dict[str, Deskewer] = {}
+        self._scanned = -np.inf  # the odometry's `time` at the newest scan that was matched
 
     @property
     def correction(self) -> Pose | None:
         """The odometry's frame on the map, or None while it is not known."""
         if self._localizer:
-            estimate = self._localizer.estimate
-            is_placed = self._localizer.is_placed
-            return estimate.pose.compose(estimate.odometry.inverse()) if is_placed else None
-        return self._held or (ORIGIN if self._grid is None and self.is_ours else None)
+            leader = self._localizer.bank.leader
+            return leader.filter.correction if leader else None
+        return self._held or (ORIGIN if self.grid is None and self.is_ours else None)
 
     @property
     def pose(self) -> Pose | None:
@@ -70,16 +79,17 @@ class Localization:
             )
         localizer = self._localizer
         cause = "The robot's place on the map is not known"
-        if localizer and localizer.standing is TrackingState.LOST:
+        if localizer and localizer.bank.was_lost:
             cause = "The scans have stopped fitting the map, as if the robot had been carried"
-        if not (localizer and localizer.has_lidar):
+        if not (localizer and localizer.can_search):
             return f"{cause}: {GIVE_A_POSE}."
-        if localizer.rivals is None:
+        rivals = [each.filter.pose for each in localizer.bank.contenders]
+        if not localizer.has_searched:
             return f"{cause}. It is being searched for; or {GIVE_A_POSE}."
-        if not localizer.rivals:
+        if not rivals:
             return f"{cause}, and no place fits the scan: check the map, or {GIVE_A_POSE}."
-        places = " or ".join(map(_shown, localizer.rivals[:2]))
-        why = "several places fit alike" if localizer.rivals[1:] else "too little has been seen"
+        places = " or ".join(map(_shown, rivals[:2]))
+        why = "several places fit alike" if rivals[1:] else "too little has been seen"
         return (
             f"{cause}, and {why}. It may be at {places}: move the robot a little, or {GIVE_A_POSE}."
         )
@@ -87,20 +97,36 @@ class Localization:
     @property
     def is_ambiguous(self) -> bool:
         """Whether there is no pose since several places fit alike, which a move may settle."""
-        return bool(self._localizer and not self._localizer.is_placed and self._localizer.rivals)
+        return bool(self._localizer and not self.pose and self._localizer.bank.contenders)
 
     @property
     def is_suspect(self) -> bool:
         """Whether there is a pose, but the robot may well have been carried away from it."""
-        return bool(self._localizer and self._localizer.is_suspect)
+        leader = self._localizer and self._localizer.bank.leader
+        return bool(leader and leader.evidence.misfits_all_round)
+
+    @property
+    def is_timing_unsure(self) -> bool:
+        """Whether a lidar's clock is far off, by an amount that only some motion will show."""
+        return any(each.can_learn and each.estimator.is_unsure for each in self._deskewers.values())
+
+    @property
+    def notes(self) -> list[str]:
+        """What has been learned of the drivers' faults, as sentences."""
+        return [
+            f"The sensor {name!r} {finding}."
+            for name, each in self._deskewers.items()
+            for finding in each.estimator.findings
+        ]
 
     @property
     def covariance(self) -> NDArray[np.float64]:
         """3 x 3, of `pose`'s x, y and yaw. A correction that is given or held is taken as exact."""
-        if not (self._localizer and self._grid):
+        if not (self._localizer and self.grid):
             return np.zeros((3, 3))
-        floor = (MAP_ERROR * self._grid.resolution) ** 2
-        return self._localizer.estimate.covariance[:3, :3] + np.diag((floor, floor, 0.0))
+        bank = self._localizer.bank
+        floor = (MAP_WARP * min(bank.weighed.reach, FAR)) ** 2 if bank.weighed else 0.0
+        return bank.covariance + np.diag((floor, floor, 0.0))
 
     @property
     def doubt(self) -> float:
@@ -112,35 +138,47 @@ class Localization:
         """Whether the correction is made or held here, and not given from outside."""
         return not self._is_outside
 
-    def on_map(self, grid: GridMap | None) -> None:
-        """Take the map, without its zones."""
-        self._grid = grid
+    def on_map(self, grid: GridMap | None, rule: WallRule = WallRule()) -> None:  # noqa: B008
+        """Take the map, without its zones, and the rule that says which of its cells are walls."""
+        self.grid, self._rule = grid, rule
         if grid is None:
             self._stop_localizer()
         elif self._localizer:
-            self._localizer.on_map(grid)
+            self._localizer.on_map(Matcher(grid, rule))
 
     def on_odometry(self, now: float, pose: Pose, stamp: float) -> None:
         """Take a finite pose in the odometry's frame."""
         self.odometry.add(now, pose, stamp)
-        if self._localizer:
-            self._localizer.on_odometry(pose)
+        if self._localizer and abs(now - self._scanned) > SCAN_GAP:
+            self._localizer.predict(pose)
         if self._first_pose is not None:
             self.set_pose(self._first_pose)
 
-    def on_sweep(self, sweep: DeskewedScan, sensor: str) -> None:
-        """Take a scan, with the robot's own parts left out."""
+    def place(self, now: float, scan: Scan, stamp: float, mount: Pose, name: str) -> DeskewedScan:
+        """A scan that came at `now`, deskewed and placed where the sensor of this name took it.
+
+        There must be odometry. Each scan also teaches what that sensor's stamps mean.
+        """
+        if name not in self._deskewers:
+            self._deskewers[name] = Deskewer(self.odometry)
+        return self._deskewers[name].place(now, scan, stamp, mount)
+
+    def on_scan(self, scan: DeskewedScan, sensor: SensorModel) -> None:
+        """Take the scan that `place` has just given, with the robot's own parts left out."""
         mode, odometry = self.settings.localization, self.odometry.pose
         if mode == "off" or (self._is_outside and mode == "auto"):
             self._stop_localizer()
-        elif self._grid and odometry:
+        elif self.grid and odometry:
             if self._localizer is None:
                 pose = self.pose
-                self._localizer = MapLocalizer(self._drift, self._executor, self._grid, odometry)
+                self._localizer = MapLocalizer(
+                    self._drift, self._executor, Matcher(self.grid, self._rule), odometry
+                )
                 self._is_outside = False
                 if pose:
-                    self._localizer.place(pose)
-            self._localizer.on_sweep(sweep, sensor)
+                    self._localizer.place(pose, odometry)
+            deskewer, self._scanned = self._deskewers.get(sensor.name), self.odometry.time
+            self._localizer.on_scan(scan, sensor, deskewer.continuity if deskewer else Continuity())
 
     def on_correction(self, correction: Pose | None) -> None:
         """Take the odometry's frame on the map from an outside localizer, which wins for good
@@ -159,7 +197,7 @@ class Localization:
         if self.odometry.pose is None:
             self._first_pose = pose
         elif self._localizer:
-            self._localizer.place(pose)
+            self._localizer.place(pose, self.odometry.pose)
         else:
             self._held, self._first_pose = pose.compose(self.odometry.pose.inverse()), None
 

@@ -1,140 +1,148 @@
-"""The built-in localizer: it tracks the robot while that works, and searches when it does not."""
+"""The built-in localizer: it feeds a bank of hypotheses, and searches the map while they misfit."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from concurrent.futures import Executor, Future
+from typing import TypeVar
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.geometry.scan import DeskewedScan
-from bugbot_astar.localization.beam_tracker import BeamTracker
+from bugbot_astar.localization.bank import DECISIVE, MOST_HYPOTHESES, WIDEST_MARGIN, HypothesisBank
+from bugbot_astar.localization.beams import BeamSet
+from bugbot_astar.localization.deskewing import Continuity
 from bugbot_astar.localization.drift import OdometryModel
-from bugbot_astar.localization.echoes import BeamSet
-from bugbot_astar.localization.estimate import PoseEstimate
-from bugbot_astar.localization.matching import Matcher
-from bugbot_astar.localization.places import VIEWS, Findings, TrackingState, find_places
-from bugbot_astar.localization.scan_tracker import ENOUGH_ECHOES, ScanTracker, Verdict
+from bugbot_astar.localization.few_beams import BoxGuard
+from bugbot_astar.localization.hypothesis import ENOUGH_ECHOES, Hypothesis
+from bugbot_astar.localization.matching import Matcher, Surfaces
+from bugbot_astar.localization.pose_filter import PoseFilter
 from bugbot_astar.localization.search import Searcher
-from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.models.sensor import SensorModel
 
-MOST_ECHOES, STEADY_ECHOES = 360, 120
-"""How many of a scan's echoes are used: at most, and when the scan before is still a good guide."""
-SEARCH_PERIODS = (0.25, 4.0)
-"""Seconds between searches from one spot. It doubles from the first to the last."""
-NEW_VIEW = 0.3
-"""Metres of travel, or radians of turn, that give a search a new view."""
+T = TypeVar("T")
+
+ECHOES = 120
+"""About this many of a scan's echoes are used."""
+WEIGHING_PERIOD = 0.28
+"""The seconds between the scans that are weighed. A lidar's others correct only the leader."""
+FIRST_SEARCH_PERIOD = 0.5
+"""The seconds between searches double from this."""
+SEARCH_SHARE = 0.01
+"""The share of a processor that fruitless searches take in the end."""
 
 
 class MapLocalizer:
-    """Used from one thread. Only searches run in `executor`, on copies."""
+    """It is used from one thread. Only searches run in `executor`, on copies."""
 
     def __init__(
-        self, drift: OdometryModel, executor: Executor, grid: GridMap, odometry: Pose
+        self, drift: OdometryModel, executor: Executor, matcher: Matcher, odometry: Pose
     ) -> None:
-        self.estimate = PoseEstimate(drift, odometry, odometry)
-        """As of the newest odometry. It holds only while `is_placed`."""
-        self.has_lidar = False
-        self._executor = executor
-        self._matcher = Matcher(grid)
+        self.can_search = False
+        """Whether the newest scan could place the robot with no first pose."""
+        self._executor, self._matcher = executor, matcher
+        self._filter = PoseFilter(drift, odometry, odometry)  # the last leader's, for its biases
         self._searcher: Searcher | None = None
         self._next_searcher: Future[Searcher] | None = None
-        self._restart(TrackingState.NONE)
+        self._search: Future[list[Hypothesis]] | None = None
+        self._is_new_view = False
+        self.forget()
 
-    def _restart(self, standing: TrackingState) -> None:
-        self.standing = standing
-        """How far the estimate is believed."""
-        self.rivals: Sequence[Pose] | None = None
-        """The places that fit alike, once a search has failed; perhaps none."""
-        self._beams, self._scans = BeamTracker(self.estimate), ScanTracker(self.estimate)
-        self._views: list[BeamSet] = []
-        self._search: Future[Findings] | None = None
-        self._search_due, self._search_period = -math.inf, SEARCH_PERIODS[0]
+    def on_map(self, matcher: Matcher) -> None:
+        """Take a new map. Nothing is built for a search until one is needed."""
+        self._matcher = matcher
+        self._search_afresh()
 
-    @property
-    def is_placed(self) -> bool:
-        """Whether the robot's pose is known."""
-        return self.standing in (TrackingState.TRACKED, TrackingState.SLIPPED)
-
-    @property
-    def is_suspect(self) -> bool:
-        """Whether a few beams have long fitted nothing, which they cannot prove to be its fault."""
-        return self._beams.is_suspect and not self.has_lidar
-
-    def on_map(self, grid: GridMap) -> None:
-        """Nothing is built until a search needs it."""
-        self._matcher = Matcher(grid)
-
-    def on_odometry(self, odometry: Pose) -> None:
-        """Follow it. Only a sweep changes whether, or where, the robot is placed."""
-        self.estimate.move_to(odometry)
-        self._beams.move_to(odometry)
-
-    def on_sweep(self, sweep: DeskewedScan, sensor: str) -> None:
-        """Take a sweep of the sensor of this name."""
-        self._collect()
-        is_steady = self.is_placed and not self._scans.is_rough(self._matcher)
-        echoes = BeamSet.of(sweep, sensor, STEADY_ECHOES if is_steady else MOST_ECHOES)
-        self.has_lidar |= echoes.is_lidar
-        if self.is_placed and len(echoes.rays):
-            if echoes.is_lidar:
-                self._track(echoes, is_steady)
-            else:
-                self._beams.take(self._matcher, echoes)
-                if self._beams.is_lost and not self.has_lidar:
-                    self._restart(TrackingState.LOST)
-        if not self.is_placed and echoes.is_lidar and len(echoes.rays) >= ENOUGH_ECHOES:
-            self._look_for_robot(echoes)
-        self._collect()
-
-    def place(self, pose: Pose) -> None:
-        """Take a rough pose."""
-        self.estimate.place(pose, *self.estimate.drift.placing)
-        self._restart(TrackingState.TRACKED)
+    def place(self, pose: Pose, odometry: Pose) -> None:
+        """Take a rough pose, for the moment at which the odometry reads `odometry`."""
+        self.forget()
+        self._filter.predict(odometry)
+        self._filter.place(pose, *self._filter.drift.placing)
+        self.bank = HypothesisBank(Hypothesis(self._filter, Surfaces(), DECISIVE))
 
     def forget(self) -> None:
-        """Drop the pose."""
-        self._restart(TrackingState.NONE)
+        """Drop the pose and all its rivals."""
+        self.bank = HypothesisBank()
+        self.has_searched, self._boxes = False, BoxGuard()
+        self._search_afresh()
 
-    def _track(self, echoes: BeamSet, is_steady: bool) -> None:
-        searcher = self._searcher if is_steady else self._fresh_searcher()
-        if searcher is None and not is_steady:
+    def predict(self, odometry: Pose) -> None:
+        """Follow the odometry to where it reads this."""
+        for each in self.bank.hypotheses:
+            each.filter.predict(odometry)
+
+    def on_scan(self, scan: DeskewedScan, sensor: SensorModel, continuity: Continuity) -> None:
+        """Take a scan, and what it and the one before it say of the odometry."""
+        self._collect_search()
+        bank, leader, self.can_search = self.bank, self.bank.leader, sensor.fixes_pose
+        self.predict(scan.body)
+        if any(continuity.slip):
+            for each in bank.hypotheses:
+                each.filter.allow_for(continuity.slip)
+        if continuity.is_broken:
+            self._search_afresh()
+            for each in bank.hypotheses:
+                each.margin = min(each.margin, DECISIVE)
+        period = WEIGHING_PERIOD * max(len(bank.hypotheses) / 6, 1)
+        is_due = not bank.weighed or abs(scan.time - bank.weighed.scan.time) >= period
+        if not (leader or (is_due and self.can_search)):
             return
-        verdict = self._scans.take(self._matcher, searcher, echoes)
-        if verdict is Verdict.LOST:
-            self._restart(TrackingState.LOST)
+        beams = BeamSet.of(scan, sensor, ECHOES)
+        if not len(beams.rays) or self._boxes.hides(beams):
             return
-        if verdict is Verdict.SLIPPED:
-            self.standing, self._search = TrackingState.SLIPPED, None
-        if verdict is Verdict.FITS and self.standing is TrackingState.TRACKED:
-            if echoes.sweep.time > self._search_due + SEARCH_PERIODS[1]:
-                self._search_period = SEARCH_PERIODS[0]
-        elif echoes.sweep.time >= self._search_due:
-            self._start_search([echoes])
+        if is_due:
+            bank.fork(self._matcher, beams)
+        for each in bank.hypotheses if is_due or not self.can_search else bank.hypotheses[:1]:
+            if not each.needs_search(self._matcher, beams):
+                each.correct(self._matcher, beams)
+            elif searcher := self._fresh_searcher():
+                each.correct(self._matcher, beams, searcher)
+            elif each is leader:  # until it can be corrected, a misfit says nothing
+                return
+        if leader and not self.can_search:
+            unknowns = self._matcher.unknowns(leader.filter, beams)
+            leader.filter = self._boxes.check(leader.filter, beams, unknowns)
+        if not is_due:
+            return
+        bank.weigh(self._matcher, beams)
+        if bank.leader:
+            self._filter = bank.leader.filter
+        elif leader:
+            self._search_afresh()
+        if self.can_search and len(beams.rays) >= ENOUGH_ECHOES and self._needs_search():
+            self._start_search(beams)
 
-    def _look_for_robot(self, echoes: BeamSet) -> None:
-        others = [
-            view
-            for view in self._views
-            if view.sensor != echoes.sensor
-            or max(map(abs, view.odometry.motion_to(echoes.odometry))) > NEW_VIEW
-        ]
-        is_new, views = len(others) == len(self._views), [*others, echoes][-VIEWS:]
-        is_due = is_new or echoes.sweep.time >= self._search_due
-        if is_due and self._start_search(views) and is_new:
-            self._views = views
+    def _needs_search(self) -> bool:
+        if leader := self.bank.leader:
+            return leader.is_questioned and leader.evidence.seen > DECISIVE / 2
+        best = next(iter(self.bank.contenders), None)
+        return best is None or min(best.margin, best.evidence.fit) <= DECISIVE
 
-    def _start_search(self, views: list[BeamSet]) -> bool:
-        searcher = None if self._search else self._fresh_searcher()
-        if searcher is None or self._next_searcher:
-            return False
-        self._search_due = views[-1].sweep.time + self._search_period
-        self._search_period = min(2 * self._search_period, SEARCH_PERIODS[1])
-        whole = [BeamSet.of(view.sweep, view.sensor, MOST_ECHOES) for view in views]
-        has_rim = self._scans.may_have_rim or not self.is_placed
-        job = searcher, has_rim, self.estimate.copy(), self.standing, whole
-        self._search = self._executor.submit(find_places, *job)
-        return True
+    def _search_afresh(self) -> None:
+        """Drop the answer of any search that is under way, and let the next one start at once."""
+        self._searched: DeskewedScan | None = None
+        self._search_period = FIRST_SEARCH_PERIOD / 2
+
+    def _start_search(self, beams: BeamSet) -> None:
+        last, scan = self._searched, beams.scan
+        if self._search or (last and abs(scan.time - last.time) < self._search_period):
+            return
+        searcher = self._fresh_searcher()
+        if not (searcher and searcher.matcher is self._matcher):
+            return
+        forward, left, turn = last.body.motion_to(scan.body) if last else (0, 0, 0)
+        self._is_new_view = math.hypot(forward, left) > beams.reach / 2 or abs(turn) > scan.view
+        longest = searcher.seconds / SEARCH_SHARE
+        self._searched, self._search_period = scan, min(2 * self._search_period, longest)
+        self._search = self._executor.submit(find_places, searcher, self._filter.copy(), beams)
+        self._collect_search()
+
+    def _collect_search(self) -> None:
+        if self._search and self._search.done():
+            search, self._search = self._search, None
+            places = _result(search)
+            if self._searched:
+                self.bank.enter(places, self._matcher.grid.resolution, self._is_new_view)
+                self.has_searched = True
 
     def _fresh_searcher(self) -> Searcher | None:
         """That of the newest map; or, while that is being made, any there is."""
@@ -143,23 +151,35 @@ class MapLocalizer:
             self._next_searcher = self._executor.submit(Searcher, self._matcher)
         if self._next_searcher and self._next_searcher.done():
             made, self._next_searcher = self._next_searcher, None
-            self._searcher = made.result()
+            self._searcher = _result(made)
         return self._searcher
 
-    def _collect(self) -> None:
-        if not (self._search and self._search.done()):
-            return
-        search, self._search = self._search, None
-        sensor, answer, is_where_thought, rivals = search.result()
-        if answer is None:
-            self.standing = TrackingState.LOST if self.is_placed else self.standing
-            self.rivals = rivals
-            if not rivals:  # it may have been carried again since the earlier views
-                del self._views[:-1]
-            return
-        if not (is_where_thought and self.is_placed):
-            answer.estimate.move_to(self.estimate.odometry)
-            self.estimate.become(answer.estimate)
-            self._restart(TrackingState.TRACKED)
-        self.standing = TrackingState.TRACKED
-        self._scans.accept(sensor, answer.fit)
+
+def _result(future: Future[T]) -> T:
+    """A job's answer. Its failure is the localizer's, and never that of the scan in hand."""
+    try:
+        return future.result()
+    except Exception as error:
+        raise RuntimeError(f"The search of the map failed: {error!r}") from error
+
+
+def find_places(searcher: Searcher, last: PoseFilter, beams: BeamSet) -> list[Hypothesis]:
+    """The distinct places on the map that fit a scan best. They get the biases of `last`."""
+    matcher, found = searcher.matcher, []
+    last.predict(beams.scan.body)
+    nearby = searcher.near(last.pose, 3.0, 0.5, beams, Surfaces())
+    for start in (*searcher.anywhere(beams), nearby):
+        for surfaces in (Surfaces(), Surfaces(rim=True)):
+            found.append(place := Hypothesis(last.copy(), surfaces))
+            place.filter.place(start.pose, 3 * searcher.square, 0.2)
+            place.settle(matcher, beams, start)
+            if not matcher.sees_edge(place.filter, beams):
+                break
+    best: list[Hypothesis] = []
+    for place in sorted(found, key=lambda each: -each.evidence.fit):
+        is_new = not any(place.is_at(other, 2 * searcher.square) for other in best)
+        best += [place] * (is_new and len(best) <= MOST_HYPOTHESES)
+    passed_over = best.pop().evidence.fit if len(best) > MOST_HYPOTHESES else -math.inf
+    for place in best:
+        place.margin = min(place.evidence.fit - passed_over, WIDEST_MARGIN)
+    return [place for place in best if place.evidence.fit > min(best[0].evidence.fit, 0) - DECISIVE]

@@ -7,36 +7,69 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
-from bugbot_astar.localization.echoes import BeamSet
-from bugbot_astar.localization.estimate import Array, PoseEstimate
-from bugbot_astar.localization.walls_kernel import WallMatcher
+from bugbot_astar.localization.beams import BeamSet
+from bugbot_astar.localization.pose_filter import Array, PoseFilter
+from bugbot_astar.localization.walls_kernel import WallMatcher, sort_cells
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.occupancy import WallRule
+from bugbot_astar.models.beam_likelihood import Outcome
 
 INDEPENDENT_ECHOES = 100
 """A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
 MOST_ROUNDS = 8
 SETTLED = 0.03
 """Squared cells by which a round may still move a typical echo."""
-SURPRISE = 16.0
-"""A squared Mahalanobis distance that chance gives a pose once in a thousand times."""
 SLIDE = 4.0
 """Cells by which a scan is slid along a corridor, to see whether anything then misfits."""
 IDENTITY = np.eye(5)
 
 
-class Fit(NamedTuple):
-    """Shares of what a sweep saw. The rest ended early, as on anything that is not mapped."""
+FREE, UNKNOWN, FURNITURE, WALL, RIM, UNSORTED = range(6)
+"""The kinds of cell, as in the kernel. The rim is the map's edge."""
+LARGEST_FURNITURE = 3.0
+"""Metres. Whatever is smaller and stands free may have been moved since the map was made."""
+DEPTH_SPREAD = {True: 0.3, False: 0.05}
+"""How unsure it is how deep in a wall a sensor echoes, by whether the sensor fixes a pose. A few
+beams cannot tell, and are used on drawn maps."""
+ROUGHNESS = {True: 0.4, False: 0.05}
+"""An echo that pins a direction less firmly than this, of 1, says nothing of it. Hundreds of hints
+from a rough wall would otherwise add up to a false place along a corridor."""
+MISFIT = np.diag(np.square((0.02, 0.02, 0.006, 0.0, 0.006)))
+"""How far a right map may be bent within one view, as a covariance of a match's unknowns."""
+GROSS_ERROR = 0.25
+"""Metres. An echo from this far behind a wall has surely passed through it."""
 
-    on_walls: float
-    through_walls: float
-    """Those that passed a mapped wall and ended on none."""
+
+class Surfaces(NamedTuple):
+    """What is taken to echo where the map has it, besides its walls."""
+
+    rim: bool = False
+    """The map's edge. A mat may have a rim, or the sensor may see the room beyond."""
+    furniture: bool = True
+    """What is small and stands free, and also the unknown cells that may hide such things."""
+
+
+class Traces(NamedTuple):
+    """What became of each beam that echoed, and then of each silent one."""
+
+    outcomes: Array
+    """A row of the probabilities of each Outcome, times the beam's share of the outline."""
+    passed: NDArray[np.uint8]
+    """The most solid kind of cell that it entered."""
+    points: Points
+    """Where on the map it did so, or else where it ended."""
 
     @property
-    def score(self) -> float:
-        """Clutter is commoner than glass, so an echo from behind a wall counts against a pose."""
-        return self.on_walls - 2 * self.through_walls
+    def at_furniture(self) -> tuple[Points, NDArray[np.bool_]]:
+        """Where beams met the map's furniture, and whether each ended there."""
+        outcomes = self.outcomes
+        is_hit = outcomes[:, Outcome.ON_FURNITURE] > outcomes.sum(axis=1) / 2
+        went_on = outcomes[:, Outcome.THROUGH_FURNITURE] + outcomes[:, Outcome.SILENT] > 0
+        has_met = is_hit | (went_on & (self.passed == FURNITURE))
+        return self.points[has_met], is_hit[has_met]
 
 
 class Start(NamedTuple):
@@ -48,47 +81,55 @@ class Start(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """What one sweep says of an estimate's `unknowns` (see `PoseEstimate.absorb`)."""
+    """What one sweep says of an estimate's `unknowns` (see `PoseFilter.update`)."""
 
     unknowns: list[int]
     information: Array
-    evidence: Array
+    information_vector: Array
     shift: Array
     """From the estimate's values to the likeliest."""
     pose: Pose
-    on_walls: Array
-    """Each echo's probability."""
-    open_way: Array | None = None
+    hits: Array
+    """Each echo's probability of being from something on the map."""
+    degenerate_direction: Array | None = None
     """A unit vector along which the sweep would fit anywhere."""
 
-    def surprise(self, estimate: PoseEstimate) -> float:
+    def mahalanobis_squared(self, estimate: PoseFilter) -> float:
         """The squared Mahalanobis distance from the estimate to what the sweep alone says."""
-        spread = estimate.covariance[self.unknowns][:, self.unknowns]
+        spread = estimate.covariance_of(self.unknowns)
         information = self.information + 1e-6 * IDENTITY
         both = information + information @ spread @ information
-        return float(self.evidence @ np.linalg.solve(both, self.evidence))
+        return float(self.information_vector @ np.linalg.solve(both, self.information_vector))
 
 
 class Matcher:
     """Matches sweeps against one map. It changes no estimate, and any thread may use it."""
 
-    def __init__(self, grid: GridMap) -> None:
+    def __init__(self, grid: GridMap, rule: WallRule) -> None:
         self.grid = grid
-        self.walls = WallMatcher(np.require(grid.cells, requirements="W"), np.array(grid.placement))
+        self.kinds = _kinds(grid, rule)
+        """The kind of each cell."""
+        self.has_furniture = bool((self.kinds == FURNITURE).any())
+        self.walls = WallMatcher(self.kinds, np.array(grid.placement))
+
+    def unknowns(self, estimate: PoseFilter, beams: BeamSet) -> list[int]:
+        """Where in the filter's state the things are that these beams tell of."""
+        sensor = beams.sensor
+        return estimate.unknowns(sensor.name, sensor.noise.scale, DEPTH_SPREAD[sensor.fixes_pose])
 
     def match(
         self,
-        estimate: PoseEstimate,
-        echoes: BeamSet,
-        has_rim: bool,
+        estimate: PoseFilter,
+        beams: BeamSet,
+        surfaces: Surfaces,
         start: Start | None = None,
     ) -> Match:
         """Climb from the estimate, or from a coarse search's `start`.
 
         Echoes are first paired with walls as far off as the pose is unsure, and then ever nearer.
         """
-        unknowns = estimate.unknowns(echoes.sensor, echoes.model.scale, echoes.model.depth)
-        prior, spread = estimate.mean[unknowns], estimate.covariance[unknowns][:, unknowns]
+        unknowns = self.unknowns(estimate, beams)
+        prior, spread = estimate.mean[unknowns], estimate.covariance_of(unknowns)
         shift, blur, cell = np.zeros(5), spread.copy(), self.grid.resolution
         if start:
             shift[:3] = start.pose - prior[:3]
@@ -96,28 +137,33 @@ class Matcher:
             blur[:3] = blur[:, :3] = 0
             blur[:3, :3] = start.covariance
         # The squared cells by which a unit of each unknown moves a typical echo.
-        reach = echoes.reach
+        reach = beams.reach
         leverage = np.square((1, 1, reach, cell, reach)) / cell**2
-        if echoes.is_lidar:  # it may overrule odometry that has slipped
+        if beams.sensor.fixes_pose:  # it may overrule odometry that has slipped
             spread = spread + np.diag((1, 1, 1, 0, 0) / leverage)
-        for rounds_left in reversed(range(MOST_ROUNDS if echoes.is_lidar else 1)):
+        for rounds_left in reversed(range(MOST_ROUNDS if beams.sensor.fixes_pose else 1)):
             # While the pose is rough, a few echoes show the way as well as all would.
             is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1
-            rays = echoes.few_rays if is_rough else echoes.rays
-            information, slope, on_walls = self._weigh(rays, echoes, prior + shift, blur, has_rim)
+            rays = beams.few_rays if is_rough else beams.rays
+            information, slope, hits = self._weigh(rays, beams, prior + shift, blur, surfaces)
             weight = min(INDEPENDENT_ECHOES / len(rays), 1.0)
             information *= weight
-            evidence = weight * slope + information @ shift
-            step = np.linalg.solve(IDENTITY + spread @ information, spread @ evidence) - shift
+            information_vector = weight * slope + information @ shift
+            step = (
+                np.linalg.solve(IDENTITY + spread @ information, spread @ information_vector)
+                - shift
+            )
             shift += step
             if not is_rough and (step * step + blur.diagonal() / 4) @ leverage < SETTLED:
                 break
             blur = blur / 6
         x, y, yaw = (prior + shift)[:3].tolist()
-        return Match(unknowns, information, evidence, shift, Pose(x, y, yaw), on_walls)
+        return Match(
+            unknowns, information, information_vector, shift, Pose(x, y, yaw), hits.sum(axis=1)
+        )
 
     def without_sliding(
-        self, match: Match, estimate: PoseEstimate, echoes: BeamSet, has_rim: bool
+        self, match: Match, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces
     ) -> Match:
         """The match, less what it says of a direction in which the scan would fit anywhere.
 
@@ -132,31 +178,74 @@ class Matcher:
         blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * cell) ** 2
         # Where a wall ends, the scan may be held one way and yet free the other.
         for slid in (best + SLIDE * cell * way, best - SLIDE * cell * way):
-            on_walls = self._weigh(echoes.rays, echoes, slid, blur, has_rim)[2]
-            if np.count_nonzero(match.on_walls - on_walls > 0.6) < 2:
+            hits = self._weigh(beams.rays, beams, slid, blur, surfaces)[2].sum(axis=1)
+            if np.count_nonzero(match.hits - hits > 0.6) < 2:
                 break
         else:
             return match
         across = IDENTITY - np.outer(way, way)
         information, shift = across @ match.information @ across, across @ match.shift
-        slope = across @ (match.evidence - match.information @ match.shift)
-        evidence = slope + information @ shift
+        slope = across @ (match.information_vector - match.information @ match.shift)
+        information_vector = slope + information @ shift
         return replace(
-            match, information=information, evidence=evidence, shift=shift, open_way=way[:2]
+            match,
+            information=information,
+            information_vector=information_vector,
+            shift=shift,
+            degenerate_direction=way[:2],
         )
 
-    def fit(self, match: Match, echoes: BeamSet) -> Fit:
-        """How well the map explains the sweep."""
-        strays = np.flatnonzero(match.on_walls < 0.5)
-        sensor, rays = echoes.seen_from(match.pose)
-        beyond = self.walls.beyond(sensor.x, sensor.y, rays[strays])
-        through = strays[beyond > 4 * self.grid.resolution + 5 * echoes.model.range]
-        return Fit(float(echoes.shares @ match.on_walls), float(echoes.shares[through].sum()))
+    def trace(self, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces) -> Traces:
+        """Follow each beam across the map, from where the filter has the robot."""
+        unknowns, surfaces = self.unknowns(estimate, beams), Surfaces(surfaces.rim)
+        guess = estimate.mean[unknowns]
+        pose, echoes = Pose(*guess[:3].tolist()), len(beams.rays)
+        blur = MISFIT if beams.sensor.fixes_pose else estimate.covariance_of(unknowns)
+        hits = self._weigh(beams.rays, beams, guess, blur, surfaces)[2]
+        sensor = pose.compose(Pose(*beams.mount))
+        rays = Pose(0.0, 0.0, pose.yaw).transform(np.vstack((beams.rays, beams.silent_rays)))
+        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
+        self.walls.trace(sensor.x, sensor.y, rays, surfaces.rim, passed, by)
+        result = np.zeros((len(rays), len(Outcome)))
+        result[echoes:, Outcome.SILENT] = passed[echoes:] >= FURNITURE
+        slack = self.grid.resolution + 2 * beams.sensor.noise.sigma(beams.ranges)
+        through = np.clip((by[:echoes] - slack) / GROSS_ERROR, 0, 1)
+        missed = 1 - hits[:, 0] - hits[:, 1]
+        result[:echoes, :2] = hits
+        result[:echoes, Outcome.SHORT] = missed * (1 - through)
+        result[np.arange(echoes), PASSING[passed[:echoes]]] += missed * through
+        result[:echoes] *= beams.shares[:, None]
+        shares = 1 - by / np.hypot(rays[:, 0], rays[:, 1])
+        return Traces(result, passed, rays * shares[:, None] + sensor[:2])
+
+    def sees_edge(self, estimate: PoseFilter, beams: BeamSet) -> bool:
+        """Whether any of the echoes may be from the map's edge."""
+        sensor, rays = beams.seen_from(estimate.pose)
+        slack = estimate.window[0]
+        slacks = slack + self.grid.resolution + 3 * beams.sensor.noise.sigma(beams.ranges)
+        rays *= (1 + slacks / beams.ranges)[:, None]
+        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
+        self.walls.trace(sensor.x, sensor.y, rays, True, passed, by)
+        return bool(((passed == RIM) & (by < 2 * slacks)).any())
 
     def _weigh(
-        self, rays: Points, echoes: BeamSet, guess: Array, blur: Array, has_rim: bool
+        self, rays: Points, beams: BeamSet, guess: Array, blur: Array, surfaces: Surfaces
     ) -> tuple[Array, Array, Array]:
-        """The log-likelihood's curvature and slope at `guess`, and each echo's probability."""
-        results = np.zeros((5, 5)), np.zeros(5), np.empty(len(rays))
-        self.walls.fit(rays, *echoes.mount, np.array(echoes.model), guess, blur, has_rim, *results)
+        """The log-likelihood's curvature and slope at `guess`, and the kernel's `matches`."""
+        noise = np.array((*beams.sensor.noise[:3], ROUGHNESS[beams.sensor.fixes_pose]))
+        results = np.zeros((5, 5)), np.zeros(5), np.empty((len(rays), 2))
+        self.walls.fit(rays, *beams.mount, noise, guess, blur, *surfaces, *results)
         return results
+
+
+PASSING = np.arange(Outcome.SHORT, Outcome.SILENT)
+"""The outcome of a beam that has passed each kind of cell, and ended on nothing that is mapped."""
+
+
+def _kinds(grid: GridMap, rule: WallRule) -> NDArray[np.int8]:
+    is_occupied = rule.walls(grid.cells)
+    kinds: NDArray[np.int8] = (grid.cells < 0).view(np.int8)
+    kinds[is_occupied] = UNSORTED
+    longest = min(LARGEST_FURNITURE / grid.resolution, max(kinds.shape) / 4)
+    sort_cells(kinds, np.empty((np.count_nonzero(is_occupied), 2), np.intc), int(longest))
+    return kinds

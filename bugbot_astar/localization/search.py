@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.localization.echoes import WALL, BeamSet
-from bugbot_astar.localization.estimate import Array, PoseEstimate
-from bugbot_astar.localization.matching import Matcher, Start
+from bugbot_astar.localization.beams import BeamSet
+from bugbot_astar.localization.matching import FREE, Matcher, Start, Surfaces
+from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.localization.search_kernel import correlate, score_field
-from bugbot_astar.maps.grid import FREE
 
 SQUARE = 0.15
 """Metres: the search's step in a building. It is finer on small maps, and coarser on huge."""
@@ -28,36 +27,42 @@ class Searcher:
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
-        grid = self._grid = matcher.grid
+        grid = matcher.grid
         finest, coarsest = (math.sqrt(grid.cells.size / n) for n in (MOST_SQUARES, FEWEST_SQUARES))
         pooling = max(round(min(SQUARE / grid.resolution, coarsest)), math.ceil(finest))
         self.square = pooling * grid.resolution
-        self._field = score_field(np.require(grid.cells, requirements="W"), pooling, WALL)
+        self._field = score_field(matcher.kinds, pooling, True)
+        self._walls_field = score_field(matcher.kinds, pooling, False)
         # The frame of the field, whose first square lies just off the map.
         self._frame = Pose(*grid.origin).compose(Pose(-self.square, -self.square))
         self._pooling = pooling
+        self.seconds = 0.04 + 1e-6 * np.count_nonzero(self._field) + 4e-7 * self._field.size
+        """About how long a search of all of it takes."""
 
-    def near(self, pose: Pose, metres: float, radians: float, echoes: BeamSet) -> Start:
+    def near(
+        self, pose: Pose, metres: float, radians: float, beams: BeamSet, surfaces: Surfaces
+    ) -> Start:
         """The best pose within `metres` and `radians` of `pose`."""
-        points, step = self._sample(echoes)
+        points, step = self._sample(beams)
         local = self._frame.inverse().compose(pose)
         half, turns = math.ceil(metres / self.square), math.ceil(min(radians, math.pi) / step)
         yaws = local.yaw + step * np.arange(-turns, turns + 1)
         x, y = local.x / self.square - half, local.y / self.square - half
-        scores, best_yaws = self._correlate(points, yaws, x, y, (2 * half + 1, 2 * half + 1))
+        field = self._field if surfaces.furniture else self._walls_field
+        scores, best_yaws = _correlate(field, points, yaws, x, y, (2 * half + 1, 2 * half + 1))
         away = np.arange(-half, half + 1) ** 2 / half**2  # along a corridor, stay put
-        row, column = divmod(
-            int((scores * (1 - 0.05 * (away + away[:, None]))).argmax()), len(away)
-        )
-        return self._start(x + column, y + row, yaws[best_yaws[row, column]], step)
+        best = int((scores * (1 - 0.05 * (away + away[:, None]))).argmax())
+        row, column = divmod(best, len(away)) if scores.any() else (half, half)
+        yaw = yaws[best_yaws[row, column]] if scores.any() else local.yaw
+        return self._start(x + column, y + row, yaw, step)
 
-    def anywhere(self, echoes: BeamSet) -> list[Start]:
+    def anywhere(self, beams: BeamSet) -> list[Start]:
         """The highest peaks of the coarse score, on free ground."""
-        points, step = self._sample(echoes)
+        points, step = self._sample(beams)
         yaws = np.linspace(0, math.tau, SECTORS * math.ceil(math.tau / SECTORS / step), False)
         middle = self._pooling // 2
-        cells = self._grid.cells[middle :: self._pooling, middle :: self._pooling]
-        is_free = (cells >= FREE) & (cells < WALL)
+        cells = self.matcher.kinds[middle :: self._pooling, middle :: self._pooling]
+        is_free = cells == FREE
         rows, columns = np.flatnonzero(is_free.any(axis=1)), np.flatnonzero(is_free.any(axis=0))
         if not len(rows):
             return []
@@ -65,7 +70,7 @@ class Searcher:
         x, y = columns[0] + 1.5, rows[0] + 1.5
         peaks = []
         for sector in np.split(yaws, SECTORS):
-            scores, best_yaws = self._correlate(points, sector, x, y, is_free.shape)
+            scores, best_yaws = _correlate(self._field, points, sector, x, y, is_free.shape)
             scores *= is_free
             found = np.flatnonzero((scores == _widened(scores)) & (scores > 0))
             for index in found[np.argsort(scores.flat[found], kind="stable")[-CANDIDATES:]]:
@@ -74,33 +79,25 @@ class Searcher:
         best = sorted(peaks, reverse=True)[:CANDIDATES]
         return [self._start(x + column, y + row, yaw, step) for _, column, row, yaw in best]
 
-    def _sample(self, echoes: BeamSet) -> tuple[Points, float]:
+    def _sample(self, beams: BeamSet) -> tuple[Points, float]:
         """Echoes spread along what was seen, in squares, and the turn that moves them by one."""
-        points = (echoes.rays + echoes.mount) / self.square
+        points = (beams.rays + beams.mount) / self.square
         along = np.minimum(np.hypot(*np.diff(points, axis=0, prepend=points[:1]).T), 2).cumsum()
         points = points[np.searchsorted(along, along[-1] * (np.arange(POINTS) + 0.5) / POINTS)]
         reach = np.sort(np.hypot(*points.T))[POINTS * 3 // 4]
         return points, min(max(1.5 / max(reach, 1.0), 0.015), 0.1)
-
-    def _correlate(
-        self, points: Points, yaws: Array, x: float, y: float, shape: tuple[int, ...]
-    ) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
-        scores, best_yaws = np.zeros((2, shape[0] * shape[1]), np.uint16)
-        field = self._field
-        correlate(
-            field.reshape(-1), field.shape[1], points, yaws, x, y, shape[1], scores, best_yaws
-        )
-        return scores.reshape(shape), best_yaws.reshape(shape)
 
     def _start(self, x: float, y: float, yaw: float, step: float) -> Start:
         pose = self._frame.compose(Pose(x * self.square, y * self.square, yaw))
         return Start(pose, np.diag(np.square((self.square, self.square, step)) / 4))
 
 
-def window(estimate: PoseEstimate) -> tuple[float, float]:
-    """The metres and radians from an estimate within which the robot is all but sure to be."""
-    xx, yy, yaw = estimate.covariance.diagonal()[:3].tolist()
-    return min(4 * math.sqrt(max(xx, yy)), 3.0), 4 * math.sqrt(yaw)
+def _correlate(
+    field: Array, points: Points, yaws: Array, x: float, y: float, shape: tuple[int, ...]
+) -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
+    scores, best_yaws = np.zeros((2, shape[0] * shape[1]), np.uint16)
+    correlate(field.reshape(-1), field.shape[1], points, yaws, x, y, shape[1], scores, best_yaws)
+    return scores.reshape(shape), best_yaws.reshape(shape)
 
 
 def _widened(scores: NDArray[np.uint16]) -> NDArray[np.uint16]:

@@ -5,14 +5,19 @@ import numpy as np
 
 import bugbot_astar.native.types as c
 
+# The kinds of cell, as in `matching`.
+FREE = cython.declare(c.Int, 0)
+UNKNOWN = cython.declare(c.Int, 1)
+FURNITURE = cython.declare(c.Int, 2)
 PERHAPS = cython.declare(c.Float, 160)
 """The score of unknown cells and of the map's edge, where there may be nothing to echo."""
 
 
-def score_field(cells: c.Cells, pooling: c.Int, wall: c.Int) -> c.Points:
+def score_field(cells: c.Cells, pooling: c.Int, has_furniture: c.Bool) -> c.Points:
     """For each square of `pooling` cells, how well an echo at its centre fits a wall: 0 to 255.
 
     There is one more square all round than the map needs. Only cells beside free ones count.
+    `cells` holds their kinds, of which only walls count unless it `has_furniture`.
     """
     rows: c.Int = cells.shape[0]
     columns: c.Int = cells.shape[1]
@@ -27,12 +32,16 @@ def score_field(cells: c.Cells, pooling: c.Int, wall: c.Int) -> c.Points:
             for column in range(columns):
                 is_on_edge: c.Bool = row in (0, rows - 1) or column in (0, columns - 1)
                 peak: c.Float = PERHAPS * is_on_edge
-                if not 0 <= cells[row, column] < wall:
-                    peak = (PERHAPS if cells[row, column] < 0 else 255) * (
-                        0 <= cells[max(row - 1, 0), column] < wall
-                        or 0 <= cells[min(row + 1, rows - 1), column] < wall
-                        or 0 <= cells[row, max(column - 1, 0)] < wall
-                        or 0 <= cells[row, min(column + 1, columns - 1)] < wall
+                kind: c.Int = cells[row, column]
+                if kind != FREE:
+                    peak = (PERHAPS if kind == UNKNOWN else 255) * (
+                        has_furniture or kind > FURNITURE
+                    )
+                    peak *= (
+                        cells[max(row - 1, 0), column] == FREE
+                        or cells[min(row + 1, rows - 1), column] == FREE
+                        or cells[row, max(column - 1, 0)] == FREE
+                        or cells[row, min(column + 1, columns - 1)] == FREE
                     )
                 if peak:
                     x: c.Float = (column + 0.5) / pooling + 0.5

@@ -55,7 +55,7 @@ class RangeNoise(NamedTuple):
         return 2 * (self.sigma(ranges) + self.scale * ranges)
 
 
-LIDAR_NOISE = RangeNoise(0.008, 0.001, 0.001, 0.01)
+LIDAR_NOISE = RangeNoise(0.008, 0.004, 0.001, 0.01)
 CLOUD_NOISE = RangeNoise(0.008, 0.008, 0.003, 0.01)
 FEW_BEAMS_NOISE = RangeNoise(0.003, 0.014, 0.002, 0.013)
 

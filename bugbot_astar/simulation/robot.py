@@ -190,7 +190,8 @@ class SimulatedRobot:
         first = self._before(sensor.sweep_time).true_pose
         scan = sensor.scan(self.scene, first, self.true_pose, self._rng)
         late = self._steps + _steps(self.motors.sensing_delay)
-        self._scans.append((late + _steps(sensor.delay), late - _steps(sensor.sweep_time), scan))
+        stamp = late - _steps(sensor.sweep_time) + round(sensor.stamp_error / PHYSICS_STEP)
+        self._scans.append((late + _steps(sensor.delay), stamp, scan))
 
     def _before(self, seconds: float) -> _State:
         return self._history[-min(1 + _steps(seconds), len(self._history))]

@@ -35,6 +35,10 @@ class RangeSensor:
     """The time from the first beam to the last, while the robot moves on."""
     delay: float = 0.0
     """The time from the last beam until the scan can be read."""
+    is_reversed: bool = False
+    """Whether the last range of a scan is measured first, although the scan says otherwise."""
+    stamp_error: float = 0.0
+    """The seconds by which a scan's stamp is later than its first measurement."""
     scale: float = 1.0
     """The measured range over the true one."""
     noise: tuple[float, float] = (0.0, 0.0)
@@ -89,6 +93,7 @@ class RangeSensor:
 
     def scan(self, scene: Scene, first: Pose, last: Pose, rng: np.random.Generator) -> Scan:
         """The scan that it makes while the body goes from `first` to `last`."""
+        first, last = (last, first) if self.is_reversed else (first, last)
         start, end = first.compose(self.mount), last.compose(self.mount)
         motion = end.x - start.x, end.y - start.y, wrap_angle(end.yaw - start.yaw)
         beams, step = np.arange(self.beams), self.view / self.beams

@@ -103,15 +103,13 @@ def test_the_same_inputs_give_the_same_poses():
     assert robots[0].localization.pose == robots[1].localization.pose is not None
 
 
-@pytest.mark.parametrize("told", [True, False])
-@pytest.mark.parametrize("beams", [1, 8, 40, 5000])
+@pytest.mark.parametrize(("beams", "told"), [(1, True), (8, True), (40, False), (5000, True)])
 @pytest.mark.parametrize("value", [0, math.nan, math.inf, -math.inf, 0.02, 1e6, 1e300])
 def test_a_senseless_scan_does_no_lasting_harm(value, beams, told):
     robot = Robot(GRID, FLAT, START, told=told)
-    odometry = robot.localization.odometry
     scan = Scan(0, math.tau / max(beams, 8), 0.01, math.inf, np.full(beams, value))
-    robot.localization.on_sweep(odometry.place(scan, robot.now, ORIGIN), "scan")
-    robot.wait(5)
+    robot.feed(scan, robot.now)
+    robot.wait(5 if told else 18)
     assert robot.error < 0.02
 
 

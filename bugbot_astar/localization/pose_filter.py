@@ -1,16 +1,14 @@
-"""A Kalman filter for the robot's pose on the map, and for the biases of what measures it."""
+"""An extended Kalman filter for the robot's pose on the map, and for its sensors' biases."""
 
 from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Pose, clamp, wrap_angle
+from bugbot_astar.geometry.pose import Pose, clamp, rotate, wrap_angle
 from bugbot_astar.localization.drift import OdometryModel
 
 Array = NDArray[np.float64]
@@ -22,11 +20,13 @@ DEPTH = 10
 """How far into a wall's cells it echoes: 0 on a drawn map, and up to a half on one from SLAM."""
 BIAS_MEMORY = 300.0
 """Metres of travel after which a bias may have changed altogether, as on another floor."""
+SCALE_DRIFT = 0.003
+"""How much the scale of a map, and so that of a sensor against it, changes along a metre."""
 ROUGHNESS = (0.05, 30.0)
 """Limits of the learned factor on the variance of the odometry's random errors."""
 
 
-class PoseEstimate:
+class PoseFilter:
     """Where the robot was on the map when its odometry read `odometry`."""
 
     def __init__(self, drift: OdometryModel, odometry: Pose, pose: Pose) -> None:
@@ -45,33 +45,35 @@ class PoseEstimate:
         x, y, yaw = self.mean[:3].tolist()
         return Pose(x, y, wrap_angle(yaw))
 
-    def copy(self) -> PoseEstimate:
+    @property
+    def correction(self) -> Pose:
+        """The odometry's frame on the map."""
+        return self.pose.compose(self.odometry.inverse())
+
+    @property
+    def window(self) -> tuple[float, float]:
+        """The metres and radians from its pose within which the robot is all but sure to be."""
+        xx, yy, yaw = self.covariance.diagonal()[:3].tolist()
+        return min(4 * math.sqrt(max(xx, yy, 0)), 3.0), 4 * math.sqrt(max(yaw, 0))
+
+    def covariance_of(self, unknowns: list[int]) -> Array:
+        """The covariance of some parts of the state."""
+        return self.covariance.take(unknowns, 0).take(unknowns, 1)
+
+    def copy(self) -> PoseFilter:
         """One that goes its own way from here."""
         twin = copy.copy(self)
-        twin.become(self)
+        twin.mean, twin.covariance = self.mean.copy(), self.covariance.copy()
+        twin._sensors, twin._roughness = dict(self._sensors), list(self._roughness)
         return twin
 
-    def become(self, other: PoseEstimate) -> None:
-        """Take on all that `other` holds."""
-        self.odometry = other.odometry
-        self.mean, self.covariance = other.mean.copy(), other.covariance.copy()
-        self._sensors, self._roughness = dict(other._sensors), list(other._roughness)
+    def loosen(self, shift: Array) -> None:
+        """Allow for a further error of the pose, of about this x, y and yaw either way."""
+        self.covariance[:3, :3] += np.outer(shift, shift)
 
-    @contextmanager
-    def as_of(self, odometry: Pose) -> Iterator[None]:
-        """Go back to where a late sweep was taken, and afterwards on again."""
-        newest = self.odometry
-        self.move_to(odometry, is_new_ground=False)
-        yield
-        self.move_to(newest, is_new_ground=False)
-
-    def loosen(self, covariance: Array) -> None:
-        """Add to the pose's covariance, for a motion that the odometry has missed."""
-        self.covariance[:3, :3] += covariance
-
-    def pose_at(self, odometry: Pose) -> Pose:
-        """Where the robot was a moment ago, when its odometry read this."""
-        return self.pose.compose(self.odometry.inverse().compose(odometry))
+    def allow_for(self, slip: Pose) -> None:
+        """Allow for a motion, in the body's frame, that the odometry may have missed."""
+        self.loosen(np.array((*rotate(slip.x, slip.y, self.mean[2]), slip.yaw)))
 
     def place(self, pose: Pose, metres: float, radians: float) -> None:
         """Start afresh from `pose`, with these deviations. What is known of the biases stays."""
@@ -92,8 +94,8 @@ class PoseEstimate:
             self.covariance[DEPTH, DEPTH] += depth_spread**2
         return self._sensors[sensor]
 
-    def move_to(self, odometry: Pose, *, is_new_ground: bool = True) -> None:
-        """Follow the odometry. Only new ground adds random error."""
+    def predict(self, odometry: Pose) -> None:
+        """Follow the odometry to where it reads this."""
         if odometry == self.odometry:
             return
         before, self.odometry = self.odometry, odometry
@@ -120,27 +122,26 @@ class PoseEstimate:
         covariance = self.covariance
         covariance[:3] = slopes @ covariance[: BIASES.stop]
         covariance[:, :3] = covariance[:, : BIASES.stop] @ slopes.T
-        if is_new_ground:
-            self._add_noise(math.hypot(forward, left), abs(turn))
+        self._add_noise(math.hypot(forward, left), abs(turn))
 
-    def absorb(
+    def update(
         self,
         unknowns: list[int],
         information: Array,
-        evidence: Array,
-        open_way: Array | None = None,
+        information_vector: Array,
+        degenerate_direction: Array | None = None,
     ) -> None:
         """Take a measurement of `unknowns`, as its log-likelihood's curvature and slope here.
 
-        The place along `open_way`, the scales and the depth are left as they are. A corridor says
-        nothing of them, but the least flaw in each measurement would add up as if it did.
+        With a `degenerate_direction`, the place along it, the scales and the depth are left as they
+        are. A corridor says nothing of them, but each scan's flaws would add up as if it did.
         """
         links = self.covariance[:, unknowns]
         gain = np.linalg.solve(np.eye(len(unknowns)) + links[unknowns] @ information, links.T).T
-        shift, gained = gain @ evidence, gain @ information @ links.T
-        if open_way is not None:
+        shift, gained = gain @ information_vector, gain @ information @ links.T
+        if degenerate_direction is not None:
             kept = np.diag([float(i in ODOMETRY_SCALES or i >= DEPTH) for i in range(len(shift))])
-            kept[:2, :2] = np.outer(open_way, open_way)
+            kept[:2, :2] = np.outer(degenerate_direction, degenerate_direction)
             shift, gained = shift - kept @ shift, gained - kept @ gained @ kept
         self.mean += shift
         self.covariance -= (gained + gained.T) / 2
@@ -166,6 +167,7 @@ class PoseEstimate:
         wander = [bias * bias * metres / BIAS_MEMORY for bias in drift.biases]
         diagonal = self.covariance.reshape(-1)[:: len(self.mean) + 1]
         diagonal[: BIASES.stop] += (position, position, yaw, *wander)
+        diagonal[DEPTH + 1 :] += SCALE_DRIFT**2 * metres
 
 
 def doubt_of(covariance: Array) -> float:

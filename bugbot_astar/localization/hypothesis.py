@@ -1,0 +1,175 @@
+"""One account of where the robot is: a Kalman filter, and the evidence for it."""
+
+from __future__ import annotations
+
+import copy
+import math
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import wrap_angle
+from bugbot_astar.localization.beams import BeamSet
+from bugbot_astar.localization.few_beams import Corners
+from bugbot_astar.localization.matching import Match, Matcher, Start, Surfaces, Traces
+from bugbot_astar.localization.pose_filter import Array, PoseFilter
+from bugbot_astar.localization.search import Searcher
+from bugbot_astar.models.beam_likelihood import Evidence, Outcome
+
+SURPRISE = 16.0
+"""A squared Mahalanobis distance that chance gives a pose once in a thousand times."""
+ENOUGH_ECHOES = 12
+"""With fewer, a scan can neither overrule the odometry nor be searched for."""
+SEARCHABLE_ECHOES = 30
+"""With no more, a search round a rough pose would find a likeness as often as the place."""
+PROVEN = 10.0
+"""The `margin` of a pose that a scan has fitted well, since it was given or the robot carried."""
+NEAR_MISS = 0.002
+"""An echo with this probability of being from a wall is some four deviations from it."""
+AGREEMENT = 0.65
+"""The mean probability that a few echoes near walls need, for any of them to count."""
+FRESH_LOOKS = 8
+"""Scans from one spot share their errors, so those after this many count ever less."""
+NEW_HEADING = 0.02
+"""The radians of turn that make a new spot, as does a cell of travel."""
+
+
+class Hypothesis:
+    """A pose, and which `surfaces` echo where the map has them.
+
+    `margin` is the log-odds by which it leads every place that has no hypothesis of its own.
+    """
+
+    def __init__(self, pose_filter: PoseFilter, surfaces: Surfaces, margin: float = 0.0) -> None:
+        self.filter, self.surfaces, self.margin = pose_filter, surfaces, margin
+        self.evidence = Evidence()
+        self.pushed_at = math.inf
+        """When it was forked for a push, in seconds, until it has led."""
+        self._corners, self._agreement = Corners(), 0.5
+        self._spot, self._looks = pose_filter.odometry, 0
+
+    @property
+    def weight(self) -> float:
+        """Its log-odds against the robot's being somewhere that is not on the map."""
+        return self.evidence.total
+
+    @property
+    def is_questioned(self) -> bool:
+        """Whether the latest scans suggest another place. Hidden walls do so only at first."""
+        is_unproven = self.margin < PROVEN and self.evidence.explained < 0.4
+        return is_unproven or self.evidence.contradiction > 0.3
+
+    def fork(self, cost: float, surfaces: Surfaces) -> Hypothesis:
+        """A rival that is less likely by `cost`, and has so far explained the same."""
+        rival = copy.copy(self)
+        rival.filter, rival.surfaces, rival._looks = self.filter.copy(), surfaces, 0
+        rival.evidence, rival._corners = self.evidence.less(cost), self._corners.copy()
+        return rival
+
+    def pushed(self, cost: float, time: float) -> Hypothesis:
+        """A rival by which the robot has been pushed by this `time`, or put down carelessly."""
+        rival, old = self.fork(cost, self.surfaces), self.filter
+        rival.filter = PoseFilter(old.drift, old.odometry, old.pose)  # the biases may be spoilt
+        rival.filter.place(old.pose, *old.drift.push)
+        rival.pushed_at = time
+        return rival
+
+    def offset_to(self, other: Hypothesis) -> Array:
+        """The x, y and yaw from its pose to the other's, at one reading of the odometry."""
+        mine, theirs = self.filter.pose, other.filter.correction.compose(self.filter.odometry)
+        return np.array((theirs.x - mine.x, theirs.y - mine.y, wrap_angle(theirs.yaw - mine.yaw)))
+
+    def is_at(self, other: Hypothesis, metres: float, radians: float = 0.15) -> bool:
+        """Whether the two poses differ by less than this."""
+        x, y, yaw = self.offset_to(other).tolist()
+        return math.hypot(x, y) < metres and abs(yaw) < radians
+
+    def repeats(self, other: Hypothesis, cell: float) -> bool:
+        """Whether it has come to say what the other does, on a map with cells of this size."""
+        is_as_sure = self.filter.window[0] < 2 * other.filter.window[0] + cell
+        return self.surfaces == other.surfaces and is_as_sure and self.is_at(other, cell)
+
+    def needs_search(self, matcher: Matcher, beams: BeamSet) -> bool:
+        """Whether the echoes could be paired with the wrong walls, and are enough to search by."""
+        metres, radians = self.filter.window
+        is_rough = metres > max(4 * matcher.grid.resolution, 0.15) or radians > 0.1
+        return is_rough and beams.sensor.fixes_pose and len(beams.rays) > SEARCHABLE_ECHOES
+
+    def correct(self, matcher: Matcher, beams: BeamSet, searcher: Searcher | None = None) -> None:
+        """Correct it by a scan that has an echo, after a search round it if given a `searcher`."""
+        estimate, cell = self.filter, matcher.grid.resolution
+        start = None
+        if searcher:
+            start = searcher.near(estimate.pose, *estimate.window, beams, self.surfaces)
+        match = matcher.match(estimate, beams, self.surfaces, start)
+        forward, left, turn = self._spot.motion_to(estimate.odometry)
+        if math.hypot(forward, left) > cell or abs(turn) > NEW_HEADING:
+            self._spot, self._looks = estimate.odometry, 0
+        self._looks += 1
+        if beams.sensor.fixes_pose:
+            self._take_scan(matcher.without_sliding(match, estimate, beams, self.surfaces))
+        else:
+            if self._agrees(match.hits) and match.mahalanobis_squared(estimate) < SURPRISE:
+                self._update(match)
+            self._corners.update(self.filter, matcher, beams, match.hits, self._worth)
+
+    def settle(self, matcher: Matcher, beams: BeamSet, start: Start) -> None:
+        """Correct it from a search's `start`, and take that scan's outcomes as the latest."""
+        match = matcher.match(self.filter, beams, self.surfaces, start)
+        self.filter.update(match.unknowns, match.information, match.information_vector)
+        outcomes = matcher.trace(self.filter, beams, self.surfaces).outcomes
+        self.evidence.outcomes = outcomes.sum(axis=0) * beams.width
+
+    def weigh(
+        self, matcher: Matcher, beams: BeamSet, step: tuple[float, float], is_placed: bool
+    ) -> Traces:
+        """Add a scan to the evidence. `step` is the seconds and the viewpoints since the last."""
+        traces = matcher.trace(self.filter, beams, self.surfaces)
+        if not beams.sensor.fixes_pose:  # they are used on drawn maps, whose walls may be tape
+            for beam in np.flatnonzero(traces.outcomes[:, Outcome.THROUGH_WALL]).tolist():
+                x, y = traces.points[beam].tolist()
+                if self._corners.is_solid(x, y, matcher.grid.resolution):
+                    row = traces.outcomes[beam]
+                    row[Outcome.THROUGH_SOLID], row[Outcome.THROUGH_WALL] = (
+                        row[Outcome.THROUGH_WALL],
+                        0,
+                    )
+        self.evidence.update(traces.outcomes, beams.sectors, beams.width, *step, is_placed)
+        return traces
+
+    @property
+    def _worth(self) -> float:
+        """The newest scan's weight, from 1 down, so that staring makes nothing surer."""
+        return min(FRESH_LOOKS / self._looks, 1.0) ** 2
+
+    def _agrees(self, hits: Array) -> bool:
+        """Whether the few echoes that are near walls are, on the whole, on them.
+
+        Something just before or behind a wall misses by a little. Noise would let an echo in now
+        and then, and each would draw the pose nearer to letting in the rest.
+        """
+        near = hits[hits > NEAR_MISS].tolist()
+        if not near:
+            return False
+        agreement = sum(near) / len(near)
+        self._agreement += (agreement - self._agreement) / 3
+        return min(agreement, self._agreement) > AGREEMENT
+
+    def _take_scan(self, match: Match) -> None:
+        estimate = self.filter
+        mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
+        if match.mahalanobis_squared(estimate) > SURPRISE:
+            if match.hits.sum() < ENOUGH_ECHOES:
+                return
+            estimate.loosen(2 * match.shift[:3])
+            self._looks = 1
+        self._update(match)
+        if match.degenerate_direction is None:
+            expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
+            estimate.learn_roughness(estimate.mean[:3] - mean, expected)
+
+    def _update(self, match: Match) -> None:
+        information, vector = (
+            self._worth * match.information,
+            self._worth * match.information_vector,
+        )
+        self.filter.update(match.unknowns, information, vector, match.degenerate_direction)
