@@ -157,8 +157,7 @@ def align(
                 information[i, j] = system[i, j]
         _step(system, guess)
         gate = c.fmax(gate / 2, NARROWEST_GATE)
-    scatter /= information[0, 0] + information[1, 1] + 1e-9
-    return scatter
+    return float(scatter / (information[0, 0] + information[1, 1] + 1e-9))
 
 
 @cython.cfunc
