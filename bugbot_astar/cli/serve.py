@@ -32,6 +32,8 @@ from bugbot_astar.web.workshop import Workshop
 
 USAGE = "%(prog)s [MAP] [--heuristic FILE.py:NAME] [--robot library] [options]"
 _NOT_FLAGS = {*NOT_FLAGS, "heuristic", "slam"}
+_PATIENCE = {"max_planning_time": 10.0}
+"""A textbook's search of a building takes far longer than `auto` does."""
 _BODY = ("robot_radius", "footprint", "footprint_padding")
 
 
@@ -70,7 +72,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
 @contextmanager
 def serving(arguments: argparse.Namespace) -> Iterator[str]:
     """Run the page's server, its searches and its robot. Yields the page's address."""
-    given = read_given_settings(arguments, _NOT_FLAGS)
+    given = _PATIENCE | read_given_settings(arguments, _NOT_FLAGS)
     driver, world = split_settings(given)[0], options.read_world(arguments)
     search, functions = _read_search(arguments, world, driver)
     world = with_ends(_with_given_ends(arguments, world), search)
@@ -96,7 +98,7 @@ def _read_search(
 ) -> tuple[PlannerSettings, list[Heuristic]]:
     """The first search. As in `compare`, it shows the route as found, by a textbook's formula."""
     body = {} if driver.is_bugbot else {name: getattr(driver, name) for name in _BODY}
-    defaults = {"smooth_path": False, **body, **world.settings}
+    defaults = {"smooth_path": False, **_PATIENCE, **body, **world.settings}
     search, functions = options.read_search_settings(arguments, **defaults)
     if not arguments.heuristics:
         search = replace(search, heuristic=TIGHTEST_FORM[search.connectivity])

@@ -22,8 +22,8 @@ from bugbot_astar.views.page.packing import Description, rounded
 from bugbot_astar.views.page.trip import describe_moment, few_points
 from bugbot_astar.web.bulletin import Bulletin
 
-PERIOD = 1 / 15
-"""The least seconds between two snapshots."""
+PERIOD, IDLE_PERIOD = 1 / 15, 1 / 5
+"""The least seconds between two snapshots, during a task and with none."""
 MAX_TRAIL = 1000
 BLANK_SIDE = 60
 """With no map, the page shows this many of the body's radii round the robot."""
@@ -36,7 +36,7 @@ class RobotDisplay:
         self._bulletin = bulletin
         self._grid: GridMap | None = None
         self._shown: tuple[object, ...] = ()
-        self._due = -math.inf
+        self._posted_at = -math.inf
         self._task: Task | None = None
         self._trails: tuple[list[Pose], list[Pose]] = [], []
         """Where it believed that it was during this task, and where it was."""
@@ -53,10 +53,10 @@ class RobotDisplay:
     ) -> None:
         """Note the robot as it is now. `pose` is its place on the map, if that is known."""
         self._extend_trails(pilot, pose, witness)
-        now = time.monotonic()
-        if now < self._due or not self._bulletin.is_watched:
+        now, period = time.monotonic(), PERIOD if status.active else IDLE_PERIOD
+        if now - self._posted_at < period or not self._bulletin.is_watched:
             return
-        self._due = now + PERIOD
+        self._posted_at = now
         truth = witness.surroundings() if witness else None
         self._post_map(pilot, pose, truth.grid if truth else None)
         task, beliefs = pilot.task, pilot.beliefs()

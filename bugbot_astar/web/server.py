@@ -79,29 +79,34 @@ class PageServer:
         app.router.add_get("/socket", self._on_socket)
         for name, world in downloads.items():
             app.router.add_get(f"/{name}", partial(_on_download, name, world))
-        self._runner = web.AppRunner(app, access_log=None)  # a log would hold the token
         self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, name="web", daemon=True)
+        self._is_closed = asyncio.Event()
+        serving = [self._serve(app, listener)]
+        self._thread = threading.Thread(
+            target=self._loop.run_until_complete, args=serving, name="web", daemon=True
+        )
         self._thread.start()
-        asyncio.run_coroutine_threadsafe(self._start(listener), self._loop).result()
         bulletin.on_post = self._on_post
 
     def close(self) -> None:
         """Say goodbye to the pages, and stop listening."""
         self._bulletin.on_post = lambda: None
-        asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._loop.call_soon_threadsafe(self._is_closed.set)
         self._thread.join()
         self._loop.close()
 
-    async def _start(self, listener: socket.socket) -> None:
-        await self._runner.setup()
-        await web.SockSite(self._runner, listener).start()
-
-    async def _stop(self) -> None:
+    async def _serve(self, app: web.Application, listener: socket.socket) -> None:
+        runner = web.AppRunner(app, access_log=None)  # a log would hold the token
+        await runner.setup()
+        await web.SockSite(runner, listener).start()
+        await self._is_closed.wait()
         await asyncio.gather(*(link.close() for link in self._links))
         with suppress(asyncio.TimeoutError):
-            await asyncio.wait_for(self._runner.cleanup(), CLOSING_TIME)
+            await asyncio.wait_for(runner.cleanup(), CLOSING_TIME)
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
 
     def _on_post(self) -> None:
         for link in self._links.copy():
@@ -172,8 +177,9 @@ class _PageLink:
 
     async def _send_news(self) -> None:
         while True:
-            with suppress(asyncio.TimeoutError):
-                await asyncio.wait_for(self.has_news.wait(), PULSE_PERIOD)
+            pulse = asyncio.get_running_loop().call_later(PULSE_PERIOD, self.has_news.set)
+            await self.has_news.wait()
+            pulse.cancel()
             self.has_news.clear()
             postings = self._bulletin.postings.copy()
             fresh = [each for each in postings.values() if each is not self._sent.get(each.topic)]

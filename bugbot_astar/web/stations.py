@@ -200,11 +200,11 @@ class SimulatedStation(RobotStation):
         self._robot.scene = scene
 
     def _on_edit(self, before: World) -> None:
-        if self._world.start != before.start:
-            self.reset()
-        elif self._world.true_grid is not before.true_grid:
+        if self._world.true_grid is not before.true_grid:
             self._rebuild_scene()
         super()._on_edit(before)
+        if self._world.start != before.start:
+            self.reset()
 
     def _step(self) -> None:
         period = 1 / self.pilot.settings.controller_frequency

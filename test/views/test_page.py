@@ -74,12 +74,17 @@ def test_each_search_of_a_race_shows_its_own_record_in_step(show, tmp_path):
     race = compare(tmp_path / "mat.yaml", weights=[3], heuristic=lambda dx, dy: 9 * dx * dx)
     assert any(trial.reexpanded for trial in race.trials)
     page = show(race)
+    for _ in range(3):  # The list grows as it is scrolled.
+        page.evaluate("ready.then((view) => view.timeline.goTo(90))")
+        page.evaluate("byId('list').scrollTop += 1000")
+        page.settle()
+    assert len(page.evaluate(ROWS)) > 30
     for steps in (7, 90):
         page.evaluate(f"ready.then((view) => view.timeline.goTo({steps}))")
         for number, trial in enumerate(race.trials, start=1):
             page.click(f"figure:nth-child({number}) button")
             record, rows = trial.record, page.evaluate(ROWS)
-            waiting = record.open_list(min(steps, len(record.taken)))[:100]
+            waiting = record.open_list(min(steps, len(record.taken)))[: max(16, len(rows))]
             assert page.text("#chosen").startswith(trial.name)
             assert [(row[0], row[4]) for row in rows] == [
                 tuple(

@@ -28,7 +28,7 @@ POSE_VARIANCES = {0: 0.25, 7: 0.25, 35: 0.0685}
 class LivePage:
     """A `PageBackend`. A tick only takes its orders from a queue, and leaves it a snapshot."""
 
-    when_lost = "The robot goes on with its task."
+    when_lost = "While its nodes run, the robot goes on with its task."
 
     def __init__(
         self,

@@ -28,7 +28,9 @@ class Board {
       ...[0, 1].map((axis) => Math.max(centre[axis] - reach[axis], bounds?.[axis] ?? -Infinity)),
       ...[0, 1].map((axis) => Math.min(centre[axis] + reach[axis], bounds?.[axis + 2] ?? Infinity)),
     ];
-    const [[x, bottom], [right, y]] = [this.inView.slice(0, 2), this.inView.slice(2)].map((each) => this.toScreen(each));
+    // A clip that cuts through pixels is far slower to draw in.
+    const snapped = (corner) => this.toScreen(corner).map((at) => Math.round(at * this.density) / this.density);
+    const [[x, bottom], [right, y]] = [this.inView.slice(0, 2), this.inView.slice(2)].map(snapped);
     this.frame = { x, y, right, bottom };
     pen.scale(this.density, this.density);
     pen.save();

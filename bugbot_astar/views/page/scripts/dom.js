@@ -2,7 +2,7 @@
 
 const byId = (id) => document.getElementById(id);
 const clamp = (value, low, high) => Math.max(low, Math.min(value, high));
-const whole = (number) => number.toLocaleString("en");
+const whole = new Intl.NumberFormat("en").format;
 const some = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const distance = (one, other) => Math.hypot(one[0] - other[0], one[1] - other[1]);
 /** The page's font size in pixels, which grows on a projector. */

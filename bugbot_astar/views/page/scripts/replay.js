@@ -30,11 +30,13 @@ class Replay {
     this.replacedAt = new Int32Array(this.count).fill(NEVER);
     this.earlier = new Int32Array(this.count); // the same cell's entry before this one, or -1
     this.reopened = new Uint8Array(this.count);
-    this.newest = new Map();
+    // For each cell, 1 more than its last entry. An array is quicker, unless few cells were reached.
+    const cells = floor.size[0] * floor.size[1];
+    this.newest = cells < 100 * this.count ? new Int32Array(cells) : {};
     for (let entry = 0; entry < this.count; entry++) {
       const key = this.key(this.column[entry], this.row[entry]);
-      const earlier = (this.earlier[entry] = this.newest.get(key) ?? -1);
-      this.newest.set(key, entry);
+      const earlier = (this.earlier[entry] = (this.newest[key] ?? 0) - 1);
+      this.newest[key] = entry + 1;
       if (earlier < 0) continue;
       this.replacedAt[earlier] = this.pushedBy[entry];
       this.reopened[entry] = this.reopened[earlier] || this.takenAt[earlier] < NEVER;
@@ -89,7 +91,7 @@ class Replay {
   /** A cell's entry, or -1 if it has not been reached. */
   entryAt(column, row, steps) {
     if (column < 0 || column >= this.floor.size[0]) return -1;
-    let entry = this.newest.get(this.key(column, row)) ?? -1;
+    let entry = (this.newest[this.key(column, row)] ?? 0) - 1;
     while (entry >= 0 && this.pushedBy[entry] >= steps) entry = this.earlier[entry];
     return entry;
   }

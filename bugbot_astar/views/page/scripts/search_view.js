@@ -1,7 +1,7 @@
 // A race of one search or more: their boards, and the chosen one's story and open list.
 
 const STEPS_A_SECOND = [1, 3, 10, 30, 100, 300, 1000, 3000, 10000, 100000, 1000000];
-const LISTED = 100;
+const LISTED = 16; // rows of the open list, beyond those that have been scrolled past
 const SMALLEST_PANEL = 9.5; // times the font's size, below which only the chosen search is shown
 const TONES = { consistent: "good", admissible: "doubtful", "too high": "bad" };
 
@@ -10,12 +10,16 @@ const shortened = (name) => (name.length > 40 ? `${name.slice(0, 20)}…${name.s
 
 class SearchView {
   constructor(stage) {
-    Object.assign(this, { stage, panels: [], replays: [], chosen: 0, showsFaults: false });
+    Object.assign(this, { stage, panels: [], replays: [], chosen: 0, showsFaults: false, scrolledRows: 0 });
     this.timeline = new Timeline((from) => this.follow(from));
     this.closeUp = new Board(byId("close-up"), false);
     byId("close-up").onclick = (event) => stage.pick(this.closeUp.pointAt(event));
     byId("rivals").onchange = ({ target }) => this.choose(target.selectedIndex);
     byId("faults").onclick = () => this.toggleFaults();
+    byId("list").onscroll = ({ target }) => {
+      this.scrolledRows = Math.ceil(target.scrollTop / rem());
+      this.listOpenCells();
+    };
   }
 
   /** Takes what search.py describes. */
@@ -116,14 +120,15 @@ class SearchView {
     });
 
     const point = this.stage.cursor ?? this.focus();
-    this.drawCloseUp(point);
+    byId("close-up").hidden = byId("list").hidden = !replay.isDetailed(position);
+    if (replay.isDetailed(position)) this.drawCloseUp(point);
     byId("why").ariaLive = isPlaying ? "off" : "polite";
     byId("cell").ariaLive = this.stage.cursor ? byId("why").ariaLive : "off";
     say("chosen", replay.name);
     say("why", story(replay, position));
     say("cell", describeCell(replay, point, position));
     this.judge();
-    this.listOpenCells(replay.isDetailed(position) ? replay.openList(position) : null);
+    this.listOpenCells();
   }
 
   caption({ figure, board, title, summary, verdict }, index) {
@@ -132,7 +137,7 @@ class SearchView {
     board.canvas.tabIndex = index === this.chosen ? 0 : -1;
     Object.assign(title, { textContent: shortened(replay.name), title: replay.name });
     const progress = `${whole(steps)} expanded${replay.isDetailed(steps) ? "" : ", thinned"}`;
-    const result = replay.summary.replace("\n", "; ").replace(/(?<=cost|\d) /g, "\u00a0");
+    const result = replay.summary.replace("\n", "; ").replace(/(?<=cost|\d) | (?=long)/g, "\u00a0");
     summary.textContent = steps >= replay.steps ? result : progress;
     Object.assign(verdict, { textContent: replay.verdict.label, className: TONES[replay.verdict.kind] ?? "" });
   }
@@ -172,11 +177,11 @@ class SearchView {
     Object.assign(byId("faults"), { hidden: !faults, ariaPressed: this.showsFaults });
   }
 
-  listOpenCells(open) {
+  listOpenCells() {
     const { replay, timeline: { position } } = this;
-    const more = open?.length > LISTED ? `first ${LISTED} of ` : "";
-    say("list-title", open ? `Open list, in order: ${more}${some(open.length, "cell")}` : "The open list was not kept for this step.");
-    const entries = open?.slice(0, LISTED) ?? [];
+    const open = replay.isDetailed(position) ? replay.openList(position) : null;
+    say("list-title", open ? `Open list, in order: ${some(open.length, "cell")}` : "The open list was not kept for this step.");
+    const entries = open?.slice(0, LISTED + this.scrolledRows) ?? [];
     const { rows } = byId("open");
     while (rows.length > entries.length) rows[rows.length - 1].remove();
     entries.forEach((entry, index) => {

@@ -54,6 +54,7 @@ class Link {
   }
 
   setInTouch(isInTouch) {
+    if (isInTouch && this.isInTouch) return;
     this.isInTouch = byId("lost").hidden = isInTouch;
     document.body.classList.toggle("lost", !isInTouch);
     say("lost", isInTouch ? "" : `This page has lost touch, and is trying again. ${this.whenLost}`);

@@ -82,7 +82,8 @@ class LivePage {
     byId("undo").disabled = !choices.canUndo;
     byId("redo").disabled = !choices.canRedo;
     byId("pace").value = choices.speed;
-    if (choices.chosen < this.search.replays.length) this.search.chosen = choices.chosen;
+    if (choices.chosen === this.search.chosen || choices.chosen >= this.search.replays.length) return;
+    this.search.chosen = choices.chosen;
     this.stage.redraw();
   }
 

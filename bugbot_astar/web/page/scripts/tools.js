@@ -12,6 +12,7 @@ const TOOLS = {
   go_to: { key: "g", isAimed: true, isOrder: true, hint: "Tap a goal, or drag to give it a heading too." },
 };
 const GRIP = 1.1; // times the font's size: a press this near to the start or the goal takes hold of it
+const SKETCH_AFTER = 100; // milliseconds; drawing sooner would only hold a quick answer up
 const WIDEST_BRUSH = 500; // cells, as in workshop.py
 
 const bearing = (from, to) => Math.atan2(to[1] - from[1], to[0] - from[0]);
@@ -30,8 +31,8 @@ class Toolbox {
     this.name = name;
     for (const button of this.buttons) button.ariaPressed = button.value === name;
     byId("cost").hidden = name !== "terrain";
-    byId("brush").disabled = !TOOLS[name].shade;
-    say("hint", TOOLS[name].hint);
+    byId("brush").hidden = !TOOLS[name].shade;
+    say("advice", TOOLS[name].hint);
     this.onchoose?.(name);
   }
 
@@ -104,7 +105,7 @@ class Toolbox {
   /** Shows a change until its answer comes, which on a vast map takes a while. */
   sketch(sketch) {
     if (this.link.isInTouch) this.sketches = [...this.sketches.filter(({ end }) => !end), sketch];
-    this.stage.redraw();
+    setTimeout(() => this.sketches.includes(sketch) && this.stage.redraw(), SKETCH_AFTER);
   }
 
   /** Rubs out the sketches that some news has answered. */
