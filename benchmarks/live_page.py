@@ -26,7 +26,7 @@ CHANGES = {
     "draw a wall": "toolbox.paint(0, between(0.4 + n / 400), between(0.4 + n / 300), board)",
 }
 TIMED = """ready.then(async ({ stage, link, search, toolbox, search: { board } }) => {
-  const set = (id, value, kind) => Object.assign(byId(id), { value }).dispatchEvent(new Event(kind));
+  const set = (id, value, on) => Object.assign(byId(id), { value }).dispatchEvent(new Event(on));
   const { start, goal } = (window.firstEnds ??= { ...toolbox.ends });
   const between = (share) => goal.map((to, axis) => start[axis] + share * (to - start[axis]));
   const drawn = () => new Promise((done) => {

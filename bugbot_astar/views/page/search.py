@@ -89,7 +89,10 @@ class RaceDescriber:
             " ".join(captions.notes(self._comparison)),
         ]
         if any(map(trace.waits_longer, self._trials)):
-            notes.append(trace.REOPENED_KEY)
+            notes.append(
+                f"{trace.REOPENED_KEY} The path already goes by its cheaper parent, and so may "
+                "cost less than the goal's g."
+            )
         if self._comparison.settings.connectivity == "any":
             notes.append(trace.SHORTENED_KEY)
         if thinned:
