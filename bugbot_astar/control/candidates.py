@@ -43,14 +43,18 @@ def best_candidate(
     rollout: Rollout,
     limits: Limits,
     offset_limits: OffsetLimits,
+    unfolded: float,
     last: Candidate,
 ) -> Candidate:
     """Return the cheapest candidate. Offsets are tried only if something is in the way.
 
-    `steering` and `rollout` are left as that candidate sets them.
+    The path folds back after `unfolded` metres. To aim further is to cut it off, or to circle.
+    `steering` and `rollout` are left as the chosen candidate sets them.
     """
+    *wider, tightest = limits.lookaheads
+    lookaheads = [*(each for each in wider if each < unfolded), tightest]
     trials = []
-    for lookahead in limits.lookaheads:
+    for lookahead in lookaheads:
         steering.look_ahead(lookahead)
         cost = rollout.cost(0.0, 1.0, False)
         trials.append((cost, Candidate(lookahead), rollout.least_gap, rollout.mover_cost))
@@ -60,7 +64,7 @@ def best_candidate(
     if is_cramped or is_crowded:
         room = offset_limits.for_mover if is_crowded else offset_limits.for_obstacle
         least += SWITCHING_COST * abs(last.offset / room)
-        for lookahead in limits.lookaheads if is_cramped else limits.lookaheads[:1]:
+        for lookahead in lookaheads if is_cramped else lookaheads[:1]:
             steering.look_ahead(lookahead)
             for side, share in product(SIDES, SPEED_SHARES if is_crowded else SPEED_SHARES[:2]):
                 cost = rollout.cost(side * room, share, is_crowded and side != 0)

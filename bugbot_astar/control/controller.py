@@ -142,8 +142,9 @@ class Controller:
         wide = (
             PASSING_ROOM + settings.scale if self._may_leave_path else settings.deviation_limit / 2
         )
+        unfolded = path.unfolded_length(limits.lookaheads[0])
         self._candidate = best_candidate(
-            steering, rollout, limits, OffsetLimits(near, wide), self._candidate
+            steering, rollout, limits, OffsetLimits(near, wide), unfolded, self._candidate
         )
         self.trajectory = np.array(rollout.trail[: rollout.steps])
 

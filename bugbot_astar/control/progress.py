@@ -45,20 +45,22 @@ class SlipDetector:
     def __init__(self, radius: float) -> None:
         self._radius = radius
         self._stay = StandstillTimer()
-        self._odometry: Pose | None = None
-        self._counted = 0j
+        self._before: tuple[Pose, Pose] | None = None
+        self._slipped = 0j
 
     @property
     def is_slipping(self) -> bool:
-        return abs(self._counted) > SLIP_RATIO * self._radius and self._stay.seconds > SLIP_TIME
+        return abs(self._slipped) > SLIP_RATIO * self._radius and self._stay.seconds > SLIP_TIME
 
     def update(self, best: Pose, odometry: Pose, seconds: float) -> None:
         """Take both poses after `seconds` more."""
-        forward, left, _ = (self._odometry or odometry).motion_to(odometry)
-        self._odometry = odometry
-        self._stay.update(best, seconds, self._radius, math.inf)
+        best_before, odometry_before = self._before or (best, odometry)
+        self._before = best, odometry
         # In the body's frame, so that shunting to and fro adds up to nothing.
-        self._counted = self._counted + complex(forward, left) if self._stay.seconds else 0j
+        counted, true = odometry_before.motion_to(odometry), best_before.motion_to(best)
+        slip = complex(*counted[:2]) - complex(*true[:2])
+        self._stay.update(best, seconds, self._radius, math.inf)
+        self._slipped = self._slipped + slip if self._stay.seconds else 0j
 
 
 class LoopDetector:

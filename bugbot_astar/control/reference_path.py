@@ -18,8 +18,11 @@ SHARPEST_BEND = math.radians(135)
 """A segment ends where a path doubles back more sharply than this."""
 SHARPEST_PLANNED_TURN = math.radians(75)
 """A larger turn that was planned for a polygon is made on the spot, and the way it was planned."""
+FOLDED = 0.65
+"""A stretch folds back if its ends are within this share of its length, as at a 100° bend."""
 SAME_PLACE = 1e-6
 """Points closer than this many metres are one point."""
+SIXTEENTHS = np.linspace(0, 1, 17)
 
 
 @dataclass
@@ -86,6 +89,12 @@ class ReferencePath:
     def leg_end(self) -> float:
         """The station at which the present leg ends."""
         return float(self.line.stations[self.legs[0].last]) if self.legs else self.line.length
+
+    def unfolded_length(self, most: float) -> float:
+        """The metres for which the leg goes on before it folds back; infinite if over `most`."""
+        lengths = min(most, self.leg_end - self.progress) * SIXTEENTHS
+        places = self.line.at(self.progress + lengths) @ (1, 1j)
+        return float(lengths[abs(places - places[0]) < FOLDED * lengths].min(initial=math.inf))
 
     def join(self, x: float, y: float) -> None:
         """Start from wherever along the whole path the robot is."""

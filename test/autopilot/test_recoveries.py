@@ -18,6 +18,8 @@ from driving_rig import (
     under_way,
 )
 
+from bugbot_astar import Pose
+from bugbot_astar.control.progress import SlipDetector
 from bugbot_astar.maps.zones import Zones
 
 ONE_DOOR = [(3, 0, 0.15, 1.55), (3, 2.45, 0.15, 1.55)]
@@ -123,3 +125,26 @@ def test_with_no_map_and_drift_a_long_wall_is_not_forgotten():
     world = room(14, 20, [(5, 0, 0.1, 18), (5, 18.9, 0.1, 1.1)])
     simulation = Simulation(None, (3.8, 11, 0), world=world, seed=4, **BASE)
     assert_arrived(trip_to(simulation, (8, 11), 80))
+
+
+@pytest.mark.parametrize(
+    "goals",
+    [
+        [(3, 1.5), (2.42, 1.77), (2.59, 1.87), (3.53, 1.09), (3.33, 1.68), (4.5, 2.4)],
+        [(3, 1.5), (3.9, 2.2), (3.8, 2.4), (2, 2.3), (1.9, 2.1), (2.6, 0.7)],
+    ],
+)
+def test_a_fast_base_neither_cuts_off_a_hook_in_its_route_nor_circles_in_it(goals):
+    simulation = base(max_linear_vel=1.0, acceleration_time=0.4, **TRUE_POSE)
+    simulation.pilot.go_through(goals)
+    trip = simulation.run(40)
+    assert_arrived(trip, within=20)
+    assert max(np.hypot(*(trip.poses[:, :2] - goal).T).min() for goal in goals) < 0.25
+
+
+def test_driving_round_and_round_one_spot_is_not_taken_for_spinning_wheels():
+    detector = SlipDetector(radius=0.35)
+    for angle in np.arange(0, 30, 0.05):
+        pose = Pose(0.15 * np.sin(angle), -0.15 * np.cos(angle), angle)
+        detector.update(pose, pose, 0.05)
+        assert not detector.is_slipping
