@@ -8,12 +8,17 @@ from typing import TypeVar
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.geometry.scan import DeskewedScan
-from bugbot_astar.localization.bank import DECISIVE, MOST_HYPOTHESES, WIDEST_MARGIN, HypothesisBank
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.deskewing import Continuity
 from bugbot_astar.localization.drift import OdometryModel
-from bugbot_astar.localization.few_beams import BoxGuard
-from bugbot_astar.localization.hypothesis import ENOUGH_ECHOES, Hypothesis
+from bugbot_astar.localization.hypotheses.bank import (
+    DECISIVE,
+    MOST_HYPOTHESES,
+    WIDEST_MARGIN,
+    HypothesisBank,
+)
+from bugbot_astar.localization.hypotheses.few_beams import BoxGuard
+from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypothesis
 from bugbot_astar.localization.matching import Matcher, Surfaces
 from bugbot_astar.localization.pose_filter import PoseFilter
 from bugbot_astar.localization.search import Searcher
@@ -23,8 +28,9 @@ T = TypeVar("T")
 
 ECHOES = 120
 """About this many of a scan's echoes are used."""
-WEIGHING_PERIOD = 0.28
-"""The seconds between the scans that are weighed. A lidar's others correct only the leader."""
+WEIGHING_PERIODS = (0.28, 0.58)
+"""The seconds between the scans that are weighed: as a rule, and while a lidar's scans fit well.
+Its other scans correct only the leader."""
 FIRST_SEARCH_PERIOD = 0.5
 """The seconds between searches double from this."""
 SEARCH_SHARE = 0.01
@@ -82,8 +88,7 @@ class MapLocalizer:
             self._search_afresh()
             for each in bank.hypotheses:
                 each.margin = min(each.margin, DECISIVE)
-        period = WEIGHING_PERIOD * max(len(bank.hypotheses) / 6, 1)
-        is_due = not bank.weighed or abs(scan.time - bank.weighed.scan.time) >= period
+        is_due = not bank.weighed or abs(scan.time - bank.weighed.scan.time) >= self._period
         if not (leader or (is_due and self.can_search)):
             return
         beams = BeamSet.of(scan, sensor, ECHOES)
@@ -111,6 +116,13 @@ class MapLocalizer:
         if self.can_search and len(beams.rays) >= ENOUGH_ECHOES and self._needs_search():
             self._start_search(beams)
 
+    @property
+    def _period(self) -> float:
+        """The seconds between the scans that are weighed."""
+        leader, rivals = self.bank.leader, len(self.bank.hypotheses) - 1
+        is_calm = bool(self.can_search and leader and leader.is_proven and leader.hit_share > 0.7)
+        return WEIGHING_PERIODS[is_calm] * max(rivals / 5, 1)
+
     def _needs_search(self) -> bool:
         if leader := self.bank.leader:
             return leader.is_questioned and leader.evidence.seen > DECISIVE / 2
@@ -131,7 +143,7 @@ class MapLocalizer:
             return
         forward, left, turn = last.body.motion_to(scan.body) if last else (0, 0, 0)
         self._is_new_view = math.hypot(forward, left) > beams.reach / 2 or abs(turn) > scan.view
-        longest = searcher.seconds / SEARCH_SHARE
+        longest = searcher.seconds(beams) / SEARCH_SHARE
         self._searched, self._search_period = scan, min(2 * self._search_period, longest)
         self._search = self._executor.submit(find_places, searcher, self._filter.copy(), beams)
         self._collect_search()

@@ -1,4 +1,8 @@
-"""The pose at which a sweep's echoes best lie on the map's walls."""
+"""Scan matching: the pose at which a scan's echoes best lie on the map's walls.
+
+Gauss-Newton steps climb a likelihood field (Thrun, Burgard and Fox, Probabilistic Robotics, chapter
+6.4) that is as blurred as the pose is unsure. Ray casting then says what became of each beam.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The coarse search for a lidar's scan: near a rough pose, or anywhere on the map."""
+"""The coarse search for a lidar's scan: near a rough pose, or anywhere on the map.
+
+It is correlative scan matching (Olson, 2009) at one resolution. The matcher refines what it finds.
+"""
 
 from __future__ import annotations
 
@@ -20,6 +23,8 @@ POINTS = 48
 SECTORS = 8
 """Headings are searched in this many parts, so that one place may fit in several ways."""
 CANDIDATES = 60
+POSE_TIME, CANDIDATE_TIME = 2e-8, 1e-3
+"""The seconds that a usual computer takes to score a pose, and to refine a candidate."""
 
 
 class Searcher:
@@ -35,9 +40,18 @@ class Searcher:
         self._walls_field = score_field(matcher.kinds, pooling, False)
         # The frame of the field, whose first square lies just off the map.
         self._frame = Pose(*grid.origin).compose(Pose(-self.square, -self.square))
-        self._pooling = pooling
-        self.seconds = 0.04 + 1e-6 * np.count_nonzero(self._field) + 4e-7 * self._field.size
-        """About how long a search of all of it takes."""
+        is_free = matcher.kinds[pooling // 2 :: pooling, pooling // 2 :: pooling] == FREE
+        rows, columns = np.flatnonzero(is_free.any(axis=1)), np.flatnonzero(is_free.any(axis=0))
+        # The box round the squares that are free, and its first square's middle in the field.
+        self._is_free, self._corner = is_free[:0], (0.0, 0.0)
+        if len(rows):
+            self._is_free = is_free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+            self._corner = columns[0] + 1.5, rows[0] + 1.5
+
+    def seconds(self, beams: BeamSet) -> float:
+        """About how long it takes to search for these beams `anywhere`, and to try the answers."""
+        poses: float = self._is_free.size * math.tau / self._sample(beams)[1]
+        return CANDIDATES * CANDIDATE_TIME + poses * POSE_TIME
 
     def near(
         self, pose: Pose, metres: float, radians: float, beams: BeamSet, surfaces: Surfaces
@@ -60,14 +74,9 @@ class Searcher:
         """The highest peaks of the coarse score, on free ground."""
         points, step = self._sample(beams)
         yaws = np.linspace(0, math.tau, SECTORS * math.ceil(math.tau / SECTORS / step), False)
-        middle = self._pooling // 2
-        cells = self.matcher.kinds[middle :: self._pooling, middle :: self._pooling]
-        is_free = cells == FREE
-        rows, columns = np.flatnonzero(is_free.any(axis=1)), np.flatnonzero(is_free.any(axis=0))
-        if not len(rows):
+        is_free, (x, y) = self._is_free, self._corner
+        if not is_free.size:
             return []
-        is_free = is_free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-        x, y = columns[0] + 1.5, rows[0] + 1.5
         peaks = []
         for sector in np.split(yaws, SECTORS):
             scores, best_yaws = _correlate(self._field, points, sector, x, y, is_free.shape)

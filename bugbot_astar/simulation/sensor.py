@@ -39,6 +39,10 @@ class RangeSensor:
     """Whether the last range of a scan is measured first, although the scan says otherwise."""
     stamp_error: float = 0.0
     """The seconds by which a scan's stamp is later than its first measurement."""
+    stated_sweep_time: float | None = None
+    """The `sweep_time` that its scans state, if that is not the true one."""
+    floor_ahead: float = math.inf
+    """The metres ahead of the body at which its beams meet the floor, as on a sill or a ramp."""
     scale: float = 1.0
     """The measured range over the true one."""
     noise: tuple[float, float] = (0.0, 0.0)
@@ -101,9 +105,13 @@ class RangeSensor:
         rays = start + beams[:, None] / self.beams * motion
         rays[:, 2] += bearings
         ranges = scene.ranges(rays, self.range_max)
+        if math.isfinite(self.floor_ahead):
+            ahead = np.maximum(np.cos(bearings + self.mount.yaw), 1e-9)
+            ranges = np.minimum(ranges, self.floor_ahead / ahead)
         for bearing, width, distance in self.self_hits:
             ranges[abs(bearings - bearing) < width / 2] = distance
-        ranges, interval = self._with_flaws(ranges, rng), self.sweep_time / self.beams
+        stated = self.sweep_time if self.stated_sweep_time is None else self.stated_sweep_time
+        ranges, interval = self._with_flaws(ranges, rng), stated / self.beams
         return Scan(float(bearings[0]), step, self.range_min, self.range_max, ranges, interval)
 
     def _with_flaws(

@@ -9,7 +9,7 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.few_beams import Corners
+from bugbot_astar.localization.hypotheses.few_beams import Corners
 from bugbot_astar.localization.matching import Match, Matcher, Start, Surfaces, Traces
 from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.search import Searcher
@@ -22,7 +22,7 @@ ENOUGH_ECHOES = 12
 SEARCHABLE_ECHOES = 30
 """With no more, a search round a rough pose would find a likeness as often as the place."""
 PROVEN = 10.0
-"""The `margin` of a pose that a scan has fitted well, since it was given or the robot carried."""
+"""The least `margin` of a pose that a scan has fitted well."""
 NEAR_MISS = 0.002
 """An echo with this probability of being from a wall is some four deviations from it."""
 AGREEMENT = 0.65
@@ -44,6 +44,8 @@ class Hypothesis:
         self.evidence = Evidence()
         self.pushed_at = math.inf
         """When it was forked for a push, in seconds, until it has led."""
+        self.hit_share = 0.0
+        """The share of the newest scan's echoes that were from something on the map."""
         self._corners, self._agreement = Corners(), 0.5
         self._spot, self._looks = pose_filter.odometry, 0
 
@@ -53,9 +55,14 @@ class Hypothesis:
         return self.evidence.total
 
     @property
+    def is_proven(self) -> bool:
+        """Whether a scan has fitted it well, since it was given or the robot was carried."""
+        return self.margin >= PROVEN
+
+    @property
     def is_questioned(self) -> bool:
         """Whether the latest scans suggest another place. Hidden walls do so only at first."""
-        is_unproven = self.margin < PROVEN and self.evidence.explained < 0.4
+        is_unproven = not self.is_proven and self.evidence.explained < 0.4
         return is_unproven or self.evidence.contradiction > 0.3
 
     def fork(self, cost: float, surfaces: Surfaces) -> Hypothesis:
@@ -101,6 +108,7 @@ class Hypothesis:
         if searcher:
             start = searcher.near(estimate.pose, *estimate.window, beams, self.surfaces)
         match = matcher.match(estimate, beams, self.surfaces, start)
+        self.hit_share = float(match.hits.sum()) / len(match.hits)
         forward, left, turn = self._spot.motion_to(estimate.odometry)
         if math.hypot(forward, left) > cell or abs(turn) > NEW_HEADING:
             self._spot, self._looks = estimate.odometry, 0

@@ -1,5 +1,6 @@
 """Multi-hypothesis tracking: rival poses, weighed against each other and "not on this map".
 
+The method is that of Probabilistic Robotics (Thrun, Burgard and Fox), chapter 7.6.
 Each doubt about the pose or the map becomes a rival, which starts behind by the log-odds against
 its being true. It takes over only if it then explains the scans so much better as to make that up.
 """
@@ -13,11 +14,11 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import clamp
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.hypothesis import PROVEN, Hypothesis
+from bugbot_astar.localization.hypotheses.furniture import FurnitureRecord
+from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.matching import Matcher
 from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.models.beam_likelihood import SECTORS, SETTLING_TIME
-from bugbot_astar.models.furniture import FurnitureRecord
 
 # These are log-odds.
 DECISIVE = 5.0
@@ -160,7 +161,7 @@ class HypothesisBank:
             return
         is_outdone = lead > DECISIVE and _is_credible(best, leader)
         support = max(each.evidence.support for each in eligible if leader.is_at(each, *NEAR))
-        is_shaken = beams.sensor.is_wide and leader.margin < PROVEN
+        is_shaken = beams.sensor.is_wide and not leader.is_proven
         if is_outdone or support < -DECISIVE / (2 if is_shaken else 1):
             self.leader, self.was_lost, past = None, True, leader.evidence.past
             for each in self.hypotheses:
@@ -196,7 +197,7 @@ class HypothesisBank:
 
 def _cost_of_push(leader: Hypothesis) -> float:
     """The log-odds against it. A pose that has never fitted may as well be a careless one."""
-    return PUSH_COST if leader.margin >= PROVEN else PUSH_COST / 2
+    return PUSH_COST if leader.is_proven else PUSH_COST / 2
 
 
 def _cost_of_mistake(leader: Hypothesis, place: Hypothesis) -> float:

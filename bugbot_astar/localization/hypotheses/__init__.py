@@ -1,0 +1,1 @@
+"""Rival accounts of where the robot is, and the evidence for each."""
