@@ -16,6 +16,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 
   <exec_depend>ament_index_python</exec_depend>
@@ -41,7 +42,6 @@
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>tf2_ros_py</test_depend>
-  <test_depend>python3-scipy</test_depend>
   <test_depend>python3-shapely</test_depend>
 
   <export>

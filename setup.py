@@ -69,6 +69,7 @@ setup(
     cmdclass={"build_ext": BuildKernels},
     install_requires=[
         "numpy>=1.21",
+        "scipy>=1.8",
         "Pillow>=9",
         "PyYAML>=5.4",
         "matplotlib>=3.5",
@@ -82,14 +83,13 @@ setup(
             "pytest-xdist",
             "hypothesis",
             "rosbags>=0.11",
-            "scipy",
             "shapely",
             "ruff",
             "mypy",
             "types-PyYAML",
             "Cython",
         ],
-        "benchmark": ["semita", "pyastar2d", "w9-pathfinding", "opencv-python-headless", "scipy"],
+        "benchmark": ["semita", "pyastar2d", "w9-pathfinding", "opencv-python-headless"],
     },
     entry_points={
         "console_scripts": [

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bugbot_astar.autopilot.arguments import checked_number, checked_pose
 from bugbot_astar.autopilot.continuous_odometry import ContinuousOdometry
+from bugbot_astar.autopilot.live_map import LiveMap
 from bugbot_astar.autopilot.machine.executor import MissionMaker, TaskExecutor
 from bugbot_astar.autopilot.missions.fixed import DriveStraight, FollowPath, Spin
 from bugbot_astar.autopilot.missions.navigate import Navigate
@@ -36,6 +39,9 @@ from bugbot_astar.robots.base_drive import BaseDrive
 from bugbot_astar.robots.bugbot_drive import BugBotDrive
 from bugbot_astar.robots.command import Command
 from bugbot_astar.status import Reason, Status
+
+if TYPE_CHECKING:
+    from bugbot_astar.mapping.mapper import Mapper
 
 T = TypeVar("T")
 
@@ -86,6 +92,7 @@ class Autopilot:
             PlannerClient(executor, chosen),
             BugBotDrive(chosen) if chosen.is_bugbot else BaseDrive(chosen),
         )
+        self._executor, self._live_map = executor, self.mapper and LiveMap(self.mapper)
         self._odometry = ContinuousOdometry()
         self._fresh_correction: Pose | None = None
         """The outside correction that was given since the last odometry, if one was."""
@@ -106,8 +113,16 @@ class Autopilot:
 
     @property
     def grid(self) -> GridMap | None:
-        """The map, if there is one."""
+        """The map, if there is one. With `slam`, it is the map so far."""
+        if self.mapper:
+            self.mapper.draw()
+            return self.mapper.drawn
         return self._systems.map.grid
+
+    @property
+    def mapper(self) -> Mapper | None:
+        """With `slam`, the `localization`, which is then also what builds the map."""
+        return self._sensing.mapper
 
     @property
     def zones(self) -> Zones:
@@ -178,8 +193,24 @@ class Autopilot:
         ends = [scan.points[scan.has_echo] for scan in scans if self._now - scan.time < SCAN_SHOWN]
         return (self.localization.correction or ORIGIN).transform(np.vstack([NO_POINTS, *ends]))
 
+    def trajectory(self) -> Floats:
+        """With `slam`: (stamp, x, y, yaw) of each scan that the map is made of, as it now lies."""
+        return self._need_mapper().trajectory
+
+    def save_map(self, file: str | os.PathLike[str]) -> Path:
+        """With `slam`: refine the map, and write it as a Nav2 YAML file with its image beside it.
+
+        A map that was there before this run is kept under another name.
+        """
+        return self._need_mapper().save(file)
+
+    def save_map_later(self, file: str | os.PathLike[str], refine: bool = False) -> Future[Path]:
+        """Have the executor write the map as it is now. The robot's own map is not refined."""
+        return self._executor.submit(self._need_mapper().saver(file, refine))
+
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""
+        self._follow_mapper(self._now, is_needed=True)
         return self._systems.planner.submit(job)
 
     # Inputs
@@ -292,8 +323,13 @@ class Autopilot:
         systems, chosen = self._systems, AutopilotSettings.for_robot(**given)
         if chosen.is_bugbot != self.settings.is_bugbot:
             raise ValueError("robot cannot be changed to another kind of drive; start again.")
-        if self.grid is not None:
-            check_size(chosen, self.grid.resolution)
+        if (chosen.slam, chosen.map_resolution) != (
+            self.settings.slam,
+            self.settings.map_resolution,
+        ):
+            raise ValueError("slam and map_resolution cannot be changed; start again.")
+        if systems.map.grid is not None:
+            check_size(chosen, systems.map.grid.resolution)
         is_same = chosen.mask_files == self.settings.mask_files
         masks = systems.map.masks if is_same else Zones.load(*chosen.mask_files)
         systems.drive.configure(chosen)
@@ -362,6 +398,8 @@ class Autopilot:
     def step(self, now: float) -> Command:
         """The command for this instant. It never raises: a failure ends the task with FAULT."""
         self._previews = [each for each in self._previews if not each.task.outcome]
+        with self._faults_end_task():
+            self._follow_mapper(now, is_needed=self.status.active or bool(self._previews))
         for preview in self._previews:
             with self._faults_end_task(preview.task):
                 preview.step(now, 0.0)
@@ -409,12 +447,25 @@ class Autopilot:
                 task.cancel(message, Reason.FAULT)
                 task.is_moving = False
 
+    def _need_mapper(self) -> Mapper:
+        if self.mapper is None:
+            raise ValueError("The robot is making no map; start it with slam set to true.")
+        return self.mapper
+
+    def _follow_mapper(self, now: float, is_needed: bool) -> None:
+        if self._live_map:
+            tasks = (each.task for each in (self._current, *self._previews) if each)
+            goals = [goal for task in tasks if not task.outcome for goal in task.goals]
+            if grid := self._live_map.update(now, goals if is_needed else None):
+                self._systems.map.grid = grid
+                self._use_map()
+
     def _on_carried(self) -> None:
         if self._current and self._current.has_set_off:
             self.halt("The robot has been carried; send the goal again.", Reason.NO_POSE)
 
     def _use_map(self, new_settings: AutopilotSettings | None = None) -> None:
         systems, zones = self._systems, self.zones
-        systems.perception.use_map(self.grid, zones, systems.settings)
+        systems.perception.use_map(systems.map.grid, zones, systems.settings)
         # With no map the next request makes a rolling grid, to the scale of the body.
-        systems.planner.use(self.grid, zones, new_settings)
+        systems.planner.use(systems.map.grid, zones, new_settings)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from concurrent.futures import Executor
+from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
@@ -18,6 +19,9 @@ from bugbot_astar.models.sensor import SensorModel, localizes
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.perception import Perception
 from bugbot_astar.robots.motor_model import FULL_SPEED
+
+if TYPE_CHECKING:
+    from bugbot_astar.mapping.mapper import Mapper
 
 CARRIED = 4.0
 """A pose that leaps by this many of the robot's scales was not merely corrected."""
@@ -37,7 +41,12 @@ class Sensing:
         self, settings: AutopilotSettings, executor: Executor, on_carried: Callable[[], None]
     ) -> None:
         drift = FLOW_AND_COMPASS if settings.is_bugbot else WHEELS
-        self.localization = Localization(settings, executor, drift)
+        self.mapper: Mapper | None = None
+        if settings.slam:
+            from bugbot_astar.mapping import mapper  # SciPy is slow to load.
+
+            self.mapper = mapper.Mapper(settings, executor, drift)
+        self.localization = self.mapper or Localization(settings, executor, drift)
         self.perception = Perception(settings, settings.scale, _stopping_distance(settings))
         self._settings, self._on_carried = settings, on_carried
         self._last_correction: Pose | None = None
@@ -89,6 +98,10 @@ class Sensing:
 
     def _localize(self, scan: DeskewedScan, sensor: SensorModel) -> None:
         """Match a scan to the map, and notice if that shows the robot to have been carried."""
+        if self.mapper and self.mapper.is_mapping:  # A closed loop moves the map, not the robot.
+            self.mapper.on_scan(scan, sensor)
+            self._last_correction = self.mapper.correction or self._last_correction
+            return
         before = self._last_correction = self.localization.correction or self._last_correction
         self.localization.on_scan(scan, sensor)
         after, distance = self.localization.correction, CARRIED * self._settings.scale

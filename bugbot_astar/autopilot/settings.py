@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.localization.settings import LocalizationSettings
+from bugbot_astar.mapping.settings import MappingSettings
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.settings import Settings, setting
+
+S = TypeVar("S", bound="AutopilotSettings")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +35,12 @@ class TaskSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class AutopilotSettings(
-    TaskSettings, PerceptionSettings, DriveSettings, PlannerSettings, LocalizationSettings
+    TaskSettings, PerceptionSettings, DriveSettings, PlannerSettings, MappingSettings
 ):
     """Make one with `for_robot`, which chooses the defaults that depend on the robot."""
+
+    @classmethod
+    def for_robot(cls: type[S], **given: Any) -> S:
+        """A robot that makes its own map plans through the unknown, unless it is told not to."""
+        defaults = {"allow_unknown": True} if given.get("slam") is True else {}
+        return super().for_robot(**defaults | given)

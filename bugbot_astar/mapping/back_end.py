@@ -1,0 +1,116 @@
+"""The mapper's slow work, which runs beside the control loop: loops, solving and drawing."""
+
+from __future__ import annotations
+
+import math
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.mapping.graph.loops import LoopCloser, rests_on
+from bugbot_astar.mapping.graph.pose_graph import Nodes, PoseGraph
+from bugbot_astar.mapping.graph.refinement import GATES, refine
+from bugbot_astar.mapping.graph.tracker import NEAR
+from bugbot_astar.mapping.occupancy import Glimpse, OccupancyPainter
+from bugbot_astar.maps.grid import GridMap
+
+GROWTH = 1.3
+"""The biases are learned afresh each time that the graph has grown by this factor."""
+
+
+class _Answer(NamedTuple):
+    graph: PoseGraph
+    closer: LoopCloser
+    nearby: Nodes
+    grid: GridMap | None
+
+
+class _Job(NamedTuple):
+    future: Future[_Answer]
+    asked: PoseGraph
+    reference: int
+
+
+class BackEnd:
+    """Owns the `graph`, which the front end adds to. One job at a time works on a copy of it.
+
+    A job's poses and its grid are taken together, so that the robot and the walls move as one.
+    """
+
+    def __init__(self, executor: Executor, graph: PoseGraph, painter: OccupancyPainter) -> None:
+        self.graph, self.closer = graph, LoopCloser()
+        self.grid: GridMap | None = None
+        """The newest that has been drawn."""
+        self.glimpses: dict[int, Glimpse] = {}
+        """The newest of each node."""
+        self.is_drawn = True
+        """Whether the newest drawing, done or not, shows all that is known."""
+        self._executor, self._painter = executor, painter
+        self._job: _Job | None = None
+        self._reference: int | None = None
+        self._tuned = 2
+
+    def work(self, reference: int, draws: bool) -> None:
+        """Start a job if one is needed and none is running. The robot is at this node."""
+        graph, draws = self.graph, draws and not self.is_drawn
+        has_left = self._reference is None or (
+            math.dist(graph.poses[reference, :2], graph.poses[self._reference, :2])
+            > 2 * graph.scale
+        )
+        tunes = len(graph) > GROWTH * self._tuned
+        if self._job or not (draws or tunes or has_left or self.closer.is_due(graph)):
+            return
+        self._reference, self._tuned = reference, len(graph) if tunes else self._tuned
+        self.is_drawn |= draws
+        glimpses, closer, painter = list(self.glimpses.values()), self.closer.copy(), self._painter
+        asked, copy, has_grid = graph.copy(), graph.copy(), self.grid is not None
+
+        def job() -> _Answer:
+            if tunes and copy.keyframes[-1].warps is not None:
+                refine(copy, GATES[:2])
+            elif tunes:
+                copy.solve(2)
+            distances = closer.catch_up(copy)
+            if distances is None or reference != len(copy) - 1:
+                distances = copy.distances(reference)
+            must_draw = draws or (has_grid and copy.poses is not asked.poses)
+            grid = painter.paint(copy, glimpses) if must_draw else None
+            return _Answer(copy, closer, np.flatnonzero(distances < NEAR * copy.scale), grid)
+
+        self._job = _Job(self._executor.submit(job), asked, reference)
+
+    def collect(self) -> Nodes | None:
+        """Take a finished job's answer, and return the nodes that are NEAR the robot."""
+        if not (self._job and self._job.future.done()):
+            return None
+        (future, asked, reference), self._job = self._job, None
+        try:
+            graph, closer, nearby, grid = future.result()
+        except Exception as error:
+            raise RuntimeError(f"The mapper failed: {error!r}") from error
+        live = self.graph
+        if len(live) > len(asked):  # What was added meanwhile moves with the robot.
+            move = graph.pose(reference).compose(asked.pose(reference).inverse())
+            edges = live.edges_to(len(asked))
+            if len(closer.taken_back) > len(self.closer.taken_back):
+                edges = edges[~rests_on(edges, len(asked))]
+            graph.add(
+                live.keyframes[len(asked) :],
+                [move.compose(Pose(*each)) for each in live.poses[len(asked) :].tolist()],
+                edges,
+            )
+        self.graph, self.closer, self.grid = graph, closer, grid or self.grid
+        return np.concatenate((nearby, np.arange(len(asked), len(live))))
+
+    def forget_reference(self) -> None:
+        """The robot has been found at another node, so the next job must say what is near it."""
+        self._reference = None
+
+    def replace(
+        self, graph: PoseGraph, closer: LoopCloser, painter: OccupancyPainter, grid: GridMap
+    ) -> None:
+        """Take a refined graph and its grid. A job that is under way is stale, and is dropped."""
+        self.graph, self.closer, self._painter, self.grid = graph, closer, painter, grid
+        self._job, self.is_drawn = None, True

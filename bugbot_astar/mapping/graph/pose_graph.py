@@ -1,0 +1,234 @@
+"""The pose graph: keyframes, their poses, and what was measured between them.
+
+It follows Grisetti, Kümmerle, Stachniss and Burgard (A Tutorial on Graph-Based SLAM, 2010), and
+is solved by sparse Gauss-Newton. The odometry's biases are unknowns beside the poses.
+"""
+
+from __future__ import annotations
+
+import copy
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import splu
+
+from bugbot_astar.geometry.pose import ORIGIN, Pose
+from bugbot_astar.localization.drift import OdometryModel
+from bugbot_astar.localization.pose_filter import Array
+from bugbot_astar.mapping.graph.dead_reckoning import Motion, inverse, rotation
+from bugbot_astar.mapping.graph.given_map import GivenMap
+from bugbot_astar.mapping.graph.keyframe import Keyframe
+
+Nodes = NDArray[np.intp]
+
+GROUND = 0
+"""The node that is the map's own frame. It never moves, and its walls are the given map's."""
+BIAS_COUNT = 7
+
+# An edge is a row of these columns. Its error is in its second node's frame.
+FIRST, SECOND, KIND = 0, 1, 2
+LENGTH = 3
+"""The metres of good tracking that would drift as much, or 0 if it does not count as a way."""
+MEASURED = slice(4, 7)
+INFORMATION = slice(7, 16)
+OFFSETS = slice(16, 40)
+"""3 x 8: what is added to the measurement by a unit of each bias, and in any case."""
+COLUMNS = 40
+
+OUTLIER = 30.0
+"""The squared Mahalanobis error at which an edge counts half (Cauchy's loss)."""
+SETTLED = 0.01
+"""A solve ends when no pose moves by this many metres in a building."""
+
+
+class EdgeKind(IntEnum):
+    """Where an edge came from."""
+
+    ODOMETRY = 0
+    MATCH = 1
+    CLOSURE = 2
+    REFINED = 3
+    FADED = 4
+    """A match that REFINED ones have replaced. It still holds what they leave loose."""
+
+
+class PoseGraph:
+    """Its arrays are replaced and never edited, so a `copy` is cheap and may go to any thread.
+
+    `scale` is the size of the robot's world, where a building is 1.
+    """
+
+    def __init__(self, drift: OdometryModel, scale: float, given: GivenMap | None = None) -> None:
+        self.scale, self.given = scale, given
+        self.biases: Array = np.zeros(BIAS_COUNT)
+        self.keyframes = [Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9)), 0.0, self.biases)]
+        self.poses: Array = np.zeros((1, 3))
+        self.centres: NDArray[np.complex128] = np.zeros(1, complex)
+        """Each keyframe's `centre`."""
+        self.bias_evidence: Array = np.zeros((BIAS_COUNT, BIAS_COUNT + 1))
+        """What the keyframes' shapes say of the biases: an information matrix, and its vector."""
+        self.bias_covariance = np.diag(np.square(drift.biases) + 1e-12)
+        self._bias_prior = inverse(self.bias_covariance)
+        self._edges: list[Array] = [np.empty((0, COLUMNS))]
+
+    def __len__(self) -> int:
+        return len(self.keyframes)
+
+    @property
+    def places(self) -> NDArray[np.complex128]:
+        """Each node's position, as x + iy."""
+        return self.poses[:, 0] + 1j * self.poses[:, 1]
+
+    @property
+    def edges(self) -> Array:
+        """A row for each."""
+        if len(self._edges) > 1:
+            self._edges = [np.concatenate(self._edges)]
+        return self._edges[0]
+
+    @edges.setter
+    def edges(self, edges: Array) -> None:
+        self._edges = [edges]
+
+    def pose(self, node: int) -> Pose:
+        """One node's pose on the map."""
+        return Pose(*self.poses[node].tolist())
+
+    def copy(self) -> PoseGraph:
+        """One that goes its own way from here."""
+        twin = copy.copy(self)
+        twin.keyframes, twin._edges = list(self.keyframes), list(self._edges)
+        return twin
+
+    def add(self, keyframes: list[Keyframe], poses: list[Pose], edges: Array) -> None:
+        """Add some nodes, and the `edges` that lead to them."""
+        self.keyframes += keyframes
+        self.poses = np.vstack((self.poses, poses))
+        self.centres = np.append(self.centres, [each.centre for each in keyframes])
+        self.connect(edges)
+
+    def edges_to(self, first: int) -> Array:
+        """The edges that lead to the nodes from `first` on."""
+        return np.concatenate([block[block[:, SECOND] >= first] for block in self._edges])
+
+    def connect(self, edges: Array) -> None:
+        """Add some edges."""
+        self._edges.append(edges)
+
+    def surfaces(self, node: int, near: Pose = ORIGIN) -> Array:
+        """A node's surfaces in its own frame. Those of the GROUND are cut out `near` a place."""
+        if node == GROUND and self.given:
+            return self.given.surfaces(near.x, near.y)
+        return self.keyframes[node].surfaces_with(self.biases)
+
+    def unlikeness(self, nodes: Nodes, pose: Pose, centre: complex) -> Array:
+        """The metres by which some keyframes differ from one at `pose`, in place and `centre`."""
+        x, y, yaws = self.poses[nodes].T
+        offsets = x + 1j * y - complex(pose.x, pose.y)
+        looks = self.centres[nodes] * np.exp(1j * yaws) - centre * np.exp(1j * pose.yaw)
+        metres: Array = abs(offsets) + abs(offsets + looks)
+        return metres
+
+    def distances(self, node: int) -> Array:
+        """The LENGTH of the shortest way from `node` to each other."""
+        edges = self.edges
+        first, second, _, lengths = edges[edges[:, LENGTH] > 0, : LENGTH + 1].T
+        ways = sparse.csr_matrix(
+            (lengths, (first.astype(int), second.astype(int))), (len(self),) * 2
+        )
+        distances: Array = dijkstra(ways, directed=False, indices=node)
+        return distances
+
+    def errors(self, edges: Array) -> Array:
+        """The x, y and yaw by which each of some edges disagrees with the poses."""
+        found = relative(
+            self.poses[edges[:, FIRST].astype(int)], self.poses[edges[:, SECOND].astype(int)]
+        )
+        offsets = edges[:, OFFSETS].reshape(-1, 3, BIAS_COUNT + 1) @ np.append(self.biases, 1)
+        errors: Array = relative(edges[:, MEASURED], found) - offsets
+        return errors
+
+    def solve(self, rounds: int = 8, trusted: int = 0) -> None:
+        """Move the poses and the biases to where the edges agree best.
+
+        The last `trusted` edges are at first not taken for outliers, however wrong they seem.
+        """
+        edges = self.edges
+        information = edges[:, INFORMATION].reshape(-1, 3, 3)
+        weights = np.zeros(len(edges))
+        for done in range(rounds):
+            errors = self.errors(edges)
+            squared = (errors[:, None] @ information @ errors[..., None]).ravel()
+            before, weights = weights, 1 / (1 + squared / OUTLIER)
+            if trusted and done < rounds // 2:  # A long step strains every edge for a round or two.
+                weights = np.maximum(weights, before)
+                weights[-trusted:] = 1
+            moves, learned = self._step(edges, information * weights[:, None, None], errors)
+            self.poses = self.poses + np.vstack((np.zeros(3), moves))
+            self.biases = self.biases + learned
+            if abs(moves).max() < SETTLED * self.scale:
+                break
+
+    def _step(self, edges: Array, information: Array, errors: Array) -> tuple[Array, Array]:
+        """One Gauss-Newton step. The biases are eliminated, so that the system stays sparse."""
+        ends = edges[:, :KIND].astype(np.intc)
+        first, second = self.poses[ends[:, 0]], self.poses[ends[:, 1]]
+        yaws = first[:, 2] + edges[:, MEASURED][:, 2]
+        cos, sin, (dx, dy) = np.cos(yaws), np.sin(yaws), (second - first)[:, :2].T
+        slopes = np.zeros((len(edges), 2, 3, 3))
+        slopes[:, 1, 0, 0] = slopes[:, 1, 1, 1] = cos
+        slopes[:, 1, 0, 1], slopes[:, 1, 1, 0], slopes[:, 1, 2, 2] = sin, -sin, 1
+        slopes[:, 0] = -slopes[:, 1]
+        slopes[:, 0, 0, 2], slopes[:, 0, 1, 2] = cos * dy - sin * dx, -cos * dx - sin * dy
+
+        def matrix(blocks: Array) -> sparse.bsr_matrix:
+            layout = blocks.reshape(-1, 3, 3), ends.ravel(), np.arange(0, ends.size + 1, 2)
+            return sparse.bsr_matrix(layout, (3 * len(edges), 3 * len(self)))
+
+        transposed = matrix(slopes).T
+        hessian = (transposed @ matrix(information[:, None] @ slopes)).tocsc()[3:, 3:]
+        # A column for the slope by each bias, and one for the errors.
+        sides = -edges[:, OFFSETS].reshape(-1, 3, BIAS_COUNT + 1)
+        sides[..., -1] = errors
+        weighted = (information @ sides).reshape(-1, BIAS_COUNT + 1)
+        links = (transposed @ weighted)[3:]
+        factors = splu(hessian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+        solved = factors.solve(links)
+        reduced = (sides.reshape(weighted.shape).T @ weighted - links.T @ solved)[:-1]
+        known = self._bias_prior + self.bias_evidence[:, :-1]
+        slope = reduced[:, -1] + known @ self.biases - self.bias_evidence[:, -1]
+        self.bias_covariance = inverse(reduced[:, :-1] + known)
+        learned = -self.bias_covariance @ slope
+        return -(solved @ np.append(learned, 1)).reshape(-1, 3), learned
+
+
+def relative(first: Array, second: Array) -> Array:
+    """Each pose of `second`, as seen from that of `first`. Either may be a single pose."""
+    result = second - first
+    cos, sin, x, y = np.cos(first[..., 2]), np.sin(first[..., 2]), result[..., 0], result[..., 1]
+    result[..., 0], result[..., 1] = cos * x + sin * y, cos * y - sin * x
+    result[..., 2] = (result[..., 2] + np.pi) % (2 * np.pi) - np.pi
+    return result
+
+
+def edge(
+    first: int, second: int, kind: EdgeKind, length: float, measured: Pose, information: Array
+) -> Array:
+    """An edge, as an array of one row. `information` is in the second node's frame."""
+    row = np.zeros((1, COLUMNS))
+    row[0, : MEASURED.stop] = first, second, kind, length, *measured
+    row[0, INFORMATION] = information.ravel()
+    return row
+
+
+def odometry_edge(first: int, second: int, length: float, motion: Motion) -> Array:
+    """The edge for a `motion` in the first node's frame."""
+    back = rotation(-motion.pose.yaw)
+    information = inverse(back @ motion.covariance @ back.T)
+    row = edge(first, second, EdgeKind.ODOMETRY, length, motion.pose, information)
+    slopes = back @ motion.slopes
+    row[0, OFFSETS] = np.column_stack((slopes, -slopes @ motion.biases)).ravel()
+    return row

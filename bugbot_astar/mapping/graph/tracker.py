@@ -1,0 +1,226 @@
+"""The front end: where each new keyframe lies among those round it, and whether it is kept."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import ORIGIN, Pose, clamp
+from bugbot_astar.localization.pose_filter import Array
+from bugbot_astar.mapping.graph.dead_reckoning import Motion, continued, inverse, rotation
+from bugbot_astar.mapping.graph.keyframe import Keyframe
+from bugbot_astar.mapping.graph.local_map import LocalMap, Registration, without_sliding
+from bugbot_astar.mapping.graph.pose_graph import (
+    BIAS_COUNT,
+    GROUND,
+    EdgeKind,
+    Nodes,
+    PoseGraph,
+    edge,
+    odometry_edge,
+    relative,
+)
+
+# These lengths are metres in a building, and shrink with the graph's `scale`.
+SPACING = 0.45
+"""A keyframe is kept after this much travel."""
+NEAR = 10.0
+"""Keyframes that are nearer than this through the graph are matched with no search for a loop."""
+SQUARE = 0.15
+WINDOW = 0.3, 1.2
+"""The least and the most by which a scan is searched for round the odometry's pose."""
+LEAST_SPREAD = 0.005
+GOOD_DRIFT = 0.015
+"""The drift along one metre of good tracking, which an edge's LENGTH is measured in."""
+
+GOOD_VEER = 0.006
+"""The same in radians."""
+TURN_SPACING = 0.45
+RECENT, OLDER = 8, 4
+"""A keyframe is matched to so many of the newest, and so many others."""
+VISITS = 6
+"""A place that has so many keyframes which look the same way gets no more."""
+FEWEST_FITS = 8
+WELL_FITTED = 0.7
+"""If this share of a keyframe fits where the odometry has it, no search is made."""
+SURPRISE = 12.0
+"""A match that is this squared Mahalanobis distance from the odometry shows a slip."""
+
+
+class Slips(NamedTuple):
+    """How far the position may have slipped on some way from the GROUND, along the map's axes."""
+
+    variance: Array = np.zeros((2, 2))
+    slopes: Array = np.zeros((2, BIAS_COUNT))
+    """By each of the odometry's biases, which add up wherever no wall pins the robot."""
+
+    def covariance(self, graph: PoseGraph) -> Array:
+        """2 x 2, by what the graph knows of the biases."""
+        return self.variance + self.slopes @ graph.bias_covariance @ self.slopes.T
+
+    def after(self, information: Array, prior: Array, slopes: Array, yaw: float) -> Slips:
+        """After one more match at this `yaw`. The matrices are in the body's frame."""
+        gain = rotation(yaw)[:2] @ inverse(information + prior)
+        # So many keyframes are matched to the same walls, whose errors they then share.
+        added = gain @ (information / RECENT + prior) @ gain.T
+        return Slips(self.variance + added, self.slopes + gain @ prior @ slopes)
+
+
+class Tracker:
+    """Knows where the robot was at the last keyframe, as seen from a node: the `reference`."""
+
+    def __init__(self) -> None:
+        self.nearby: Nodes = np.empty(0, np.intp)
+        """The nodes that are NEAR."""
+        self._slips = [Slips()]
+        self.place(GROUND, ORIGIN, np.zeros((3, 3)))
+
+    @property
+    def slips(self) -> Slips:
+        """Those of the best way to the reference."""
+        return self._slips[self.reference]
+
+    def restart(self, reference: int, offset: Pose, covariance: Array) -> None:
+        """The robot has been found at this `place`, and is no longer near what it was."""
+        self.nearby = np.empty(0, np.intp)
+        self.place(reference, offset, covariance)
+
+    def place(self, reference: int, offset: Pose, covariance: Array) -> None:
+        """Go on from `offset` in a node's frame. `covariance` is 3 x 3, in that frame."""
+        self.reference, self.offset, self.covariance = reference, offset, covariance
+        if reference not in self.nearby:
+            self.nearby = np.append(self.nearby, reference)
+
+    def pose(self, graph: PoseGraph) -> Pose:
+        """The last keyframe's pose on the map."""
+        return graph.pose(self.reference).compose(self.offset)
+
+    def track(self, graph: PoseGraph, keyframe: Keyframe, since: Motion, least_fit: float) -> bool:
+        """Place a keyframe, given the odometry `since` the last, and add it if it is wanted.
+
+        Returns False, and changes nothing, if less than `least_fit` of it lies on what is known.
+        """
+        motion = continued(self.offset, self.covariance, since)
+        least = np.diag(np.square((graph.scale, graph.scale, 0.3))) * LEAST_SPREAD**2
+        motion = motion._replace(covariance=motion.covariance + least)
+        expected, back = graph.pose(self.reference).compose(motion.pose), rotation(-motion.pose.yaw)
+        recent, older = self._neighbours(graph, keyframe, expected)
+        local_map = LocalMap(graph, recent + older, expected)
+        found, prior = _register(local_map, keyframe, back @ motion.covariance @ back.T, graph)
+        pose = expected.compose(found.pose)
+        if found.fits.sum() < least_fit * len(found.fits):
+            return False
+        spread = inverse(found.information + prior)
+        informations = found.systems[:, 1:4, 1:4]
+        strengths = informations[len(recent) :, 0, 0] + informations[len(recent) :, 1, 1]
+        is_tied = strengths.sum() > informations[:, (0, 1), (0, 1)].sum() / 10
+        own, others = (
+            without_sliding(each.sum(0)) for each in np.split(informations, [len(recent)])
+        )
+        ways = [self.slips.after(found.information, prior, back @ motion.slopes, pose.yaw)]
+        if is_tied:
+            node = older[int(strengths.argmax())]
+            ways.append(self._slips[node].after(others, prior / 10, 0 * motion.slopes, pose.yaw))
+        if not self._is_wanted(graph, keyframe, pose):
+            self._stay(graph, recent + older, pose, spread)
+            self._slips[self.reference] = _least(graph, [self.slips, *ways[1:]])
+            return True
+
+        # One edge stands for all the recent keyframes, and one for the others.
+        new, measured = len(graph), graph.pose(self.reference).inverse().compose(pose)
+        length = _length(self.reference, motion.pose, spread, graph.scale)
+        edges = [odometry_edge(self.reference, new, length, motion)]
+        edges.append(edge(self.reference, new, EdgeKind.MATCH, 0.0, measured, own))
+        if is_tied:
+            measured = graph.pose(node).inverse().compose(pose)
+            length = _length(node, measured, inverse(others + prior / 10), graph.scale)
+            edges.append(edge(node, new, EdgeKind.MATCH, length, measured, others))
+        graph.add([keyframe], [pose], np.concatenate(edges))
+        self._slips.append(_least(graph, ways))
+        self.place(new, ORIGIN, np.zeros((3, 3)))
+        return True
+
+    def _neighbours(
+        self, graph: PoseGraph, keyframe: Keyframe, pose: Pose
+    ) -> tuple[list[int], list[int]]:
+        """The nodes to match with: the reference with those just before it, and some others."""
+        nearby, reference = self.nearby, self.reference
+        is_recent = (nearby <= reference) & (nearby > reference - RECENT) & (nearby != GROUND)
+        others = nearby[~is_recent & (nearby != GROUND)]
+        others = others[np.argsort(graph.unlikeness(others, pose, keyframe.centre))]
+        # Those of an earlier visit come first, since they are what keeps the map from drifting.
+        others = others[np.argsort(abs(others - reference) < 3 * RECENT, kind="stable")[:OLDER]]
+        ground = [GROUND] * (graph.given is not None and reference != GROUND and GROUND in nearby)
+        return nearby[is_recent].tolist() or [reference], others.tolist() + ground
+
+    def _is_wanted(self, graph: PoseGraph, keyframe: Keyframe, pose: Pose) -> bool:
+        """Whether a keyframe adds something to the last one, and its place is not yet full."""
+        nodes = self.nearby[self.nearby != GROUND]
+        x, y, yaw = relative(np.array(pose), graph.poses[nodes]).T
+        views = np.array([graph.keyframes[node].view for node in nodes.tolist()])
+        is_here = (np.hypot(x, y) < 0.9 * SPACING * graph.scale) & (views > keyframe.view / 1.5)
+        spacing = math.pi if keyframe.view > 6 else turn_spacing(keyframe.view)
+        is_alike = is_here & (abs(yaw) < 0.9 * spacing)
+        return not is_alike[nodes == self.reference].any() and int(is_alike.sum()) < VISITS
+
+    def _stay(self, graph: PoseGraph, nodes: list[int], pose: Pose, spread: Array) -> None:
+        """Go on from a keyframe that is not kept, by the nearest node."""
+        node, here = self.reference, complex(*pose[:2])
+        if abs(graph.places[node] - here) > SPACING * graph.scale:
+            node = min(set(nodes) - {GROUND}, key=lambda each: abs(graph.places[each] - here))
+        offset = graph.pose(node).inverse().compose(pose)
+        self.place(node, offset, rotation(offset.yaw) @ spread @ rotation(-offset.yaw))
+
+
+def turn_spacing(view: float) -> float:
+    """The radians of turn after which a sensor with this `view` needs a new keyframe."""
+    return min(TURN_SPACING, view / 4)
+
+
+def _register(
+    local_map: LocalMap, keyframe: Keyframe, covariance: Array, graph: PoseGraph
+) -> tuple[Registration, Array]:
+    """Match near the local map's origin. Also returns the information that the odometry gave."""
+    surfaces = keyframe.surfaces_with(graph.biases)
+    prior = inverse(covariance)
+    found = local_map.register(surfaces, ORIGIN, prior)
+    shift = np.array(found.pose)
+    if keyframe.warps is not None or (
+        found.fits.sum() > WELL_FITTED * len(surfaces) and shift @ prior @ shift < SURPRISE
+    ):
+        return found, prior
+    # Wheels slip, so the search is far wider than the odometry's usual errors.
+    xx, yy, yaw = covariance.diagonal().tolist()
+    metres = clamp(8 * math.sqrt(max(xx, yy)), *(graph.scale * each for each in WINDOW))
+    radians = clamp(10 * math.sqrt(yaw), 0.25, 0.8)
+    scores, yaws, offsets = local_map.search(surfaces, metres, radians, SQUARE * graph.scale, 80)
+    away = (offsets / metres) ** 2
+    row, column = np.unravel_index(
+        (scores * (1 - 0.1 * (away + away[:, None]))).argmax(), scores.shape
+    )
+    start = Pose(offsets[column], offsets[row], yaws[row, column])
+    if not scores.any() or (
+        math.dist(start[:2], found.pose[:2]) < SQUARE * graph.scale
+        and abs(start.yaw - found.pose.yaw) < 0.02
+        and shift @ prior @ shift < SURPRISE
+    ):
+        return found, prior
+    loose = inverse(covariance + np.diag(np.square((metres, metres, radians))) / 4)
+    rival = local_map.register(surfaces, start, loose)
+    if rival.fits.sum() > 1.1 * found.fits.sum() + FEWEST_FITS / 2:
+        return rival, loose
+    return found, prior
+
+
+def _least(graph: PoseGraph, ways: list[Slips]) -> Slips:
+    return min(ways, key=lambda each: each.covariance(graph).trace()) if ways[1:] else ways[0]
+
+
+def _length(node: int, offset: Pose, covariance: Array, scale: float) -> float:
+    """The LENGTH of an edge from `node`."""
+    metres = math.hypot(offset.x, offset.y) * (node != GROUND) + 0.1 * scale
+    drifted = (covariance[0, 0] + covariance[1, 1]) / (GOOD_DRIFT * scale) ** 2
+    veered = covariance[2, 2] / GOOD_VEER**2
+    return clamp(max(drifted, veered) * scale, metres, 5 * metres)
