@@ -1,7 +1,7 @@
 """An oracle for polygon plans, built on Shapely. It shares no code with the planner."""
 
 import math
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 from matplotlib.path import Path
@@ -46,6 +46,17 @@ def gears(plan):
     assert abs(steps.imag).max() < 1e-6, "It moves sideways."
     assert not (np.diff(plan.headings) * abs(steps)).any(), "It turns as it runs."
     return np.sign(steps.real).astype(int).tolist()
+
+
+def car_gears(points, headings, radius):
+    """The gear of each stretch of a car's path. Each step must be the chord of an arc that it can
+    steer."""
+    steps, turns = np.diff(points @ (1, 1j)), np.diff(headings)
+    along = steps * np.exp(-1j * (headings[:-1] + turns / 2))
+    assert abs(along.imag).max() < 1e-5, "It moves sideways."
+    assert (2 * radius * np.sin(abs(turns) / 2) <= abs(steps) + 1e-6).all(), "It turns too tightly."
+    assert abs(turns).max() < 0.3, "It has a corner."
+    return [int(gear) for gear, _ in groupby(np.sign(along.real[abs(steps) > 1e-9]))]
 
 
 def covered(shape, x, y):

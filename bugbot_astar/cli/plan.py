@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     if trial.plan:
         fields: dict[str, Any] = {name: getattr(trial.plan, name) for name in _FIGURES}
         fields["points"] = trial.plan.points.tolist()
-        if settings.footprint:
+        if settings.has_headings:
             headings = trial.plan.headings
             fields["headings"] = None if headings is None else headings.tolist()
         report = CommandReport(DONE, fields, _describe(trial, trial.plan, len(search.goals)), draw)

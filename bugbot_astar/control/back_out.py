@@ -26,17 +26,20 @@ def back_out(state: ControllerInput) -> Floats | None:
         return obstacles.at(*place, 4 * limits.margin)
 
     most, best = room(pose) + limits.margin / 2, None
-    for turn, slip in limits.model.short_moves:
+    for turn, slip, curvature in limits.model.short_moves:
         turning = (pose._replace(yaw=pose.yaw + turn * part / 4) for part in range(1, 5))
         if any(room(place) < limits.margin for place in turning):
             continue
         turned = pose._replace(yaw=pose.yaw + turn)
+        way = [pose, turned]
         for step in range(1, STEPS + 1):
             distance = FARTHEST * state.settings.scale * step / STEPS
-            x, y, _ = turned.moved(distance * math.cos(slip), distance * math.sin(slip), 0.0)
-            end = Pose(x, y, turned.yaw)
+            forward, left = distance * math.cos(slip), distance * math.sin(slip)
+            x, y, _ = turned.moved(forward, left, curvature * forward)
+            end = Pose(x, y, turned.yaw + curvature * forward)
+            way = [*(way if curvature else way[:2]), end]
             if (gap := room(end)) < limits.margin:
                 break
             if gap > most + limits.margin / 10:
-                most, best = gap, np.array((pose, turned, end))
+                most, best = gap, np.array(way)
     return best

@@ -49,6 +49,8 @@ class BaseSettings(MotionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if not self.motion.turns_on_spot:
+            raise ValueError("A car's paths can be planned, but it cannot be driven.")
         if self.command_timeout <= 1 / self.controller_frequency:
             raise ValueError(
                 f"command_timeout ({self.command_timeout:g} s) would stop the robot between two "

@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
-from bugbot_astar.geometry.pose import Velocity
+from bugbot_astar.geometry.pose import Velocity, clamp
 from bugbot_astar.settings import Footprint, setting
 
 SMALL_TURNS = (0.0, 0.15, -0.15, 0.4, -0.4)
 """The radians by which a differential base may turn before a short move."""
+LOCKS = (0.0, 0.45, -0.45, 0.9, -0.9)
+"""The shares of its full lock at which a car may make one."""
 
 
 class ShortMove(NamedTuple):
@@ -25,16 +27,25 @@ class ShortMove(NamedTuple):
 
     turn: float
     slip: float
+    curvature: float = 0.0
+    """How the travel bends, in 1/m, as the wheels are turned to the left."""
 
 
 @dataclass(frozen=True)
 class MotionModel(ABC):
     """What a drive can do, whatever its top speeds."""
 
-    moves_sideways: ClassVar[bool]
+    moves_sideways: ClassVar[bool] = False
 
     reverse_speed: float = math.inf
     """The most m/s at which it may go backwards, if that is less than its top speed."""
+    turning_radius: float = 0.0
+    """The radius of its tightest turn, in metres."""
+
+    @property
+    def turns_on_spot(self) -> bool:
+        """Whether it can change its heading without travelling."""
+        return not self.turning_radius
 
     @property
     def may_reverse(self) -> bool:
@@ -72,8 +83,6 @@ class Omnidirectional(MotionModel):
 class Differential(MotionModel):
     """A base that turns on the spot, and travels only along its heading."""
 
-    moves_sideways = False
-
     def attainable(self, velocity: Velocity) -> Velocity:
         return Velocity(velocity.x, 0.0, velocity.yaw)
 
@@ -83,12 +92,45 @@ class Differential(MotionModel):
         return [ShortMove(turn, slip) for turn in SMALL_TURNS for slip in slips]
 
 
+class Ackermann(MotionModel):
+    """A car, as the bicycle model has it: its frame is at the middle of the rear axle."""
+
+    def attainable(self, velocity: Velocity) -> Velocity:
+        most = abs(velocity.x) / self.turning_radius
+        return Velocity(velocity.x, 0.0, clamp(velocity.yaw, -most, most))
+
+    @property
+    def short_moves(self) -> list[ShortMove]:
+        slips = [slip for slip in (math.pi, 0.0) if self.allows(slip)]
+        return [
+            ShortMove(0.0, slip, lock / self.turning_radius) for lock in LOCKS for slip in slips
+        ]
+
+
+MODELS: dict[str, type[MotionModel]] = {
+    "omni": Omnidirectional,
+    "diff": Differential,
+    "ackermann": Ackermann,
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class MotionSettings(Footprint):
     """The robot's body and how it moves, which both planning and driving depend on."""
 
     motion_model: str = setting(
-        "omni", "diff is for a base that cannot move sideways.", choices=("omni", "diff")
+        "omni",
+        "diff is for a base that cannot move sideways, and ackermann for a car.",
+        choices=tuple(MODELS),
+    )
+    minimum_turning_radius: float | None = setting(
+        None,
+        "The radius of a car's tightest turn, at the middle of its rear axle.",
+        kind=float,
+        unit="m",
+        minimum=0.01,
+        maximum=100,
+        derived="none",
     )
     max_reverse_vel: float | None = setting(
         None,
@@ -100,8 +142,17 @@ class MotionSettings(Footprint):
         derived="max_linear_vel",
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if MODELS[self.motion_model] is Ackermann and self.minimum_turning_radius is None:
+            raise ValueError(
+                "motion_model ackermann needs minimum_turning_radius: the metres from the middle "
+                "of the rear axle to the centre of the car's tightest turn."
+            )
+
     @cached_property
     def motion(self) -> MotionModel:
         """The model that `motion_model` names."""
         reverse_speed = math.inf if self.max_reverse_vel is None else self.max_reverse_vel
-        return {"omni": Omnidirectional, "diff": Differential}[self.motion_model](reverse_speed)
+        model = MODELS[self.motion_model]
+        return model(reverse_speed, (self.minimum_turning_radius or 0.0) * (model is Ackermann))

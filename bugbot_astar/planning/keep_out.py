@@ -45,7 +45,8 @@ class KeepOutPlanner:
                 if error.reason is not Reason.START_OCCUPIED or not self._is_near_zone(start):
                     raise
             escape, _ = self._escape(start)
-            onward = self.finder.plan(deadline, escape.points[-1].tolist(), goals)
+            way_out = _poses(escape)[-1] if self.finder.car else escape.points[-1]
+            onward = self.finder.plan(deadline, way_out.tolist(), goals)
             return _joined(escape, onward, start, goals)
         except PlanningError as error:
             raise self._explained(error, goals) from None
@@ -151,14 +152,12 @@ class KeepOutPlanner:
     ) -> tuple[Plan, PathFinder]:
         """Plan to the nearest exit on a map with no zones, and return the finder too.
 
-        A polygon needs a search for each goal. So it tries the exit that its inscribed circle
-        takes, and failing that a few others.
+        A polygon or a car needs a search for each goal. So it tries the exit that its inscribed
+        circle takes, and failing that a few others.
         """
-        inner = settings.body.inner_radius
-        circle = self._finder_on(
-            grid, replace(settings, footprint=None, robot_radius=inner, algorithm="dijkstra")
-        )
-        if not settings.footprint:
+        disc = replace(settings, footprint=None, robot_radius=settings.body.inner_radius)
+        circle = self._finder_on(grid, replace(disc, motion_model="omni", algorithm="dijkstra"))
+        if not settings.has_headings:
             return _plan_afresh(circle, start, exits), circle
         nearest = []
         with suppress(PlanningError):

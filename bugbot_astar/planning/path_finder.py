@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 
 from bugbot_astar.geometry.pose import Points
 from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.planning.car.departure import Departure
+from bugbot_astar.planning.car.planner import CarPlanner
 from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.endpoints import Endpoint, EndpointResolver, Point
 from bugbot_astar.planning.polygon.planner import PolygonPlanner
@@ -37,6 +39,7 @@ class PathFinder:
         self, grid: GridMap, costmap: Costmap, settings: PlannerSettings, tables: TableBuilder
     ) -> None:
         self.grid, self.costmap = grid, costmap
+        self.departure = Departure()
         self.runner = SearchRunner(costmap, tables)
         self.configure(settings)
 
@@ -52,7 +55,9 @@ class PathFinder:
         smooth = settings.smooth_path and settings.connectivity != "four"
         self._smoother = PathSmoother(costmap.sight, smooth, grid.placement)
         self._endpoints = EndpointResolver(grid, costmap, settings)
-        self._polygon = PolygonPlanner(grid, costmap, settings) if settings.footprint else None
+        self.car = None if settings.motion.turns_on_spot else CarPlanner(grid, costmap, settings)
+        is_polygon = settings.footprint and not self.car
+        self._polygon = PolygonPlanner(grid, costmap, settings) if is_polygon else None
 
     def mark_sensed(self, points: Points) -> bool:
         """Replace the sensed obstacles, in metres. Return False if that changes no cell."""
@@ -64,6 +69,8 @@ class PathFinder:
 
     def plan(self, deadline: float, start: Position, goals: Iterable[Position]) -> Plan:
         """Plan for the robot's body, to the cheapest of `goals`."""
+        if self.car:
+            return self.car.plan(deadline, start, goals, self.departure)
         if self._polygon:
             return self._polygon.plan(partial(self.plan_for_disc, deadline), start, goals)
         first = self._endpoints.start(start, deadline)
@@ -76,8 +83,8 @@ class PathFinder:
 
     def is_clear(self, points: Points, headings: ArrayLike | None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
-        if self._polygon:
-            return self._polygon.is_safe(points, headings)
+        if body := self.car or self._polygon:
+            return body.is_safe(points, headings)
         legs = self._legs(points)
         return all(
             self.costmap.sight.is_clear(*one, *other)

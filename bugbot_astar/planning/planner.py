@@ -16,6 +16,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
+from bugbot_astar.planning.car.departure import Departure
+from bugbot_astar.planning.car.search_record import expanded_cells, record_of
 from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
 from bugbot_astar.planning.endpoints import EndpointResolver
 from bugbot_astar.planning.keep_out import KeepOutPlanner
@@ -62,7 +64,7 @@ class Planner:
             deadline = self._begin_plan(record)
             if keep_out := self._keep_out:
                 return keep_out.plan(deadline, start, [goal])
-            if self.settings.footprint:
+            if self.settings.footprint or self._finder.car:
                 return self._finder.plan(deadline, start, [goal])
             return self._finder.plan_for_disc(deadline, start, goal)
 
@@ -155,15 +157,23 @@ class Planner:
             self._intact = True
             return changed
 
+    def set_departure(self, departure: Departure) -> None:
+        """Say how a car is moving, so that its next plans do not change gear without need."""
+        with self._locked():
+            self._finder.departure = departure
+
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
         with self._locked():
             return (self._keep_out or self._finder).is_clear(_checked_points(points), headings)
 
-    def path_cost(self, points: ArrayLike) -> float:
-        """A path's cost-weighted length in metres."""
+    def path_cost(self, points: ArrayLike, headings: ArrayLike | None = None) -> float:
+        """A path's cost-weighted length in metres. With `headings`, a car's gears count too."""
         with self._locked():
-            return self._finder.path_cost(_checked_points(points))
+            cost = self._finder.path_cost(path := _checked_points(points))
+            if headings is None or not (car := self._finder.car):
+                return cost
+            return cost + car.manoeuvre_cost(path, np.asarray(headings, dtype=np.float64))
 
     def clearance(self, x: float, y: float, limit: float) -> float:
         """Metres to the nearest obstacle on the map, at most `limit`; 0 in one or off the map."""
@@ -202,18 +212,23 @@ class Planner:
     def expansions(self) -> NDArray[np.int32]:
         """The (row, column) of the cells that the last search expanded, in order."""
         with self._locked():
+            if car := self._finder.car:
+                return expanded_cells(car.search.table)
             return self._finder.runner.expansions()
 
     def record(self) -> SearchRecord:
         """Each step of the last search, found or not. It must have been run with `record=True`."""
         with self._locked():
+            if car := self._finder.car:
+                return record_of(car.search.table, self.grid.resolution)
             return self._finder.runner.record()
 
     @property
     def effort(self) -> tuple[int, int]:
         """The last search's `Plan.expanded` and `Plan.reexpanded`, even if it found no plan."""
         with self._locked():
-            return self._finder.runner.effort
+            car = self._finder.car
+            return (car.search.expanded, 0) if car else self._finder.runner.effort
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -249,7 +264,7 @@ class Planner:
         self._intact = True
 
     def _expect_tables(self) -> None:
-        if self._finder.runner.uses_tables:
+        if self._finder.runner.uses_tables and not self._finder.car:
             self._tables.build_later()
 
 

@@ -87,6 +87,11 @@ class PlannerSettings(MotionSettings):
         return 3 * radius if reach is None else reach, 1 / radius if scaling is None else scaling
 
     @property
+    def has_headings(self) -> bool:
+        """Whether the way that the robot faces matters to a plan: for a polygon, and for a car."""
+        return bool(self.footprint) or not self.motion.turns_on_spot
+
+    @property
     def wall_rule(self) -> WallRule:
         """Which cells of a map are walls, and which are obstacles."""
         return WallRule(self.lethal_cost_threshold, self.allow_unknown)

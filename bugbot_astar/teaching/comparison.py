@@ -44,7 +44,7 @@ class Comparison(Pictured):
         self.planner = Planner(world.grid, settings, background=False)
         self.settings = settings
         self.start, self.goals = start[:2], [goal[:2] for goal in goals]
-        self._ends = (start, goals) if settings.footprint else (self.start, self.goals)
+        self._ends = (start, goals) if settings.has_headings else (self.start, self.goals)
         self.is_lesson = not world.drivable and fits_the_lesson(settings)
         self.trials: list[Trial] = []
         self._record = record

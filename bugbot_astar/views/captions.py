@@ -74,6 +74,8 @@ def notes(comparison: Comparison) -> list[str]:
         lines.append("Breadth-first finds the fewest steps, whatever each step costs.")
     if any(trial.is_auto for trial in trials):
         lines.append("auto may jump across open floor; the cells that it skips are not expanded.")
-    if comparison.settings.footprint:
+    if not comparison.settings.motion.turns_on_spot:
+        lines.append("Hybrid A* searches a car's poses, so a cell may be expanded more than once.")
+    elif comparison.settings.footprint:
         lines.append("A footprint's inner circle is searched first; counts add the poses tried.")
     return lines

@@ -120,6 +120,12 @@ class Costmap:
         """A new search of the graph, which goes on seeing its changes."""
         return JumpPointSearch(self._bitboards, self.gradient.gentle, keep_order)
 
+    def distances_of_levels(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each level, the least and the most cells from such a cell's centre to an obstacle."""
+        falling, levels = -self._level_at.astype(int), -np.arange(OBSTACLE + 1)
+        first, end = (falling.searchsorted(levels, side) for side in ("left", "right"))
+        return np.sqrt(first) / 2, np.where(end < len(falling), np.sqrt(end) / 2, np.inf)
+
     def unbordered(self, values: NDArray[Any]) -> NDArray[Any]:
         """A view of one of the graph's flat arrays by the map's rows and columns."""
         return np.asarray(values).reshape(self.graph.rows + 2, -1)[1:-1, 1:-1]

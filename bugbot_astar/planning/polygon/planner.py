@@ -4,77 +4,47 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.polygon import escape
+from bugbot_astar.planning.polygon.body_planner import BodyPlanner, Position, cells_under
 from bugbot_astar.planning.polygon.escape import EscapePath, escape_paths
 from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
 from bugbot_astar.planning.polygon.lattice_planner import LatticePlanner, NoLatticePathError
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
-from bugbot_astar.search.grid.sight_kernel import LineOfSight
+from bugbot_astar.search.grid.layout import BLOCKED
 from bugbot_astar.search.lattice.manoeuvres import TURN_COST
 from bugbot_astar.status import Reason
 
-Position = Sequence[float]
 CirclePlanner = Callable[[Position, Position], Plan]
 """Plans for the inner circle, between points in metres."""
-FOR_ANY_GOAL = (Reason.START_OUTSIDE_MAP, Reason.START_OCCUPIED, Reason.TIMEOUT)
-"""These failures do not depend on the goal, so no other goal is tried."""
 
 
-class PolygonPlanner:
-    """Its methods take and give metres in the map's frame. Inside, poses are in cells."""
+class PolygonPlanner(BodyPlanner):
+    """It plans for a base that can turn on the spot."""
 
     def __init__(self, grid: GridMap, costmap: Costmap, settings: PlannerSettings) -> None:
-        self._grid = grid
-        self._settings = settings
-        self._checker = FootprintChecker(costmap, settings, grid.resolution)
+        super().__init__(grid, FootprintChecker(costmap, settings, grid.resolution), settings)
         self._lattice_planner = LatticePlanner(self._checker, settings, grid.resolution)
 
     def plan(self, circle: CirclePlanner, start: Position, goals: Iterable[Position]) -> Plan:
         """The plan to the cheapest of `goals`. Each end is (x, y) or (x, y, yaw)."""
         deadline = time.monotonic() + self._settings.max_planning_time
-        first = _checked(start, "start", Reason.NO_POSE)
-        lasts = [_checked(goal, "goal", Reason.INVALID_GOAL) for goal in goals]
-        plans: list[Plan] = []
-        refusals: dict[int, PlanningError] = {}
-        for distance, index in sorted(
-            (math.dist(first[:2], a[:2]), i) for i, a in enumerate(lasts)
-        ):
-            if any(plan.cost < distance - self._settings.goal_tolerance for plan in plans):
-                break
-            try:
-                plans.append(self._plan(circle, first, lasts[index], deadline))
-                plans[-1].goal_index = index
-            except PlanningError as error:
-                if error.reason in FOR_ANY_GOAL:
-                    raise
-                refusals[index] = error
-        if not plans:
-            raise refusals.get(0) or PlanningError(Reason.INVALID_GOAL, "Give a goal.")
-        best = min(plans, key=lambda plan: plan.cost)
-        best.bound = max(plan.bound for plan in plans)
-        return best
+        return self._cheapest(start, goals, partial(self._plan, circle, deadline=deadline))
 
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None) -> bool:
         """Whether the body keeps its padding; at any heading, if none are given."""
-        corners = self._grid.points_to_grid(points).tolist()
-        if headings is None or not corners:
-            return self._checker.circle_fits(corners)
-        yaws = np.asarray(headings, dtype=np.float64) - self._grid.origin[2]
-        if yaws.shape != (len(corners),) or not (abs(np.diff(yaws, prepend=yaws[:1])) < 99).all():
-            raise ValueError("Give a finite heading for each point, in radians, as a plan has.")
-        poses = [Pose(x, y, yaw) for (x, y), yaw in zip(corners, yaws.tolist(), strict=True)]
+        if (poses := self._poses_in_cells(points, headings)) is None:
+            return self._checker.circle_fits(self._grid.points_to_grid(points).tolist())
         return escape.is_safe(self._checker, poses)
 
     def _plan(self, circle: CirclePlanner, start: Pose, goal: Pose, deadline: float) -> Plan:
@@ -105,22 +75,13 @@ class PolygonPlanner:
                     if (enclosed_end := error.enclosed_end) != "goal":
                         break
                 else:
-                    return _with_own_ends(plan, start, goal, arrival is last)
+                    return self._with_own_ends(plan, start, goal, arrival is last)
             if enclosed_end == "goal" and not self._checker.fits(last):
-                raise PlanningError(
-                    Reason.GOAL_OCCUPIED,
-                    f"The footprint does not fit at the goal ({goal.x:g}, {goal.y:g}) or within "
-                    f"the tolerance of {self._settings.goal_tolerance:g} m: pick another place"
-                    f"{'' if math.isnan(goal.yaw) else ' or heading'}.",
-                )
+                raise self._goal_occupied(goal)
             if enclosed_end != "start":
                 break
         if not can_depart:
-            raise PlanningError(
-                Reason.START_OCCUPIED,
-                f"At the start ({start.x:g}, {start.y:g}) the footprint is on an obstacle, or has "
-                "no safe way out from beside one: move the robot or correct its pose.",
-            )
+            raise self._start_occupied(start)
         raise self._no_path()
 
     def _no_path(self) -> PlanningError:
@@ -161,27 +122,6 @@ class PolygonPlanner:
                 escape_paths(checker, start, may_lose_clearance=True), key=estimated_cost
             )
 
-    def _arrivals(self, goal: Pose) -> Iterator[Pose]:
-        """Yield the goal if the body fits there, then the nearest places with ever more room."""
-        checker = self._checker
-        if checker.level(goal.x, goal.y) == OBSTACLE:
-            return
-        if checker.fits(goal):
-            yield goal
-        reach = self._settings.goal_tolerance / self._grid.resolution
-        levels, corner = checker.costmap.around(goal[:2], reach)
-        centres = np.argwhere(levels.T < BLOCKED) + corner + 0.5
-        distances = np.hypot(*(centres - goal[:2]).T)
-        nearest = np.argsort(distances, kind="stable")[: np.count_nonzero(distances <= reach)]
-        sight, spare = LineOfSight(checker.graph, 0.0, checker.first_near_level), 0.0
-        for index in nearest:
-            place = Pose(centres.item(index, 0), centres.item(index, 1), goal.yaw)
-            if checker.fits(place, spare) and sight.is_clear(*goal[:2], *place[:2]):
-                yield place
-                spare = 2 * spare + 1
-                if checker.any_heading_fits(place.x, place.y):
-                    return
-
     def _with_headings(
         self, guide: Plan, departure: EscapePath, goal: Pose, deadline: float
     ) -> Plan:
@@ -213,44 +153,11 @@ class PolygonPlanner:
             expanded=guide.expanded + self._lattice_planner.expanded,
         )
         if self._lattice_planner.expanded:
-            plan.cells = _cells_under(poses[:, :2], steps)
+            plan.cells = cells_under(poses[:, :2], steps)
         if steps.any() and checker.circle_fits(poses.tolist()):
             plan.points, plan.headings = plan.points[np.append(True, steps > 0)], None
         return plan
 
-    def _in_cells(self, pose: Pose) -> Pose:
-        return Pose(*self._grid.to_grid(pose.x, pose.y), pose.yaw - self._grid.origin[2])
-
     def _in_metres(self, pose: Pose) -> list[float]:
         point: list[float] = self._grid.points_to_world(pose[:2]).tolist()
         return point
-
-
-def _checked(position: Position, name: str, reason: Reason) -> Pose:
-    """A pose whose yaw is NaN if none was given."""
-    try:
-        numbers = [float(value * 1.0) for value in position]  # the product refuses text
-    except (TypeError, ValueError, OverflowError):
-        numbers = []
-    if len(numbers) not in (2, 3) or not all(map(math.isfinite, numbers)):
-        raise PlanningError(
-            reason, f"The {name} must be finite numbers, (x, y) or (x, y, yaw), not {position}."
-        )
-    return Pose(*[*numbers, math.nan][:3])
-
-
-def _with_own_ends(plan: Plan, start: Pose, goal: Pose, reaches_goal: bool) -> Plan:
-    """The ends are the caller's own numbers, not their round trip through the grid's frame."""
-    for end, pose in ((0, start), (-1, goal))[: 1 + reaches_goal]:
-        plan.points[(plan.points == plan.points[end]).all(axis=1)] = pose[:2]
-    plan.goal_offset = 0.0 if reaches_goal else math.dist(plan.points[-1], goal[:2])
-    return plan
-
-
-def _cells_under(points: Points, steps: NDArray[np.float64]) -> NDArray[np.int32]:
-    """The (row, column) of the cells along a path that is given in cells."""
-    lengths = np.append(0, steps.cumsum())
-    along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
-    cells = np.column_stack([np.interp(along, lengths, points[:, axis]) for axis in (1, 0)])
-    whole: NDArray[np.int32] = cells.astype(np.int32)
-    return whole.compress(np.append(True, np.diff(whole, axis=0).any(axis=1)), axis=0)

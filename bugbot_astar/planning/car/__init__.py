@@ -1,0 +1,1 @@
+"""Plans for a car, which cannot turn tighter than its turning radius."""
