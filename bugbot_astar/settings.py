@@ -6,11 +6,14 @@ manual's tables are all derived from `Settings.describe`.
 
 from __future__ import annotations
 
+import ast
+import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -102,6 +105,68 @@ class Settings:
     def describe(cls) -> list[Setting]:
         """Every setting of this group, in the order of declaration."""
         return [replace(each.metadata["setting"], name=each.name) for each in fields(cls)]
+
+
+Entry = TypeVar("Entry", bound=Settings)
+
+
+@dataclass(frozen=True)
+class Listing(Generic[Entry]):
+    """Reads the setting `name`, which lists entries of one `kind` by name, as in its `example`.
+
+    The text is "NAME OPTION=VALUE ...; NAME ...". A mapping of names to mappings is taken too.
+    """
+
+    name: str
+    kind: type[Entry]
+    example: str
+
+    def read(self, value: object) -> str:
+        """The setting's text, checked."""
+        if isinstance(value, str) and value.startswith("{"):  # a mapping, from a parameter file
+            value = _literal(value)
+        if isinstance(value, Mapping) and all(isinstance(each, Mapping) for each in value.values()):
+            value = "; ".join(
+                " ".join([shlex.quote(str(name)), *map(_option_text, options.items())])
+                for name, options in value.items()
+            )
+        if not isinstance(value, str):
+            raise ValueError(f"{self.name} must be like {self.example!r}, not {value!r:.200}.")
+        self.parse(value)
+        return value
+
+    def parse(self, text: str) -> dict[str, Entry]:
+        """The entries by name. Raises a ValueError that names the one at fault."""
+        entries, kinds = {}, {each.name: each.kind for each in self.kind.describe()}
+        for part in filter(str.strip, text.split(";")):
+            try:
+                name, *pairs = shlex.split(part)
+                options = {key: value for key, _, value in (pair.partition("=") for pair in pairs)}
+                if "=" in name or name in entries:
+                    raise ValueError(f"Each needs a name of its own, as in {self.example!r}.")
+                if unknown := sorted(options.keys() - kinds):
+                    raise ValueError(f"It has no option {unknown[0]!r}: only {', '.join(kinds)}.")
+                values = {k: v if kinds[k] is str else _literal(v) for k, v in options.items()}
+                entries[name] = self.kind(**values)
+            except ValueError as error:
+                raise ValueError(
+                    f"{self.name} cannot take {part.strip()!r:.200}. {error}"
+                ) from None
+        return entries
+
+
+def _literal(text: str) -> Any:
+    """The number, truth value or mapping that `text` spells, or else the text."""
+    with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        return ast.literal_eval({"true": "True", "false": "False"}.get(text, text))
+    return text
+
+
+def _option_text(option: tuple[str, object]) -> str:
+    key, value = option
+    if isinstance(value, str):
+        return f"{key}={shlex.quote(value)}"
+    return f"{key}={''.join(str(value).lower().split())}"
 
 
 @dataclass(frozen=True)

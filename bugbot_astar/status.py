@@ -39,6 +39,12 @@ class Reason(str, Enum):
     FAILED_TO_MAKE_PROGRESS = "FAILED_TO_MAKE_PROGRESS"
     UNSURE = "UNSURE"
 
+    # Docking has failed.
+    DOCK_NOT_IN_DB = "DOCK_NOT_IN_DB"
+    DOCK_NOT_VALID = "DOCK_NOT_VALID"
+    FAILED_TO_DETECT_DOCK = "FAILED_TO_DETECT_DOCK"
+    FAILED_TO_CHARGE = "FAILED_TO_CHARGE"
+
     # The driver has stopped the robot, or something has failed.
     HALTED = "HALTED"
     NO_BASE = "NO_BASE"

@@ -1,6 +1,8 @@
 """Print docs/settings.md, from the settings' own declarations."""
 
+from bugbot_astar.autopilot.docking.settings import DockSettings
 from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.control.collision_monitor import MonitorSettings
 from bugbot_astar.control.settings import BASE_DEFAULTS, BaseSettings, DriveSettings
 from bugbot_astar.interop.settings import (
     BaseTopicSettings,
@@ -28,7 +30,8 @@ has its 12 cm square, unless you give a radius. "Base" means any other robot."""
 SECTIONS: dict[str, list[type[Settings]]] = {
     "The robot": [BaseSettings],
     "Planning": [PlannerSettings],
-    "Driving": [DriveSettings],
+    "Driving": [DriveSettings, MonitorSettings],
+    "Docking": [DockSettings],
     "Sensing": [PerceptionSettings],
     "Localizing and waiting": [AutopilotSettings],
     "The driver and the simulator": [DriverSettings],

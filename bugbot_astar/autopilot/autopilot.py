@@ -16,10 +16,13 @@ from numpy.typing import ArrayLike
 
 from bugbot_astar.autopilot.arguments import checked_number, checked_pose
 from bugbot_astar.autopilot.continuous_odometry import ContinuousOdometry
+from bugbot_astar.autopilot.docking.dock import BeginDocking, Dock
+from bugbot_astar.autopilot.docking.undock import Undock
 from bugbot_astar.autopilot.live_map import LiveMap
 from bugbot_astar.autopilot.machine.executor import MissionMaker, TaskExecutor
 from bugbot_astar.autopilot.missions.fixed import DriveStraight, FollowPath, Spin
 from bugbot_astar.autopilot.missions.navigate import Navigate
+from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.navigation_map import NavigationMap
 from bugbot_astar.autopilot.planner_client import PlannerClient
 from bugbot_astar.autopilot.sensing import Sensing
@@ -270,6 +273,16 @@ class Autopilot:
         raw_from_inner = self._odometry.inner_from_raw.inverse()
         self.localization.on_correction(given and given.compose(raw_from_inner))
 
+    def on_dock_pose(self, now: float, pose: Sequence[float], stamp: float | None = None) -> None:
+        """Take where the robot would stand if docked, as seen from the body at `stamp`."""
+        docked = checked_pose(pose, "dock's pose")
+        if body := self.localization.odometry.pose_at(stamp):
+            self._systems.docks.detections.append((now, body.compose(docked)))
+
+    def on_battery(self, is_charging: bool) -> None:
+        """Take the battery's word on whether it is charging. If it is, the robot is docked."""
+        self._systems.docks.on_battery(bool(is_charging))
+
     def on_map(self, grid: GridMap) -> None:
         """Take a new or changed map. A task goes on if it can.
 
@@ -349,7 +362,7 @@ class Autopilot:
 
     def visit(self, goals: Iterable[Sequence[float]]) -> Task:
         """Stop at each goal in turn. One that cannot be reached goes into `Task.missed`."""
-        return self.start(lambda: Navigate(goals, stops=True))
+        return self.start(lambda: Visit(goals))
 
     def follow(self, points: ArrayLike, yaw: float | None = None) -> Task:
         """Drive along (x, y) points, joining them where the robot is, and end facing `yaw`."""
@@ -362,6 +375,18 @@ class Autopilot:
     def drive_straight(self, distance: float, speed: float | None = None) -> Task:
         """Go `distance` metres ahead, or back if it is negative, at no more than `speed` m/s."""
         return self.start(lambda: DriveStraight(distance, speed))
+
+    def dock(self, pose: Sequence[float] | str, backwards: bool = False, **options: Any) -> Task:
+        """Dock, so as to stand at about (x, y, yaw) on the map, or in the listed dock of that name.
+
+        `options` are any others of a `DockType`, in place of those in the settings.
+        """
+        changes = options | ({"backwards": True} if backwards else {})
+        return self.start(lambda: BeginDocking(Dock.of(pose, self.settings, changes)))
+
+    def undock(self) -> Task:
+        """Drive straight out to the dock's staging pose, whether or not the robot seems docked."""
+        return self.start(Undock)
 
     def start(self, make_mission: MissionMaker, aside: bool = False) -> Task:
         """Start a task in place of the last or, if it only makes a preview, `aside` from that."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from bugbot_astar.autopilot.docking.settings import DockSettings
+from bugbot_astar.control.collision_monitor import MonitorSettings
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.mapping.settings import MappingSettings
 from bugbot_astar.perception.settings import PerceptionSettings
@@ -31,11 +33,21 @@ class TaskSettings(Settings):
         unit="s",
         minimum=1,
     )
+    waypoint_pause: float = setting(
+        0.0, "How long visit stays at each waypoint that it reaches.", unit="s", minimum=0
+    )
+    stop_on_failure: bool = setting(False, "visit ends at the first waypoint that it misses.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutopilotSettings(
-    TaskSettings, PerceptionSettings, DriveSettings, PlannerSettings, MappingSettings
+    DockSettings,
+    MonitorSettings,
+    TaskSettings,
+    PerceptionSettings,
+    DriveSettings,
+    PlannerSettings,
+    MappingSettings,
 ):
     """Make one with `for_robot`, which chooses the defaults that depend on the robot."""
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from bugbot_astar.autopilot.docking.dock_state import DockState
 from bugbot_astar.autopilot.navigation_map import NavigationMap
 from bugbot_astar.autopilot.planner_client import PlannerClient
 from bugbot_astar.autopilot.settings import AutopilotSettings
@@ -40,6 +41,7 @@ class Subsystems:
     drive: Drive
     requirements: list[Requirement] = field(default_factory=list)
     """Inputs that only the caller knows of, such as a driver."""
+    docks: DockState = field(default_factory=DockState)
 
     def missing_input(self, now: float, needs_pose: bool) -> Status | None:
         """Why the robot must not move at all just now, or None if it may.
@@ -98,6 +100,18 @@ class Subsystems:
             speed_limits,
             drive.must_travel,
         )
+
+    def monitored(self, robot: ControllerInput, now: float) -> ControllerInput | Status:
+        """`robot`, slowed by any collision polygon that is entered, or why it must stand still."""
+        if not self.settings.collision_polygons:
+            return robot
+        echoes = robot.pose.inverse().transform(self.perception.newest_echoes(now))
+        share, name = self.settings.strictest_polygon(echoes)
+        if not share:
+            return Status(Reason.BLOCKED, f"Something is inside the stop polygon {name!r}.")
+        limits = robot.limits
+        slowed = replace(limits, speed=share * limits.speed, turn_rate=share * limits.turn_rate)
+        return robot._replace(limits=slowed)
 
     def _dangerous_doubt(self) -> Status | None:
         """Say so if the pose is so unsure that the robot could be on a mapped wall."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from enum import IntEnum
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.planning.result import Plan
@@ -13,6 +14,17 @@ CANCELLED = "Cancelled; send a new goal to go on."
 
 Goal = tuple[float, ...]
 """(x, y), or (x, y, yaw), in metres and radians on the map."""
+
+
+class DockingStep(IntEnum):
+    """How far a docking task has come, by the names and numbers of Nav2's feedback."""
+
+    NONE = 0
+    NAV_TO_STAGING_POSE = 1
+    INITIAL_PERCEPTION = 2
+    CONTROLLING = 3
+    WAIT_FOR_CHARGE = 4
+    RETRY = 5
 
 
 class Task:
@@ -42,6 +54,9 @@ class Task:
         self.time_remaining = 0.0
         self.travelled = 0.0
         """The metres driven so far; for `spin`, the radians turned."""
+        self.docking_step = DockingStep.NONE
+        self.retries = 0
+        """How often the robot has backed out of its dock to try again."""
 
     def __repr__(self) -> str:
         return f"Task({self.status.reason}: {self.status.message})"

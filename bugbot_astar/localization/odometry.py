@@ -12,6 +12,8 @@ from bugbot_astar.models.sweep_timing import LONGEST_DELAY, Array
 
 MEMORY = LONGEST_DELAY + 1.0
 """The seconds for which poses are kept, at least."""
+LATEST_STAMP = 1.0
+"""Seconds. No detector is later than this, so a stamp that is must be from another clock."""
 VELOCITY_SPAN = 0.08
 """The seconds over which the newest velocity is measured, since one short step is too noisy."""
 LONGEST_GUESS = 0.5
@@ -48,6 +50,12 @@ class Odometry:
         if self._stamps[0] < stamp - 2 * MEMORY:
             stale = bisect_left(self._stamps, stamp - MEMORY) - 1
             del self._stamps[:stale], self._track[:stale]
+
+    def pose_at(self, stamp: float | None) -> Pose | None:
+        """The pose at `stamp`, or the newest if that is None or seems to be from another clock."""
+        if self.pose is None or stamp is None or not abs(stamp - self._stamps[-1]) < LATEST_STAMP:
+            return self.pose
+        return Pose(*self._at(np.array([stamp]))[:, 0].tolist())
 
     def during(self, middles: Array, durations: Array) -> tuple[Array, Array]:
         """The mean pose in each of some sweeps, and its change from their first beam to their last.

@@ -80,6 +80,8 @@ class LocalObstacles(NamedTuple):
     """The sensed and the mapped together, with those that are not on the map first."""
     unmapped: int
     """How many of the `obstacles` are not on the map."""
+    sensed: int
+    """How many were sensed. Those that only the map or a zone tells of come last."""
     movers: NDArray[np.float64]
     """A row for each mover, as `MoverTracker.predict` gives it."""
     ground: FreeSpaceGrid | None
@@ -200,6 +202,12 @@ class Perception:
         working = self._sensors.working(now, self._settings.scan_timeout)
         return [sensor.model for sensor in working if sensor.model]
 
+    def newest_echoes(self, now: float) -> Points:
+        """Every echo in the newest scan of each working sensor that marks obstacles."""
+        working = self._sensors.working(now, self._settings.scan_timeout)
+        scans = (each.scan for each in working if each.model and each.model.options.marking)
+        return np.vstack([NO_POINTS, *(scan.points[scan.has_echo] for scan in scans if scan)])
+
     def failed_sensor(self, now: float) -> str:
         """Why the robot cannot trust its range sensors, as a sentence, or nothing if it can."""
         return self._sensors.failure(now, self._settings) if self._settings.use_scan else ""
@@ -248,6 +256,7 @@ class Perception:
         return LocalObstacles(
             np.concatenate(parts),
             len(parts[0]),
+            len(points),
             self.movers(now),
             None if is_trusted else self._ground,
             is_charted,

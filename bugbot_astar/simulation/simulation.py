@@ -16,6 +16,7 @@ from bugbot_astar.maps.loading import Source, load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.simulation.camera import DepthCamera
+from bugbot_astar.simulation.dock import SimulatedDock
 from bugbot_astar.simulation.robot import SimulatedRobot
 
 AT_REST = 1e-3
@@ -52,6 +53,9 @@ class Simulation(ControlLoop):
         self.camera: DepthCamera | None = None
         """Once it is set, the pilot gets its clouds too, under the name "points"."""
         self._cloud_due, self._rng = 0.0, np.random.default_rng(driver.seed)
+        self.dock: SimulatedDock | None = None
+        """What `add_dock` has added."""
+        self._detection_due = 0.0
         pilot = Autopilot(known.grid if known else None, **piloting)
         self.scene.wall_rule = pilot.settings.wall_rule
         if placed:
@@ -64,6 +68,24 @@ class Simulation(ControlLoop):
             self._cloud_due = self.now + self.camera.period - 1e-6
             points = self.camera.cloud(self.scene, self.robot.true_pose, self._rng)
             self.pilot.on_points(self.now, points, mount=self.camera.mount)
+        if self.dock:
+            self._sense_dock(self.dock)
+
+    def add_dock(self, pose: Sequence[float], **details: Any) -> SimulatedDock:
+        """Set down a dock in which the robot stands at `pose`. `details` are a `SimulatedDock`'s.
+
+        From now on the pilot gets its detections and the battery's word.
+        """
+        self.dock = SimulatedDock(Pose(*pose), self.pilot.settings.body, **details)
+        self.scene.posts.append(self.dock.post)
+        return self.dock
+
+    def _sense_dock(self, dock: SimulatedDock) -> None:
+        self.pilot.on_battery(dock.charges(self.robot.true_pose))
+        if self.now >= self._detection_due:
+            self._detection_due = self.now + dock.period - 1e-6
+            if detected := dock.detect(self.robot.true_pose, self._rng):
+                self.pilot.on_dock_pose(self.now, detected)
 
     def _clock(self) -> float:
         return self.now

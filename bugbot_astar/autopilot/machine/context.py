@@ -7,7 +7,6 @@ from collections import deque
 from dataclasses import dataclass
 
 from bugbot_astar.autopilot.missions.mission import Mission, Tick
-from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.progress import ProgressChecker
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.pose import Pose, Velocity
@@ -40,7 +39,7 @@ class TaskContext:
 
     def __init__(self, mission: Mission) -> None:
         self.mission, self.task, self.systems = mission, mission.task, mission.systems
-        self.controller = Controller(mission.may_leave_path)
+        self.controller = mission.make_controller()
         self.trail: deque[tuple[float, float]] = deque(maxlen=TRAIL_LENGTH)
         """Where the robot has been, in the path's frame."""
         self._attempt: GoalAttempt | None = None

@@ -1,15 +1,16 @@
 """The state machine of one task, which the library, the commands and the nodes all run.
 
 A task begins once its mission can be made, and then goes through the states in `states.py`. From
-any of them it may wait for an input and come back, or get its outcome and brake to rest.
+any of them it may wait for an input and come back, or get its outcome and brake to rest. A mission
+may hand the task on to a successor, and a robot that is in a dock leaves it first.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from bugbot_astar.autopilot.docking.undock import LeaveDock, berth_of
 from bugbot_astar.autopilot.machine.context import TaskContext
 from bugbot_astar.autopilot.machine.make_way import MakeWay
 from bugbot_astar.autopilot.machine.recoveries import BackOut, ClearMemory, Recovery, TrustSensors
@@ -58,6 +59,7 @@ class TaskExecutor:
         self._recoveries: list[Recovery] = []
         self._now: float | None = None
         self._time = 0.0
+        self._may_be_docked = True
         self._make_mission(replaced)
 
     @property
@@ -70,14 +72,17 @@ class TaskExecutor:
         task, systems, last, self._now = self.task, self._systems, self._now, now
         if last is not None and now < last:
             return self._halt(Reason.NO_POSE, "The clock went back; send the goal again.")
-        if systems.drive.fault and task.is_moving:
+        expects_contact = self.context and self.context.mission.expects_contact
+        if systems.drive.fault and task.is_moving and not expects_contact:
             return self._halt(Reason.FAILED_TO_MAKE_PROGRESS, systems.drive.fault)
         if not (task.outcome or is_paused):
             try:
                 if (velocity := self._advance(now, seconds)) is not None:
                     return velocity
             except MissingInput as missing:
-                self._wait(now, missing.status, missing.timeout)
+                self._wait(
+                    now, missing.status, min(missing.timeout, systems.settings.input_timeout)
+                )
         elif is_paused:
             task.activity, self.waiting = PAUSED, None
         return self._stop(now, seconds)
@@ -91,23 +96,35 @@ class TaskExecutor:
         if (context := self.context) is None:
             return None
         systems, mission = self._systems, context.mission
+        if mission.successor:
+            return self._hand_over(mission.successor, now, seconds)
         if delay := mission.missing_input():
             raise MissingInput(*delay[:2])
         if self.task.outcome:
             return None
         if hazard := systems.missing_input(now, mission.is_on_map):
-            self._wait(now, hazard)
+            self._wait(now, hazard, systems.settings.input_timeout)
             return STILL
         if self.waiting and not self.task.is_moving and any(systems.drive.velocity):
             return STILL  # The command fell to zero, so it must rise again from there.
-        self.waiting = None
 
-        self._time += (seconds := min(seconds, LONGEST_STEP))
+        seconds = min(seconds, LONGEST_STEP)
         follows_plan = isinstance(mission, Navigate) and self.state.follows_mission
         robot = systems.controller_input(
             now, seconds, mission.is_on_map, mission.top_speed, follows_plan
         )
-        tick = Tick(now, self._time, robot, context.is_blocked)
+        if self._may_be_docked and mission.undocks_first:
+            self._may_be_docked = False
+            if berth := berth_of(systems, robot):
+                return self._hand_over(LeaveDock(berth, then=mission), now, seconds)
+        monitored = systems.monitored(robot, now) if mission.obeys_monitor else robot
+        if isinstance(monitored, Status):
+            self._wait(now, monitored, systems.settings.retry_timeout)
+            return STILL
+        self.waiting = None
+
+        self._time += seconds
+        tick = Tick(now, self._time, mission.adapt(monitored), context.is_blocked)
         for recovery in self._recoveries:
             recovery.observe(tick)
         if self.state.follows_mission:
@@ -118,6 +135,11 @@ class TaskExecutor:
                 return result
             self.state = result
         return None
+
+    def _hand_over(self, mission: Mission, now: float, seconds: float) -> Velocity | None:
+        self.state, self._recoveries = Planning(), []
+        self._begin(mission, None)
+        return self._advance(now, seconds)
 
     def _make_mission(self, replaced: TaskExecutor | None = None) -> MissingInput | None:
         """Make the mission unless that has been done, or say what it is waiting for."""
@@ -163,13 +185,10 @@ class TaskExecutor:
         except PlanningError as error:
             self.task.cancel(error.message, error.reason)
 
-    def _wait(self, now: float, missing: Status, timeout: float = math.inf) -> None:
+    def _wait(self, now: float, missing: Status, timeout: float) -> None:
         self.waiting = self.waiting or Waiting(now)
         self.task.activity = missing
-        waited, timeout = (
-            now - self.waiting.since,
-            min(timeout, self._systems.settings.input_timeout),
-        )
+        waited = now - self.waiting.since
         if waited and waited >= timeout:  # No time passes while a simulation's clock is paused.
             self.task.cancel(missing.message, missing.reason)
 

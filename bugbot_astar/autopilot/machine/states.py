@@ -75,7 +75,7 @@ class Planning(State):
         task, settings, refusal = context.task, context.systems.settings, context.mission.refusal
         if context.mission.path and not task.outcome:
             return Driving()
-        task.activity = refusal or Status(Reason.DRIVING, "Planning a path.")
+        task.activity = refusal or Status(Reason.DRIVING, context.mission.activity)
         if refusal:
             self.refused_since = min(self.refused_since, tick.time)
             if not refusal.active or tick.time - self.refused_since >= settings.retry_timeout:
@@ -102,7 +102,7 @@ class Driving(State):
             return GivingWay()
         if path is context.attempt.look_round and _doubt(context) <= SURE:
             path = context.mission.path = context.mission.path_along(path.line.points)
-        context.task.activity = Status(Reason.DRIVING, "Following the path.")
+        context.task.activity = Status(Reason.DRIVING, context.mission.activity)
         return context.drive(path, tick)
 
 
@@ -182,7 +182,7 @@ class Settling(State):
             return Driving()
         if not self._is_at_rest(context, tick):
             self.last_pose = tick.robot.pose
-            context.task.activity = Status(Reason.DRIVING, "Following the path.")
+            context.task.activity = Status(Reason.DRIVING, context.mission.activity)
             return context.drive(path, tick)
         mission, attempt, settings = context.mission, context.attempt, context.systems.settings
         here, end, goal_yaw = tick.pose, path.line.points[-1:], context.task.goal_yaw

@@ -10,6 +10,7 @@ import numpy as np
 
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.path import Floats
@@ -41,6 +42,12 @@ class Mission(ABC):
     """Whether its path is on the map, and not in the odometry's frame."""
     may_leave_path = False
     top_speed = math.inf
+    undocks_first = True
+    """Whether a robot that is in a dock must leave it before this mission."""
+    obeys_monitor = True
+    """Whether the collision polygons hold. A dock is bound to be inside them."""
+    expects_contact = False
+    """Whether wheels that stall are for this mission to judge, and do not end the task."""
 
     path: ReferencePath | None = None
     """What the robot is to drive, or None while there is no path."""
@@ -50,6 +57,8 @@ class Mission(ABC):
     """Why the path leads up to something that the robot cannot pass."""
     patience = 0.0
     """The seconds for which the robot has chosen to wait before it takes a detour."""
+    successor: Mission | None = None
+    """The mission that takes the task over at the next step."""
 
     def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
         """Take the task to report in. `replaced` is the mission that was under way, if any."""
@@ -60,9 +69,22 @@ class Mission(ABC):
         """Whether the path ends at a goal to stop at, and not merely on the way to one."""
         return True
 
+    @property
+    def activity(self) -> str:
+        """What the status says while nothing hinders the robot."""
+        return "Following the path." if self.path else "Planning a path."
+
     def missing_input(self) -> Status | None:
         """What this kind of task must wait for, besides the robot's own inputs."""
         return None
+
+    def make_controller(self) -> Controller:
+        """The controller that is to drive `path`."""
+        return Controller(self.may_leave_path)
+
+    def adapt(self, robot: ControllerInput) -> ControllerInput:
+        """The robot as this mission has it: with its own limits, obstacles or path's frame."""
+        return robot
 
     @abstractmethod
     def update(self, tick: Tick) -> None:

@@ -13,6 +13,7 @@ from bugbot_astar.autopilot.missions.fixed import DriveStraight, Spin
 from bugbot_astar.autopilot.missions.mission import Mission
 from bugbot_astar.autopilot.missions.navigate import Navigate
 from bugbot_astar.autopilot.missions.preview import PlanPreview, Preview, SmoothPreview
+from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.interop.frames import FramedPose, Goal, yaw_of
@@ -87,9 +88,9 @@ def _path(goal: Any) -> list[FramedPose]:
     return _places(goal.path.poses, goal.path.header.frame_id)
 
 
-def _visit(server: NavigationServer, goal: Any) -> Navigate:
+def _visit(server: NavigationServer, goal: Any) -> Visit:
     indices, goals = patrol(goal), _goals(server, goal.poses)
-    return Navigate([goals[index] for index in indices], stops=True)
+    return Visit([goals[index] for index in indices])
 
 
 def _drive(sign: float | None, server: NavigationServer, goal: Any) -> DriveStraight:
