@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
@@ -29,9 +30,10 @@ from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32MultiArray
 
 from bugbot_astar import load_map
+from bugbot_astar.interop.decoding import values_of
 from bugbot_astar.ros.outputs.displays import XYZ
 from bugbot_astar.ros.runtime import messages
-from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, SENSOR
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, SENSOR
 
 NOMINAL = 0.05
 WALLS = [[x, y, 0.2, 7] for x in range(5, 100, 5) for y in range(x % 10 // 5 * 3, 92, 10)]
@@ -39,8 +41,10 @@ HALL = f"size: [100, 100]\nresolution: 0.05\nwalls: {WALLS}\nstart: [2, 2, 0]\n"
 BASE = ["robot:=simulated", "simulated_robot:=lidar_base", "motion_model:=diff"]
 BASE += ["robot_radius:=0.22", "max_linear_vel:=0.5"]
 CASES = {"idle": "standing", "plain": "driving", "map": "a new map every second"}
-CASES |= {"cloud": "a 640 x 480 cloud at 15 Hz"}
-COLUMNS = "case", "within 1.5 periods, %", "99th percentile, ms", "longest, ms", "core, %", "MB"
+CASES |= {"cloud": "a 640 x 480 cloud at 15 Hz", "lossy": "the same, sent best-effort"}
+CLOUD_QOS = {"cloud": QUEUED, "lossy": SENSOR}
+COLUMNS = ["case", "within 1.5 periods, %", "99th percentile, ms", "longest, ms", "core, %", "MB"]
+COLUMNS += ["clouds a second"]
 
 
 def floor_cloud() -> PointCloud2:
@@ -67,8 +71,8 @@ def disturb(case: str, hall: str) -> None:
     send_map()
     if case == "map":
         node.create_timer(1.0, send_map)
-    if case == "cloud":
-        cloud, clouds = floor_cloud(), node.create_publisher(PointCloud2, "camera", SENSOR)
+    if case in CLOUD_QOS:
+        cloud, clouds = floor_cloud(), node.create_publisher(PointCloud2, "camera", CLOUD_QOS[case])
         node.create_timer(1 / 15, lambda: clouds.publish(cloud))
     rclpy.spin(node)
 
@@ -84,7 +88,7 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
     namespace = f"/control_{os.getpid()}_{case}"
     ros_args = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "warn"]
     ros_args += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
-    given = [*BASE, f"world:={hall}", "scan_topic:=scan" + " camera" * (case == "cloud")]
+    given = [*BASE, f"world:={hall}", "scan_topic:=scan" + " camera" * (case in CLOUD_QOS)]
     parameters = [word for each in given for word in ("-p", each)]
     commands = [
         ["-m", "bugbot_astar.ros.autopilot", *ros_args, *parameters],
@@ -99,6 +103,13 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
     node.create_subscription(
         Float32MultiArray, "bugbot/drive", lambda c: heard.append((time.time(), any(c.data))), 100
     )
+    rates: list[float] = []
+    node.create_subscription(
+        DiagnosticStatus,
+        "drive_status",
+        lambda status: rates.append(float(values_of(status).get("camera_hz", 0))),
+        QUEUED,
+    )
     goals = node.create_publisher(PoseStamped, "goal_pose", NEWEST)
 
     def listen(span: float) -> None:
@@ -112,6 +123,7 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
             goals.publish(PoseStamped(pose=messages.to_pose(47.5, 40.0)))
             listen(1)
         heard.clear()
+        rates.clear()
         before, _ = usage(processes[0].pid)
         listen(seconds)
         after, megabytes = usage(processes[0].pid)
@@ -126,7 +138,12 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
     periods = np.diff(times)
     share, late = np.mean(periods <= 1.5 * NOMINAL), np.percentile(periods, 99)
     figures = 100 * share, 1000 * late, 1000 * periods.max(), 100 * (after - before) / seconds
-    return [CASES[case], *(f"{each:.1f}" for each in figures), f"{megabytes:.0f}"]
+    return [
+        CASES[case],
+        *(f"{each:.1f}" for each in figures),
+        f"{megabytes:.0f}",
+        f"{np.mean(rates):.1f}",
+    ]
 
 
 def main() -> None:

@@ -113,6 +113,7 @@ class BridgeNode:
         pilot, figures = self._server.pilot, {}
         if pilot.task:
             figures = {name: getattr(pilot.task, name) for name in TASK_FIGURES}
+        figures |= {f"{topic}_hz": rate for topic, rate in self._server.sensors.rates().items()}
         if notes := pilot.sensor_notes:
             figures["sensors"] = " ".join(notes)
         return figures

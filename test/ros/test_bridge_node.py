@@ -114,6 +114,7 @@ def test_clouds_from_a_reliable_publisher_are_taken_reliably_and_scans_are_not(b
 
     bridge.wait(lambda: reliabilities("camera") == ["RELIABLE"], "a reliable subscription")
     assert reliabilities("lidar") == ["BEST_EFFORT"]
+    bridge.expect("drive_status", lambda status: float(values(status).get("camera_hz", 0)) > 0)
 
 
 def test_a_limit_can_be_lowered_but_not_raised_past_the_launchs(bridge, base):

@@ -36,6 +36,12 @@ from bugbot_astar.ros.runtime.topics import (
 
 TFMessage = optional("tf2_msgs.msg", "TFMessage")
 SENSOR_TYPES = {"sensor_msgs/msg/LaserScan": LaserScan, "sensor_msgs/msg/PointCloud2": PointCloud2}
+LOST_CLOUDS = (
+    "It has a publisher, so its clouds may be too large for DDS's buffers: see 'Large clouds' in "
+    "docs/ros.md."
+)
+RATE_WINDOW = 5.0
+"""Seconds over which a sensor's readings are counted."""
 
 
 class SensorInput:
@@ -60,6 +66,7 @@ class SensorInput:
         topics = topic_names(pilot.settings.scan_topic)
         self._sensors = {topic: self._listen(topic, LaserScan) for topic in topics}
         self._silent_topics = set(topics)
+        self._arrivals: dict[str, deque[float]] = {each: deque(maxlen=1000) for each in topics}
         self._faults: dict[str, str] = {}
         self._hint, self._has_heard_odom = "", False
 
@@ -69,10 +76,21 @@ class SensorInput:
         if not self._pilot.settings.use_scan:
             return ""
         if self._silent_topics:
+            silent = min(self._silent_topics)
             heard = " ".join(topic for topic in self._sensors if topic not in self._silent_topics)
             hint = f" To go without it, give scan_topic:={heard!r}." if heard else self._hint
-            return f"Nothing has come on scan_topic {min(self._silent_topics)!r}.{hint}"
+            if self._sensors[silent].msg_type is PointCloud2:
+                hint = f" {LOST_CLOUDS}{hint}"
+            return f"Nothing has come on scan_topic {silent!r}.{hint}"
         return next(iter(self._faults.values()), "")
+
+    def rates(self) -> dict[str, float]:
+        """How many readings a second have lately been taken from each topic that has had any."""
+        return {
+            topic: sum(self._now - time < RATE_WINDOW for time in times) / RATE_WINDOW
+            for topic, times in self._arrivals.items()
+            if times
+        }
 
     def read_pose(self, now: float) -> None:
         self._now = now
@@ -151,6 +169,7 @@ class SensorInput:
 
     def _on_reading(self, topic: str, message: LaserScan | PointCloud2) -> None:
         self._silent_topics.discard(topic)
+        self._arrivals[topic].append(self._now)
         if not (self._pilot.settings.use_scan and self._poses.odometry):
             return
         try:
