@@ -67,3 +67,13 @@ def test_the_drivers_origin_waits_for_its_next_odometry():
     assert not poses.has_pose
     poses.tick(0.2, wheels=0.2)
     assert poses.pilot.pose == pytest.approx((0.3, 0.3, 0.0))
+
+
+def test_an_outside_correction_from_before_a_leap_is_not_applied_after_it():
+    poses = DrivenInput()
+    poses.tick(0.0, filtered=0.0, correction=0.3)
+    poses.tick(0.05, filtered=0.0)
+    poses.tick(0.1, filtered=50.0)
+    assert poses.pilot.pose.x == pytest.approx(0.3)
+    poses.tick(0.15, filtered=50.0, correction=-49.6)
+    assert poses.pilot.pose.x == pytest.approx(0.4)

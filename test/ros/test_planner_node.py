@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.srv import GetPlan
 from rcl_interfaces.srv import DescribeParameters
@@ -166,6 +167,16 @@ def test_diagnostics_carry_the_nodes_name_and_reason(planner):
         0
     ]
     assert (row.name, row.level) == (name, row.ERROR)
+
+
+def test_it_leaves_the_pose_topic_to_slam_toolbox_for_as_long_as_that_runs(planner):
+    planner.expect("pose")
+    other = rclpy.create_node("slam_toolbox", namespace=planner.namespace)
+    try:
+        planner.wait(lambda: not planner.node.count_publishers("pose"), "it to step aside")
+    finally:
+        other.destroy_node()
+    planner.expect("pose")
 
 
 def test_a_map_whose_data_does_not_fit_is_refused_and_the_old_one_kept(planner):

@@ -10,6 +10,7 @@ import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Empty
 
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.ros.inputs.sensor_input import TFMessage
 from bugbot_astar.ros.nav2.lifecycle import serve_always_active
 from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
@@ -19,6 +20,8 @@ from bugbot_astar.ros.server.navigation_server import NavigationServer
 LISTENING_TIME = 2.0
 """Seconds in which another localizer can be found, since AMCL is silent without a first pose."""
 PERIOD = 0.1
+LEAP = 0.1
+"""A transform that changes by more metres or radians than this is published at once."""
 VALID_FOR = 0.3
 """Seconds by which the transform is dated ahead, so that others can look it up for the present."""
 OTHER_LOCALIZERS = ("amcl", "slam_toolbox")
@@ -27,12 +30,14 @@ PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 
 
 class PosePublisher:
-    """It never publishes the transform or takes AMCL's names while another localizer is there."""
+    """It leaves the transform and AMCL's names to another localizer, and `pose` to slam_toolbox."""
 
     def __init__(self, server: NavigationServer) -> None:
         self._server, self._node = server, server.node
-        self._pose = advertise(self._node, PoseWithCovarianceStamped, "pose", LATCHED)
         self._tf = TFMessage and advertise(self._node, TFMessage, "/tf", TRANSFORMS)
+        self._last_correction: Pose | None = None
+        self._pose: Any = None
+        self._is_pose_taken = False
         self._amcl_pose: Any = None
         self._amcl_services: list[Any] = []
         self._began, self._sent_time = time.monotonic(), -math.inf
@@ -40,12 +45,12 @@ class PosePublisher:
 
     def publish(self, now: float) -> None:
         server, localization = self._server, self._server.pilot.localization
-        pose, correction, odometry = (
-            server.pilot.pose,
-            server.pilot.correction,
-            server.poses.odometry,
-        )
-        if now - self._sent_time < 0.9 * PERIOD or pose is None or not math.isfinite(sum(pose)):
+        pose, odometry = server.pilot.pose, server.poses.odometry
+        before, correction = self._last_correction, server.pilot.correction
+        self._last_correction = correction
+        has_leapt = before and correction and math.dist(before, correction) > LEAP
+        is_due = has_leapt or now - self._sent_time >= 0.9 * PERIOD
+        if not is_due or pose is None or not math.isfinite(sum(pose)):
             return
         if server.is_unlocalized or not server.poses.has_pose:
             return
@@ -54,7 +59,8 @@ class PosePublisher:
         covariance[PLANAR] = localization.covariance
         message = PoseWithCovarianceStamped(header=to_header(stamp, server.frames.map_frame))
         message.pose.pose, message.pose.covariance = to_pose(*pose), covariance.ravel()
-        self._pose.publish(message)
+        if self._pose:
+            self._pose.publish(message)
         if not self._is_ours:
             return
         if self._amcl_pose:
@@ -68,36 +74,47 @@ class PosePublisher:
             self._tf.publish(TFMessage(transforms=[link]))
 
     @property
+    def _has_listened(self) -> bool:
+        return time.monotonic() - self._began >= LISTENING_TIME
+
+    @property
     def _is_ours(self) -> bool:
         poses = self._server.poses
         if self._server.pilot.settings.localization == "on":
             return True
-        has_listened = time.monotonic() - self._began >= LISTENING_TIME
         is_in_map = poses.odometry and poses.odometry.frame == poses.frames.map_frame
         return (
-            has_listened
+            self._has_listened
             and not poses.other_localizer
             and bool(is_in_map or not poses.has_external_correction)
         )
 
     def _inspect_graph(self) -> None:
         server, node = self._server, self._node
+        named = [
+            name
+            for name, namespace in node.get_node_names_and_namespaces()
+            if namespace == node.get_namespace() and name.endswith(OTHER_LOCALIZERS)
+        ]
+        has_slam_toolbox = any(name.endswith("slam_toolbox") for name in named)
+        self._is_pose_taken = has_slam_toolbox or bool(self._other_publishers("pose"))
         if server.pilot.settings.localization != "on":
-            others = [
-                each.node_name
-                for each in node.get_publishers_info_by_topic(node.resolve_topic_name("amcl_pose"))
-                if is_named(each.node_name) and each.node_name != node.get_name()
-            ]
-            others += [
-                name
-                for name, namespace in node.get_node_names_and_namespaces()
-                if namespace == node.get_namespace() and name.endswith(OTHER_LOCALIZERS)
-            ]
+            others = named + self._other_publishers("amcl_pose")
             server.poses.other_localizer = min(others, default="")
             if server.maps and any("slam_toolbox" not in name for name in others):
                 server.maps.ignore_yaw()
-        if self._stands_for_amcl != bool(self._amcl_pose):
+        if (self._offers_pose, self._stands_for_amcl) != (bool(self._pose), bool(self._amcl_pose)):
             server.process.call_soon(self._update_names)
+
+    def _other_publishers(self, topic: str) -> list[str]:
+        node = self._node
+        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+        names = (each.node_name for each in publishers)
+        return [name for name in names if is_named(name) and name != node.get_name()]
+
+    @property
+    def _offers_pose(self) -> bool:
+        return self._has_listened and not self._is_pose_taken
 
     @property
     def _stands_for_amcl(self) -> bool:
@@ -107,6 +124,12 @@ class PosePublisher:
 
     def _update_names(self) -> None:
         node = self._node
+        if self._offers_pose and not self._pose:
+            self._pose = advertise(node, PoseWithCovarianceStamped, "pose", LATCHED)
+        elif self._pose and not self._offers_pose:
+            node.get_logger().info("Leaving the topic 'pose' to the other node that publishes it.")
+            node.destroy_publisher(self._pose)  # and with it the latched message
+            self._pose = None
         if self._stands_for_amcl and not self._amcl_pose:
             self._amcl_pose = advertise(node, PoseWithCovarianceStamped, "amcl_pose", LATCHED)
             self._amcl_services = [
