@@ -34,6 +34,7 @@ ARGUMENTS = {
     "heuristic": ("", "auto, octile, euclidean, manhattan, chebyshev, zero or landmarks."),
     "weight": ("", "w in f = g + w·h."),
     "rviz": ("false", "Start RViz."),
+    "web": ("", "true serves the live page, and prints its address."),
     "namespace": ("", "For every node and topic."),
     "remap_tf": ("true", "Move /tf into the namespace, as Nav2 does. false suits prefixed frames."),
     "use_sim_time": ("", "true takes the time from /clock."),
@@ -57,6 +58,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         Node(
             package=PACKAGE,
             executable=program,
+            exec_name=program,  # for the log, which would otherwise show the prefix
             arguments=["--with-map-node"] if has_map and program != "driver_node" else [],
             parameters=[parameters],
             additional_env={"OPENBLAS_NUM_THREADS": "1"},  # its idle threads spin
@@ -71,7 +73,14 @@ def nodes(context: LaunchContext) -> list[Action]:
         view = ["-d", rviz_config(parameters), "-f", parameters.get("frame_id", "map")]
         clock = [{"use_sim_time": parameters["use_sim_time"]}]
         started.append(
-            Node(package="rviz2", executable="rviz2", arguments=view, parameters=clock, **common)
+            Node(
+                package="rviz2",
+                executable="rviz2",
+                exec_name="rviz2",
+                arguments=view,
+                parameters=clock,
+                **common,
+            )
         )
     return [*(LogInfo(msg=note) for note in notes), *started]
 

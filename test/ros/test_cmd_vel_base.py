@@ -21,7 +21,8 @@ ROBOT = {
     **{"robot": "cmd_vel", "robot_radius": 0.2, "motion_model": "diff", "use_scan": False},
     **{"max_linear_vel": SPEED, "acceleration_time": SPEED / ACCELERATION, "input_timeout": 60.0},
     **{"xy_goal_tolerance": 0.25, "start": "5 10 0"},
-    **({} if FULL_ROS else {"command_timeout": 2.0}),
+    # Large messages hold up both the nodes and this base, for longer on a busy computer.
+    **({"command_timeout": 1.0, "pose_timeout": 1.5} if FULL_ROS else {"command_timeout": 2.0}),
 }
 LARGEST_STEP = ACCELERATION * (0.3 if FULL_ROS else 0.8)
 """In m/s. It allows for a late command, and is still well short of a dead stop."""

@@ -8,7 +8,7 @@ import fake_bugbot
 import pytest
 import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
-from ros_rig import path_through
+from ros_rig import Base, native_only, path_through, values
 from std_msgs.msg import Float32MultiArray
 
 OTHER_BASE = {"robot": "cmd_vel", "robot_radius": 0.2, "motion_model": "omni"}
@@ -105,6 +105,25 @@ def test_cmd_vel_matches_the_base_and_falls_silent_once_stopped(rig, kind, repor
     assert rig.assert_stops(began, "cmd_vel", is_moving) < 1
     assert rig.exit_status("driver_node") == 0
     assert "FAULT" not in rig.output("driver_node")
+
+
+@native_only
+def test_a_base_that_goes_away_and_comes_back_is_a_pause(rig):
+    def connect():
+        return rig.on_its_thread(rig.node.create_subscription, Twist, "cmd_vel", obey, 1)
+
+    def obey(twist):
+        base.velocity = twist_of(twist)
+
+    base, subscription = Base(rig, 0, 0), connect()
+    for name in ("bridge_node", "driver_node"):
+        rig.start(name, **OTHER_BASE, use_scan=False, input_timeout=60)
+    rig.insist("plan", path_through((0, 0), (9, 0)), lambda: base.x > 0.02)
+    rig.on_its_thread(rig.node.destroy_subscription, subscription)
+    assert values(rig.status("drive_status", "NO_BASE"))["active"] == "true"
+    base.velocity = 0.0, 0.0, 0.0
+    connect()
+    rig.wait(lambda: any(base.velocity), "the base to go on")
 
 
 def test_the_message_type_can_be_forced(rig):

@@ -79,6 +79,7 @@ def test_with_no_robot_it_only_plans_and_reads_a_file_saved_on_windows(rig):
     [
         ("heuristic:=best", "heuristic must be one of auto"),
         ("heurstic:=zero", "did you mean 'heuristic'"),
+        ("footprint:=[[6, 6], [-6, 6], [-6, -6], [6, -6]]", "in metres"),
         ("map:=nowhere.yaml", "no map file 'nowhere.yaml'"),
     ],
 )
@@ -144,6 +145,9 @@ def test_nothing_outlives_the_launch_and_the_base_stops(rig, number, monkeypatch
     rig.expect("cmd_vel", lambda twist: twist.linear.x > 0.1)
     children, began = living_children(rig.processes["launch"]), time.monotonic()
     assert len(children()) == 3
+    assert all(
+        f"[{name}-" in rig.output("launch") for name in ("autopilot", "driver_node", "rviz2")
+    )
     rig.signal("launch", number)
     rig.wait(lambda: not children(), "the launch's processes to end")
     report_stop(rig.assert_stops(began, "cmd_vel", lambda twist: twist.linear.x))
