@@ -388,6 +388,12 @@ class Autopilot:
         """Drive straight out to the dock's staging pose, whether or not the robot seems docked."""
         return self.start(Undock)
 
+    def explore(self) -> Task:
+        """With `slam`, see all that the robot can reach, and come back."""
+        from bugbot_astar.autopilot.missions.explore import Explore  # It needs SciPy.
+
+        return self.start(lambda: Explore(self.settings))
+
     def start(self, make_mission: MissionMaker, aside: bool = False) -> Task:
         """Start a task in place of the last or, if it only makes a preview, `aside` from that."""
         before = self._current
@@ -443,6 +449,7 @@ class Autopilot:
             systems.drive.observe(odometry.pose, now, self._odometry_is_new)
         self._odometry_is_new = False
         systems.perception.tidy(now, is_avoiding=self.status.active)
+        self._update_fence()
         if not (self._current and task and task.status.active):
             return systems.drive.command(Velocity())
         velocity = self._current.step(now, seconds, self._is_paused)
@@ -484,6 +491,12 @@ class Autopilot:
             if grid := self._live_map.update(now, goals if is_needed else None):
                 self._systems.map.grid = grid
                 self._use_map()
+
+    def _update_fence(self) -> None:
+        context = self._current and self.status.active and self._current.context
+        if (fence := context.mission.fence if context else Zones()) != self._systems.map.fence:
+            self._systems.map.fence = fence
+            self._use_map()
 
     def _on_carried(self) -> None:
         if self._current and self._current.has_set_off:

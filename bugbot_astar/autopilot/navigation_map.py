@@ -23,13 +23,15 @@ class NavigationMap:
     """Whether goals wait for a map while there is none, instead of going by the sensors alone."""
     grid: GridMap | None = None
     given_zones: Zones = field(default_factory=Zones)
+    fence: Zones = field(default_factory=Zones)
+    """The zones that belong to the task under way."""
     speed_limit: float = math.inf
     """A limit in m/s that holds everywhere."""
 
     @property
     def zones(self) -> Zones:
         """All the zones that are in force."""
-        return self.masks | self.given_zones
+        return self.masks | self.given_zones | self.fence
 
     def speed_limits(self, points: Points, top_speed: float) -> Floats:
         """The m/s that are allowed at points on the map, for a robot of this top speed."""

@@ -8,12 +8,15 @@ from typing import Protocol
 import numpy as np
 
 from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.autopilot.live_map import DRAWING_PERIOD
 from bugbot_astar.autopilot.trip import GroundTruth, Moment, Trip
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
+from bugbot_astar.maps.grid import GridMap
 
 MOST_STEPS = 12_000
 """Ten minutes at 20 Hz. Beyond that every second step is dropped, as often as need be."""
 MOST_PATHS = MOST_MOMENTS = 400
+MOST_MAPS = 64
 FIRST_INTERVAL = 0.1
 """Seconds between moments. It doubles whenever there are too many."""
 NOWHERE = Pose(math.nan, math.nan, math.nan)
@@ -40,6 +43,8 @@ class TripRecorder:
         self._stride = 1
         self._paths: list[Points] = []
         self._moments: list[Moment] = []
+        self._maps: list[tuple[float, GridMap]] = []
+        self._map_interval = DRAWING_PERIOD
         self._touches: list[int] = []
         self._earlier_contacts = witness.contacts if witness else 0
         self._began: float | None = None
@@ -73,19 +78,23 @@ class TripRecorder:
             self._moments.append(self._moment())
             if len(self._moments) >= MOST_MOMENTS:
                 self._moments, self._interval = self._moments[::2], 2 * self._interval
+        self._keep_map(time)
 
     def trip(self) -> Trip:
         """The record so far."""
         pilot, task, rows = self._pilot, self.task, self._rows[: self._count].copy()
         times = rows[:, 0].tolist()
         moments = [moment for moment in self._moments if moment.step < len(rows) - 1]
+        goals = task.goals if task else []
+        if task and task.exploration is not None:  # The others were only places to look from.
+            goals = goals[-1:]
         return Trip(
             reason=pilot.status.reason,
             message=pilot.status.message,
             body=pilot.settings.body,
             grid=pilot.grid,
             zones=pilot.zones,
-            goals=task.goals if task else (),
+            goals=goals,
             paths=list(self._paths),
             poses=rows[:, 1:4],
             believed=rows[:, 4:7],
@@ -98,7 +107,15 @@ class TripRecorder:
             missed=list(task.missed) if task else (),
             touches=list(self._touches) if self._witness else None,
             moments=[*moments, self._moment()] if times else (),
+            maps=list(self._maps),
         )
+
+    def _keep_map(self, time: float) -> None:
+        grid = self._pilot.mapper and self._pilot.mapper.drawn
+        if grid and (not self._maps or time >= self._maps[-1][0] + self._map_interval):
+            self._maps.append((time, grid))
+            if len(self._maps) >= MOST_MAPS:
+                self._maps, self._map_interval = self._maps[::2], 2 * self._map_interval
 
     def _thin(self) -> None:
         kept = self._rows[: self._count : 2].copy()

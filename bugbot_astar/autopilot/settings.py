@@ -51,6 +51,19 @@ class AutopilotSettings(
 ):
     """Make one with `for_robot`, which chooses the defaults that depend on the robot."""
 
+    def check_can_explore(self) -> None:
+        """Raise a ValueError that names what is missing, if a robot like this cannot explore."""
+        if not self.slam:
+            raise ValueError("Exploring builds a map, so it needs slam: set that to true.")
+        if not self.use_scan:
+            raise ValueError("Exploring needs a range sensor: set use_scan to true.")
+        if self.robot == "library" and not self.explore_bounds.strip():
+            raise ValueError(
+                "Nothing tells a BugBot where a mat or a table ends. Set explore_bounds to the "
+                "rectangle that it must stay in, 'X Y WIDTH HEIGHT' in metres, or to 'walls' if "
+                "walls go all round."
+            )
+
     @classmethod
     def for_robot(cls: type[S], **given: Any) -> S:
         """A robot that makes its own map plans through the unknown, unless it is told not to."""

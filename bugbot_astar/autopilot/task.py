@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from enum import IntEnum
+from typing import NamedTuple
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.planning.result import Plan
@@ -25,6 +26,22 @@ class DockingStep(IntEnum):
     CONTROLLING = 3
     WAIT_FOR_CHARGE = 4
     RETRY = 5
+
+
+class ExplorationProgress(NamedTuple):
+    """How far an exploration has come."""
+
+    area: float = 0.0
+    """The square metres of floor that are mapped."""
+    frontiers: int = 0
+    """How many stretches of the map's border still lead to unseen ground."""
+    given_up: int = 0
+    """How many places could not be reached or seen."""
+
+    def __str__(self) -> str:
+        left = f"{self.frontiers or 'no'} frontier{'s' * (self.frontiers != 1)} left"
+        given_up = f", {self.given_up} given up" if self.given_up else ""
+        return f"{self.area:,.1f} m² mapped, {left}{given_up}"
 
 
 class Task:
@@ -57,6 +74,8 @@ class Task:
         self.docking_step = DockingStep.NONE
         self.retries = 0
         """How often the robot has backed out of its dock to try again."""
+        self.exploration: ExplorationProgress | None = None
+        """How far `explore` has come, and None for any other task."""
 
     def __repr__(self) -> str:
         return f"Task({self.status.reason}: {self.status.message})"

@@ -59,7 +59,7 @@ class Trip(Pictured):
     message: str
     body: Body
     grid: GridMap | None
-    """The map that the robot was given."""
+    """The map that the robot was given, or with `slam` the one that it has made."""
     zones: Zones = field(default_factory=Zones)
     goals: Sequence[Sequence[float]] = ()
     paths: Sequence[Points] = ()
@@ -83,6 +83,8 @@ class Trip(Pictured):
     """The step of each contact. None for a real robot, which cannot tell."""
     moments: Sequence[Moment] = ()
     """The frames of an animation: at most a few hundred, evenly spaced."""
+    maps: Sequence[tuple[float, GridMap]] = ()
+    """With `slam`: some of the trip's times, a few dozen at most, and the map as it was then."""
 
     def __repr__(self) -> str:
         contacts = "" if self.touches is None else f", contacts={self.contacts}"

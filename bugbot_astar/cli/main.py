@@ -22,6 +22,8 @@ COMMANDS = {
     "audit": "Check whether a heuristic is admissible and consistent on a map.",
     "drive": "Plan, then drive the simulated robot or a real BugBot.",
     "serve": "Open a live page: draw walls, watch A* think, and drive.",
+    "explore": "Have the simulated robot or a real BugBot map a place by itself.",
+    "map": "Build a map from a ROS 1 or ROS 2 recording.",
     "replay": "Localize a recorded robot on a map, and report on its sensors.",
 }
 _USAGE = "%(prog)s MAP [--start X Y] [--goal X Y] [options]"

@@ -64,6 +64,11 @@ def add_map(parser: argparse.ArgumentParser, default: str | None = None) -> None
     parser.add_argument(
         "map", metavar="MAP", nargs="?" if default else None, default=default, help=MAP_HELP
     )
+    add_size(parser)
+
+
+def add_size(parser: argparse.ArgumentParser) -> None:
+    """Declare a drawing's --size."""
     parser.add_argument(
         "--size",
         nargs=2,

@@ -101,11 +101,13 @@ def describe(recording: Recording, pilot: Autopilot) -> tuple[dict[str, Any], li
         "notes": notes,
     }
     beams, reach = len(recording.scans[0].ranges), recording.scans[0].range_max
+    degrees = round(math.degrees(yaw))
+    degrees = 180 if degrees == -180 else degrees
     lines = [
         f"Scans:     {len(recording.scans):,} in {recording.duration:.0f} s on "
         f"{recording.scan_topic!r}, of {beams:,} beams that reach {reach:.3g} m",
         f"Odometry:  {recording.odometry_source}",
-        f"Mount:     x = {x:.3f} m, y = {y:.3f} m, facing {round(math.degrees(yaw))} degrees",
+        f"Mount:     x = {x:.3f} m, y = {y:.3f} m, facing {degrees} degrees",
         *(f"Note:      {note}" for note in notes),
     ]
     return fields, lines

@@ -181,7 +181,7 @@ class Mapper(Localization):
         grid = painter.paint(graph, self._back_end.glimpses.values())
         self._back_end.replace(graph, closer, painter, grid)
         self._correct()
-        return self._writer.write(grid, path, turn)
+        return self._write(grid, path, turn)
 
     def saver(self, file: str | os.PathLike[str], refines: bool) -> Callable[[], Path]:
         """A job that writes the map as it is now. It may run on any thread, and changes nothing."""
@@ -193,9 +193,14 @@ class Mapper(Localization):
             if refines:
                 closer.finish(graph)
                 refine(graph)
-            return self._writer.write(painter.paint(graph, glimpses), path, turn)
+            return self._write(painter.paint(graph, glimpses), path, turn)
 
         return job
+
+    def _write(self, grid: GridMap, path: Path, turn: int) -> Path:
+        if self.settings.world_scale < 1:  # Its beams pass over a table's edge as over floor.
+            grid = self.settings.without_floor_beyond_bounds(grid)
+        return self._writer.write(grid, path, turn)
 
     def _order(self, file: str | os.PathLike[str]) -> tuple[Path, PoseGraph, int]:
         path = checked_map_file(file)

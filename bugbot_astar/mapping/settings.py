@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bugbot_astar.localization.settings import LocalizationSettings
-from bugbot_astar.settings import Footprint, setting
+from bugbot_astar.mapping.explore_bounds import ExplorationSettings
+from bugbot_astar.settings import setting
 
 SMALL_BODY = 0.09
 """A body with a smaller outer radius than this many metres drives on a table, not in a building."""
@@ -13,7 +14,7 @@ BASE_CELL, SMALL_CELL = 0.05, 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
-class MappingSettings(LocalizationSettings, Footprint):
+class MappingSettings(LocalizationSettings, ExplorationSettings):
     """Whether and how the robot makes its own map."""
 
     slam: bool = setting(False, "Build the map while driving, or extend the one that is given.")

@@ -86,6 +86,11 @@ class GridMap(Pictured):
         x, y, cos, sin = self.placement
         return np.stack([x + cos * across - sin * up, y + sin * across + cos * up], axis=-1)
 
+    @property
+    def floor_area(self) -> float:
+        """The square metres of the cells that are free."""
+        return int(np.count_nonzero(self.cells == FREE)) * self.resolution**2
+
     def world_to_cell(self, x: float, y: float) -> tuple[int, int] | None:
         """The (row, column) that holds a point in metres, or None outside the map.
 

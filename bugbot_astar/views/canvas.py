@@ -239,7 +239,8 @@ def save_gif(
 ) -> None:
     """Save an animation that rests on its last frame. One palette keeps it from flickering."""
     sample = colours_of.copy()
-    for place, colour in enumerate((START, GOAL)):  # too small to earn a colour by themselves
+    # These are too small, or too like the floor, to earn a colour by themselves.
+    for place, colour in enumerate((START, GOAL, UNEXPLORED)):
         sample.paste(colour, (0, 10 * place, sample.width, 10 * place + 10))
     palette = sample.quantize(255)
     first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)  # type: ignore[arg-type]

@@ -12,13 +12,15 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.maps.grid import OCCUPIED, GridMap
+from bugbot_astar.maps.grid import FREE, OCCUPIED, GridMap
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.audit import TOLERANCE, Audit
 from bugbot_astar.planning.result import Plan
 from bugbot_astar.views import canvas
+from bugbot_astar.views.map_growth import MapGrowth
 
 _TIGHTNESS = LinearSegmentedColormap.from_list("tightness", ["#f4f8fd", "#9cc4ec", "#2b6cb8"])
+_LATENESS = LinearSegmentedColormap.from_list("lateness", ["#fffbe6", "#a8dcb5", "#4a9fd8"])
 _TOO_HIGH = "#f08a7c"
 
 
@@ -56,6 +58,19 @@ def track_figure(grid: GridMap, track: Points, title: str, echoes: Points = NO_P
     if len(echoes):
         picture.axes.plot(*echoes.T, "o", c=canvas.PATH, ms=1.1, mew=0, alpha=0.6)
         entries += picture.axes.plot([], [], "o", c=canvas.PATH, ms=3, label="echoes")
+    return picture.finish(entries)
+
+
+def growth_figure(grid: GridMap, growth: MapGrowth, track: Points, title: str) -> Figure:
+    """A map that a robot built along its `track`, with the floor shaded by when it was seen."""
+    picture = _MapFigure(grid, NO_POINTS, title, below=0.35, inches=(9.0, 7.0))
+    is_floor = picture.values == FREE
+    seconds = np.array([0.0, *growth.times])[picture.view.downsample(growth.stages)[is_floor]]
+    last = max(float(np.percentile(seconds, 99.5)) if len(seconds) else 0.0, 1.0)
+    picture.colours[is_floor] = _LATENESS(seconds / last, bytes=True)[:, :3]
+    canvas.add_colour_bar(picture.figure, _LATENESS, "seen at once", f"after {last:.0f} s")
+    entries = picture.mark_ends(track[0] if len(track) else None, None)
+    entries += picture.axes.plot(*track.T, c=canvas.PATH, lw=1.6, label="driven", zorder=3)
     return picture.finish(entries)
 
 

@@ -25,8 +25,10 @@ def save_gif(trip: Trip, file: canvas.File) -> None:
     moments = at_most(GIF_FRAMES, trip.moments)
     titles = [f"{trip.times[each.step]:.1f} s: {each.status.reason}" for each in moments[:-1]]
     frames = list(_frames(trip, moments, [*titles, headline(trip)]))
-    samples = [np.asarray(frame) for frame in at_most(4, frames)]
-    colours = Image.fromarray(np.concatenate(samples)).quantize(COLOURS, FAST_OCTREE)
+    samples = np.concatenate([np.asarray(frame) for frame in at_most(4, frames)])
+    # Pillow would make one grey of the floor and the unknown, which gets its colour later.
+    samples[(samples == canvas.rgb(canvas.UNEXPLORED)).all(axis=2)] = canvas.rgb(canvas.FLOOR)
+    colours = Image.fromarray(samples).quantize(COLOURS, FAST_OCTREE)
     canvas.save_gif(file, frames, colours.convert("RGB"), FRAME_MS)
 
 

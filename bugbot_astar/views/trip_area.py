@@ -11,6 +11,7 @@ import numpy as np
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
+from bugbot_astar.views.map_growth import MapGrowth
 from bugbot_astar.views.words import count
 
 
@@ -24,6 +25,10 @@ class TripArea:
         self.points = points[np.isfinite(points).all(axis=1)]
         self.knows_truth = not np.array_equal(trip.poses, trip.believed, equal_nan=True)
         self.grid = trip.grid or self._blank_map(trip)
+        self.growth = MapGrowth(trip, self.grid) if trip.maps else None
+        """How the map grew, if the robot built it."""
+        self.true_grids = {id(truth.grid): truth.grid for truth in self.truths if not self.growth}
+        """The worlds whose differences from a given map are shown, each under its identity."""
 
     def _blank_map(self, trip: Trip) -> GridMap:
         """A map that holds the trip, for a robot that had none."""
@@ -40,7 +45,9 @@ def headline(trip: Trip) -> str:
     """How the trip ended, in a few words."""
     outcome = "Arrived in" if trip.reason == "ARRIVED" else f"{trip.reason} after"
     words = f"{outcome} {trip.duration:.1f} s" if len(trip.times) else str(trip.reason)
-    if math.isfinite(trip.final_error):
+    if trip.grid and trip.maps:
+        words += f", with {trip.grid.floor_area:,.1f} m² mapped"
+    elif math.isfinite(trip.final_error):
         words += f", {trip.final_error * 100:.1f} cm from the goal"
     return words + (f", with {count(len(trip.missed), 'waypoint')} missed" if trip.missed else "")
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from bugbot_astar.autopilot.trip import Moment, Rows, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
-from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.views import canvas
 from bugbot_astar.views.map_layers import unmapped_walls
 from bugbot_astar.views.trip_area import TripArea
@@ -52,8 +52,8 @@ class TripFigure:
         top = 1 - 0.18 / figure.get_figheight()
         self.title = figure.suptitle(title.replace("$", r"\$"), y=top, c=canvas.INK)
 
-        mapped = view.downsample(view.grid.cells)
-        view.show(axes, canvas.map_colours(mapped))
+        self._mapped = mapped = view.downsample(view.grid.cells)
+        self._map = view.show(axes, canvas.map_colours(mapped))
         axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
         self._ends = canvas.mark_ends(axes, trip.trail[:1], goals[-1:])
         if len(goals) > 1:
@@ -73,6 +73,10 @@ class TripFigure:
     def show_moment(self, moment: Moment) -> None:
         """Put everything where it was then."""
         self._show_robot(moment.step)
+        if growth := self._area.growth:
+            stage = growth.stage_at(self._trip.times[moment.step])
+            is_unseen = self._view.downsample(growth.stages) > stage
+            self._map.set_data(canvas.map_colours(np.where(is_unseen, UNKNOWN, self._mapped)))
         self.planned.set_segments([moment.path] if len(moment.path) else [])
         self.sensed.set_data(*moment.obstacles.T)
         self.trajectory.set_data(*moment.trajectory[:, :2].T)
@@ -111,7 +115,7 @@ class TripFigure:
 
     def _add_animated_artists(self) -> None:
         axes = self.axes
-        grids = {id(truth.grid): truth.grid for truth in self._truths}
+        grids = self._area.true_grids
         self._unmapped = {key: self._draw_unmapped(grid) for key, grid in grids.items()}
         if self._truths:
             self._show_unmapped(self._truths[0].grid)
@@ -136,6 +140,8 @@ class TripFigure:
         images = filter(None, self._unmapped.values()) if len(grids) > 1 else ()
         self.animated_artists: list[Artist] = [*images, *collections, *lines, self._touches]
         """All that `show_moment` changes."""
+        if self._area.growth:  # The map is then drawn anew, and so is all that lies on it.
+            self.animated_artists += [self._map, *self._ends, *axes.patches, *axes.spines.values()]
 
     def _line(self, label: str, colour: str, **style: Any) -> Line2D:
         return self.axes.plot([], [], color=colour, label=label, **style)[0]

@@ -15,6 +15,8 @@ from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.path import Polyline
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.views import canvas, trip_animations
+from bugbot_astar.views.map_growth import MapGrowth
+from bugbot_astar.views.map_pictures import growth_figure
 from bugbot_astar.views.page.trip import save_trip_page
 from bugbot_astar.views.trip_area import at_most, headline
 from bugbot_astar.views.trip_layers import PEOPLE, TripFigure
@@ -36,7 +38,9 @@ def save_trip(trip: Trip, file: canvas.File) -> None:
 
 
 def trip_figure(trip: Trip) -> Figure:
-    """The whole trip at once, with the body to scale along the way."""
+    """The whole trip at once, with the body to scale along the way, or the map that it made."""
+    if trip.grid and trip.maps:
+        return growth_figure(trip.grid, MapGrowth(trip, trip.grid), trip.trail, headline(trip))
     layers = TripFigure(trip, headline(trip))
     layers.show_trip()
     layers.planned.set_segments(_followed_parts(trip.paths))

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
-from bag_files import room, true_pose, write_bag
+from bag_files import CORNERS, room, true_pose, write_bag
 from PIL import Image
+
+from bugbot_astar import load_map
 
 
 @pytest.fixture(scope="module")
@@ -35,3 +37,19 @@ def test_replay_on_another_map_says_so(cli, bag, tmp_path):
     assert "never found" in done.out
     assert "NO_POSE" in done.err
     assert "x = 0.100 m, y = -0.050 m, facing 90 degrees" in done.out
+
+
+def test_map_draws_the_room_and_keeps_an_older_map(cli, bag, tmp_path):
+    save(room().cells, tmp_path)
+    done = cli("map --save room.yaml --start 1.5 1 0 --json --picture map.png", bag)
+    assert done.status == 0
+    assert done.json["track"][-1][1:] == pytest.approx(
+        true_pose(done.json["track"][-1][0]), abs=0.03
+    )
+    made = load_map(tmp_path / "room.yaml")
+    walls = made.points_to_world(np.argwhere(made.cells == 100)[:, ::-1] + 0.5) @ (1, 1j)
+    outline = np.linspace(CORNERS, np.roll(CORNERS, 1), 300).ravel()
+    assert np.percentile(abs(walls[:, None] - outline).min(axis=1), 98) < 0.07
+    assert done.json["area"] == pytest.approx(20.3, rel=0.1)
+    assert (load_map(tmp_path / "room.1.yaml").cells == room().cells).all()
+    assert Image.open(tmp_path / "map.png").width > 600

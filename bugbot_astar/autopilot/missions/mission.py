@@ -15,6 +15,7 @@ from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.status import Status
 
 
@@ -68,6 +69,11 @@ class Mission(ABC):
     def is_at_goal(self) -> bool:
         """Whether the path ends at a goal to stop at, and not merely on the way to one."""
         return True
+
+    @property
+    def fence(self) -> Zones:
+        """Zones that are in force only while this mission is."""
+        return Zones()
 
     @property
     def activity(self) -> str:

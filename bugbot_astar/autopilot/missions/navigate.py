@@ -15,7 +15,7 @@ from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.autopilot.missions.replanning import PlanRequest, PlanResult, replan
 from bugbot_astar.autopilot.planner_client import NO_MAP, Pending, Stamp
 from bugbot_astar.autopilot.subsystems import Subsystems
-from bugbot_astar.autopilot.task import Task
+from bugbot_astar.autopilot.task import Goal, Task
 from bugbot_astar.control.controller import reach_of
 from bugbot_astar.geometry.pose import Points, Pose, clamp
 from bugbot_astar.planning.result import PlanningError
@@ -102,6 +102,20 @@ class Navigate(Mission):
         """Have a new path made as soon as may be. Until it comes, the old one holds."""
         if self._adopted:
             self._adopted.is_spoilt = True
+
+    def redirect(self, goal: Goal) -> None:
+        """Head for a further goal to stop at. Until the path there comes, the old one holds."""
+        self._goals.append(tuple(goal))
+        self.task.goal_index = len(self._goals) - 1
+        self._request = self.refusal = self.obstruction = self._detour_since = None
+        self.patience, self._asked = 0.0, -math.inf
+        self.systems.perception.forget_stale(self.systems.localization.odometry.time)
+        self.replan()
+
+    @property
+    def is_path_current(self) -> bool:
+        """Whether the last path was planned for the present goal."""
+        return bool(self._adopted and self.task.goal_index in self._adopted.span.goals)
 
     def drop_path(self) -> None:
         """The robot has left its path, so neither that nor an answer about it is of any use."""

@@ -11,7 +11,7 @@ import numpy as np
 from bugbot_astar.autopilot.trip import Moment, Trip
 from bugbot_astar.geometry.pose import Points
 from bugbot_astar.views.page.document import ROBOT_SCRIPTS, saved_page
-from bugbot_astar.views.page.floor import describe_floor, describe_unmapped, page_window
+from bugbot_astar.views.page.floor import describe_floor, describe_unmapped, page_window, raster
 from bugbot_astar.views.page.packing import Description, rounded
 from bugbot_astar.views.trip_area import TripArea, at_most, headline
 
@@ -30,7 +30,7 @@ def save_trip_page(file: str | os.PathLike[str], trip: Trip) -> None:
     steps = at_most(wanted, range(len(trip.poses)))
     # Many moments share one path and one true map, so each is kept once, under its identity.
     paths = {id(each.path): each.path for each in trip.moments}
-    truths = {id(truth.grid): truth.grid for truth in area.truths}
+    truths, growth = area.true_grids, area.growth
     path_keys, truth_keys = ({key: n for n, key in enumerate(each)} for each in (paths, truths))
     description = {
         "floor": describe_floor(window, zones=trip.zones),
@@ -44,11 +44,13 @@ def save_trip_page(file: str | os.PathLike[str], trip: Trip) -> None:
         "touches": [[step, *rounded(trip.poses[step, :2])] for step in trip.touches or ()],
         "paths": [few_points(path) for path in paths.values()],
         "unmapped": [describe_unmapped(area.grid, true, area.points) for true in truths.values()],
+        "stages": growth and raster(window, window.downsample(growth.stages)),
         "moments": [
             describe_moment(each)
             | {
                 "path": path_keys[id(each.path)],
-                "unmapped": each.surroundings and truth_keys[id(each.surroundings.grid)],
+                "stage": growth and growth.stage_at(times[each.step]),
+                "unmapped": each.surroundings and truth_keys.get(id(each.surroundings.grid)),
             }
             for each in trip.moments
         ],

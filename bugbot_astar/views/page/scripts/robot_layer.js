@@ -14,7 +14,7 @@ function placed([x, y, yaw], points) {
 
 /**
  * Shows a `scene` on a `floor`. A scene is a moment from trip.py, with the `body`, `start`, `goals`,
- * `path`, `truth`, `belief`, their trails, the `touches`, any `scan`, and the `unmapped` Raster.
+ * `path`, `truth`, `belief`, their trails, the `touches`, any `scan`, and Rasters of the `unmapped` and the `unseen`.
  * Only a simulation has a `truth`.
  */
 class RobotView {
@@ -74,6 +74,7 @@ class RobotView {
   drawScene(board) {
     const { scene } = this;
     this.floor.drawTerrain(board);
+    scene.unseen?.draw(board);
     scene.unmapped?.draw(board);
     board.discs(scene.posts, { fill: "unmapped" }, 1.5);
     board.lines([scene.truthTrail ?? []], { stroke: "truth", width: 4, alpha: 0.55 });

@@ -24,10 +24,20 @@ class TripView extends RobotView {
       start: (truths ?? beliefs).find(isKnown)?.slice(0, 2),
       path: paths[moment.path] ?? [],
       unmapped: this.unmapped[moment.unmapped],
+      unseen: this.unseenAt(moment.stage),
       truth: truths?.[position], truthTrail: truths?.slice(0, position + 1),
       belief: beliefs[position], beliefTrail: beliefs.slice(0, position + 1),
       touches: touches.filter(([at]) => at <= step).map(([, x, y]) => [x, y]),
     };
+  }
+
+  /** A cover for the part of a growing map that came after this stage. */
+  unseenAt(stage) {
+    if (this.trip.stages && stage !== this.mapStage) {
+      this.unseen = new Raster(this.trip.stages, (code) => code > stage && pixel("unexplored"));
+      this.mapStage = stage;
+    }
+    return this.unseen;
   }
 
   draw() {

@@ -1,0 +1,271 @@
+"""Frontier-based exploration: find the unseen ground that is cheapest to reach, and where to look.
+
+The method is Yamauchi's (A Frontier-Based Approach for Autonomous Exploration, 1997). One flood of
+true path costs, in which unknown ground is passable, first meets such ground at the best frontier.
+The place to see it from is the next best view near it (González-Baños and Latombe, Navigation
+Strategies for Exploring Indoor Environments, 2002).
+"""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.pose import Points, Pose, as_points
+from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN, GridMap
+from bugbot_astar.maps.zones import Zones
+from bugbot_astar.planning.planner import Planner
+from bugbot_astar.planning.result import PlanningError
+from bugbot_astar.planning.settings import PlannerSettings
+
+Mask = NDArray[np.bool_]
+Place = tuple[float, float]
+
+# These lengths are in units of the robot's padded radius.
+PATCH = 1.5
+"""Ground is unseen where most of a square of this side is unknown. Less is a gap between beams."""
+MARGIN = 3.0
+"""So much unknown ground is added round the map, so that its edge is a frontier too."""
+GIVEN_UP_RADIUS = 2.5
+"""To give up on a place is to give up on all the unseen ground this near to it."""
+NOOK = 5.0
+"""A pocket of unseen ground is a nook if it has less room than a square of this side."""
+VIEW = 7.0
+"""A frontier is looked at from no further off than this."""
+
+MOSTLY = 0.6
+SPECK = 3
+"""A piece of wall of no more cells than this may be a false echo."""
+FAR_FIRST = 0.5
+"""This share of its cost from home is taken off a frontier's. One that is left behind at the far
+end needs a trip of its own, while one near home is seen on the way back."""
+NOOKS_SHARE = 0.01
+"""Nooks are not worth a trip while together they are less than this share of the floor."""
+RAYS, SAMPLES = 36, 12
+"""A view is judged at so many samples along each of so many rays."""
+CRAMPED, INDIRECT = 0.2, 0.05
+"""What a view is worth from where the robot cannot turn, and if it misses the frontier itself."""
+AROUND = np.ones((3, 3))
+
+
+class FrontierQuery(NamedTuple):
+    """All that the choice of a frontier depends on. Lengths are metres on the map."""
+
+    grid: GridMap
+    zones: Zones
+    settings: PlannerSettings
+    pose: Pose
+    home: Place
+    turning_cost: float
+    """The metres that could be driven in the time that it takes to turn by a radian."""
+    sight: float
+    """Ground with no wall this near is left unseen, since the robot could not place itself."""
+    spent: Points
+    """The viewpoints that have been looked from, or could not be got to."""
+    given_up: Points
+    barriers: Points
+    """Obstacles that have barred the way, though they are not on the map."""
+
+
+class Frontier(NamedTuple):
+    """The best unseen `place`, and how many frontiers there are in `total`."""
+
+    place: Place
+    viewpoint: Place | None
+    """Where to see it from, unless every such place is spent."""
+    total: int
+
+
+def best_frontier(query: FrontierQuery) -> Frontier | None:
+    """The cheapest frontier, or None if none is left. A stuck robot gets a PlanningError."""
+    settings, pose = query.settings, query.pose
+    radius = _radius(settings, query.grid)
+    grid = _with_margin(query.grid, pose, MARGIN * radius)
+    is_unseen = _unseen(grid.cells, radius / grid.resolution)
+    is_open = is_unseen.copy()
+    if query.sight < math.inf:
+        side = 2 * int(query.sight / grid.resolution) + 1
+        is_open &= ndimage.maximum_filter(grid.cells == OCCUPIED, side)
+    grid.cells[_specks(grid.cells)] = UNKNOWN
+    for place in query.given_up:
+        # What could not be seen may be glass, or a wall too dark to echo: no way leads through it.
+        window, is_near = _disc(grid, place, GIVEN_UP_RADIUS * radius)
+        grid.cells[window][is_near & is_unseen[window]] = OCCUPIED
+    for place in query.barriers:
+        if cell := grid.world_to_cell(*place):
+            grid.cells[cell] = OCCUPIED
+    window, is_under = _disc(grid, pose[:2], settings.body.inner_radius + grid.resolution / 2)
+    grid.cells[window][is_under] = FREE
+
+    planner = _planner(grid, query.zones, settings)
+    costs = planner.cost_field(pose[:2]).costs
+    is_open &= (grid.cells == UNKNOWN) & (costs < math.inf)
+    is_floor = (grid.cells == FREE) & (costs < math.inf)
+    is_open &= ~_nooks(is_open, is_floor, costs, radius / grid.resolution)
+    if not is_open.any():
+        return None
+    side = 2 * _patch_side(radius / grid.resolution) + 1
+    is_edge = ndimage.maximum_filter(is_open, side) & ndimage.maximum_filter(is_floor, side)
+    places = _centres(grid, is_open)
+    scores = costs[is_open] + _turning_costs(places, query)
+    with suppress(PlanningError):  # Someone may stand there.
+        from_home = planner.cost_field(query.home).costs[is_open]
+        scores -= FAR_FIRST * np.nan_to_num(from_home, posinf=0.0)
+    x, y = places[scores.argmin()].tolist()
+    viewpoint = _viewpoint((x, y), grid, costs, is_unseen, is_open, query)
+    return Frontier((x, y), viewpoint, max(ndimage.label(is_edge, AROUND)[1], 1))
+
+
+def is_still_unseen(grid: GridMap, place: Place, settings: PlannerSettings) -> bool:
+    """Whether the ground at a place is unseen, and the robot may yet fit there."""
+    half = _patch_side(_radius(settings, grid) / grid.resolution) // 2
+    middle = np.floor(grid.to_grid(*place)).astype(int)
+    cells = _cut(grid, (middle - half).tolist(), (middle + half).tolist())
+    return bool((cells == UNKNOWN).mean() > MOSTLY and not (cells == OCCUPIED).any())
+
+
+def _planner(grid: GridMap, zones: Zones, settings: PlannerSettings) -> Planner:
+    """A planner for the largest disc that fits in the body, so that no way is overlooked."""
+    disc = PlannerSettings(
+        robot_radius=settings.body.inner_radius,
+        footprint_padding=settings.footprint_padding,
+        allow_unknown=True,
+        cost_travel_multiplier=settings.cost_travel_multiplier / 4,
+    )
+    planner = Planner(grid, disc, background=False)
+    planner.set_zones(zones)
+    return planner
+
+
+def _turning_costs(places: Points, query: FrontierQuery) -> Floats:
+    offsets = (places - query.pose[:2]) @ (1, 1j) * np.exp(-1j * query.pose.yaw)
+    costs: Floats = query.turning_cost * abs(np.angle(offsets))
+    return costs
+
+
+def _nooks(is_open: Mask, is_floor: Mask, costs: Floats, radius: float) -> Mask:
+    """The small pockets that would show least for the trip, such as a chair's shadow."""
+    labels, count = ndimage.label(is_open, AROUND)
+    pockets = labels[is_open]
+    sizes, nearest = np.bincount(pockets, minlength=count + 1), np.full(count + 1, math.inf)
+    np.minimum.at(nearest, pockets, costs[is_open])
+    order = np.argsort(-nearest / np.maximum(sizes, 1))
+    small = order[sizes[order] < (NOOK * radius) ** 2]
+    is_nook = np.zeros(count + 1, np.bool_)
+    is_nook[small] = np.cumsum(sizes[small]) < NOOKS_SHARE * np.count_nonzero(is_floor)
+    nooks: Mask = is_nook[labels]
+    return nooks
+
+
+def _viewpoint(
+    place: Place, grid: GridMap, costs: Floats, is_unseen: Mask, is_open: Mask, query: FrontierQuery
+) -> Place | None:
+    """The spot on seen ground near a place that promises the most open ground for its cost."""
+    settings, radius = query.settings, _radius(query.settings, grid)
+    window, is_near = _disc(grid, place, VIEW * radius)
+    is_spot = np.zeros_like(is_open)
+    is_spot[window] = is_near & (grid.cells[window] == FREE) & (costs[window] < math.inf)
+    for spent in query.spent:
+        near, is_spent = _disc(grid, spent, radius)
+        is_spot[near] &= ~is_spent
+    if not is_spot.any():
+        return None
+    is_clear = (query.zones.applied_to(grid).cells[window] != OCCUPIED) & ~is_unseen[window]
+    room = ndimage.distance_transform_edt(np.pad(is_clear, 1))[1:-1, 1:-1][is_spot[window]]
+    spots, order = _centres(grid, is_spot), np.argsort(-room)
+    # The roomiest cell of each square stands for it.
+    kept = order[np.unique(np.floor(spots[order] / radius) @ (1, 1j), return_index=True)[1]]
+    spots, room, cost = spots[kept], (room[kept] - 0.5) * grid.resolution, costs[is_spot][kept]
+
+    reach = 2 * VIEW * radius
+    worth = _open_in_view(spots, grid, is_open, reach, settings) + radius**2
+    offsets = (place - spots) @ (1, 1j)
+    rays = np.column_stack((spots, np.angle(offsets)))
+    worth[settings.wall_rule.cast(grid, rays, VIEW * radius) < abs(offsets)] *= INDIRECT
+    worth[room < settings.padded_radius] *= CRAMPED
+    cost += _turning_costs(spots, query)
+    x, y = spots[(worth / (cost - cost.min() + reach)).argmax()].tolist()
+    return x, y
+
+
+def _open_in_view(
+    spots: Points, grid: GridMap, is_open: Mask, reach: float, settings: PlannerSettings
+) -> Floats:
+    """The square metres of open ground within `reach` of each spot that no known wall hides."""
+    bearings = np.linspace(0, math.tau, RAYS, endpoint=False)
+    steps = (np.arange(SAMPLES) + 0.5) * reach / SAMPLES
+    rays = np.column_stack((spots.repeat(RAYS, axis=0), np.tile(bearings, len(spots))))
+    ranges = settings.wall_rule.cast(grid, rays, reach).reshape(-1, RAYS, 1)
+    samples = (spots @ (1, 1j))[:, None, None] + np.exp(1j * bearings)[:, None] * steps
+    cells = grid.points_to_grid(as_points(samples.ravel())).astype(int)
+    columns, rows = cells.clip(0, np.array(is_open.shape[::-1]) - 1).T
+    is_seen = is_open[rows, columns].reshape(samples.shape) & (steps < ranges)
+    areas: Floats = (is_seen @ steps).sum(axis=1) * (reach / SAMPLES) * (math.tau / RAYS)
+    return areas
+
+
+def _radius(settings: PlannerSettings, grid: GridMap) -> float:
+    return max(settings.padded_radius, 2 * grid.resolution)
+
+
+def _patch_side(radius: float) -> int:
+    """An odd number of cells, for a robot whose radius is so many cells."""
+    return 2 * int(PATCH * radius / 2) + 1
+
+
+def _unseen(cells: NDArray[np.int8], radius: float) -> Mask:
+    is_unknown, side = cells == UNKNOWN, _patch_side(radius)
+    share = ndimage.uniform_filter(is_unknown.astype(np.float32), side, mode="constant", cval=1)
+    is_unseen: Mask = is_unknown & (share > MOSTLY + 1e-4)
+    is_unseen &= ~ndimage.maximum_filter(cells == OCCUPIED, side)
+    return is_unseen
+
+
+def _specks(cells: NDArray[np.int8]) -> Mask:
+    """Crumbs of wall that were seen from one side only. Veiling strews them along a frontier."""
+    labels, _ = ndimage.label(is_wall := cells == OCCUPIED, AROUND)
+    specks: Mask = is_wall & ndimage.maximum_filter(cells == UNKNOWN, 5)
+    specks[specks] = np.bincount(labels[is_wall])[labels[specks]] <= SPECK
+    return specks
+
+
+def _centres(grid: GridMap, chosen: Mask) -> Points:
+    return grid.points_to_world(np.argwhere(chosen)[:, ::-1] + 0.5)
+
+
+def _with_margin(grid: GridMap, pose: Pose, margin: float) -> GridMap:
+    """A copy of all that is known, and of the robot's place, with `margin` metres round it."""
+    here, is_known = np.floor(grid.to_grid(pose.x, pose.y)).astype(int), grid.cells != UNKNOWN
+    spans = [np.append(np.flatnonzero(is_known.any(axis=axis)), here[axis]) for axis in (0, 1)]
+    cells = math.ceil(margin / grid.resolution)
+    low = [int(each.min()) - cells for each in spans]
+    high = [int(each.max()) + cells for each in spans]
+    origin = (*grid.points_to_world(low).tolist(), grid.origin[2])
+    return GridMap(_cut(grid, low, high), grid.resolution, origin, percent=True)
+
+
+def _cut(grid: GridMap, low: list[int], high: list[int]) -> NDArray[np.int8]:
+    """A copy of the cells from (column, row) `low` to `high`. What is off the map is unknown."""
+    (left, bottom), (right, top) = low, high
+    cut = np.full((top - bottom + 1, right - left + 1), UNKNOWN, np.int8)
+    inside = grid.cells[max(bottom, 0) : max(top + 1, 0), max(left, 0) : max(right + 1, 0)]
+    cut[max(-bottom, 0) :, max(-left, 0) :][: len(inside), : inside.shape[1]] = inside
+    return cut
+
+
+def _disc(grid: GridMap, centre: Place | Points, radius: float) -> tuple[tuple[slice, slice], Mask]:
+    """A window of the map, and which of its cells are within `radius` metres of `centre`."""
+    (x, y), reach = grid.to_grid(centre[0], centre[1]), radius / grid.resolution
+    rows, columns = (
+        np.arange(max(int(at - reach), 0), min(int(at + reach) + 1, size))
+        for at, size in zip((y, x), grid.cells.shape, strict=True)
+    )
+    row, column = max(int(y - reach), 0), max(int(x - reach), 0)
+    window = slice(row, row + len(rows)), slice(column, column + len(columns))
+    return window, np.hypot(rows[:, None] + 0.5 - y, columns + 0.5 - x) <= max(reach, 0.75)
