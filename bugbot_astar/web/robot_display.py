@@ -25,8 +25,10 @@ from bugbot_astar.web.bulletin import Bulletin
 PERIOD, IDLE_PERIOD = 1 / 15, 1 / 5
 """The least seconds between two snapshots, during a task and with none."""
 MAX_TRAIL = 1000
-BLANK_SIDE = 60
-"""With no map, the page shows this many of the body's radii round the robot."""
+GROWING_MAP_PERIOD = 0.5
+"""The seconds between looks at a map that is being built, since each has it drawn afresh."""
+MARGIN = 8
+"""The view reaches about this many of the body's radii beyond a map that is being built."""
 
 
 class RobotDisplay:
@@ -36,7 +38,7 @@ class RobotDisplay:
         self._bulletin = bulletin
         self._grid: GridMap | None = None
         self._shown: tuple[object, ...] = ()
-        self._posted_at = -math.inf
+        self._posted_at = self._map_due = -math.inf
         self._task: Task | None = None
         self._trails: tuple[list[Pose], list[Pose]] = [], []
         """Where it believed that it was during this task, and where it was."""
@@ -58,13 +60,16 @@ class RobotDisplay:
             return
         self._posted_at = now
         truth = witness.surroundings() if witness else None
-        self._post_map(pilot, pose, truth.grid if truth else None)
+        if now >= self._map_due or not pilot.settings.slam:
+            self._map_due = now + GROWING_MAP_PERIOD
+            self._post_map(pilot, pose, truth.grid if truth else None)
         task, beliefs = pilot.task, pilot.beliefs()
         path = task.path if task and (status.active or status.reason == Reason.OK) else NO_POINTS
+        goals = [] if not task else task.goals[-1:] if task.exploration else task.goals
         around = beliefs.obstacles, beliefs.movers, beliefs.trajectory
         places = {
             "body": pilot.settings.body.outline(),
-            "goals": [goal[:2] for goal in task.goals] if task else [],
+            "goals": [goal[:2] for goal in goals],
             "belief": pose,
             "truth": witness.true_pose if witness else None,
             "beliefTrail": self._trails[0].copy(),
@@ -93,18 +98,23 @@ class RobotDisplay:
 
     def _post_map(self, pilot: Autopilot, pose: Pose | None, true: GridMap | None) -> None:
         self._grid = grid = pilot.grid
-        side = BLANK_SIDE * pilot.settings.body.outer_radius
-        x, y = (round(4 * value / side) * side / 4 for value in (pose or (0, 0))[:2])
-        shown = grid or (x, y), true, pilot.map_version
-        if shown != self._shown:
-            self._shown = shown
-            grid = grid or GridMap(
-                np.full((100, 100), UNKNOWN), side / 100, (x - side / 2, y - side / 2, 0)
+        step = MARGIN * pilot.settings.body.outer_radius
+        near = [round(value / step) * step for value in pose[:2]] if pose else None
+        is_open = grid is None or pilot.settings.slam
+        shown = grid, true, pilot.zones, near if is_open else None
+        if shown == self._shown:
+            return
+        self._shown = shown
+        if grid is None:
+            x, y = near or (0, 0)
+            grid = GridMap(
+                np.full((200, 200), UNKNOWN), step / 40, (x - 2.5 * step, y - 2.5 * step, 0)
             )
-            self._bulletin.post("robot_map", partial(_describe_map, grid, pilot.zones, true))
+        describe = partial(_describe_map, grid, pilot.zones, true, step if is_open else 0, near)
+        self._bulletin.post("robot_map", describe)
 
 
-def _describe(moment: Moment, echoes: Points, places: dict[str, object]) -> Description:
+def _describe(moment: Moment, echoes: Points, places: Description) -> Description:
     known = {
         name: None if each is None else rounded(np.array(each)) for name, each in places.items()
     }
@@ -112,12 +122,18 @@ def _describe(moment: Moment, echoes: Points, places: dict[str, object]) -> Desc
     return describe_moment(moment) | known | lines | {"isActive": moment.status.active}
 
 
-def _describe_map(grid: GridMap, zones: Zones, true: GridMap | None) -> Description:
+def _describe_map(
+    grid: GridMap, zones: Zones, true: GridMap | None, margin: float, robot: list[float] | None
+) -> Description:
+    """A map that grows has a `margin` in metres, so that a goal can be put beyond it."""
     window = page_window(grid)
     floor = describe_floor(window, zones=zones)
-    if true:  # The view holds the whole world, so that it stands still while the map grows.
+    if margin and true:  # The view is of the whole world, and so stands still.
         world = page_window(true)
-        floor["bounds"] = rounded(
-            [*np.minimum(window.low, world.low), *np.maximum(window.high, world.high)]
-        )
-    return {"floor": floor, "unmapped": true and describe_unmapped(grid, true)}
+        floor["bounds"] = rounded([*(world.low - margin / 8), *(world.high + margin / 8)])
+    elif margin:  # The view grows in strides.
+        corners = np.array([window.low, window.high, robot or window.low]) / margin
+        low, high = np.floor(corners.min(axis=0) - 0.5), np.ceil(corners.max(axis=0) + 0.5)
+        floor["bounds"] = rounded(margin * np.append(low, high))
+    unmapped = true and describe_unmapped(grid, true)
+    return {"floor": floor, "unmapped": unmapped, "isMapping": margin > 0}

@@ -9,6 +9,7 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from queue import SimpleQueue
 from typing import Any
 
@@ -87,14 +88,25 @@ class RobotStation(ABC):
         assert self._world.goal
         self._trip_to_goal = self.pilot.go_to(self._world.goal)
 
+    def explore(self) -> None:
+        """Forget the map and make a new one, or go on with the one that is being made."""
+        if not self.pilot.settings.slam:
+            replace(self.pilot.settings, slam=True).check_can_explore()  # before it forgets
+            self._renew(self._present_pose(), slam=True)
+        self.pilot.explore()
+
     def reset(self) -> None:
         """Begin again on the drawn map, at its start."""
         assert self._world.start
-        self._renew(Pose(*self._world.start))
+        self._renew(Pose(*self._world.start), slam=False)
 
     @abstractmethod
-    def _renew(self, pose: Pose) -> None:
+    def _renew(self, pose: Pose, slam: bool) -> None:
         """Put a new Autopilot in charge of a robot that stands at `pose`."""
+
+    @abstractmethod
+    def _present_pose(self) -> Pose:
+        """Where the robot stands on the drawn map."""
 
     @abstractmethod
     def _step(self) -> None:
@@ -103,9 +115,9 @@ class RobotStation(ABC):
     def _status(self) -> Status:
         return self.pilot.status if self.pilot.task else READY
 
-    def _piloting(self) -> dict[str, Any]:
+    def _piloting(self, slam: bool) -> dict[str, Any]:
         """The settings for a new Autopilot."""
-        return self._settings | self._search()
+        return self._settings | self._search() | {"slam": slam}
 
     def _search(self) -> dict[str, Any]:
         names = ("algorithm", "heuristic", "weight")
@@ -121,7 +133,7 @@ class RobotStation(ABC):
         self._on_edit(before)
 
     def _on_edit(self, before: World) -> None:
-        if self._world.grid is not before.grid:
+        if self._world.grid is not before.grid and not self.pilot.settings.slam:
             self.pilot.on_map(self._world.grid)
         trip = self._trip_to_goal
         if (
@@ -165,8 +177,10 @@ class SimulatedStation(RobotStation):
     def drive(self) -> None:
         """Go to the goal; from the start again, if the robot has already arrived there."""
         trip = self._trip_to_goal
-        has_arrived = trip and trip is self.pilot.task and trip.status.reason == Reason.ARRIVED
-        if trip and has_arrived and trip.goals == [self._world.goal]:
+        is_there = (
+            trip and trip.status.reason == Reason.ARRIVED and trip.goals == [self._world.goal]
+        )
+        if is_there and trip is self.pilot.task and not self.pilot.settings.slam:
             self.reset()
         super().drive()
 
@@ -185,12 +199,15 @@ class SimulatedStation(RobotStation):
             self._boxes.append((x - side / 2, y - side / 2, side, side))
         self._rebuild_scene()
 
-    def _renew(self, pose: Pose) -> None:
-        mapped = self._world
-        simulation = Simulation(mapped, pose, world=self._world, **self._piloting())
+    def _renew(self, pose: Pose, slam: bool) -> None:
+        mapped = None if slam else self._world
+        simulation = Simulation(mapped, pose, world=self._world, **self._piloting(slam))
         self.loop, self._robot = simulation, simulation.robot
         self.witness = simulation.robot
         self._rebuild_scene()
+
+    def _present_pose(self) -> Pose:
+        return self._robot.true_pose
 
     def _rebuild_scene(self) -> None:
         scene, old = Scene(self._world.true_grid), self._robot.scene
@@ -226,7 +243,7 @@ class RealStation(RobotStation):
         super().__init__(bulletin, world, split_settings(settings)[1])
         self._robot, self._workers = robot, ThreadPoolExecutor(2)
         self._is_placed = False
-        self.loop = self._new_loop()
+        self.loop = self._new_loop(slam=False)
 
     def close(self) -> None:
         """Stop the robot and the loop. The robot is the caller's to close."""
@@ -240,16 +257,21 @@ class RealStation(RobotStation):
             raise ValueError(UNPLACED.message)
         super().drive()
 
-    def _renew(self, pose: Pose) -> None:
+    def _renew(self, pose: Pose, slam: bool) -> None:
         self.stop()
         self._robot.stop()
-        self.loop, self._is_placed = self._new_loop(), True
+        self.loop, self._is_placed = self._new_loop(slam), True
         self.pilot.set_pose(pose)
 
-    def _new_loop(self) -> ControlLoop:
-        grid = self._world.grid
-        pilot = Autopilot(grid, executor=self._workers, **self._piloting())
+    def _new_loop(self, slam: bool) -> ControlLoop:
+        grid = None if slam else self._world.grid
+        pilot = Autopilot(grid, executor=self._workers, **self._piloting(slam))
         return ControlLoop(pilot, self._robot)
+
+    def _present_pose(self) -> Pose:
+        if not (self._is_placed and self.pilot.pose):
+            raise ValueError(UNPLACED.message)
+        return self.pilot.pose
 
     def _status(self) -> Status:
         return super()._status() if self._is_placed else UNPLACED

@@ -63,6 +63,7 @@ class Workshop:
     def _add_robot(self, station: RobotStation) -> None:
         self.downloads["robot_map.yaml"] = station.display.robot_map
         self.handlers["drive"] = lambda _: station.order(station.drive)
+        self.handlers["explore"] = lambda _: station.order(station.explore)
         self.handlers[station.reset_message] = lambda _: station.order(station.reset)
         if isinstance(station, SimulatedStation):
 

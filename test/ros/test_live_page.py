@@ -30,7 +30,8 @@ def test_a_page_places_sends_and_stops_the_robot_which_goes_on_without_it(rig, t
         page.send("set_pose", x=0.35, y=0.6, yaw=1.5)
         page.until("robot", lambda robot: math.dist(robot["belief"], (0.35, 0.6, 1.5)) < 0.05)
         page.send("go_to", x=1.7, y=1.7)
-        assert page.until_status("DRIVING")["path"][-1] == pytest.approx([1.7, 1.7])
+        robot = page.until("robot", lambda robot: robot["path"])
+        assert robot["path"][-1] == pytest.approx([1.7, 1.7])
     rig.let_pass("drive_status")
     assert rig.heard["drive_status"][-1].name == "DRIVING"
 

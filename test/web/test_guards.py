@@ -90,7 +90,7 @@ def test_a_port_that_is_taken_or_a_blank_host_is_bad_input(capsys):
 
 @pytest.fixture
 def bugbot(monkeypatch):
-    robot = FakeBugBot()
+    robot = FakeBugBot(wall=167)
     monkeypatch.setattr(contract, "import_library", lambda: robot)
     return robot
 
@@ -108,7 +108,7 @@ def last_push(bugbot):
 
 
 def test_a_real_bugbot_moves_only_when_placed_and_while_a_page_is_there(serve, connect, bugbot):
-    address = serve("--robot", "library", "--no-use-scan")
+    address = serve("--robot", "library")
     page, second = connect(address), connect(address)
     page.send("drive")
     assert "Stand the BugBot" in page.until("notice")["text"]
@@ -119,6 +119,8 @@ def test_a_real_bugbot_moves_only_when_placed_and_while_a_page_is_there(serve, c
         page.until("robot", lambda robot: robot["reason"] == "DRIVING" and any(bugbot.command))
 
     page.send("on_start")
+    page.send("explore")
+    assert "explore_bounds" in page.until("notice")["text"]
     set_off()
     second.close()
     for _ in range(5):

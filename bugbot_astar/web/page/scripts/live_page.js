@@ -99,13 +99,13 @@ class LivePage {
 
   takeRobotMap(news) {
     this.robot.takeMap(news);
+    byId("download-robot").hidden = !(news.isMapping || byId("download").hidden);
     if (this.viewName === "robot") this.show();
   }
 
   takeRobot(news) {
     this.robot.takeRobot(news);
     byId("views").lastElementChild.classList.toggle("busy", news.isActive);
-    byId("download-robot").hidden = !(news.isMapping || byId("download").hidden);
     if (this.viewName === "robot" && this.stage.view !== this.robot) this.show();
   }
 

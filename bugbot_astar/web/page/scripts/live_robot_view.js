@@ -11,8 +11,9 @@ class LiveRobotView extends RobotView {
     return Boolean(this.floor && this.scene);
   }
 
-  takeMap({ floor, unmapped }) {
-    Object.assign(this, { floor: new Floor(floor), unmapped: tinted(unmapped, "unmapped") });
+  /** While the robot builds its map, the true walls are faint, so that its own stand out. */
+  takeMap({ floor, unmapped, isMapping }) {
+    Object.assign(this, { floor: new Floor(floor), unmapped: tinted(unmapped, "unmapped", isMapping ? 0.35 : 1) });
     if (this.scene) this.takeRobot(this.news);
   }
 
