@@ -169,12 +169,17 @@ class TransformTree:
         return min((self._renewed.get(name, now) for name in path), default=now)
 
     def mount(self, frame: str) -> Matrix:
-        """A sensor's place on the body. Raises a ValueError that names both frames."""
+        """A sensor's place on the body, with its height above the floor where TF gives that.
+
+        Raises a ValueError that names both frames.
+        """
         matrix = self._lookup(self.base_frame, frame or self.base_frame)
         if matrix is None and frame == self._odom_child:
             return np.eye(4)
         if matrix is None:
             raise ValueError(f"There is no transform from {frame!r} to {self.base_frame!r}.")
+        if (on_floor := self._lookup(FOOTPRINT, self.base_frame)) is not None:
+            matrix[2, 3] += on_floor[2, 3]
         return matrix
 
     def on_map(self, places: Sequence[FramedPose], correction: Pose | None) -> list[Goal]:

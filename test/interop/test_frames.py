@@ -37,6 +37,13 @@ def test_a_sensors_mount_is_found_across_any_tree(frames, seed):
     assert np.allclose(frames.mount("camera"), expected)
 
 
+def test_a_sensors_height_is_from_the_floor_and_not_from_the_bodys_origin(frames):
+    frames.on_transform("camera", Transform("base_link", (0.2, 0, 0.3), (0, 0, 0, 1)))
+    frames.on_transform("base_link", Transform("base_footprint", (0.1, 0, 0.12), (0, 0, 0, 1)))
+    for _ in range(2):
+        assert frames.mount("camera")[:3, 3] == pytest.approx((0.2, 0, 0.42))
+
+
 def test_tf_wins_over_raw_wheels_and_either_alone_is_enough(frames):
     assert frames.odometry() is None
     frames.on_odom("base_link", moving("odom", 1.3))
