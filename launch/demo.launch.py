@@ -3,12 +3,14 @@
 from pathlib import Path
 
 from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription
+from launch.conditions import UnlessCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
 
 from launch import LaunchDescription
 
 ARGUMENTS = {
-    "map": ("arena", "A map file."),
+    "slam": ("false", "Start with no map, and build one."),
     "params_file": ("demo.yaml", "The demo's own chooses a search that can be read cell by cell."),
     "people": ("", "How many people walk about."),
     "rviz": ("true", "Start RViz."),
@@ -22,6 +24,12 @@ def generate_launch_description() -> LaunchDescription:
             *(
                 DeclareLaunchArgument(name, default_value=default, description=description)
                 for name, (default, description) in ARGUMENTS.items()
+            ),
+            DeclareLaunchArgument(
+                "map",
+                default_value="arena",
+                description="A map file.",
+                condition=UnlessCondition(LaunchConfiguration("slam")),
             ),
             IncludeLaunchDescription(
                 PythonLaunchDescriptionSource(str(navigation)),

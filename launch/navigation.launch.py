@@ -25,10 +25,14 @@ from launch import Action, LaunchContext, LaunchDescription
 PACKAGE = "bugbot_astar"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
 BAD_INPUT = 2
+ENDING_TIME, SAVING_TIME = 5, 120
+"""Seconds that a node may take after Ctrl-C: launch's default, and enough to refine a large map."""
 ARGUMENTS = {
     "map": ("", "A map file, arena, or none. Without it, the planner listens on map_topic."),
     "robot": ("", "simulated, library or cmd_vel. Without it, nothing is driven."),
     "start": ("", "Where the robot stands: 'X Y DEGREES'."),
+    "slam": ("", "true builds the map while the robot drives, or extends the one given."),
+    "save_map": ("", "With slam, a .yaml file to save the map to each minute, and on exit."),
     "map_topic": ("", "map, unless /map is to share one map between namespaces."),
     "params_file": ("", "Our parameter file or Nav2's, or one in this package's config folder."),
     "heuristic": ("", "auto, octile, euclidean, manhattan, chebyshev, zero or landmarks."),
@@ -54,6 +58,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     if has_map:
         parameters.setdefault("world", parameters["map"])
     programs = ["autopilot", "driver_node"] if "robot" in parameters else ["planner_node"]
+    patience = SAVING_TIME if parameters.get("save_map") else ENDING_TIME
     started = [
         Node(
             package=PACKAGE,
@@ -63,6 +68,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             parameters=[parameters],
             additional_env={"OPENBLAS_NUM_THREADS": "1"},  # its idle threads spin
             output="screen",
+            sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=patience),
             on_exit=end_on_bad_input,
             **common,
         )

@@ -7,6 +7,7 @@ from bugbot_astar.control.settings import BASE_DEFAULTS, BaseSettings, DriveSett
 from bugbot_astar.interop.settings import (
     BaseTopicSettings,
     FrameSettings,
+    MapSaverSettings,
     MapSettings,
     Nav2Settings,
     WebSettings,
@@ -35,7 +36,14 @@ SECTIONS: dict[str, list[type[Settings]]] = {
     "Sensing": [PerceptionSettings],
     "Localizing and waiting": [AutopilotSettings],
     "The driver and the simulator": [DriverSettings],
-    "Only under ROS": [MapSettings, FrameSettings, BaseTopicSettings, Nav2Settings, WebSettings],
+    "Only under ROS": [
+        MapSettings,
+        FrameSettings,
+        BaseTopicSettings,
+        Nav2Settings,
+        MapSaverSettings,
+        WebSettings,
+    ],
 }
 
 

@@ -72,6 +72,11 @@ class PoseInput:
         )
         return self._pilot.pose is not None and not is_awaited
 
+    @property
+    def never_defers(self) -> bool:
+        """Whether the pose is ours to find even if another localizer is running."""
+        return self._pilot.settings.localization == "on" or self._pilot.settings.slam
+
     def outage(self, now: float) -> str:
         """Which source of the pose has never come or has stopped, in ROS's terms; else nothing."""
         frames, odometry, settings = self.frames, self.odometry, self._pilot.settings
@@ -111,7 +116,7 @@ class PoseInput:
     def _update_correction(self, now: float, odom_frame: str) -> None:
         """Pass each correction on only once: after a leap of the odometry, an old one is wrong."""
         frames = self.frames
-        if self._pilot.settings.localization == "on" and odom_frame != frames.map_frame:
+        if self.never_defers and odom_frame != frames.map_frame:
             self._given_correction = None
         elif self.has_external_correction or frames.has_correction(odom_frame):
             self.has_external_correction = True

@@ -45,6 +45,13 @@ class Nav2Settings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MapSaverSettings(Settings):
+    """Where the map that the robot builds is kept."""
+
+    save_map: str = setting("", "With slam, a .yaml file to save to each minute, and on exit.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class WebSettings(Settings):
     """Whether and where planner_node serves the live page."""
 
@@ -68,7 +75,7 @@ class BaseTopicSettings(Settings):
     )
 
 
-AUTOPILOT_GROUPS = AutopilotSettings, FrameSettings, Nav2Settings, WebSettings
+AUTOPILOT_GROUPS = AutopilotSettings, FrameSettings, Nav2Settings, MapSaverSettings, WebSettings
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "map_node": (MapSettings,),
     "planner_node": AUTOPILOT_GROUPS,

@@ -125,7 +125,10 @@ def _refuse_long_path() -> NoReturn:
 
 def main() -> None:
     with ros_process("bridge_node") as process:
-        server = NavigationServer(process, [process.node], take_overrides([process.node]))
+        given = take_overrides([process.node])
+        if given.pop("slam", False):  # the planner beside it builds the map, and publishes it
+            given = {name: given[name] for name in given.keys() - {"map", "save_map"}}
+        server = NavigationServer(process, [process.node], given)
         BridgeNode(server, process.node)
         server.run()
 

@@ -1,4 +1,4 @@
-"""goal: send a goal, show progress, and exit 0 on arrival. Ctrl-C cancels."""
+"""goal: send a goal or start exploring, show progress, and exit 0 on arrival. Ctrl-C cancels."""
 
 from __future__ import annotations
 
@@ -34,14 +34,19 @@ SILENCE_TIMEOUT = 5.0
 
 
 class GoalClient:
-    """Sends a goal, or several, and follows the nodes' statuses until it has ended."""
+    """Sends a goal, or several, and follows the nodes' statuses until it has ended.
+
+    With no `goals`, it has the robot explore.
+    """
 
     def __init__(
         self, process: Process, goals: Sequence[Goal], frame: str = "", visit: bool = False
     ) -> None:
         self._process, node, stamp = process, process.node, time.time_ns()
         self._id, header = id_text(stamp), to_header(stamp, frame)
-        if len(goals) == 1:
+        if not goals:
+            topic, self._message = "explore", header
+        elif len(goals) == 1:
             topic, self._message = "goal_pose", PoseStamped(header=header, pose=to_pose(*goals[0]))
         else:
             topic = "visit_poses" if visit else "through_poses"
@@ -52,7 +57,7 @@ class GoalClient:
         self.outcome = self._shown = ""
         self._heard_time, self._shown_time = time.monotonic(), 0.0
         self._cancel_time = -math.inf
-        self._has_missed = False
+        self._has_missed, self._is_exploring = False, not goals
         subscribe(node, DiagnosticStatus, "plan_status", self._on_plan_status, QUEUED)
         self._drive = subscribe(
             node, DiagnosticStatus, "drive_status", self._on_drive_status, QUEUED
@@ -118,6 +123,8 @@ class GoalClient:
             self.outcome = line if self._is_left_to_bridge else ""
         elif status.name != "DRIVING":
             self._show(line)
+        elif self._is_exploring:
+            return  # the planner's status tells how far it has come
         elif time.monotonic() - self._shown_time > 0.9 and float(values["remaining"]):
             self._shown_time = time.monotonic()
             end = "\r" if sys.stdout.isatty() else "\n"
@@ -137,13 +144,16 @@ def finite(text: str) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="goal", description=__doc__)
-    parser.add_argument("x", type=finite, help="metres")
-    parser.add_argument("y", type=finite, help="metres")
+    parser.add_argument("x", type=finite, nargs="?", help="metres")
+    parser.add_argument("y", type=finite, nargs="?", help="metres")
     parser.add_argument(
         "yaw_deg", type=finite, nargs="?", help="the final heading; any if left out"
     )
     parser.add_argument("--frame", default="", help="the goals' frame; the map's if left out")
     first = parser.add_mutually_exclusive_group()
+    first.add_argument(
+        "--explore", action="store_true", help="with slam: see all that can be reached, and return"
+    )
     for flag, verb in (("--through", "pass on the way"), ("--visit", "stop at first")):
         first.add_argument(
             flag,
@@ -155,8 +165,10 @@ def main() -> None:
             help=f"a place to {verb}; give it again for each, in order",
         )
     asked = parser.parse_args(remove_ros_args()[1:])
-    last = [asked.x, asked.y] + ([] if asked.yaw_deg is None else [asked.yaw_deg])
-    places = [*asked.through, *asked.visit, last]
+    last = [each for each in (asked.x, asked.y, asked.yaw_deg) if each is not None]
+    if asked.explore == bool(last):
+        parser.error("give either X and Y, or --explore")
+    places = [] if asked.explore else [*asked.through, *asked.visit, last]
     if any(len(place) not in (2, 3) for place in places):
         parser.error("each place is X and Y, and may have a heading in degrees")
     goals = [(*place[:2], *map(math.radians, place[2:])) for place in places]

@@ -12,11 +12,12 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from geometry_msgs.msg import PoseArray, PoseStamped
 from nav_msgs.msg import Path
 from nav_msgs.srv import GetPlan
+from std_msgs.msg import Header
 
 from bugbot_astar.autopilot.machine.executor import MissionMaker
 from bugbot_astar.autopilot.missions.navigate import Navigate
@@ -29,6 +30,7 @@ from bugbot_astar.interop.settings import WebSettings
 from bugbot_astar.ros.map_node import host_map_node
 from bugbot_astar.ros.nav2 import services as nav2_services
 from bugbot_astar.ros.outputs.displays import Displays
+from bugbot_astar.ros.outputs.map_publisher import MapPublisher
 from bugbot_astar.ros.outputs.pose_publisher import PosePublisher
 from bugbot_astar.ros.outputs.status import HEALTHY, StatusPublisher
 from bugbot_astar.ros.runtime.log import logging_failure
@@ -48,6 +50,8 @@ PATH_HOLDS = (
 )
 """The reasons for which a goal may wait without losing its path."""
 PLAN_FIGURES = ("length", "cost", "bound", "expanded", "goal_offset")
+TELEOPERATED_BASE = {"robot": "cmd_vel", "motion_model": "diff", "robot_radius": 0.1}
+"""What a robot that is not named is taken for when it maps. This node alone drives nothing."""
 
 
 class PlannerNode:
@@ -69,8 +73,11 @@ class PlannerNode:
         subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST)
         for topic in ("through_poses", "visit_poses"):
             subscribe(node, PoseArray, topic, partial(self._on_goals, topic), NEWEST)
+        subscribe(node, Header, "explore", self._on_explore, NEWEST)
         serve(node, GetPlan, "make_plan", self._on_make_plan)
         server.outputs += [self._publish, PosePublisher(server).publish]
+        if server.pilot.mapper:
+            server.outputs.append(MapPublisher(server).publish)
         if not drives:
             server.parameters.on_change = self._replan
         nav2_services.serve_nav2(server, drives)
@@ -102,12 +109,23 @@ class PlannerNode:
         self._take(topic, places, nanoseconds(goals.header.stamp))
 
     def _take(self, topic: str, places: Sequence[FramedPose], stamp: int) -> None:
-        asked = topic, repr(places), stamp  # as text, NaN equals itself
-        if asked == self._asked and (stamp or (self._goal and not self._goal.task.outcome)):
-            return
-        is_fresh = not (self._goal and self._goal.id == stamp)
-        self._asked, self._make = asked, partial(self._make_mission, topic, places, [])
-        self._goal = self._server.submit(self._make, stamp if is_fresh else 0)
+        if (id := self._id_for((topic, repr(places)), stamp)) is not None:  # as text, NaN is NaN
+            self._make = partial(self._make_mission, topic, places, [])
+            self._goal = self._server.submit(self._make, id)
+
+    def _on_explore(self, request: Header) -> None:
+        if (id := self._id_for("explore", nanoseconds(request.stamp))) is not None:
+            server, self._make = self._server, None
+            self._goal = (
+                server.explore(id) if self._drives else server.submit(_refuse_to_explore, id)
+            )
+
+    def _id_for(self, request: object, stamp: int) -> int | None:
+        """A new goal's id, which is 0 if it needs one given; or None if it is the last again."""
+        is_repeated, self._asked = (request, stamp) == self._asked, (request, stamp)
+        if is_repeated and (stamp or (self._goal and not self._goal.task.outcome)):
+            return None
+        return 0 if self._goal and self._goal.id == stamp else stamp
 
     def _make_mission(
         self, topic: str, places: Sequence[FramedPose], goals: list[Goal]
@@ -159,6 +177,8 @@ class PlannerNode:
 
     def _status_of(self, task: Task) -> Status:
         status, plan = self._server.status_of(task), task.plan
+        if task.exploration and status.reason == Reason.DRIVING:
+            return status._replace(reason=Reason.OK)
         if not plan or status.reason not in (Reason.OK, Reason.DRIVING):
             return status
         message = f"Found a path of {plan.length:.2f} m."
@@ -188,13 +208,24 @@ def _figures(task: Task) -> dict[str, object]:
         figures["replans"] = task.replans
     if task.missed:
         figures["missed"] = " ".join(str(index) for index, _ in task.missed)
+    if task.exploration:
+        figures |= task.exploration._asdict()
     return figures
+
+
+def _refuse_to_explore() -> NoReturn:
+    raise ValueError("No robot is driven, so none can explore; name one, as with robot:=cmd_vel.")
 
 
 def main() -> None:
     with ros_process("planner_node") as process:
         given = take_overrides([process.node])
-        if not given.keys() & {"robot", "footprint"}:  # with nothing to drive, plan as `plan` does
+        if given.get("slam") and "robot" not in given:
+            given = TELEOPERATED_BASE | given
+        elif not given.keys() & {
+            "robot",
+            "footprint",
+        }:  # with nothing to drive, plan as `plan` does
             given.setdefault("robot_radius", Footprint().robot_radius)
         server = NavigationServer(process, [process.node], given)
         planner = PlannerNode(server, drives=False)

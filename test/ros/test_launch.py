@@ -80,6 +80,7 @@ def test_with_no_robot_it_only_plans_and_reads_a_file_saved_on_windows(rig):
         ("heuristic:=best", "heuristic must be one of auto"),
         ("heurstic:=zero", "did you mean 'heuristic'"),
         ("footprint:=[[6, 6], [-6, 6], [-6, -6], [6, -6]]", "in metres"),
+        ("save_map:=house.yaml", "give slam:=true too"),
         ("map:=nowhere.yaml", "no map file 'nowhere.yaml'"),
     ],
 )

@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.interop.frames import FramedPose
-from bugbot_astar.interop.settings import FrameSettings, MapSettings, topic_names
+from bugbot_astar.interop.settings import NO_MAP, FrameSettings, MapSettings, topic_names
 from bugbot_astar.robots.command import MotorCommand
 from bugbot_astar.robots.protocol import Robot
 from bugbot_astar.robots.settings import DriverSettings
@@ -38,6 +38,7 @@ class HostedRobot:
 
         settings, self._frames = parameters.get(DriverSettings), parameters.get(FrameSettings)
         self._map_frame = parameters.get(MapSettings).frame_id
+        given = parameters.given
         self._robot: Robot
         self._simulated: SimulatedRobot | None = None
         if settings.robot == "simulated":
@@ -47,9 +48,10 @@ class HostedRobot:
         elif settings.start_pose:
             self._robot, self._start = LibraryRobot(), settings.start_pose
             node.get_logger().info(PLACING.format(settings.start))
+        elif given.get("slam") and given.get("map", NO_MAP) == NO_MAP:
+            self._robot, self._start = LibraryRobot(), ORIGIN
         else:
             raise ValueError(NO_START)
-        given = parameters.given
         topics = given.get("odom_topic", "odom"), *topic_names(given.get("scan_topic", "")), "scan"
         self._sensors = SensorPublisher(node, clock, self._frames, *topics[:2])
         self._pose = self._start

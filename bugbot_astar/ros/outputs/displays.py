@@ -68,7 +68,7 @@ class Displays:
                 self._footprint.publish(markers.body(pilot.settings.body, server.frames.base_frame))
         if self._searches:
             self._expanded.show(self._searches)
-        if pilot.grid and self._caption.get_subscription_count():
+        if self._caption.get_subscription_count() and pilot.grid:
             plan = pilot.task.plan if pilot.task else None
             text = markers.caption_text(pilot.settings, plan, status)
             if self._shown_caption != (text, pilot.grid.placement):
@@ -101,13 +101,9 @@ class _GridDisplay:
 
     def show(self, version: object) -> None:
         server = self._server
-        if (
-            version == self._version
-            or not server.pilot.grid
-            or (self._job and not self._job.done())
-        ):
+        if version == self._version or (self._job and not self._job.done()):
             return
-        if self._publisher.get_subscription_count():
+        if self._publisher.get_subscription_count() and server.pilot.grid:  # which slam must draw
             header = to_header(server.clock.ros_time(), server.frames.map_frame)
 
             def publish(planner: Planner) -> None:

@@ -25,6 +25,7 @@ LEAP = 0.1
 VALID_FOR = 0.3
 """Seconds by which the transform is dated ahead, so that others can look it up for the present."""
 OTHER_LOCALIZERS = ("amcl", "slam_toolbox")
+RIVAL = "{} is running, and its transform will fight with ours; stop it, or give slam:=false."
 PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
 """Where x, y and yaw are in a 6 x 6 covariance."""
 
@@ -80,7 +81,7 @@ class PosePublisher:
     @property
     def _is_ours(self) -> bool:
         poses = self._server.poses
-        if self._server.pilot.settings.localization == "on":
+        if poses.never_defers:
             return True
         is_in_map = poses.odometry and poses.odometry.frame == poses.frames.map_frame
         return (
@@ -98,8 +99,10 @@ class PosePublisher:
         ]
         has_slam_toolbox = any(name.endswith("slam_toolbox") for name in named)
         self._is_pose_taken = has_slam_toolbox or bool(self._other_publishers("pose"))
-        if server.pilot.settings.localization != "on":
-            others = named + self._other_publishers("amcl_pose")
+        others = named + self._other_publishers("amcl_pose")
+        if others and server.pilot.settings.slam:
+            node.get_logger().warning(RIVAL.format(min(others)), once=True)
+        if not server.poses.never_defers:
             server.poses.other_localizer = min(others, default="")
             if server.maps and any("slam_toolbox" not in name for name in others):
                 server.maps.ignore_yaw()

@@ -15,6 +15,8 @@ from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED, advertise
 from bugbot_astar.status import Reason, Status
 
 PERIOD = 0.5
+PROGRESS_PERIOD = 5.0
+"""Seconds between two lines in the log on a goal that is going well."""
 HEALTHY = (Reason.OK, Reason.IDLE, Reason.DRIVING, Reason.ARRIVED)
 
 
@@ -33,7 +35,9 @@ class StatusPublisher:
         self._diagnostics = advertise(node, DiagnosticArray, "/diagnostics", QUEUED)
         self._sent: object = None
         self._logged: object = None
-        self._sent_time = self._sent_real_time = self._diagnosed_time = -math.inf
+        self._sent_time = self._sent_real_time = self._diagnosed_time = (
+            self._progress_time
+        ) = -math.inf
 
     def publish(
         self,
@@ -67,8 +71,12 @@ class StatusPublisher:
         message.name, message.message = self._name, f"{status.reason}: {status.message}"
         header = to_header(self._clock.ros_time(), "")
         self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
+        is_progress = status.reason in HEALTHY and not is_new
+        if is_progress and time.monotonic() - self._progress_time < PROGRESS_PERIOD:
+            return
         if (message.message, goal_id) != self._logged:
             self._logged = message.message, goal_id
+            self._progress_time = time.monotonic() if is_progress else -math.inf
             if status.reason in (*HEALTHY, Reason.CANCELLED):
                 self._log.info(message.message)
             else:

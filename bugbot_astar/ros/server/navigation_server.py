@@ -33,6 +33,8 @@ from bugbot_astar.interop.settings import (
     build,
     only_for,
 )
+from bugbot_astar.maps.grid import GridMap
+from bugbot_astar.maps.loading import load_map
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.robots.command import STOP
 from bugbot_astar.robots.settings import parse_pose
@@ -43,11 +45,13 @@ from bugbot_astar.ros.runtime.messages import POSE_SPACING, to_header, to_path
 from bugbot_astar.ros.runtime.parameters import Parameters
 from bugbot_astar.ros.runtime.process import Process
 from bugbot_astar.ros.runtime.topics import NEWEST, subscribe
+from bugbot_astar.ros.server.map_saver import MapSaver
 from bugbot_astar.status import Reason, Status
 
 T = TypeVar("T")
 FIXED = {
     *("robot", "simulated_robot", "controller_frequency", "scan_topic", "odom_topic"),
+    *("slam", "map_resolution", "save_map"),
     *(
         each.name
         for group in (FrameSettings, Nav2Settings, WebSettings)
@@ -102,16 +106,24 @@ class NavigationServer:
         self._awaited: list[tuple[Task, Callable[[float], None], Callable[[], None]]] = []
 
         map_settings, names = build(MapSettings, given), build(FrameSettings, given)
-        has_map = map_settings.map != NO_MAP
+        has_map = map_settings.map != NO_MAP and not given.get("slam")
         self._workers = _Workers(self._on_job_done)
         self._message_builder = ThreadPoolExecutor(1)
         settings = only_for(AutopilotSettings, given)
-        self.pilot = Autopilot(None, executor=self._workers, wait_for_map=has_map, **settings)
+        self.pilot = Autopilot(
+            _map_to_extend(given), executor=self._workers, wait_for_map=has_map, **settings
+        )
         self.frames = TransformTree(map_settings.frame_id, names.odom_frame, names.base_frame)
         self.poses = PoseInput(self.pilot, self.frames)
         self.sensors = SensorInput(self.node, self.pilot, self.poses, process.call_soon)
         self.maps = MapInput(self.node, self.pilot, self.frames) if has_map else None
         self.driver = DriverMonitor(self.node, self.pilot, self.poses)
+        self.map_saver: MapSaver | None = None
+        if mapper := self.pilot.mapper:
+            self.map_saver = MapSaver(process, mapper, given.get("save_map", ""))
+            self.outputs.append(self.map_saver.update)
+        elif given.get("save_map"):
+            raise ValueError("save_map keeps the map that the robot builds; give slam:=true too.")
         # A BugBot's driver says where it stands, which still holds if only this process restarts.
         if (start := parse_pose(given.get("start", ""))) and given.get("robot") not in BUGBOTS:
             self.poses.place(start)
@@ -131,6 +143,8 @@ class NavigationServer:
         finally:
             for pool in (self._workers, self._message_builder):
                 pool.shutdown(wait=False, cancel_futures=True)
+            if self.map_saver:
+                self.map_saver.close()
 
     def configure(self, changes: dict[str, Any]) -> None:
         self.pilot.configure(**changes)
@@ -155,6 +169,12 @@ class NavigationServer:
         self.goal_handle = GoalHandle(task, id or self.clock.stamp(), is_planned)
         self.process.wake()
         return self.goal_handle
+
+    def explore(self, id: int = 0) -> GoalHandle:
+        """Start exploring in place of the last task. Without `slam`, the task ends at once."""
+        from bugbot_astar.autopilot.missions.explore import Explore  # It needs SciPy.
+
+        return self.submit(lambda: Explore(self.pilot.settings), id)
 
     def preview(self, make: MissionMaker) -> Task:
         """Start a task that moves nothing, beside the robot's own."""
@@ -296,6 +316,8 @@ class NavigationServer:
             task.cancel(message)
         self.command = STOP
         self._call_each(self.outputs, self.clock.now())
+        if self.map_saver:
+            self.map_saver.save_last()
 
     def _on_rewind(self) -> None:
         self.pilot.halt("The simulation clock was rewound; send the goal again.", Reason.NO_POSE)
@@ -322,6 +344,11 @@ class NavigationServer:
         tasks = [self.pilot.task, *(task for task, _, _ in self._awaited)]
         if any(task and not (task.outcome or len(task.path)) for task in tasks):
             self.process.wake()
+
+
+def _map_to_extend(given: dict[str, Any]) -> GridMap | None:
+    file = given.get("map", NO_MAP)
+    return load_map(file) if given.get("slam") and file != NO_MAP else None
 
 
 class _Workers(ThreadPoolExecutor):
