@@ -40,6 +40,7 @@ from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.polygon.footprint_checker import check_size
 from bugbot_astar.robots.base_drive import BaseDrive
 from bugbot_astar.robots.bugbot_drive import BugBotDrive
+from bugbot_astar.robots.car_drive import CarDrive
 from bugbot_astar.robots.command import Command
 from bugbot_astar.status import Reason, Status
 
@@ -93,7 +94,7 @@ class Autopilot:
             self._sensing.localization,
             self._sensing.perception,
             PlannerClient(executor, chosen),
-            BugBotDrive(chosen) if chosen.is_bugbot else BaseDrive(chosen),
+            _kind_of_drive(chosen)(chosen),
         )
         self._executor, self._live_map = executor, self.mapper and LiveMap(self.mapper)
         self._odometry = ContinuousOdometry()
@@ -334,8 +335,9 @@ class Autopilot:
         if "robot_radius" in settings and "footprint" not in settings:
             given.pop("footprint", None)
         systems, chosen = self._systems, AutopilotSettings.for_robot(**given)
-        if chosen.is_bugbot != self.settings.is_bugbot:
-            raise ValueError("robot cannot be changed to another kind of drive; start again.")
+        if _kind_of_drive(chosen) is not _kind_of_drive(self.settings):
+            name = "motion_model" if "motion_model" in settings else "robot"
+            raise ValueError(f"{name} cannot be changed to another kind of drive; start again.")
         if (chosen.slam, chosen.map_resolution) != (
             self.settings.slam,
             self.settings.map_resolution,
@@ -507,3 +509,9 @@ class Autopilot:
         systems.perception.use_map(systems.map.grid, zones, systems.settings)
         # With no map the next request makes a rolling grid, to the scale of the body.
         systems.planner.use(systems.map.grid, zones, new_settings)
+
+
+def _kind_of_drive(settings: AutopilotSettings) -> type[BugBotDrive | BaseDrive]:
+    if settings.is_bugbot:
+        return BugBotDrive
+    return BaseDrive if settings.motion.turns_on_spot else CarDrive

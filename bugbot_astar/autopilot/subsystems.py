@@ -82,7 +82,9 @@ class Subsystems:
         assert pose
         share = GENTLE if self.localization.is_timing_unsure else 1.0
         speed, turn_rate = drive.top_speeds
-        limits = Limits.of(settings, share * speed, share * turn_rate, drive.latency)
+        limits = Limits.of(
+            settings, share * speed, share * turn_rate, drive.latency, drive.steering
+        )
 
         def speed_limits(points: Points) -> Floats:
             on_map = points if is_on_map or not correction else correction.transform(points)

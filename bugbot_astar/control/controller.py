@@ -139,6 +139,8 @@ class Controller:
         top_speed = _speed_within(glance.room, limits) if glance else limits.speed
         rollout = Rollout(start, steering, obstacles, movers, limits, horizon, top_speed)
         near = min(settings.deviation_limit, settings.scale) / 2
+        if not limits.model.turns_on_spot:  # Round what stands still, its plan knows the way best.
+            near = min(near, 2 * limits.margin)
         wide = (
             PASSING_ROOM + settings.scale if self._may_leave_path else settings.deviation_limit / 2
         )
@@ -155,17 +157,21 @@ class Controller:
             self.block_reason = state.block_reason_of(rollout.obstacle)
         if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
             share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
-        return Velocity(share * rollout.forward, share * rollout.left, rollout.turn)
+        turn = rollout.turn if limits.model.turns_on_spot else share * rollout.turn
+        return Velocity(share * rollout.forward, share * rollout.left, turn)
 
     def _steering(
         self, path: ReferencePath, segment: Segment, state: ControllerInput, glance: Glance | None
     ) -> PurePursuit:
         """Set up pure pursuit for the rest of a segment, in the odometry's frame."""
         limits, settings = state.limits, state.settings
-        length = path.leg_end - path.progress
+        first = path.progress
+        if not limits.model.turns_on_spot:  # A car is still steering out of the arc behind it.
+            first = max(first - limits.speed / 4, path.leg_start)
+        length = path.leg_end - first
         span = min(length, reach_of(settings, limits) + 2 * limits.least_aim)
         count = min(math.ceil(span / limits.margin), MOST_SAMPLES)
-        stations = path.progress + np.arange(count + 1) * (span / count)
+        stations = first + np.arange(count + 1) * (span / count)
         points = path.line.at(stations)
         samples = np.empty((count + 1, 4))
         samples[:, :2], samples[:, 3] = (

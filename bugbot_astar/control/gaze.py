@@ -54,7 +54,7 @@ class Gaze:
 
     def __init__(self, settings: DriveSettings, path: ReferencePath) -> None:
         body, self._scale, self.path = settings.body, settings.scale, path
-        self._may_turn = settings.heading_mode == "travel"
+        self._may_turn = settings.heading_mode == "travel" and settings.motion.turns_on_spot
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
         half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
         if path.headings is not None:  # Its corners swing out at each planned turn.

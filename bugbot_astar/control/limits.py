@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.models.motion import MotionModel
+from bugbot_astar.models.motion import STRAIGHT_AHEAD, MotionModel, Steering
 
 STIFFEST_GAIN = 4.0
 """The highest feedback gain, in 1/s."""
@@ -55,9 +55,18 @@ class Limits:
     """The distances over which corners may be rounded, from the widest to the tightest."""
     least_aim: float
     """A diff base steers back to its path over at least this distance."""
+    steering: Steering
+    """A car's wheels, as they will be once the commands already sent have acted."""
 
     @classmethod
-    def of(cls, settings: DriveSettings, speed: float, turn_rate: float, latency: float) -> Limits:
+    def of(
+        cls,
+        settings: DriveSettings,
+        speed: float,
+        turn_rate: float,
+        latency: float,
+        steering: Steering = STRAIGHT_AHEAD,
+    ) -> Limits:
         """Derive them for a drive that reaches `speed` and `turn_rate`, `latency` late."""
         period, scale = 1 / settings.controller_frequency, settings.scale
         acceleration = speed / settings.acceleration_time
@@ -66,6 +75,8 @@ class Limits:
         leeway = min(settings.deviation_limit, scale)
         if settings.motion.moves_sideways:  # It need not round a corner, nor stray.
             tightest, widest, leeway = margin, max(speed / 10, margin), leeway / 5
+        elif radius := settings.motion.turning_radius:  # To stray is to end off the goal.
+            tightest, widest, leeway = radius / 4, max(radius, speed) / 2, leeway / 4
         else:
             tightest, widest = 2 * margin, max(2 * scale, 1.2 * speed)
         return cls(
@@ -89,6 +100,7 @@ class Limits:
             on_path=0.6 * min(settings.deviation_limit, scale),
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
             least_aim=max(1.5 * scale, 0.4 * speed),
+            steering=steering,
         )
 
     @property

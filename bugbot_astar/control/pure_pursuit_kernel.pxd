@@ -8,11 +8,16 @@ cdef class PurePursuit:
     cdef c.Floats speeds
     cdef c.Float spacing, length, gear, yaw_slack, last_aim
     cdef c.Float top_speed, top_turn, gain, braking, turn_braking, least_aim
+    cdef c.Float turning_radius, steering_rate, turn_acceleration, margin, period, crawl
     cdef c.Bool moves_sideways
     cdef c.Float lookahead, offset, share, station, stray, error, point_x, point_y
     cdef readonly c.Float forward, left, turn
 
     cdef c.Bool steer(self, motions.MotionState motion, c.Float limit) except? -1
+    cdef c.Bool _steer_car(self, motions.MotionState motion, c.Float speed) except? -1
+    cdef c.Float _car_speed_at(self, c.Float station) except? -1
+    cdef c.Float _mean_about(self, c.Int column, c.Float distance) except? -1
+    cdef c.Float _bend(self, c.Float first, c.Float last) except? -1
     cdef c.Bool _find(self, motions.MotionState motion) except? -1
     cdef c.Bool _point_at(self, c.Float station) except? -1
     cdef c.Float _column_at(self, c.Int column, c.Float station) except? -1

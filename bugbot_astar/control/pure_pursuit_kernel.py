@@ -1,8 +1,9 @@
 """The steering law, a variant of pure pursuit (Coulter, 1992).
 
 A differential base steers for a lookahead point on the path, or at an offset beside it. A
-holonomic base closes its cross-track error sideways instead. Speeds follow a profile that slows
-for bends, for speed limits and for the end.
+holonomic base closes its cross-track error sideways instead. A car takes the path's own curvature,
+and adds rear-wheel position feedback (Samson, 1992). Speeds follow a profile that slows for bends,
+for speed limits and for the end.
 """
 
 import math
@@ -22,6 +23,10 @@ SWING_SHARE = cython.declare(c.Float, 0.25)
 """A diff base may swing wide by this share of the lookahead while it turns to its course."""
 MERGING_SLOPE = cython.declare(c.Float, 0.5)
 """An offset shrinks by this much for each metre, so as to vanish at the end of the segment."""
+STEEPEST_APPROACH = cython.declare(c.Float, 0.6)
+"""A car comes back to its path at no more than this many radians."""
+SPARE_LOCK = cython.declare(c.Float, 0.3)
+"""The share of its lock that a car counts on for straightening out, and by which it may be off."""
 
 
 @cython.final
@@ -29,9 +34,9 @@ MERGING_SLOPE = cython.declare(c.Float, 0.5)
 class PurePursuit:
     """`path` has rows of (x, y, heading, speed limit), `spacing` apart from the robot onwards.
 
-    The segment ends `length` along, which may be past the last row. `gear` is -1 to reverse. Only a
-    holonomic base heeds the headings, and it stops when it is `yaw_slack` off them. A diff
-    base aims no nearer than `last_aim` at the end. All in SI units.
+    The segment ends `length` along, which may be past the last row. `gear` is -1 to reverse. A
+    holonomic base stops when it is `yaw_slack` off the headings. A diff base does not heed them,
+    and aims no nearer than `last_aim` at the end. All in SI units.
     """
 
     def __init__(
@@ -49,6 +54,9 @@ class PurePursuit:
         self.moves_sideways, self.least_aim = limits.model.moves_sideways, limits.least_aim
         self.top_speed, self.top_turn, self.gain = limits.speed, limits.turn_rate, limits.gain
         self.braking, self.turn_braking = limits.braking, limits.turn_braking
+        self.turning_radius, self.steering_rate = limits.model.turning_radius, limits.steering.rate
+        self.turn_acceleration, self.margin = limits.turn_acceleration, limits.margin
+        self.period, self.crawl = limits.period, limits.creep / 4
         self.speeds = np.empty(path.shape[0])
         self.lookahead = self.offset = self.share = self.station = self.stray = self.error = 0.0
         self.forward = self.left = self.turn = self.point_x = self.point_y = 0.0
@@ -61,9 +69,13 @@ class PurePursuit:
         index: c.Int
         for index in range(last, -1, -1):
             station: c.Float = index * self.spacing
-            before: c.Float = self._course(station - lookahead, station)
-            bend: c.Float = c.fabs(_wrapped(self._course(station, station + lookahead) - before))
-            speed = min(speed, self._speed_for(bend / 2), self.path[index, SPEED_LIMIT])
+            if self.turning_radius:
+                most: c.Float = self._car_speed_at(station)
+            else:
+                before: c.Float = self._course(station - lookahead, station)
+                bend: c.Float = _wrapped(self._course(station, station + lookahead) - before)
+                most = self._speed_for(c.fabs(bend) / 2)
+            speed = min(speed, most, self.path[index, SPEED_LIMIT])
             self.speeds[index] = speed
             speed = c.sqrt(speed * speed + 2 * self.braking * self.spacing)
 
@@ -88,6 +100,8 @@ class PurePursuit:
         to_next: c.Float = c.fmax((index + 1) * self.spacing - self.station, 0)
         speed = min(speed, c.sqrt(planned * planned + 2 * self.braking * to_next))
         speed = min(speed, self._column_at(SPEED_LIMIT, self.station))
+        if self.turning_radius:
+            return self._steer_car(motion, speed)
         gain: c.Float = self.gain
         if not self.moves_sideways:
             aim: c.Float = c.fmax(self.lookahead, self.least_aim)
@@ -108,6 +122,67 @@ class PurePursuit:
             self.forward, self.left = cos * speed - sin * pull, sin * speed + cos * pull
         self.turn = closing_rate(self.error, gain, self.turn_braking, self.top_turn)
         return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _steer_car(self, motion: motions.MotionState, speed: c.Float) -> c.Bool:
+        """The wheels take a while to turn, so they do it over a stretch about each arc's end."""
+        lock: c.Float = 1 / self.turning_radius
+        pace: c.Float = c.fabs(motion.forward)
+        stretch: c.Float = (
+            pace * lock * c.fmax(1 / self.steering_rate, pace / self.turn_acceleration)
+        )
+        lead: c.Float = pace * (motion.steering_lag + self.period / 2)
+        middle: c.Float = self.station + lead
+        coming: c.Float = self.gear * self._bend(middle + 0.75 * stretch, middle + stretch)
+        half: c.Float = stretch * c.fmax(c.fabs(coming - motion.curvature) / lock, 1) / 2
+        bend: c.Float = self._bend(middle - half, middle + half)
+        # That rounds the path, so the errors are measured from the path's mean over the same span.
+        half = min(0.58 * half, self.station, self.length - self.station)
+        yaw: c.Float = self._mean_about(HEADING, half)
+        # An offset must be steered off again by the end, in two arcs.
+        most: c.Float = SPARE_LOCK * lock * (self.length - self.station) ** 2 / 4
+        across: c.Float = self.gear * c.fmin(c.fmax(self.offset, -most), most)
+        across += c.cos(yaw) * (self._mean_about(Y, half) - motion.y)
+        across -= c.sin(yaw) * (self._mean_about(X, half) - motion.x)
+        reach: c.Float = c.fmax(self.lookahead, stretch + 2 * lead)
+        approach: c.Float = closing_rate(across, 0.6 / reach, SPARE_LOCK * lock, STEEPEST_APPROACH)
+        self.error = _wrapped(yaw + self.gear * approach - motion.yaw)
+        curvature: c.Float = self.gear * (bend + 1.7 * self.error / reach)  # nearly critical
+        curvature = c.fmin(c.fmax(curvature, -lock), lock)
+        # It gathers no speed until its wheels have come round, which they do only as it rolls.
+        if c.fabs(curvature - motion.curvature) > SPARE_LOCK * lock + pace * lock / self.top_speed:
+            speed = c.fmin(speed, c.fmax(self.gear * motion.forward, self.crawl))
+        self.forward = self.gear * c.fmin(speed, self.top_turn / (c.fabs(curvature) + 1e-9))
+        self.left, self.turn = 0, self.forward * curvature
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _car_speed_at(self, station: c.Float) -> c.Float:
+        """The speed at which a car steers from one arc to the next within half its margin."""
+        near: c.Float = self.turning_radius / 5
+        change: c.Float = self._bend(station + near, station + 2 * near)
+        change = c.fabs(change - self._bend(station - 2 * near, station - near))
+        # Steering evenly over a length L leaves it beside the path by change × L² / 24.
+        slope: c.Float = change * c.sqrt(change / (24 * self.margin / 2)) + 1e-9
+        speed: c.Float = c.fmin(self.steering_rate / slope, c.sqrt(self.turn_acceleration / slope))
+        return c.fmin(speed, self.top_turn / (c.fabs(self._bend(station, station + near)) + 1e-9))
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _mean_about(self, column: c.Int, distance: c.Float) -> c.Float:
+        behind: c.Float = self._column_at(column, self.station - distance)
+        return (behind + self._column_at(column, self.station + distance)) / 2
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _bend(self, first: c.Float, last: c.Float) -> c.Float:
+        """The radians that the heading turns in a metre between two stations, on average."""
+        end: c.Float = (self.path.shape[0] - 1) * self.spacing
+        first = c.fmin(c.fmax(first, 0), end - self.spacing)
+        last = c.fmin(c.fmax(last, first + self.spacing), end)
+        return (self._column_at(HEADING, last) - self._column_at(HEADING, first)) / (last - first)
 
     @cython.cfunc
     @cython.exceptval(-1)

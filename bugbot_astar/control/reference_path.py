@@ -71,14 +71,15 @@ class ReferencePath:
         """The cross-track error, in metres."""
         self._slack = slack
         self.legs: list[Segment | InPlaceTurn] = (
-            _segments(self.line)
+            segments_of(self.line)
             if headings is None
             else _manoeuvres(self.line, headings, model, turns_first)
         )
         """The legs that are still to be driven."""
-        if goal_yaw is not None:
+        if goal_yaw is not None and model.turns_on_spot:
             self.legs.append(InPlaceTurn(len(points) - 1, goal_yaw))
-        self._leg_start = 0.0
+        self.leg_start = 0.0
+        """The station at which the present leg begins."""
 
     @property
     def remaining(self) -> float:
@@ -112,7 +113,7 @@ class ReferencePath:
         here = self.line.at(self.progress)[0]
         reach = 2 * (math.dist(pose[:2], here) + self._slack)
         before, last = self.progress - reach, min(self.progress + reach, self.leg_end)
-        first = max(before, self._leg_start)
+        first = max(before, self.leg_start)
         self.progress, self.deviation = self.line.nearest(pose.x, pose.y, first, last)
         if (
             before < first >= self.progress - SAME_PLACE
@@ -123,7 +124,7 @@ class ReferencePath:
 
     def finish_leg(self) -> None:
         """Go on to the next leg."""
-        self.progress = self._leg_start = self.leg_end
+        self.progress = self.leg_start = self.leg_end
         del self.legs[0]
 
     def ahead(self) -> tuple[Points, Floats | None]:
@@ -140,7 +141,8 @@ class ReferencePath:
         return points, np.append(now, self.headings[after:])
 
 
-def _segments(line: Polyline) -> list[Segment | InPlaceTurn]:
+def segments_of(line: Polyline) -> list[Segment | InPlaceTurn]:
+    """The stretches between the places at which a line doubles back."""
     moves = np.flatnonzero(abs(line.steps) > SAME_PLACE)
     bends = abs(np.angle(line.steps[moves[1:]] / line.steps[moves[:-1]]))
     return [Segment(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
@@ -155,7 +157,7 @@ def _manoeuvres(
     for index, step in enumerate(line.steps.tolist()):
         yaw = float(headings[index])
         if abs(step) <= SAME_PLACE:
-            turned += headings[index + 1] - yaw
+            turned += (headings[index + 1] - yaw) * model.turns_on_spot
             continue
         is_reverse = goes_as_it_faces and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
         goes_on = bool(legs) and legs[-1] == Segment(legs[-1].last, is_reverse)

@@ -49,8 +49,10 @@ class BaseSettings(MotionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not self.motion.turns_on_spot:
-            raise ValueError("A car's paths can be planned, but it cannot be driven.")
+        if self.robot == "library" and not self.motion.turns_on_spot:
+            raise ValueError(
+                "robot: library is a BugBot, which has no steering. A car is robot: cmd_vel."
+            )
         if self.command_timeout <= 1 / self.controller_frequency:
             raise ValueError(
                 f"command_timeout ({self.command_timeout:g} s) would stop the robot between two "
@@ -74,7 +76,7 @@ class BaseSettings(MotionSettings):
     def is_bugbot(self) -> bool:
         """Whether the drive takes power, as a BugBot's does, and not a velocity."""
         simulated = self.robot == "simulated" and self.simulated_robot == "bugbot"
-        return simulated or self.robot == "library"
+        return (simulated and self.motion.turns_on_spot) or self.robot == "library"
 
     @property
     def scale(self) -> float:

@@ -71,6 +71,8 @@ class StoppingCheck:
         motions.assign(motion, self.start)
         motion.accelerate(0, 0, 0, seconds)
         braking = motion.forward, motion.left, motion.turn
+        if motion.turning_radius:
+            return self._slow_car(wanted, braking)
         steering = braking[0], braking[1], wanted[2]
         straight = wanted[0], wanted[1], braking[2]
         room_steering: c.Float = self._spare_room(*steering)
@@ -82,6 +84,14 @@ class StoppingCheck:
         if self._spare_room(*straight) < 0:
             straight = self._between(braking, straight)
         return self._between(straight, (straight[0], straight[1], wanted[2]))
+
+    def _slow_car(self, wanted: c.Triple, braking: c.Triple) -> c.Triple:
+        """`_give_way` for a car, whose turn must slow with its travel."""
+        steering = braking[0], 0.0, braking[0] * wanted[2] / (wanted[0] or 1.0)
+        for safe in (steering, braking):
+            if self._spare_room(*safe) >= 0:
+                return self._between(safe, wanted)
+        return 0.0, 0.0, 0.0
 
     def _between(self, safe: c.Triple, unsafe: c.Triple) -> c.Triple:
         """The last safe command on the way from one to the other."""
@@ -96,10 +106,10 @@ class StoppingCheck:
     def _spare_room(self, forward: c.Float, left: c.Float, turn: c.Float) -> float:
         """The metres left beyond the margin, at worst, if a command is held and then braked from.
 
-        Not every base takes as long to stop turning as it may, so both ways must be safe.
+        Not every base is as slow to stop turning, or to steer, as it may be, so both must be safe.
         """
         spare: c.Float = self._brake(forward, left, turn, 1)
-        if turn and (forward or left):
+        if (turn or self.motion.turning_radius) and (forward or left):
             spare = c.fmin(spare, self._brake(forward, left, turn, QUICK_TURN_BRAKING))
         return spare
 
@@ -113,6 +123,7 @@ class StoppingCheck:
         motions.assign(motion, self.start)
         motion.forward, motion.left, motion.turn = forward, left, turn
         motion.turn_acceleration *= turn_braking
+        motion.steering_rate *= turn_braking
         speed: c.Float = motion.speed() + self.swing * c.fabs(turn)
         must_see: c.Bool = self.ground is not None and speed > self.blind_speed
         held: c.Float = self.period + REACTION

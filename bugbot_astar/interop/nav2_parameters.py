@@ -101,10 +101,18 @@ class Nav2File:
     def _take_motion_model(self) -> None:
         """A base goes sideways only if both the controller and the smoother let it."""
         key = f"{self._controller}.motion_model"
-        model = self._get(key, "")
-        model = self._get(f"{self._controller}.{model}.plugin", model).lower()
-        if "ackermann" in model:
-            self.warnings.append(f"{key} is for a car-like robot, which cannot be driven here.")
+        name = self._get(key, "")
+        model = self._get(f"{self._controller}.{name}.plugin", name).lower()
+        planner = self._plugin("planner_server", "planner", "GridBased")
+        rotates = f"{self._controller}.use_rotate_to_heading"
+        # With Hybrid A* and no turns on the spot, Nav2 has been driving it as a car.
+        is_steered = "Hybrid" in self._get(f"{planner}.plugin", "") and not self._get(rotates, True)
+        if "ackermann" in model or is_steered:
+            self._take("motion_model", "ackermann", key if "ackermann" in model else rotates)
+            owners = (f"{self._controller}.{each}" for each in ("AckermannConstraints", name))
+            keys = [f"{each}.min_turning_r" for each in owners]
+            if radii := self._numbers([*keys, f"{planner}.minimum_turning_radius"]):
+                self._take("minimum_turning_radius", max(radii.values()), *radii)
             return
         sideways = self._limits("" if model else "max_vel_y", Y, "max_velocity")
         is_holonomic = "omni" in model or f"{self._controller}.max_vel_y" in sideways

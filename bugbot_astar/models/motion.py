@@ -31,6 +31,20 @@ class ShortMove(NamedTuple):
     """How the travel bends, in 1/m, as the wheels are turned to the left."""
 
 
+class Steering(NamedTuple):
+    """A car's steered wheels, which follow what is asked with a lag and at a limited rate."""
+
+    curvature: float = 0.0
+    """The path that they give, in 1/m to the left."""
+    rate: float = math.inf
+    """The most that the curvature changes in a second."""
+    lag: float = 0.0
+    """The time constant, in seconds."""
+
+
+STRAIGHT_AHEAD = Steering()
+
+
 @dataclass(frozen=True)
 class MotionModel(ABC):
     """What a drive can do, whatever its top speeds."""

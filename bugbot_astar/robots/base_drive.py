@@ -144,20 +144,18 @@ class BaseDrive(Drive):
         self._stalled_time = (self._stalled_time + span) * is_stalled
         self._has_set_off |= bool((shares > SLUGGISH).any())
         if self._has_set_off and not (is_stalled or is_contrary) and seen @ seen < 4:
-            self._fit_latency(squares, products, span)
+            self._fit(squares, products, seen * (speed, speed, turn_rate), span)
 
         if self._contrary_time > CONTRARY_TIME:
             return CONTRARY
         patience = STALL_TIME if self._has_set_off else STARTING_TIME
         return STUCK if self._stalled_time > patience else ""
 
-    def _fit_latency(
-        self,
-        squares: Floats,
-        products: Floats,
-        span: float,
-    ) -> None:
-        """Choose the delay at which the commands, scaled as need be, best explain the motion."""
+    def _fit(self, squares: Floats, products: Floats, seen: Floats, span: float) -> None:
+        """Choose the delay at which the commands, scaled as need be, best explain the motion.
+
+        `seen` is the velocity of the last `span` seconds.
+        """
         self._sums *= 1 - span / EVIDENCE_TIME
         self._sums[0] += squares * span
         self._sums[1] += products * span

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.models.motion import STRAIGHT_AHEAD, Steering
 from bugbot_astar.robots.command import Command
 
 LONGEST_STEP = 0.5
@@ -55,6 +56,11 @@ class Drive(ABC):
     @abstractmethod
     def top_speeds(self) -> tuple[float, float]:
         """The m/s and rad/s that may be asked: within the limits, and within the robot's reach."""
+
+    @property
+    def steering(self) -> Steering:
+        """A car's wheels, as they will be once the commands already sent have acted."""
+        return STRAIGHT_AHEAD
 
     @property
     def must_travel(self) -> bool:

@@ -1,6 +1,7 @@
 """The dynamics of simulated drives.
 
 A BugBot has uneven wheels, a dead band and a first-order lag. A base has limits on acceleration.
+A car has those too, and a steering servo that is slow and off centre.
 """
 
 from __future__ import annotations
@@ -140,3 +141,58 @@ class BaseMotors:
         dx, dy = target.x - x, target.y - y
         share = min(1.0, self.acceleration * seconds / (math.hypot(dx, dy) or 1e-12))
         return Velocity(x + share * dx, y + share * dy, yaw + clamp(target.yaw - yaw, -most, most))
+
+
+@dataclass
+class CarMotors:
+    """A car that takes a twist. Its wheels turn only while that asks for travel."""
+
+    base: BaseMotors
+    """What drives it along."""
+    lock: float
+    """The curvature of its tightest turn, in 1/m."""
+    sweep_time: float = 0.4
+    """Seconds from lock to lock."""
+    trim: float = 0.0
+    """The curvature that it has when it is told to go straight."""
+    wheels: float = 0.0
+    """The curvature that the servo has come to."""
+
+    @classmethod
+    def from_settings(cls, settings: DriverSettings) -> CarMotors:
+        """One of the cars that `settings` describe."""
+        uniform, lock = (
+            random.Random(-1 - settings.seed).uniform,
+            1 / settings.motion.turning_radius,
+        )
+        base = BaseMotors.from_settings(settings)
+        return cls(base, lock, uniform(0.3, 1.0), uniform(-0.05, 0.05) * lock)
+
+    @property
+    def top_speed(self) -> float:
+        return self.base.top_speed
+
+    @property
+    def command_delay(self) -> float:
+        return self.base.command_delay
+
+    @property
+    def sensing_delay(self) -> float:
+        return self.base.sensing_delay
+
+    def target(self, command: MotorCommand, settings: DriverSettings) -> Velocity:
+        """The velocity at which `command` would settle, were the wheels true."""
+        x, _, yaw = to_twist(command, settings)
+        speed = self.base.target(command, settings).x
+        return Velocity(speed, 0.0, yaw * speed / x if x else 0.0)
+
+    def accelerate(
+        self, velocity: Velocity, target: Velocity, seconds: float, noise: Sequence[float]
+    ) -> Velocity:
+        """The velocity one physics step later."""
+        if target.x:
+            most = 2 * self.lock * seconds / self.sweep_time
+            asked = clamp(target.yaw / target.x, -self.lock, self.lock)
+            self.wheels += clamp(asked - self.wheels, -most, most)
+        speed = self.base.accelerate(velocity, target, seconds, noise).x
+        return Velocity(speed, 0.0, speed * (self.wheels + self.trim))

@@ -21,7 +21,7 @@ from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.protocol import Reading
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.simulation.drift import Drift
-from bugbot_astar.simulation.motors import BaseMotors, BugBotMotors
+from bugbot_astar.simulation.motors import BaseMotors, BugBotMotors, CarMotors
 from bugbot_astar.simulation.people import crowd
 from bugbot_astar.simulation.scene import Scene
 from bugbot_astar.simulation.sensor import RangeSensor
@@ -44,7 +44,7 @@ class _State(NamedTuple):
 
 
 class SimulatedRobot:
-    """A BugBot or a lidar base, as `settings` say. Time passes only in `read`, on any clock.
+    """A BugBot, a lidar base or a car, as `settings` say. Time passes only in `read`.
 
     Its `motors`, `drift` and `sensor` are drawn from the seed, and may be replaced at any time.
     Whatever the body runs into stops it, and counts in `contacts`.
@@ -52,13 +52,14 @@ class SimulatedRobot:
 
     def __init__(self, scene: Scene, start: Pose, settings: DriverSettings) -> None:
         self.scene, self.start, self.settings = scene, Pose(*start), settings
-        self.motors: BugBotMotors | BaseMotors
+        self.motors: BugBotMotors | BaseMotors | CarMotors
         self.sensor: RangeSensor | None
         if settings.is_bugbot:
             self.motors = BugBotMotors.from_seed(settings.seed, settings.sticky)
             self.sensor, drift = RangeSensor.of_bugbot(settings.seed), Drift.of_bugbot
         else:
-            self.motors = BaseMotors.from_settings(settings)
+            kind = BaseMotors if settings.motion.turns_on_spot else CarMotors
+            self.motors = kind.from_settings(settings)
             self.sensor, drift = RangeSensor.of_base(settings.seed, settings.body), Drift.of_base
         self.drift = drift(settings.seed) if settings.drift else Drift()
         self.is_held = False

@@ -111,10 +111,21 @@ def test_each_controllers_limits(tmp_path, plugin, smoother, model, speed):
     assert (found["motion_model"], found["max_linear_vel"]) == (model, speed)
 
 
-def test_a_car_gets_no_motion_model_and_so_is_not_driven(tmp_path):
-    found, report = read(tmp_path, controller("motion_model: Ackermann, vx_max: 1.0"))
-    assert "motion_model" not in found
-    assert "car-like" in report
+@pytest.mark.parametrize(
+    ("follow_path", "radius"),
+    [
+        ("motion_model: Ackermann, AckermannConstraints: {min_turning_r: 0.9}", 0.9),
+        ("motion_model: car, car: {plugin: 'mppi::AckermannMotionModel', min_turning_r: 0.2}", 0.6),
+        ("use_rotate_to_heading: false, allow_reversing: true", 0.6),
+        ("use_rotate_to_heading: true, desired_linear_vel: 0.5", None),
+    ],
+)
+def test_a_car_keeps_to_the_widest_of_its_turning_radii(tmp_path, follow_path, radius):
+    smac = "plugin: 'nav2_smac_planner::SmacPlannerHybrid', minimum_turning_radius: 0.6"
+    planner = f"\nplanner_server: {{ros__parameters: {{GridBased: {{{smac}}}}}}}"
+    found, _ = read(tmp_path, controller(follow_path) + planner)
+    assert found.get("minimum_turning_radius") == radius
+    assert (found.get("motion_model") == "ackermann") == bool(radius)
 
 
 def test_our_own_section_wins_and_nav2s_shared_keys_end_nothing(tmp_path):

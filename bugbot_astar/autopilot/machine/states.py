@@ -199,7 +199,7 @@ class Settling(State):
             return _leave_goal(context, Reason.FAILED_TO_MAKE_PROGRESS, message)
         else:
             attempt.approaches += 1
-            if mission.is_at_goal and is_near:
+            if mission.is_at_goal and is_near and settings.motion.turns_on_spot:
                 mission.path = mission.path_along(end)
             else:
                 mission.approach_again(here)

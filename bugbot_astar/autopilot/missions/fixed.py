@@ -11,6 +11,7 @@ from bugbot_astar.autopilot.arguments import checked_number
 from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.car_paths import with_headings
 from bugbot_astar.control.reference_path import InPlaceTurn
 from bugbot_astar.geometry.path import checked_path
 from bugbot_astar.geometry.pose import Pose, wrap_angle
@@ -40,7 +41,11 @@ class FollowPath(Mission):
 
     def update(self, tick: Tick) -> None:
         if self.path is None:
-            self.path = self.path_along(self._points)
+            points, headings, model = self._points, None, self.systems.settings.motion
+            if not model.turns_on_spot:
+                poses = with_headings(points, tick.pose, model)
+                points, headings = poses[:, :2], poses[:, 2]
+            self.path = self.path_along(points, headings)
             self.path.join(*tick.pose[:2])
         limit = self.systems.settings.deviation_limit
         if self.path.deviation > limit:
@@ -60,7 +65,10 @@ class Spin(Mission):
         self._angle = checked_number(angle, "The angle")
 
     def update(self, tick: Tick) -> None:
-        if self.path is None:
+        if not self.systems.settings.motion.turns_on_spot:
+            message = "A car cannot turn on the spot. Give it a goal with the heading instead."
+            self.task.cancel(message, Reason.INVALID_GOAL)
+        elif self.path is None:
             x, y, yaw = tick.pose
             self.task.goal_yaw = wrap_angle(yaw + self._angle)
             self.path = self.path_along(np.array([(x, y)]))

@@ -13,6 +13,7 @@ import numpy as np
 from bugbot_astar.autopilot.task import Goal
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, as_points
+from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 
@@ -37,6 +38,8 @@ class Waypoints(NamedTuple):
     """Whether the last goal is one to stop at. All the others are through-poses."""
     closest: float = math.inf
     """How near the robot has already been to the first goal, in metres."""
+    departure: Departure = Departure()
+    """How a car is moving at the start."""
 
 
 def plan_through(planner: Planner, waypoints: Waypoints, sensed: Points) -> Itinerary:
@@ -44,14 +47,16 @@ def plan_through(planner: Planner, waypoints: Waypoints, sensed: Points) -> Itin
 
     A through-pose that they cover is passed as nearly as may be.
     """
-    start, goals, ends_at_stop, closest = waypoints
+    start, goals, ends_at_stop, closest, departure = waypoints
     legs: list[Plan] = []
     for count, goal in enumerate(goals, 1):
+        planner.set_departure(departure._replace(pose=start))
         if ends_at_stop and count == len(goals):
             legs.append(planner.plan(start, goal))
         else:
             legs.append(_plan_past(planner, start, goal[:2], sensed, closest))
         start, closest = end_of(legs[-1], start), math.inf
+        departure = departure.after(legs[-1])
     plan = joined(legs, waypoints.start)
     return Itinerary(plan, np.cumsum([leg.length for leg in legs]).tolist())
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.control.car_paths import correction
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
@@ -99,7 +100,16 @@ class Mission(ABC):
     def approach_again(self, here: Pose) -> None:
         """The robot has come to rest too far from the end of its path."""
         assert self.path
-        self.path = self.path_along(np.array([here[:2], self.path.line.points[-1]]))
+        model, end, yaw = (
+            self.systems.settings.motion,
+            self.path.line.points[-1],
+            self.task.goal_yaw,
+        )
+        if model.turns_on_spot:
+            self.path = self.path_along(np.array([here[:2], end]))
+        else:
+            poses = correction(here, Pose(end[0], end[1], math.nan if yaw is None else yaw), model)
+            self.path = self.path_along(poses[:, :2], poses[:, 2])
 
     def leave_goal(self, outcome: Status) -> Status | None:
         """Be done with the present goal. Returns the task's outcome, or None if it goes on."""

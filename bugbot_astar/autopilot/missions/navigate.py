@@ -248,7 +248,7 @@ class Navigate(Mission):
                 systems.planner.use(grid, systems.map.zones)
         span = _Span(range(first, first + count), first + count > self._stop_index)
         closest = self._closest if count else math.inf
-        return Waypoints(start, goals, span.ends_at_stop, closest), span
+        return Waypoints(start, goals, span.ends_at_stop, closest, tick.robot.departure()), span
 
     # Taking answers
 

@@ -98,5 +98,6 @@ def _short_cut(planner: Planner, request: PlanRequest) -> Itinerary | None:
     if math.dist(old[-1], new[-1]) > planner.grid.resolution / 2 and plan.goal_offset:
         return None
     is_longer = plan.length > np.hypot(*np.diff(old, axis=0).T).sum()
-    target = planner.path_cost(old) * (1 if is_longer else CLEARLY_BETTER)
-    return itinerary if planner.path_cost(new) < target - planner.settings.padded_radius else None
+    target = planner.path_cost(*request.rest) * (1 if is_longer else CLEARLY_BETTER)
+    cost = planner.path_cost(new, plan.headings)
+    return itinerary if cost < target - planner.settings.padded_radius else None

@@ -24,6 +24,7 @@ from bugbot_astar.search.grid.bucket_queue_kernel import BucketQueue
 from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
 from bugbot_astar.search.hybrid import states
 from bugbot_astar.search.hybrid.block_field_kernel import BlockField
+from bugbot_astar.search.hybrid.costs import STEERING_RESERVE
 from bugbot_astar.search.hybrid.curve_smoothing_kernel import CurveSmoother
 from bugbot_astar.search.hybrid.hybrid_astar_kernel import HybridAStar
 from bugbot_astar.search.hybrid.reeds_shepp_kernel import ReedsShepp
@@ -31,8 +32,6 @@ from bugbot_astar.status import Reason
 
 AUTO_WEIGHT = 1.4
 """The cost to go knows little of turning, so at weight 1 the search would try nearly every turn."""
-STEERING_RESERVE = 1.1
-"""Where there is room, arcs have this many times the least radius, so that errors can be mended."""
 PASSES = ((STEERING_RESERVE, 2.0), (1.0, 4.0), (1.0, 8.0))
 """The radius and the fineness of each search. One follows only if the last ran out of poses."""
 STEP_ANGLE = math.tau / 16

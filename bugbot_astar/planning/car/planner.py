@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.geometry.pose import Points, Pose, clamp
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.car.car_body import CarBody
 from bugbot_astar.planning.car.departure import Departure
@@ -82,7 +82,7 @@ class CarPlanner(BodyPlanner):
         fits = self._checker.fits(last)
         for arrival in islice(self._arrivals(last), 1 if fits else MOST_ARRIVALS):
             try:
-                path = self.search.path(first, arrival, departure, deadline)
+                path = self._path(first, arrival, departure, deadline)
             except PlanningError as error:
                 is_stuck = error.reason is Reason.START_OCCUPIED
                 raise (self._start_occupied(start) if is_stuck else error) from None
@@ -99,6 +99,23 @@ class CarPlanner(BodyPlanner):
             f"{settings.footprint_padding:g} m clear of obstacles"
             f"{'' if settings.allow_unknown else ' and unknown space'}.",
         )
+
+    def _path(
+        self, start: Pose, goal: Pose, departure: Departure, deadline: float
+    ) -> Floats | None:
+        """The search's path, after the departure's lead if there is room for that."""
+        metres, lock = self._grid.resolution, 1 / self._settings.motion.turning_radius
+        length = departure.gear * departure.lead / metres
+        if 0 < 4 * abs(length) < math.dist(start[:2], goal[:2]):
+            arc = *start, clamp(departure.curvature, -lock, lock) * metres, length, abs(length)
+            turn = arc[3] * length
+            end = *start.moved(length * np.sinc(turn / math.tau), 0.0, turn), 0.0, 0.0, 0.0
+            poses = [Pose(*row) for row in _sampled(np.array([arc, end])).tolist()]
+            if _all_clear(self._checker.sweep, poses, self._checker.sweep.min_clearance):
+                rest = self.search.path(poses[-1], goal, departure, deadline)
+                if rest is not None:
+                    return np.vstack((arc, rest))
+        return self.search.path(start, goal, departure, deadline)
 
     def _as_plan(self, path: Floats) -> Plan:
         poses, metres = _sampled(path), self._grid.resolution

@@ -8,5 +8,7 @@ GEAR_COST = 2.5
 """The cost of a change of gear, in turning radii."""
 STEERING_COST = 0.08
 """The cost of steering from straight ahead to full lock, in turning radii."""
+STEERING_RESERVE = 1.1
+"""Where there is room, arcs have this many times the least radius, so that errors can be mended."""
 SAGITTA = 0.01
 """The chords that stand for an arc lie within this many cells of it."""
