@@ -51,7 +51,7 @@ class RobotView {
     stage.drawOn(board, () => this.drawScene(board));
     const reach = Math.max(...scene.body.map((corner) => Math.hypot(...corner)), floor.grid.cell);
     const scale = this.closeUp.canvas.clientHeight / (6 * reach);
-    stage.drawOn(this.closeUp, () => this.drawScene(this.closeUp), { centre: this.focus() ?? board.centre, scale });
+    stage.drawOn(this.closeUp, () => this.drawScene(this.closeUp), { centre: this.focus() ?? scene.start ?? board.centre, scale });
 
     byId("reason").className = `badge ${STATUS_TONES[scene.reason] ?? "bad"}`;
     say("reason", scene.reason);

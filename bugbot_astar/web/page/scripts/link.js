@@ -49,7 +49,7 @@ class Link {
     this.setInTouch(true);
     if (this.owesStop) this.stop();
     this.readers[topic]?.(news);
-    this.send("seen");
+    this.socket.send('{"type": "seen"}');
     this.awaitNews();
   }
 
@@ -62,6 +62,7 @@ class Link {
 
   /** Out of touch nothing is sent, since an order that came late could start a robot unwatched. */
   send(type, fields = {}) {
+    byId("notice").hidden = true; // it was about an earlier order
     if (this.isInTouch) this.socket.send(JSON.stringify({ type, ...fields }));
     else showNotice("That was not sent, since this page has lost touch.");
   }
