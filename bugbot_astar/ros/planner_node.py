@@ -88,12 +88,18 @@ class PlannerNode:
             return nullcontext()
         from bugbot_astar.ros.outputs.live_page import LivePage  # aiohttp is slow to load
 
-        def go_to(goal: FramedPose) -> None:
-            self._take("goal_pose", [goal], 0)
+        return closing(LivePage(self._server, self, self._drives))
 
-        return closing(LivePage(self._server, self._drives, go_to, self._stop))
+    def go_to(self, goal: FramedPose) -> None:
+        """Take a goal, as if it had come on `goal_pose`."""
+        self._take("goal_pose", [goal], 0)
 
-    def _stop(self, message: str) -> None:
+    def explore(self) -> None:
+        """Start exploring, as if asked to on `explore`."""
+        self._on_explore(Header())
+
+    def stop(self, message: str) -> None:
+        """End the task, whichever process is driving."""
         self._server.cancel(message)
         if not self._drives:  # A bridge in another process may be following the last path.
             header = to_header(self._server.clock.stamp(), self._server.frames.map_frame)

@@ -53,3 +53,18 @@ def test_with_a_planner_alone_stop_withdraws_the_path(rig):
         assert page.until("robot", lambda robot: robot["path"])["reason"] == "OK"
         page.send("stop")
         rig.wait(lambda: not rig.heard["plan"][-1].poses)
+
+
+@native_only
+def test_with_slam_a_page_explores_and_saves_only_where_the_launch_said(rig, tmp_path):
+    base = {"robot": "simulated", "simulated_robot": "lidar_base", "slam": True}
+    rig.start("autopilot", web=True, save_map=tmp_path / "ours.yaml", **base)
+    rig.start("driver_node", **base)
+    with closing(PageClient(address_of(rig, "autopilot"))) as page:
+        page.send("explore")
+        page.until("robot", lambda robot: "mapped" in robot["message"])
+        assert page.news["robot_map"]["isMapping"]
+        page.send("save_map", file=str(tmp_path / "theirs.yaml"))
+        assert "ours.yaml" in page.until("notice", lambda notice: "was" in notice["text"])["text"]
+    assert load_map(tmp_path / "ours.yaml").floor_area > 0.5
+    assert not (tmp_path / "theirs.yaml").exists()

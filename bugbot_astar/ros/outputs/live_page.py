@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
+from pathlib import Path
 from queue import SimpleQueue
+from typing import Protocol
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 
@@ -13,6 +17,7 @@ from bugbot_astar.interop.settings import WebSettings
 from bugbot_astar.ros.runtime.log import logging_failure
 from bugbot_astar.ros.runtime.messages import to_header, to_pose
 from bugbot_astar.ros.runtime.topics import NEWEST, advertise
+from bugbot_astar.ros.server.map_saver import MapSaver
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 from bugbot_astar.status import Reason, Status
 from bugbot_astar.web.bulletin import Bulletin
@@ -25,27 +30,35 @@ POSE_VARIANCES = {0: 0.25, 7: 0.25, 35: 0.0685}
 """RViz's, for x, y and yaw, by their places in the covariance. Another localizer may use them."""
 
 
+class GoalTaker(Protocol):
+    """The page calls these directly: by way of topics, a Stop could overtake the goal before it."""
+
+    def go_to(self, goal: FramedPose) -> None: ...
+
+    def explore(self) -> None: ...
+
+    def stop(self, message: str) -> None: ...
+
+
 class LivePage:
     """A `PageBackend`. A tick only takes its orders from a queue, and leaves it a snapshot."""
 
     when_lost = "While its nodes run, the robot goes on with its task."
 
-    def __init__(
-        self,
-        server: NavigationServer,
-        drives: bool,
-        go_to: Callable[[FramedPose], None],
-        stop: Callable[[str], None],
-    ) -> None:
+    def __init__(self, server: NavigationServer, planner: GoalTaker, drives: bool) -> None:
         self._server, self._drives, self.bulletin = server, drives, Bulletin()
         self._display = RobotDisplay(self.bulletin)
         self._orders = SimpleQueue[Callable[[], object]]()
         self._pose = advertise(server.node, PoseWithCovarianceStamped, "initialpose", NEWEST)
         self.handlers: Handlers = {
-            "stop": lambda _: self._order(stop, STOPPED),
-            "go_to": lambda message: self._order(go_to, _place(message)),
+            "stop": lambda _: self._order(planner.stop, STOPPED),
+            "go_to": lambda message: self._order(planner.go_to, _place(message)),
             "set_pose": lambda message: self._order(self._set_pose, _place(message)),
         }
+        if saver := server.map_saver:
+            self.handlers["save_map"] = lambda _: self._order(self._save, saver)
+        if saver and drives:
+            self.handlers["explore"] = lambda _: self._order(planner.explore)
         self.downloads = {"robot_map.yaml": self._display.robot_map}
         settings, name = server.parameters.get(WebSettings), server.node.get_namespace().strip("/")
         self._page = PageServer(name or "The robot", self, settings.web_host, settings.web_port)
@@ -74,6 +87,17 @@ class LivePage:
         for index, variance in POSE_VARIANCES.items():
             message.pose.covariance[index] = variance
         self._pose.publish(message)
+
+    def _save(self, saver: MapSaver) -> None:
+        """Write to `save_map`, or else under a new name. A page never names the file."""
+
+        def report(saving: Future[Path]) -> None:
+            error = saving.exception()
+            outcome = f"not saved. {error}" if error else f"saved as {saving.result().absolute()}"
+            self.bulletin.tell(f"The map was {outcome}")
+
+        self.bulletin.tell("Refining the map, to save it.")
+        saver.save(saver.file or time.strftime("map_%Y%m%d_%H%M%S.yaml")).add_done_callback(report)
 
     def _show(self, now: float) -> None:
         server, goal = self._server, self._server.goal_handle
