@@ -32,6 +32,9 @@ MOST_SAMPLES = 160
 """The most points at which the path ahead is sampled."""
 PASSING_ROOM = 0.9
 """Metres, besides its own scale, that a robot may swerve to pass a mover."""
+WARY_SPEED = 0.17
+"""Among movers that it cannot track, it goes this many of its scales a second. One may halt unseen
+just off its corner, and then has two seconds to get out of the way."""
 GOAL_AIM = 0.5
 """The share of each goal tolerance within which the robot stops."""
 
@@ -176,7 +179,7 @@ class Controller:
         samples = np.empty((count + 1, 4))
         samples[:, :2], samples[:, 3] = (
             state.odom_from_path.transform(points),
-            state.speed_limits(points),
+            np.minimum(state.speed_limits(points), _wary_speed(state)),
         )
         self.speed_limit = float(samples[0, 3])
 
@@ -206,6 +209,8 @@ class Controller:
     ) -> Velocity:
         """Limit a velocity to what passes the stopping check."""
         limits, around = state.limits, state.surroundings
+        if (excess := math.hypot(wanted.x, wanted.y) / _wary_speed(state)) > 1:
+            wanted = Velocity(wanted.x / excess, wanted.y / excess, wanted.yaw)
         # Where the map says nothing, it creeps no further than its own length into the unseen.
         may_creep = around.is_charted or self._crept < 2 * state.settings.body.outer_radius
         check = stopping_kernel.StoppingCheck(
@@ -242,6 +247,11 @@ def brake(state: ControllerInput) -> Velocity:
         state.motion(), state.clearance(), movers, state.limits, math.inf
     )
     return Velocity(*check.limit(0.0, 0.0, 0.0, state.ramp_time))
+
+
+def _wary_speed(state: ControllerInput) -> float:
+    """The speed limit for fear of movers that are not tracked, in m/s."""
+    return WARY_SPEED * state.settings.scale if state.surroundings.expects_movers else math.inf
 
 
 def _speed_within(distance: float, limits: Limits) -> float:

@@ -6,6 +6,7 @@ at the start and on a bend the body's flanks would sweep ground that was never i
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
+from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 VIEW_MARGIN = math.radians(15)
@@ -77,14 +79,16 @@ class Gaze:
         first = max(self._looked_to, path.progress + self._abreast)
         last = min(path.progress + FAR * self._scale, end + self._abreast)
         sensor, scan = sight.sensor, sight.scan
-        if not (sensor and scan and sight.is_narrow and sensor.can_be_aimed):
+        if not (sensor and scan and sight.is_narrow and sensor.can_be_aimed and self._may_turn):
             return None
-        if not (ground and self._may_turn and first < last):
+        if second_look := self._second_look(state, obstacles, scan):
+            return second_look
+        if not (ground and first < last):
             return None
         stations = np.arange(first, last, STEP * self._scale)
         spots = self._flanks(state.odom_from_path, stations, end)
         is_done = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
-        facing = scan.sensor.yaw + scan.first_angle + (scan.view - scan.angle_step) / 2
+        facing = _facing(scan)
         from_sensor = (spots - complex(*scan.sensor[:2])) * np.exp(-1j * facing)
         is_in_view = abs(np.angle(from_sensor)) < scan.view / 2 - scan.angle_step
         is_done |= is_in_view & (abs(from_sensor) < CLOSE * self._scale)
@@ -116,6 +120,22 @@ class Gaze:
             self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
         return glance._replace(room=0.0)
 
+    def _second_look(
+        self, state: ControllerInput, obstacles: Clearance, scan: DeskewedScan
+    ) -> Glance | None:
+        """Stop and face something that was glimpsed, unless it is in view along the path anyway."""
+        if (place := state.surroundings.glimpse) is None:
+            return None
+        here, yaw = complex(*state.predicted[:2]), state.predicted.yaw
+        bearing = cmath.phase(place - here) - (_facing(scan) - scan.body.yaw)
+        glance = Glance(bearing, max(scan.view / 2 - VIEW_MARGIN, 0.0), 0.0)
+        ahead = state.odom_from_path.transform(self.path.line.at(self.path.progress + self._scale))
+        course = cmath.phase(complex(*ahead[0]) - here)
+        if max(abs(wrap_angle(bearing - each)) for each in (course, yaw)) < scan.view / 2:
+            return None
+        turn = wrap_angle(glance.nearest(yaw) - yaw)
+        return glance if _can_turn(state, obstacles, turn) else None
+
     def _flanks(self, odom_from_path: Pose, stations: Floats, end: float) -> NDArray[np.complex128]:
         """x + iy to the left and right of each station; past the `end`, straight on."""
         path, on_run = self.path, np.minimum(stations, end)
@@ -124,6 +144,11 @@ class Gaze:
         courses = np.exp(1j * np.angle(centres - behind))[:, None]
         offsets = (stations - on_run)[:, None] + (1j * self._flank, -1j * self._flank)
         return np.asarray(centres[:, None] + courses * offsets)
+
+
+def _facing(scan: DeskewedScan) -> float:
+    """The direction of the middle of a scan's view in the odometry's frame, in radians."""
+    return scan.sensor.yaw + scan.first_angle + (scan.view - scan.angle_step) / 2
 
 
 def _can_turn(state: ControllerInput, obstacles: Clearance, angle: float) -> bool:

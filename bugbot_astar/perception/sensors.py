@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan
-from bugbot_astar.models.sensor import LONGEST_LEAST_DEPTH, SensorModel
+from bugbot_astar.models.sensor import LONGEST_LEAST_DEPTH, SensorModel, must_turn_to_look
 from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.floor import FloorEstimator
@@ -29,6 +30,19 @@ ADVICE = "or set use_scan to false to drive by the map alone."
 
 RayCaster = Callable[[NDArray[np.float64], float], NDArray[np.float64]]
 """From bearings in the odometry's frame and a limit, the metres from a sensor to mapped walls."""
+
+
+class Sight(NamedTuple):
+    """How the robot can look about."""
+
+    is_narrow: bool
+    """Whether it sees only where it faces."""
+    must_look_round: bool
+    """Whether it has a silent sensor that only a full turn can show to be working, or not."""
+    sensor: SensorModel | None
+    """Its widest sensor that is known to work."""
+    scan: DeskewedScan | None
+    """That sensor's newest scan."""
 
 
 class Sensor:
@@ -62,6 +76,20 @@ class Sensor:
         """Whether it has never echoed, and the robot has only to turn to learn if it works."""
         is_narrow = self.model is not None and self.model.can_be_aimed and not self.model.is_wide
         return is_narrow and not self.has_echoed and 0 < self._looked.sum() < SECTORS
+
+    def admit(
+        self, scan: DeskewedScan, name: str, cloud: FlatCloud | None, settings: PerceptionSettings
+    ) -> tuple[DeskewedScan, SensorModel]:
+        """A new `scan` without the robot's own parts, and the `model` brought up to date."""
+        before = self.model
+        model = SensorModel.of(scan, name, settings.options_of(name), cloud is not None)
+        if cloud and before and not cloud.furthest.any():
+            model = before._replace(options=model.options)  # An empty cloud shows no view.
+        elif cloud and cloud.view:
+            view = cloud.view.joined(before and before.vertical_view)
+            model = model._replace(vertical_view=view, ground_from=cloud.blind_range)
+        self.model = model
+        return self.footprint_filter.apply(scan, model, settings.body), model
 
     def note_echoes(self, scan: DeskewedScan, walls: Points, cloud: FlatCloud | None) -> None:
         """Keep the echoes that cannot walk away: those from `walls`, or a view that is full."""
@@ -123,6 +151,27 @@ class Sensors(dict[str, Sensor]):
         """Those that have given a reading that could be believed within `timeout` seconds."""
         return [sensor for sensor in self.values() if now - sensor.worked <= timeout]
 
+    def sight(self, now: float, settings: PerceptionSettings) -> Sight:
+        """How the robot can look about with those that work."""
+        working = self.working(now, settings.scan_timeout)
+        seeing = [(each.model, each.scan) for each in working if each.model and each.has_echoed]
+        seeing = [(model, scan) for model, scan in seeing if model.options.marking]
+        must_look_round = any(
+            each.has_yet_to_look_round and (each.is_in_doubt or not seeing) for each in working
+        )
+        widest = max(seeing, key=lambda pair: pair[0].view, default=(None, None))
+        return Sight(must_turn_to_look(model for model, _ in seeing), must_look_round, *widest)
+
+    def notes(self, settings: PerceptionSettings) -> list[str]:
+        """Sentences on where the sensors differ from what was said of them."""
+        notes = [note for name, sensor in self.items() for note in sensor.floor.notes(name)]
+        heard = {name.strip("/") for name in self}
+        return notes + [
+            f"sensor_options names '{name}', from which nothing has come."
+            for name in settings.options_by_sensor
+            if name not in heard
+        ]
+
     def failure(self, now: float, settings: PerceptionSettings) -> str:
         """Why the robot cannot trust its range sensors, as a sentence, or nothing if it can.
 
@@ -151,6 +200,13 @@ class Sensors(dict[str, Sensor]):
         ):
             return f"No working sensor marks obstacles: change sensor_options, {ADVICE}"
         return ""
+
+
+def beams_of(scan: DeskewedScan, model: SensorModel, ranges: NDArray[np.float64]) -> Beams:
+    """The space that `scan` saw to be empty, if its beams ended at `ranges`."""
+    x, y, yaw = scan.sensor
+    limits = model.range_min, scan.range_max
+    return Beams(x, y, yaw + scan.first_angle, scan.angle_step, *limits, ranges)
 
 
 def bearings_of(scan: DeskewedScan, beams: NDArray[np.intp]) -> NDArray[np.float64]:

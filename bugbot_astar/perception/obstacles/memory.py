@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import Points
-from bugbot_astar.perception import memory_kernel as kernel
 from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.cloud import FlatCloud
-from bugbot_astar.perception.memory_kernel import (
+from bugbot_astar.perception.obstacles import memory_kernel as kernel
+from bugbot_astar.perception.obstacles.memory_kernel import (
     CONFIRMED,
     EVIDENCE,
     HIGH,

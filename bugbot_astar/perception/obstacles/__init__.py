@@ -1,0 +1,1 @@
+"""What the range sensors have shown: obstacles that stand still, and things that move."""
