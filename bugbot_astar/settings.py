@@ -126,14 +126,19 @@ class Listing(Generic[Entry]):
         if isinstance(value, str) and value.startswith("{"):  # a mapping, from a parameter file
             value = _literal(value)
         if isinstance(value, Mapping) and all(isinstance(each, Mapping) for each in value.values()):
-            value = "; ".join(
-                " ".join([shlex.quote(str(name)), *map(_option_text, options.items())])
-                for name, options in value.items()
-            )
+            value = self.text_of(value)
         if not isinstance(value, str):
             raise ValueError(f"{self.name} must be like {self.example!r}, not {value!r:.200}.")
         self.parse(value)
         return value
+
+    @staticmethod
+    def text_of(entries: Mapping[Any, Mapping[str, object]]) -> str:
+        """The text that lists `entries`, unchecked."""
+        return "; ".join(
+            " ".join([shlex.quote(str(name)), *map(_option_text, options.items())])
+            for name, options in entries.items()
+        )
 
     def parse(self, text: str) -> dict[str, Entry]:
         """The entries by name. Raises a ValueError that names the one at fault."""

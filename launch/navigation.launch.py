@@ -16,7 +16,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from bugbot_astar.interop import parameter_file
-from bugbot_astar.interop.settings import NO_MAP, misspelling
+from bugbot_astar.interop.settings import NO_MAP
 from bugbot_astar.maps.loading import load_map
 from bugbot_astar.ros.launching import rviz_view
 from bugbot_astar.ros.launching.lifetime import ENDS_WITH_PARENT
@@ -93,10 +93,8 @@ def nodes(context: LaunchContext) -> list[Action]:
 
 def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
     """The nodes' parameters, and notes for the user. Bad ones raise a ValueError."""
-    notes = [misspelling(name) for name in arguments if name not in ARGUMENTS]
-    notes = list(filter(None, notes))
-    if notes and not is_included():  # a parent's arguments reach here too, and may be its own
-        raise ValueError(notes[0])
+    others = (name for name in arguments if name not in ARGUMENTS)
+    notes = parameter_file.review_arguments(others, is_included())
     parameters: dict[str, Any] = {"use_sim_time": False}
     if file := arguments["params_file"]:
         is_ours = not Path(file).exists() and (CONFIG / file).exists()

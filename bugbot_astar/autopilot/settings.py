@@ -33,6 +33,23 @@ class TaskSettings(Settings):
         unit="s",
         minimum=1,
     )
+    max_rotational_vel: float | None = setting(
+        None,
+        "The top rate of turn in spin.",
+        kind=float,
+        unit="rad/s",
+        minimum=0.01,
+        derived="max_angular_vel",
+    )
+    max_path_reverse_vel: float | None = setting(
+        None,
+        "The top speed backwards along a path. At 0 the robot reverses only out of a trap or a "
+        "dock, or when told to.",
+        kind=float,
+        unit="m/s",
+        minimum=0,
+        derived="max_reverse_vel",
+    )
     waypoint_pause: float = setting(
         0.0, "How long visit stays at each waypoint that it reaches.", unit="s", minimum=0
     )

@@ -6,6 +6,7 @@ import math
 from enum import IntEnum
 from typing import NamedTuple
 
+from bugbot_astar.autopilot.docking.settings import DockType
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.planning.result import Plan
 from bugbot_astar.status import Reason, Status
@@ -71,6 +72,8 @@ class Task:
         self.time_remaining = 0.0
         self.travelled = 0.0
         """The metres driven so far; for `spin`, the radians turned."""
+        self.dock_type: DockType | None = None
+        """The type of the dock to be entered, which says how to read its detections."""
         self.docking_step = DockingStep.NONE
         self.retries = 0
         """How often the robot has backed out of its dock to try again."""

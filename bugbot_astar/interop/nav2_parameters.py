@@ -7,19 +7,18 @@ from __future__ import annotations
 
 import math
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import Any
 
-from bugbot_astar.interop.settings import from_ros
+from bugbot_astar.interop.nav2_docks import DockReader
+from bugbot_astar.interop.nav2_polygons import PolygonReader
+from bugbot_astar.interop.nav2_reader import COSTMAPS, Sections, number
 from bugbot_astar.maps.zones import KEEP_OUT, SPEED_PERCENT
 
-T = TypeVar("T")
-Sections = Iterable[tuple[str, Mapping[Any, Any]]]
-
-COSTMAPS = "local_costmap", "global_costmap"
-NODES = *COSTMAPS, "controller_server", "planner_server", "bt_navigator", "velocity_smoother"
+NODES = (
+    *(*COSTMAPS, "controller_server", "planner_server", "bt_navigator", "velocity_smoother"),
+    *("behavior_server", "waypoint_follower", "collision_monitor", "docking_server"),
+)
 """A file with a section for any of these is Nav2's."""
 RENAMED = {
     "frame_id": ("global_costmap.global_frame", "bt_navigator.global_frame"),
@@ -32,6 +31,7 @@ RENAMED = {
 # The limits of MPPI, DWB, Regulated Pure Pursuit (old names and new), and Graceful.
 SPEEDS = "vx_max max_vel_x max_speed_xy desired_linear_vel max_linear_vel v_linear_max"
 SIDEWAYS_SPEEDS = "vy_max max_vel_y"
+LEAST_SPEEDS = "vx_min", "min_vel_x"
 TURN_RATES = "wz_max max_vel_theta max_angular_vel v_angular_max"
 ACCELERATIONS = "ax_max ax_min acc_lim_x decel_lim_x max_linear_accel max_linear_decel"
 TURN_ACCELERATIONS = "az_max acc_lim_theta decel_lim_theta max_angular_accel max_angular_decel"
@@ -45,49 +45,24 @@ def is_nav2(sections: Sections) -> bool:
     return any(path.rpartition("/")[2] in NODES for path, _ in sections)
 
 
-class Nav2File:
-    """`sections` pairs each node's path with its parameters. A bad value raises a ValueError.
-
-    A key here is a node's name and a parameter's, such as local_costmap.robot_radius.
-    """
+class Nav2File(DockReader, PolygonReader):
+    """`sections` pairs each node's path with its parameters. A bad value raises a ValueError."""
 
     def __init__(self, sections: Sections, namespace: str = "") -> None:
-        self.settings: dict[str, Any] = {}
-        """Never `robot`: a file that was written for another program moves nothing."""
-        self.sources: dict[str, list[str]] = {}
-        """The keys that each setting came from."""
-        self.warnings: list[str] = []
-        self._namespace = f"/{namespace}/".replace("//", "/")
-        self._values = dict(_keys(sections, self._namespace))
+        super().__init__(sections, namespace)
         self._controller = self._plugin("controller_server", "controller", "FollowPath")
         self._take_body()
         self._take_motion_model()
         self._take_limits()
+        self._take_reversing()
         self._take_goals()
+        self._take_waypoints()
         self._take_names()
         self._take_sensors()
         self._take_zones()
         self._take_start()
-
-    def report(self) -> str:
-        """What was taken, and what was of no use, for the user to read."""
-        lines = ["From Nav2's parameters, unless you set them yourself:"]
-        lines += [
-            f"  {name}: {value}  (from {', '.join(self.sources[name])})"
-            for name, value in self.settings.items()
-        ]
-        used = {key for keys in self.sources.values() for key in keys}
-        left: dict[str, dict[str, None]] = defaultdict(dict)
-        for key in self._values:
-            node, name, *inner = key.split(".")
-            if key not in used:
-                is_partly_used = inner and any(each.startswith(f"{node}.{name}.") for each in used)
-                left[node][f"the rest of {name}" if is_partly_used else name] = None
-        read = [node for node in left if any(key.startswith(f"{node}.") for key in used)]
-        lines += ["Not used:", *(f"  {node}: {', '.join(left[node])}" for node in read)]
-        if unread := [node for node in left if node not in read]:
-            lines.append(f"  all of {', '.join(unread)}")
-        return "\n".join([*lines, *self.warnings])
+        self._take_polygons()
+        self._take_docks()
 
     def _take_body(self) -> None:
         """Where the costmaps differ, the local one has the true shape, and the larger is safer."""
@@ -138,9 +113,33 @@ class Nav2File:
                 self._take(name, top, key)
                 rates = self._limits(names, axis, "max_accel", "max_decel")
                 times += [(top / rate, key) for key, rate in rates.items() if rate]
+        self._take_first("max_rotational_vel", "behavior_server.max_rotational_vel")
         if times:
             seconds, key = max(times)
             self._take("acceleration_time", math.ceil(seconds * 1000) / 1000, key)
+
+    def _take_reversing(self) -> None:
+        """The smoother holds every command back, and the controller only its own."""
+        for key, speed in self._limits("", X, "min_velocity").items():
+            self._take("max_reverse_vel", speed, key)
+        owners = self._controller, f"{self._controller}.primary_controller"
+        slowest = self._numbers(f"{owner}.{name}" for owner in owners for name in LEAST_SPEEDS)
+        if slowest:
+            self._take("max_path_reverse_vel", max(0.0, -max(slowest.values())), *slowest)
+
+    def _take_waypoints(self) -> None:
+        node, key = "waypoint_follower", "waypoint_follower.stop_on_failure"
+        if not self._has(node):
+            return
+        self._take("stop_on_failure", self._get(key, True), key)
+        name = self._get(f"{node}.waypoint_task_executor_plugin", "wait_at_waypoint")
+        task, plugin = f"{node}.{name}", self._get(f"{node}.{name}.plugin", "WaitAtWaypoint")
+        if not self._is_enabled(task):
+            return
+        if not plugin.endswith("WaitAtWaypoint"):
+            self.warnings.append(f"The task at each waypoint, {plugin}, is not taken.")
+        for key, milliseconds in self._numbers([f"{task}.waypoint_pause_duration"]).items():
+            self._take("waypoint_pause", milliseconds / 1000, key)
 
     def _take_goals(self) -> None:
         checker = self._plugin("controller_server", "goal_checker", "goal_checker")
@@ -242,20 +241,6 @@ class Nav2File:
             x, y, yaw = (given.get(key, 0.0) for key in keys)
             self._take("start", f"{x} {y} {math.degrees(yaw):g}", "amcl.set_initial_pose", *given)
 
-    def _take(self, name: str, value: Any, *keys: str) -> None:
-        """The first value for a setting stands."""
-        if name not in self.settings:
-            try:
-                from_ros(name, value)
-            except ValueError as error:
-                raise ValueError(f"{error} It comes from {', '.join(keys)}.") from error
-            self.settings[name], self.sources[name] = value, list(keys)
-
-    def _take_first(self, name: str, *keys: str) -> None:
-        for key in keys:
-            if key in self._values:
-                self._take(name, self._values[key], key)
-
     def _take_topics(self, name: str, keys: Iterable[str]) -> None:
         topics: dict[str, str] = {}
         for key in keys:
@@ -263,15 +248,6 @@ class Nav2File:
                 topics.setdefault(self._topic(text), key)
         if topics:
             self._take(name, " ".join(topics), *topics.values())
-
-    def _get(self, key: str, default: T) -> T:
-        value = self._values.get(key, default)
-        if not isinstance(value, type(default)):
-            raise ValueError(f"{key} cannot be {value!r}.")
-        return value
-
-    def _numbers(self, keys: Iterable[str]) -> dict[str, float]:
-        return {key: _number(key, self._values[key]) for key in keys if key in self._values}
 
     def _limits(self, names: str, axis: int, *lists: str) -> dict[str, float]:
         """The sizes of the controller's `names`, and of one axis in the smoother's `lists`."""
@@ -282,12 +258,8 @@ class Nav2File:
                 axes: list[Any] = self._get(key, [])
                 if len(axes) not in (3, 6):
                     raise ValueError(f"{key} must be [x, y, yaw], not {axes!r}.")
-                limits[key] = _number(key, axes[axis])
+                limits[key] = number(key, axes[axis])
         return {key: abs(limit) for key, limit in limits.items()}
-
-    def _names(self, key: str) -> list[str]:
-        names = self._values.get(key) or []
-        return [str(name) for name in names] if isinstance(names, list) else str(names).split()
 
     def _plugin(self, node: str, kind: str, default: str) -> str:
         names = self._names(f"{node}.{kind}_plugins") or self._names(f"{node}.{kind}_plugin")
@@ -303,10 +275,6 @@ class Nav2File:
         )
         return list(filter(self._is_enabled, layers))
 
-    def _is_enabled(self, owner: str) -> bool:
-        """Nav2's own file has a placeholder here, which its launch makes true by default."""
-        return self._values.get(f"{owner}.enabled") is not False
-
     def _nodes_with(self, name: str, topic: str) -> list[str]:
         return [
             key.partition(".")[0]
@@ -317,28 +285,3 @@ class Nav2File:
     def _topic(self, text: str) -> str:
         """Relative to the robot's namespace where it can be, so that no topic is listed twice."""
         return text.replace("<robot_namespace>/", "").removeprefix(self._namespace)
-
-
-def _number(key: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e9:
-        raise ValueError(f"{key} must be a number, not {value!r}.")
-    return float(value)
-
-
-def _keys(sections: Sections, namespace: str) -> Iterator[tuple[str, Any]]:
-    """What is for this robot. Nav2's launch files put a bare node's name into the namespace."""
-    for path, section in sections:
-        node = path.rpartition("/")[2]
-        name = f"{node}/{node}" if node in COSTMAPS else node
-        pattern = path.replace("**/", "*")
-        is_mine = path in (f"/{name}", f"/{node}") or fnmatchcase(namespace + name, pattern)
-        if is_mine and "*" not in node:
-            yield from _flattened(section, node)
-
-
-def _flattened(tree: Mapping[Any, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in tree.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}.{name}")
-        else:
-            yield f"{prefix}.{name}", value

@@ -5,7 +5,7 @@ The launch must read the file itself, since what it says decides which nodes sta
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
@@ -24,6 +24,11 @@ from bugbot_astar.maps.fields import unknown_keys
 from bugbot_astar.maps.yaml_file import read_yaml
 
 SECTION = "ros__parameters"
+NAV2_ARGUMENTS = {
+    *("use_namespace", "use_localization", "use_keepout_zones", "use_speed_zones", "graph"),
+    *("use_composition", "use_intra_process_comms", "container_name", "use_respawn", "log_level"),
+}
+"""The arguments of Nav2's bring-up, from Humble on, that mean nothing here."""
 
 
 def from_file(
@@ -80,6 +85,21 @@ def from_arguments(arguments: Mapping[str, str]) -> dict[str, Any]:
         for name, text in arguments.items()
         if text != "" and name in PARAMETER_NAMES
     }
+
+
+def review_arguments(names: Iterable[str], is_included: bool) -> list[str]:
+    """Notes on the launch arguments that are not the launch file's own, nor parameters.
+
+    A misspelt one raises a ValueError, unless the launch `is_included` by one whose own it may be.
+    """
+    unknown = [name for name in names if name not in PARAMETER_NAMES and "-" not in name]
+    mistakes = {name: misspelling(name) for name in unknown if name not in NAV2_ARGUMENTS}
+    notes = list(filter(None, mistakes.values()))
+    if notes and not is_included:
+        raise ValueError(notes[0])
+    if ignored := [name for name in unknown if name in NAV2_ARGUMENTS or not is_included]:
+        notes.append(f"These arguments mean nothing here, and are ignored: {', '.join(ignored)}.")
+    return notes
 
 
 def check(parameters: Mapping[str, Any]) -> None:

@@ -42,6 +42,9 @@ class Nav2Settings(Settings):
         "costmap_filter_info keepout_costmap_filter_info speed_costmap_filter_info",
         "The topics on which Nav2's servers announce keep-out and speed masks.",
     )
+    charging_threshold: float = setting(
+        0.5, "A current above this on battery_state means that the robot is charging.", unit="A"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

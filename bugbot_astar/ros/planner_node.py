@@ -22,6 +22,7 @@ from std_msgs.msg import Header
 from bugbot_astar.autopilot.machine.executor import MissionMaker
 from bugbot_astar.autopilot.missions.navigate import Navigate
 from bugbot_astar.autopilot.missions.preview import PlanPreview
+from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.interop.decoding import nanoseconds
@@ -139,7 +140,7 @@ class PlannerNode:
         goals[:] = goals or self._server.on_map(places)  # once, although it may be planned again
         start = self._server.require_pose()
         if self._drives:
-            return Navigate(goals, stops=topic == "visit_poses")
+            return Visit(goals) if topic == "visit_poses" else Navigate(goals)
         return PlanPreview([start, *goals])
 
     def _replan(self, changes: dict[str, Any]) -> None:

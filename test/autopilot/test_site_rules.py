@@ -1,4 +1,4 @@
-"""What a site asks beyond safety: pauses at waypoints, and zones round the body."""
+"""What a site asks beyond safety: pauses at waypoints, lower limits, and zones round the body."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,38 @@ from driving_rig import TRUE_POSE, assert_arrived, base, room, trip_to
 from bugbot_astar.autopilot.settings import AutopilotSettings
 
 FRONT = "front points=[[0.6,0.3],[0,0.3],[0,-0.3],[0.6,-0.3]]"
+
+OBLONG = [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
+DEAD_END = [(0.5, 1.0, 1.5, 0.15), (0.5, 1.85, 1.5, 0.15), (0.5, 1.0, 0.1, 1.0)]
+
+
+def test_spin_keeps_to_its_own_top_rate():
+    simulation = base(max_rotational_vel=0.6, **TRUE_POSE)
+    simulation.pilot.spin(1.5)
+    trip = simulation.run(10)
+    assert_arrived(trip)
+    assert trip.twists[:, 2].max() == pytest.approx(0.6, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("walls", "limit", "fastest"),
+    [([(1.2, 1.0, 0.1, 0.15)], 0.0, 0.0), (DEAD_END, 0.0, 0.1), (DEAD_END, 0.2, 0.2)],
+    ids=["room to turn", "a trap", "a lower limit"],
+)
+def test_a_limit_on_reversing_along_paths_still_lets_the_robot_out_of_a_trap(walls, limit, fastest):
+    settings = {"footprint": OBLONG, "max_path_reverse_vel": limit, **TRUE_POSE}
+    simulation = base(room(4, 3, walls), (1.8, 1.5, np.pi), **settings)
+    trip = trip_to(simulation, (2.6, 1.5, np.pi))
+    assert_arrived(trip)
+    assert -trip.twists[:, 0].min() == pytest.approx(fastest, abs=0.005)
+
+
+def test_that_limit_does_not_hold_when_the_robot_is_told_to_back_up():
+    simulation = base(start=(2, 1.5, 0), max_path_reverse_vel=0, **TRUE_POSE)
+    simulation.pilot.drive_straight(-0.5)
+    trip = simulation.run(10)
+    assert_arrived(trip)
+    assert trip.twists[:, 0].min() < -0.3
 
 
 def test_visit_stands_at_each_waypoint_for_the_pause():

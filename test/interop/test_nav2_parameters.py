@@ -1,8 +1,14 @@
 """Nav2's parameter files, in the layouts that its releases and its users' robots have."""
 
+import math
+import re
+
+import numpy as np
 import pytest
 
-from bugbot_astar.interop.parameter_file import check, from_file
+from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.interop.parameter_file import check, from_file, review_arguments
+from bugbot_astar.interop.settings import build
 
 ROBOT = """
 amcl:
@@ -212,3 +218,107 @@ local_costmap:
         "high clearing=false min_obstacle_height=0.5 localizing=false",
         "raw marking=false localizing=false",
     ]
+
+
+@pytest.mark.parametrize(
+    ("plugin", "smoother", "limits"),
+    [
+        ("vx_min: -0.35", "min_velocity: [-0.1, 0.0, -2.0]", (0.1, 0.35)),
+        ("min_vel_x: 0.0", "", (None, 0.0)),
+        ("primary_controller: {min_vel_x: 0.05}", "min_velocity: [0, 0, -1]", (0.0, 0.0)),
+    ],
+)
+def test_the_smoother_limits_all_reversing_and_the_controller_only_its_own(
+    tmp_path, plugin, smoother, limits
+):
+    spin = "\nbehavior_server: {ros__parameters: {max_rotational_vel: 1.0}}"
+    found, _ = read(tmp_path, controller(plugin, smoother) + spin)
+    assert (found.get("max_reverse_vel"), found["max_path_reverse_vel"]) == limits
+    assert (found["max_rotational_vel"], "max_angular_vel" in found) == (1.0, False)
+
+
+@pytest.mark.parametrize(
+    ("section", "stops", "pause", "words"),
+    [
+        ("stop_on_failure: false, wait_at_waypoint: {waypoint_pause_duration: 5000}", False, 5, ""),
+        ("wait_at_waypoint: {enabled: false, waypoint_pause_duration: 200}", True, None, ""),
+        ("waypoint_task_executor_plugin: p, p: {plugin: PhotoAtWaypoint}", True, None, "Photo"),
+    ],
+)
+def test_the_waypoint_followers_choices(tmp_path, section, stops, pause, words):
+    found, report = read(tmp_path, f"waypoint_follower: {{ros__parameters: {{{section}}}}}")
+    assert (found["stop_on_failure"], found.get("waypoint_pause")) == (stops, pause)
+    assert words in report
+
+
+def test_fixed_stop_and_slowdown_polygons_are_taken_and_each_other_kind_is_named(tmp_path):
+    text = """
+collision_monitor:
+  ros__parameters:
+    polygons: [Front, Old, Ring, Off_, Cap, Near, Fed]
+    Front: {type: polygon, action_type: stop, points: "[[0.4, 0.3], [0.4, -0.3], [0.0, 0.0]]"}
+    Old: {type: polygon, action_type: slowdown, points: [1, 1, 1, -1, -1, 0], max_points: 1}
+    Ring: {type: circle, action_type: slowdown, radius: 2.0, slowdown_ratio: 0.8, min_points: 2}
+    Off_: {type: circle, action_type: stop, radius: 9.0, enabled: false}
+    Cap: {type: circle, action_type: limit, radius: 1.0}
+    Near: {type: polygon, action_type: approach, footprint_topic: footprint}
+    Fed: {type: polygon, action_type: stop, polygon_sub_topic: zone}
+"""
+    found, report = read(tmp_path, text)
+    strictest = build(AutopilotSettings, found).strictest_polygon
+    verdicts = [
+        strictest(np.array([(x, 0.0)] * n)) for x, n in ((0.3, 4), (0.3, 3), (1.5, 2), (3, 9))
+    ]
+    assert verdicts == [(0.0, "Front"), (0.5, "Old"), (0.8, "Ring"), (1.0, "")]
+    assert re.findall(r"monitor's (\w+) is not taken", report) == ["Cap", "Near", "Fed"]
+
+
+DOCKING = """
+docking_server:
+  ros__parameters:
+    max_retries: 1
+    wait_charge_timeout: 8.0
+    dock_plugins: [charger, belt]
+    charger:
+      plugin: opennav_docking::SimpleChargingDock
+      dock_direction: backward
+      staging_x_offset: -0.9
+      staging_yaw_offset: 3.14
+      charging_threshold: 0.2
+    belt: {plugin: "opennav_docking::SimpleNonChargingDock", use_external_detection_pose: true}
+    docks: [home, cart]
+    home: {type: charger, pose: [1.0, 2.0, 1.5708]}
+    cart: {type: belt, frame: odom, pose: [0.0, 0.0, 0.0]}
+"""
+
+
+def test_docks_keep_their_types_and_one_that_is_backed_into_faces_out(tmp_path):
+    found, report = read(tmp_path, DOCKING)
+    settings = build(AutopilotSettings, found)
+    pose, kind = settings.dock_named("home")
+    assert pose == pytest.approx((1, 2, -math.pi / 2), abs=1e-4)
+    assert (kind.backwards, kind.staging_distance, kind.staging_turn) == (True, 0.9, 0)
+    assert (kind.charge_timeout, kind.retries, kind.detector) == (8, 1, False)
+    belt = settings.dock_type("belt")
+    assert (belt.charge_timeout, belt.detector, belt.detection_x) == (0, True, -0.2)
+    assert (found["charging_threshold"], "dock cart is not taken" in report) == (0.2, True)
+
+
+def test_a_dock_database_takes_the_place_of_the_files_own_docks(tmp_path):
+    (database := tmp_path / "my docks.yaml").write_text(
+        "docks: {bay 1: {type: belt, pose: [3, 4, 0]}}"
+    )
+    found, _ = read(tmp_path, f"{DOCKING}    dock_database: {database}")
+    assert list(build(AutopilotSettings, found).listed_docks) == ["bay 1"]
+    database.write_text("docks: {bay: {type: belt, pose: [3, 4]}}")
+    with pytest.raises(ValueError, match="pose of the dock bay must be"):
+        read(tmp_path, f"{DOCKING}    dock_database: {database}")
+
+
+def test_nav2s_launch_arguments_are_named_as_ignored_and_a_misspelt_one_is_refused():
+    given = ["use_respawn", "use_localization", "robot_radius", "parents_own", "launch-prefix"]
+    (note,) = review_arguments(given, is_included=True)
+    assert note.endswith("ignored: use_respawn, use_localization.")
+    assert review_arguments(given, is_included=False)[0].endswith("use_localization, parents_own.")
+    with pytest.raises(ValueError, match="did you mean 'robot_radius'"):
+        review_arguments(["robot_radus"], is_included=False)

@@ -88,6 +88,10 @@ class BeginDocking(Mission):
     def __init__(self, dock: Dock, navigates: bool = True) -> None:
         self._dock, self._navigates = dock, navigates
 
+    def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
+        super().begin(task, systems, replaced)
+        task.dock_type = self._dock.type
+
     def update(self, tick: Tick) -> None:
         dock, systems, settings = self._dock, self.systems, self.systems.settings
         berth, staging = berth_of(systems, tick.robot), dock.staging_pose(systems)

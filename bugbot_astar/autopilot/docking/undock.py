@@ -16,6 +16,7 @@ from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.docking_controller import DockingController, has_reached_end
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.maps.zones import Zones
 from bugbot_astar.status import Reason, Status
 
 LEAVING_SPEED = 2.0
@@ -54,6 +55,10 @@ class LeaveDock(Mission):
     def _turns_round(self) -> bool:
         """A robot that went in forwards, and may not reverse, has no other way out."""
         return not (self._berth.type.backwards or self.systems.settings.motion.may_reverse)
+
+    @property
+    def fence(self) -> Zones:
+        return self._then.fence if self._then else Zones()
 
     def make_controller(self) -> Controller:
         is_reverse = not (self._berth.type.backwards or self._turns_round)

@@ -6,6 +6,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
+from bugbot_astar.autopilot.missions.forwards import held_to_path_limit
 from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.control.progress import ProgressChecker
 from bugbot_astar.control.reference_path import ReferencePath
@@ -70,6 +71,8 @@ class TaskContext:
     def drive(self, path: ReferencePath, tick: Tick) -> Velocity:
         """The velocity that follows `path`. The task's figures and the progress are updated."""
         task, systems, robot = self.task, self.systems, tick.robot
+        if self.mission.is_on_map and path is self.mission.path:  # and not a recovery's
+            robot = held_to_path_limit(robot, path, systems.settings)
         velocity = self.controller.step(path, robot)
         speed = min(robot.limits.speed, self.controller.speed_limit)
         task.remaining, task.deviation = path.remaining, path.deviation

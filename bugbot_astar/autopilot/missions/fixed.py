@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,7 @@ from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.car_paths import with_headings
+from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import InPlaceTurn
 from bugbot_astar.geometry.path import checked_path
 from bugbot_astar.geometry.pose import Pose, wrap_angle
@@ -63,6 +65,10 @@ class Spin(Mission):
 
     def __init__(self, angle: float) -> None:
         self._angle = checked_number(angle, "The angle")
+
+    def adapt(self, robot: ControllerInput) -> ControllerInput:
+        rate = min(robot.limits.turn_rate, self.systems.settings.max_rotational_vel or math.inf)
+        return robot._replace(limits=replace(robot.limits, turn_rate=rate))
 
     def update(self, tick: Tick) -> None:
         if not self.systems.settings.motion.turns_on_spot:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bugbot_astar.autopilot.arguments import checked_goals
 from bugbot_astar.autopilot.missions import rolling_grid
+from bugbot_astar.autopilot.missions.forwards import prefers_forwards, replan_forwards
 from bugbot_astar.autopilot.missions.itinerary import Itinerary, Waypoints
 from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.autopilot.missions.replanning import PlanRequest, PlanResult, replan
@@ -215,7 +216,8 @@ class Navigate(Mission):
             self._looked_for_short_cut = tick.time if seeks_better else self._looked_for_short_cut
             seeks_better |= not len(sensed)
             request = PlanRequest(waypoints, sensed, path.ahead(), is_map_new, seeks_better)
-        job, searches = partial(replan, request=request), 2 * len(waypoints.goals)
+        answer = replan_forwards if prefers_forwards(systems.settings) else replan
+        job, searches = partial(answer, request=request), 2 * len(waypoints.goals)
         return _Request(systems.planner.request(job, tick.time, searches), span, bool(len(sensed)))
 
     def _needs_path(self, tick: Tick) -> bool:

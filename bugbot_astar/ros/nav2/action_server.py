@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from functools import partial
 from typing import Any, NoReturn
 
@@ -14,18 +13,21 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 
 from bugbot_astar.autopilot.task import Task
-from bugbot_astar.interop.decoding import nanoseconds
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.ros.nav2.actions import Action, error_code, patrol, poses_of
+from bugbot_astar.ros.nav2 import reports
+from bugbot_astar.ros.nav2.actions import Action, poses_of
+from bugbot_astar.ros.nav2.panel_feedback import PanelFeedback
 from bugbot_astar.ros.runtime.messages import to_duration, to_header, to_pose
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 from bugbot_astar.status import Reason
 
-RESULT_TIMEOUT = 60
-"""Seconds for which a finished goal is kept for its client."""
+RESULT_TIMEOUT = 900
+"""Seconds for which a goal is kept for its client. Humble counts them from its acceptance."""
 FEEDBACK_PERIOD = 0.1
 NAVIGATION_RESULTS = nav2_msgs.action.ComputePathToPose.Result, nav2_msgs.action.FollowPath.Result
 """The result types whose error codes Nav2's navigators pass on."""
+NAVIGATORS = "NavigateToPose", "NavigateThroughPoses"
+WAYPOINT = getattr(nav2_msgs.msg, "WaypointStatus", getattr(nav2_msgs.msg, "MissedWaypoint", None))
 
 
 class ActionServer:
@@ -36,6 +38,9 @@ class ActionServer:
         self._type = getattr(nav2_msgs.action, action.type)
         self._tasks: dict[bytes, Task] = {}
         self._feedback_time = -math.inf
+        self._panel = PanelFeedback(server.node) if action.type == "FollowWaypoints" else None
+        self._statuses: tuple[object, list[Any]] = None, []
+        """The newest `waypoint_statuses`, after what they depend on."""
         self._action_server = rclpy.action.ActionServer(
             server.node,
             self._type,
@@ -49,16 +54,21 @@ class ActionServer:
         server, action, key = self._server, self._action, bytes(handle.goal_id.uuid)
         if handle.is_cancel_requested:
             handle.canceled()
-            return self._type.Result()
+            return reports.fill(self._type.Result(), {"success": False})
         make, began = partial(action.make, server, handle.request), server.clock.now()
         if action.moves and self._drives:
             task = server.submit(make, is_planned=action.plans).task
         else:
             task = server.preview(_refuse_without_robot if action.moves else make)
         self._tasks[key] = task
+        if self._panel:
+            self._panel.publish_status(handle)
         await server.outcome(task, partial(self._watch, handle, task, began))
         del self._tasks[key]
-        return await self._conclude(handle, task, server.clock.now() - began)
+        result = await self._conclude(handle, task, server.clock.now() - began)
+        if self._panel and task is server.pilot.task:  # or else a newer task has the panel
+            self._panel.publish_status(handle)
+        return result
 
     def _on_cancel(self, handle: ServerGoalHandle) -> Any:
         if task := self._tasks.get(bytes(handle.goal_id.uuid)):
@@ -69,16 +79,27 @@ class ActionServer:
     def _watch(self, handle: ServerGoalHandle, task: Task, began: float, now: float) -> None:
         """Keep the goal to its time allowance, and publish its feedback."""
         goal = handle.request
-        if hasattr(goal, "time_allowance"):
-            allowance = nanoseconds(goal.time_allowance) / 1e9
-            if 0 < allowance < now - began:
-                task.cancel(f"Its time_allowance of {allowance:g} s ran out.", Reason.TIMEOUT)
+        field, allowance = reports.time_allowed(goal, task)
+        if 0 < allowance < now - began:
+            task.cancel(f"Its {field} of {allowance:g} s ran out.", Reason.TIMEOUT)
         is_due = now - self._feedback_time >= 0.9 * FEEDBACK_PERIOD or not task.status.active
         if is_due and task is self._server.pilot.task:
             self._feedback_time, feedback = now, self._type.Feedback()
             values = self._progress(goal, task, now - began)
-            _fill(getattr(feedback, "tracking_feedback", feedback), values)
+            if hasattr(feedback, "waypoint_statuses"):
+                values["waypoint_statuses"] = self._waypoint_statuses(goal, task)
+            if hasattr(feedback, "tracking_feedback"):
+                values["current_path_index"] = reports.path_index(task)
+            reports.fill(getattr(feedback, "tracking_feedback", feedback), values)
             handle.publish_feedback(feedback)
+            if self._panel:
+                self._panel.publish_feedback(handle, values)
+
+    def _waypoint_statuses(self, goal: Any, task: Task) -> list[Any]:
+        if self._statuses[0] != (state := (task, task.goal_index, task.outcome)):
+            statuses = reports.waypoint_statuses(WAYPOINT, goal, task, NAVIGATION_RESULTS)
+            self._statuses = state, statuses
+        return self._statuses[1]
 
     def _progress(self, goal: Any, task: Task, seconds: float) -> dict[str, Any]:
         server = self._server
@@ -91,7 +112,9 @@ class ActionServer:
                 ("distance_traveled", "angular_distance_traveled"), float(task.travelled)
             ),
             "remaining_path_length": float(task.remaining),
-            "navigation_time": to_duration(seconds),
+            **dict.fromkeys(("navigation_time", "docking_time"), to_duration(seconds)),
+            "state": int(task.docking_step),
+            "num_retries": task.retries,
             "estimated_time_remaining": to_duration(task.time_remaining),
             "number_of_recoveries": min(task.replans, 2**15 - 1),
             "position_tracking_error": float(task.deviation),
@@ -107,9 +130,14 @@ class ActionServer:
         status = server.status_of(task)
         durations = "planning_time", "smoothing_duration", "total_elapsed_time"
         values: dict[str, Any] = dict.fromkeys(durations, to_duration(seconds))
+        has_succeeded, goal = status.reason in (Reason.ARRIVED, Reason.OK), handle.request
+        values |= {"success": has_succeeded, "num_retries": task.retries}
         if task.missed and hasattr(result, "missed_waypoints"):
-            values["missed_waypoints"] = _missed(handle.request, task)
-        if status.reason in (Reason.ARRIVED, Reason.OK):
+            missed = reports.missed_waypoints(WAYPOINT, goal, task, NAVIGATION_RESULTS)
+            values["missed_waypoints"] = missed
+        if hasattr(result, "waypoint_statuses"):
+            values["waypoint_statuses"] = self._waypoint_statuses(goal, task)
+        if has_succeeded:
             values["was_completed"] = True
             if hasattr(result, "path"):
                 values["path"] = await server.path_message(task)
@@ -120,36 +148,13 @@ class ActionServer:
             handle.canceled()
         else:
             handle.abort()
-            is_navigator = self._action.plans and not hasattr(result, "missed_waypoints")
-            results = NAVIGATION_RESULTS if is_navigator else [result]
-            values["error_code"] = error_code(status.reason, results)
+            results = [result, *(NAVIGATION_RESULTS if self._action.type in NAVIGATORS else ())]
+            cause = reports.cause_of(task, status.reason)
+            values["error_code"] = reports.error_code(status.reason, results, cause)
             values["error_msg"] = f"{status.reason}: {status.message}"
             if task is not server.pilot.task and status.reason != Reason.CANCELLED:
                 server.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
-        return _fill(result, values)
-
-
-def _missed(goal: Any, task: Task) -> list[Any]:
-    """The missed waypoints: Humble's indices, Jazzy's MissedWaypoint, or later WaypointStatus."""
-    kind = getattr(nav2_msgs.msg, "WaypointStatus", getattr(nav2_msgs.msg, "MissedWaypoint", None))
-    indices, missed = patrol(goal), []
-    for number, status in task.missed:
-        index = indices[number]
-        values = {
-            **dict.fromkeys(("index", "waypoint_index"), index),
-            **dict.fromkeys(("goal", "waypoint_pose"), goal.poses[index]),
-            "waypoint_status": getattr(kind, "FAILED", None),
-            "error_code": error_code(status.reason, NAVIGATION_RESULTS),
-            "error_msg": f"{status.reason}: {status.message}",
-        }
-        missed.append(_fill(kind(), values) if kind else index)
-    return missed
-
-
-def _fill(message: Any, values: Mapping[str, Any]) -> Any:
-    for name in values.keys() & message.get_fields_and_field_types():
-        setattr(message, name, values[name])
-    return message
+        return reports.fill(result, values)
 
 
 def _refuse_without_robot() -> NoReturn:

@@ -5,10 +5,12 @@ Goals, feedback and results differ between distros, so each field is used only w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from bugbot_astar.autopilot.docking.dock import BeginDocking, Dock
+from bugbot_astar.autopilot.docking.undock import Undock
 from bugbot_astar.autopilot.missions.fixed import DriveStraight, Spin
 from bugbot_astar.autopilot.missions.mission import Mission
 from bugbot_astar.autopilot.missions.navigate import Navigate
@@ -16,21 +18,13 @@ from bugbot_astar.autopilot.missions.preview import PlanPreview, Preview, Smooth
 from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
+from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.interop.frames import FramedPose, Goal, yaw_of
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
 
 if TYPE_CHECKING:
     from bugbot_astar.ros.server.navigation_server import NavigationServer
-
-NAV2_NAMES = {
-    Reason.NO_POSE: ("TF_ERROR",),
-    Reason.GOAL_UNKNOWN: ("GOAL_OCCUPIED",),
-    Reason.INVALID_GOAL: ("INVALID_INPUT",),
-    Reason.OFF_PATH: ("PATIENCE_EXCEEDED",),
-    Reason.BLOCKED: ("NO_VALID_CONTROL", "COLLISION_AHEAD", "SMOOTHED_PATH_IN_COLLISION"),
-}
-"""What Nav2's results call a reason, where that is not our name for it."""
 
 
 class Action(NamedTuple):
@@ -40,14 +34,7 @@ class Action(NamedTuple):
     make: Callable[[NavigationServer, Any], Mission | Preview]
     moves: bool = True
     plans: bool = False
-    """Whether it finds its own way, and so fails with the codes of planning and following."""
-
-
-def error_code(reason: Reason, results: Sequence[Any]) -> int:
-    """The first of the result types' constants for `reason`, or else the first's UNKNOWN."""
-    names = str(reason), *NAV2_NAMES.get(reason, ())
-    codes = (getattr(result, name, None) for result in results for name in names)
-    return int(next(filter(None, codes), getattr(results[0], "UNKNOWN", 0)))
+    """Whether it finds its own way, which is then published."""
 
 
 def poses_of(poses: Any) -> list[Any]:
@@ -110,6 +97,24 @@ def _smooth(server: NavigationServer, goal: Any) -> SmoothPreview:
     return SmoothPreview([each[:2] for each in goals], goal.check_for_collisions, yaw_of(goals[-1]))
 
 
+def _dock(server: NavigationServer, goal: Any) -> BeginDocking:
+    settings = server.pilot.settings
+    if goal.use_dock_id:
+        dock = Dock(*settings.dock_named(goal.dock_id))
+    else:
+        kind, (place,) = settings.dock_type(goal.dock_type), _goals(server, [goal.dock_pose])
+        if yaw_of(place) is None:
+            raise PlanningError(Reason.DOCK_NOT_VALID, "The dock's pose needs an orientation.")
+        dock = Dock(Pose(*place).compose(kind.facing), kind)  # Nav2's pose points into the dock.
+    server.require_pose()
+    return BeginDocking(dock, goal.navigate_to_staging_pose)
+
+
+def _undock(server: NavigationServer, goal: Any) -> Undock:
+    settings, name = server.pilot.settings, goal.dock_type
+    return Undock(settings.dock_type(name) if name and settings.listed_types else None)
+
+
 def _unsupported(what: str, type: str) -> Action:
     def refuse(server: NavigationServer, goal: Any) -> NoReturn:
         raise PlanningError(Reason.INVALID_GOAL, f"bugbot_astar does not do {what}.")
@@ -144,8 +149,8 @@ ACTIONS = {
         moves=False,
     ),
     "smooth_path": Action("SmoothPath", _smooth, moves=False),
-    "dock_robot": _unsupported("docking", "DockRobot"),
-    "undock_robot": _unsupported("docking", "UndockRobot"),
+    "dock_robot": Action("DockRobot", _dock, plans=True),
+    "undock_robot": Action("UndockRobot", _undock),
     "assisted_teleop": _unsupported("assisted teleoperation", "AssistedTeleop"),
     "follow_gps_waypoints": _unsupported("GPS waypoints", "FollowGPSWaypoints"),
     "compute_route": _unsupported("route graphs", "ComputeRoute"),

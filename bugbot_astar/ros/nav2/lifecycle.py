@@ -23,7 +23,16 @@ STATE_AFTER = {
     CONFIGURE: "inactive",
     CLEANUP: "unconfigured",
 }
-SERVERS = ("bt_navigator", "planner_server", "controller_server")
+SERVERS = (
+    *("bt_navigator", "planner_server", "controller_server", "smoother_server", "behavior_server"),
+    *(
+        "waypoint_follower",
+        "velocity_smoother",
+        "collision_monitor",
+        "docking_server",
+        "route_server",
+    ),
+)
 REFUSAL = "Navigation is {}; resume or start it with Nav2's RViz panel, or with lifecycleStartup()."
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from bugbot_astar import Autopilot, Reason, load_map
-from bugbot_astar.ros.nav2.actions import ACTIONS, error_code, patrol
+from bugbot_astar.ros.nav2 import reports
+from bugbot_astar.ros.nav2.actions import ACTIONS, patrol
+from bugbot_astar.ros.nav2.reports import error_code
 
 
 def stamped(x, y):
@@ -89,7 +91,13 @@ def test_a_patrol_starts_at_its_index_and_loops():
         ("backup", {"target": Message(x=0.1, y=0.1, z=0), "speed": 0.1}, "straight"),
         ("compute_path_through_poses", {"goals": [], "start": None, "use_start": False}, "goals"),
         ("smooth_path", {"path": path((0, 0), (1e9, 0)), "check_for_collisions": False}, "longer"),
-        ("dock_robot", {}, "does not do docking"),
+        ("assisted_teleop", {}, "does not do assisted"),
+        ("dock_robot", {"use_dock_id": True, "dock_id": "home"}, "no dock called 'home'"),
+        (
+            "dock_robot",
+            {"use_dock_id": False, "dock_type": "", "dock_pose": stamped(1, 1)},
+            "orientation",
+        ),
     ],
 )
 def test_what_cannot_be_done_fails_at_once_and_says_why(begin, name, fields, words):
@@ -105,3 +113,44 @@ def test_a_reason_gets_the_nearest_of_a_results_own_codes():
     assert [error_code(each, [plan, follow]) for each in reasons] == [202, 206, 106, 200]
     assert [error_code(each, [spin]) for each in (Reason.BLOCKED, Reason.TIMEOUT)] == [703, 701]
     assert error_code(Reason.BLOCKED, [Message()]) == 0  # Humble has none
+
+
+def test_a_navigators_own_code_comes_before_the_planners_from_kilted_on():
+    own, plan = (
+        Message(UNKNOWN=9000, TF_ERROR=9002, TIMEOUT=9003),
+        Message(UNKNOWN=200, TF_ERROR=202, GOAL_OCCUPIED=206),
+    )
+    reasons = Reason.TF_ERROR, Reason.GOAL_OCCUPIED, Reason.FAULT
+    assert [error_code(each, [own, plan]) for each in reasons] == [9002, 206, 9000]
+    assert [error_code(each, [Message(NONE=0), plan]) for each in reasons] == [202, 206, 200]
+
+
+class WaypointStatus:
+    """As nav2_msgs has it from Kilted on."""
+
+    PENDING, COMPLETED, SKIPPED, FAILED = range(4)
+    error_code = 0
+
+    def get_fields_and_field_types(self):
+        return {"waypoint_status", "waypoint_index", "waypoint_pose", "error_code", "error_msg"}
+
+
+def test_each_through_pose_has_a_status(begin):
+    goal = Message(poses=Message(goals=[stamped(0.3, 0.3), stamped(0.3, 0.9), stamped(0.3, 1.5)]))
+    task = begin("navigate_through_poses", poses=goal.poses)
+
+    def statuses():
+        found = reports.waypoint_statuses(WaypointStatus, goal, task, [Message(TIMEOUT=207)])
+        return [(each.waypoint_index, each.waypoint_status, each.error_code) for each in found]
+
+    assert statuses() == [(0, 1, 0), (1, 0, 0), (2, 0, 0)]
+    task.cancel("Too slow.", Reason.TIMEOUT)
+    assert statuses() == [(0, 1, 0), (1, 3, 207), (2, 3, 207)]
+
+
+def test_the_path_index_is_that_of_the_pose_last_passed():
+    task = Message(path=np.array([(0, 0), (1, 0), (1, 2), (2, 2)]), travelled=0.1)
+    indices = []
+    for task.remaining in 3.9, 2.5, 0.5, 0.0:
+        indices.append(reports.path_index(task))
+    assert indices == [0, 1, 2, 2]

@@ -5,6 +5,8 @@ import time
 
 import numpy as np
 import pytest
+from action_msgs.msg import GoalStatus, GoalStatusArray
+from geometry_msgs.msg import PolygonStamped
 from nav_msgs.msg import OccupancyGrid
 from ros_rig import LATCHED, map_message, path_through, stamped, xy, yaw_of
 
@@ -118,12 +120,20 @@ def test_through_poses_counts_them_down(shared_rig, commander):
     assert (commander.getResult(), {1, 2} <= counts) == (TaskResult.SUCCEEDED, True)
 
 
-def test_waypoints_report_the_one_that_was_missed(shared_rig, commander):
+def test_waypoints_report_the_one_that_was_missed_and_show_in_rvizs_panel(shared_rig, commander):
+    feedback, statuses = "navigate_to_pose/_action/feedback", "navigate_to_pose/_action/status"
+    shared_rig.watch(feedback, kind=robot_navigator.NavigateToPose.Impl.FeedbackMessage)
+    shared_rig.watch(statuses, kind=GoalStatusArray)
+    began = time.monotonic()
     commander.followWaypoints([stamped(0.325, 0.45), stamped(0.74, 0.5), stamped(0.325, 0.6)])
     status, result = outcome(shared_rig, commander)
     assert status == TaskResult.SUCCEEDED
     assert [(each.index, each.error_code) for each in result.missed_waypoints] == [(1, 206)]
     assert commander.getFeedback().current_waypoint == 2
+    shared_rig.expect(feedback, lambda each: each.feedback.distance_remaining > 0.05, began)
+    shared_rig.expect(
+        statuses, lambda each: each.status_list[-1].status == GoalStatus.STATUS_SUCCEEDED, began
+    )
 
 
 def test_the_behaviours_move_as_asked_and_keep_to_their_time(shared_rig, commander):
@@ -139,10 +149,27 @@ def test_the_behaviours_move_as_asked_and_keep_to_their_time(shared_rig, command
     assert outcome(shared_rig, commander)[1].error_code == 701
 
 
-def test_docking_fails_at_once_and_says_so(shared_rig, commander):
+def test_a_refused_action_does_not_claim_success(shared_rig, commander):
     commander.dockRobotByID("home")
-    assert outcome(shared_rig, commander)[0] == TaskResult.FAILED
-    assert "does not do docking" in shared_rig.output("autopilot")
+    status, result = outcome(shared_rig, commander)
+    assert (status, result.success, result.error_code) == (TaskResult.FAILED, False, 901)
+
+
+def test_each_of_nav2s_servers_says_that_it_is_active(shared_rig, commander):
+    for server in ("smoother_server", "waypoint_follower", "docking_server"):
+        reply = shared_rig.call(robot_navigator.GetState, f"{server}/get_state")
+        assert reply.current_state.label == "active"
+
+
+def test_a_saved_rviz_layout_finds_both_costmaps_and_the_footprint(shared_rig, commander):
+    for costmap in ("global_costmap", "local_costmap"):
+        shared_rig.watch(f"{costmap}/costmap", kind=OccupancyGrid, qos=LATCHED)
+        shared_rig.watch(f"{costmap}/published_footprint", kind=PolygonStamped)
+        grid = shared_rig.expect(f"{costmap}/costmap", since=0)
+        assert (grid.info.width, grid.data[50 * 200 + 74]) == (200, 100)
+        corners = shared_rig.expect(f"{costmap}/published_footprint").polygon.points
+        centre = np.mean([(each.x, each.y) for each in corners], axis=0)
+        assert (len(corners), *centre) == pytest.approx((4, 0.325, 0.325), abs=0.03)
 
 
 def test_costmaps_can_be_read_and_cleared(commander):
