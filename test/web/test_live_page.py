@@ -2,15 +2,20 @@
 
 import http.server
 import threading
+from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from browser import DESKTOP, PROJECTOR, SIDEWAYS, UPRIGHT
 from page_client import fetch
 
-from bugbot_astar import find_path, load_map, load_world
+from bugbot_astar import Autopilot, find_path, load_map, load_world
 from bugbot_astar.cli import serve as command
 from bugbot_astar.cli.main import _parse
+from bugbot_astar.web.bulletin import Bulletin
+from bugbot_astar.web.robot_display import RobotDisplay
+from bugbot_astar.web.server import PageServer
 
 MAT = "size: [1.2, 0.8]\nresolution: 0.02\nstart: [0.21, 0.41, 0]\ngoal: [1.01, 0.41]"
 CAPTION = "document.querySelector('.chosen figcaption').textContent.replaceAll('\\u00a0', ' ')"
@@ -208,6 +213,39 @@ def test_a_page_says_when_it_has_lost_touch_and_holds_back_orders(show, mat):
     page.until("byId('lost').textContent.includes('lost touch')")
     page.click("#drive")
     assert "not sent" in page.text("#notice")
+
+
+def test_orders_for_a_running_robot_are_aimed_and_only_stop_outlasts_a_silence(show, stack):
+    heard, thaw, bulletin = [], threading.Event(), Bulletin()
+
+    def note(message):
+        heard.append([*message.point(), message.heading()])
+
+    handlers = {"go_to": note, "set_pose": note, "stop": lambda _: heard.append("stop")}
+    handlers["explore"] = lambda _: thaw.wait(30)  # The whole server falls silent.
+    robot = SimpleNamespace(bulletin=bulletin, handlers=handlers, downloads={}, when_lost="On.")
+    server = stack.enter_context(closing(PageServer("A robot", robot, "127.0.0.1", 0)))
+    pilot, bulletin.last_heard["a page"] = Autopilot(load_map("arena")), 0
+    RobotDisplay(bulletin).update(pilot, pilot.status, None)
+
+    page = show(server.gate.address)
+    page.click("[value=set_pose]")
+    page.drag(*(page.pixel_of(0.5, y) for y in (0.5, 0.7, 0.9)))
+    page.click("[value=go_to]")
+    for x in (1.5, 1.7):  # The second tap only reads a cell.
+        page.drag(page.pixel_of(x, 1))
+    page.click("#explore")
+    page.until("!byId('lost').hidden")
+    page.click("[value=go_to]")
+    page.drag(page.pixel_of(1, 1))
+    page.click("#stop")
+    thaw.set()
+    page.until("byId('lost').hidden")
+    while "stop" not in heard:
+        page.settle()
+    pose, goal = (order for order in heard if order != "stop")
+    assert pose == pytest.approx([0.5, 0.5, np.pi / 2], abs=0.01)
+    assert goal == pytest.approx([1.5, 1, None], abs=0.01)
 
 
 def test_another_origin_cannot_use_it_even_with_the_token(browser, serve, stack):

@@ -45,11 +45,12 @@ function promise(replay, entry, steps) {
 function reason(replay, steps) {
   const entry = replay.current(steps);
   const [cell, open] = [cellName(replay.cell(entry)), replay.openList(steps - 1)];
-  const came = replay.reopened[entry] ? "came up again, by a cheaper route," : "came next";
+  const again = replay.isCar ? "came up again, with the car in another pose," : "came up again, by a cheaper route,";
+  const came = replay.reopened[entry] ? again : "came next";
   if (open.length === 1) return `${cell} ${came} because it was the only cell on the open list.`;
   const because = `${cell} ${came} because ${promise(replay, entry, steps - 1)} was`;
   const among = `the lowest of the ${whole(open.length)} on the open list`;
-  if (!replay.inOrder) return `${because} at or near ${among}: auto takes nearly equal cells in batches.`;
+  if (!replay.inOrder) return `${because} at or near ${among}${replay.isCar ? "" : ": auto takes nearly equal cells in batches"}.`;
   const tie = (each) => replay.tieByRank[replay.rank[each]];
   const ties = open.filter((each) => tie(each) === tie(entry)).length - 1;
   return `${because} ${among}${ties ? `; it tied with ${some(ties, "other")}, and ${replay.tieRule}` : ""}.`;
