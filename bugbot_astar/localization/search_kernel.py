@@ -34,9 +34,8 @@ def score_field(cells: c.Cells, pooling: c.Int, has_furniture: c.Bool) -> c.Poin
                 peak: c.Float = PERHAPS * is_on_edge
                 kind: c.Int = cells[row, column]
                 if kind != FREE:
-                    peak = (PERHAPS if kind == UNKNOWN else 255) * (
-                        has_furniture or kind > FURNITURE
-                    )
+                    counts: c.Bool = has_furniture or kind > FURNITURE
+                    peak = (PERHAPS if kind == UNKNOWN else 255) * counts
                     peak *= (
                         cells[max(row - 1, 0), column] == FREE
                         or cells[min(row + 1, rows - 1), column] == FREE
