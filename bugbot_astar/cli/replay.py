@@ -9,12 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.recorder import NOWHERE
 from bugbot_astar.cli import options, recordings
 from bugbot_astar.cli.report import DONE, NOT_DONE, CommandReport
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
 from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.interop.bag_files import METADATA
 from bugbot_astar.interop.recording import Recording
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.views.words import count
@@ -34,6 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> CommandReport:
     """Play the recording to the localizer. It is done if the robot has a pose at the end."""
+    if Path(arguments.bag).suffix == ".yaml" and Path(arguments.bag).name != METADATA:
+        raise ValueError("The recording comes first, and then the map: replay BAG MAP.")
     grid = options.read_world(arguments).grid
     pilot = recordings.make_pilot(arguments, grid)
     recording, rows = recordings.read_bag(arguments), []
@@ -65,13 +69,17 @@ def run(arguments: argparse.Namespace) -> CommandReport:
         fields,
         "\n".join(lines),
         partial(_draw, grid, recording, poses, title),
-        error_text="" if is_placed[-1] else _why_unplaced(bool(arguments.start_at)),
+        error_text="" if is_placed[-1] else _why_unplaced(pilot, bool(arguments.start_at)),
     )
 
 
-def _why_unplaced(has_start: bool) -> str:
+def _why_unplaced(pilot: Autopilot, has_start: bool) -> str:
+    if pilot.localization.is_ambiguous:
+        return (
+            "NO_POSE: No one place fits the scans much better than the rest. Give --start X Y DEG."
+        )
     advice = "and that --start is right" if has_start else "or give --start X Y DEG"
-    return f"NO_POSE: No one place fits the scans. Check that the map is the right one, {advice}."
+    return f"NO_POSE: No place fits the scans. Check that the map is the right one, {advice}."
 
 
 def _draw(grid: GridMap, recording: Recording, poses: Floats, title: str, file: Path) -> None:

@@ -80,7 +80,8 @@ def _parts_of(found: Path, given: Path) -> list[Path]:
     if not bags:
         raise ValueError(f"There is no recording in {given}. Give {KINDS}.")
     if len(bags) > 1:
-        names = ", ".join(str(bag.relative_to(found)) for bag in list(bags)[:8])
+        shown = (parts[0] if bag == found else bag for bag, parts in list(bags.items())[:8])
+        names = ", ".join(str(each.relative_to(found)) for each in shown)
         raise ValueError(f"{given} holds {len(bags)} recordings. Give one of them: {names}.")
     return bags.popitem()[1]
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from bugbot_astar.geometry.path import Floats
+from bugbot_astar.geometry.path import Floats, Polyline
 from bugbot_astar.geometry.pose import Points, Pose, as_points
 from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN, GridMap
 from bugbot_astar.maps.zones import Zones
@@ -36,12 +36,14 @@ GIVEN_UP_RADIUS = 2.5
 """To give up on a place is to give up on all the unseen ground this near to it."""
 NOOK = 5.0
 """A pocket of unseen ground is a nook if it has less room than a square of this side."""
+LOOSE = 3.0
+"""A piece of wall that stands by itself, and is no wider than this, may have walked away."""
 VIEW = 7.0
 """A frontier is looked at from no further off than this."""
 
 MOSTLY = 0.6
-SPECK = 3
-"""A piece of wall of no more cells than this may be a false echo."""
+SPECK = 2
+"""A piece of wall that is no more cells across than this may be a false echo."""
 FAR_FIRST = 0.5
 """This share of its cost from home is taken off a frontier's. One that is left behind at the far
 end needs a trip of its own, while one near home is seen on the way back."""
@@ -71,6 +73,8 @@ class FrontierQuery(NamedTuple):
     given_up: Points
     barriers: Points
     """Obstacles that have barred the way, though they are not on the map."""
+    wants_nooks: bool = True
+    """Whether many nooks together are worth a trip."""
 
 
 class Frontier(NamedTuple):
@@ -80,46 +84,43 @@ class Frontier(NamedTuple):
     viewpoint: Place | None
     """Where to see it from, unless every such place is spent."""
     total: int
+    is_shut_off: bool = False
+    """Whether the look is at something small that bars the way there, and may have gone."""
+
+
+class _Survey(NamedTuple):
+    """What one flood from the robot shows."""
+
+    planner: Planner
+    costs: Floats
+    is_open: Mask
+    """The unseen ground that can be reached, and is worth a trip."""
 
 
 def best_frontier(query: FrontierQuery) -> Frontier | None:
     """The cheapest frontier, or None if none is left. A stuck robot gets a PlanningError."""
-    settings, pose = query.settings, query.pose
-    radius = _radius(settings, query.grid)
-    grid = _with_margin(query.grid, pose, MARGIN * radius)
+    radius = _radius(query.settings, query.grid)
+    grid = _with_margin(query.grid, query.pose, MARGIN * radius)
     is_unseen = _unseen(grid.cells, radius / grid.resolution)
-    is_open = is_unseen.copy()
+    is_wanted = is_unseen.copy()
     if query.sight < math.inf:
         side = 2 * int(query.sight / grid.resolution) + 1
-        is_open &= ndimage.maximum_filter(grid.cells == OCCUPIED, side)
-    grid.cells[_specks(grid.cells)] = UNKNOWN
-    for place in query.given_up:
-        # What could not be seen may be glass, or a wall too dark to echo: no way leads through it.
-        window, is_near = _disc(grid, place, GIVEN_UP_RADIUS * radius)
-        grid.cells[window][is_near & is_unseen[window]] = OCCUPIED
-    for place in query.barriers:
-        if cell := grid.world_to_cell(*place):
-            grid.cells[cell] = OCCUPIED
-    window, is_under = _disc(grid, pose[:2], settings.body.inner_radius + grid.resolution / 2)
-    grid.cells[window][is_under] = FREE
+        is_wanted &= ndimage.maximum_filter(grid.cells == OCCUPIED, side)
+    piece_sizes = _piece_sizes(grid.cells == OCCUPIED)
+    is_loose = piece_sizes <= LOOSE * radius / grid.resolution
+    # Veiling strews false echoes along the edge of a shadow, where no beam votes them down.
+    grid.cells[(piece_sizes <= SPECK) & ndimage.maximum_filter(grid.cells == UNKNOWN, 5)] = UNKNOWN
+    is_loose &= grid.cells == OCCUPIED
+    _close_ways(grid, is_unseen, query)
 
-    planner = _planner(grid, query.zones, settings)
-    costs = planner.cost_field(pose[:2]).costs
-    is_open &= (grid.cells == UNKNOWN) & (costs < math.inf)
-    is_floor = (grid.cells == FREE) & (costs < math.inf)
-    is_open &= ~_nooks(is_open, is_floor, costs, radius / grid.resolution)
-    if not is_open.any():
-        return None
+    survey = _survey(grid, is_wanted, query)
+    if not survey.is_open.any():
+        return _behind_loose_piece(grid, is_loose, is_wanted, survey.costs, query)
+    place = _cheapest(grid, survey, query)
     side = 2 * _patch_side(radius / grid.resolution) + 1
-    is_edge = ndimage.maximum_filter(is_open, side) & ndimage.maximum_filter(is_floor, side)
-    places = _centres(grid, is_open)
-    scores = costs[is_open] + _turning_costs(places, query)
-    with suppress(PlanningError):  # Someone may stand there.
-        from_home = planner.cost_field(query.home).costs[is_open]
-        scores -= FAR_FIRST * np.nan_to_num(from_home, posinf=0.0)
-    x, y = places[scores.argmin()].tolist()
-    viewpoint = _viewpoint((x, y), grid, costs, is_unseen, is_open, query)
-    return Frontier((x, y), viewpoint, max(ndimage.label(is_edge, AROUND)[1], 1))
+    is_edge = ndimage.maximum_filter((grid.cells == FREE) & (survey.costs < math.inf), side)
+    total = ndimage.label(is_edge & ndimage.maximum_filter(survey.is_open, side), AROUND)[1]
+    return Frontier(place, _viewpoint(place, grid, survey, is_unseen, query), max(total, 1))
 
 
 def is_still_unseen(grid: GridMap, place: Place, settings: PlannerSettings) -> bool:
@@ -130,8 +131,23 @@ def is_still_unseen(grid: GridMap, place: Place, settings: PlannerSettings) -> b
     return bool((cells == UNKNOWN).mean() > MOSTLY and not (cells == OCCUPIED).any())
 
 
-def _planner(grid: GridMap, zones: Zones, settings: PlannerSettings) -> Planner:
-    """A planner for the largest disc that fits in the body, so that no way is overlooked."""
+def _close_ways(grid: GridMap, is_unseen: Mask, query: FrontierQuery) -> None:
+    """Draw as walls what the robot has learned that it cannot pass, but never under the robot."""
+    for place in query.given_up:
+        # What could not be seen may be glass, or a wall too dark to echo.
+        window, is_near = _disc(grid, place, GIVEN_UP_RADIUS * _radius(query.settings, grid))
+        grid.cells[window][is_near & is_unseen[window]] = OCCUPIED
+    for place in query.barriers:
+        if cell := grid.world_to_cell(*place):
+            grid.cells[cell] = OCCUPIED
+    body = query.settings.body.inner_radius + grid.resolution / 2
+    window, is_under = _disc(grid, query.pose[:2], body)
+    grid.cells[window][is_under] = FREE
+
+
+def _survey(grid: GridMap, is_wanted: Mask, query: FrontierQuery) -> _Survey:
+    """Flood the map for the largest disc that fits in the body, so that no way is overlooked."""
+    settings = query.settings
     disc = PlannerSettings(
         robot_radius=settings.body.inner_radius,
         footprint_padding=settings.footprint_padding,
@@ -139,8 +155,49 @@ def _planner(grid: GridMap, zones: Zones, settings: PlannerSettings) -> Planner:
         cost_travel_multiplier=settings.cost_travel_multiplier / 4,
     )
     planner = Planner(grid, disc, background=False)
-    planner.set_zones(zones)
-    return planner
+    planner.set_zones(query.zones)
+    costs = planner.cost_field(query.pose[:2]).costs
+    is_open = is_wanted & (grid.cells == UNKNOWN) & (costs < math.inf)
+    floor = np.count_nonzero((grid.cells == FREE) & (costs < math.inf))
+    spare = NOOKS_SHARE * floor if query.wants_nooks else math.inf
+    is_open &= ~_nooks(is_open, costs, spare, _radius(settings, grid) / grid.resolution)
+    return _Survey(planner, costs, is_open)
+
+
+def _cheapest(grid: GridMap, survey: _Survey, query: FrontierQuery) -> Place:
+    places = _centres(grid, survey.is_open)
+    scores = survey.costs[survey.is_open] + _turning_costs(places, query)
+    with suppress(PlanningError):  # Someone may stand there.
+        from_home = survey.planner.cost_field(query.home).costs[survey.is_open]
+        scores -= FAR_FIRST * np.nan_to_num(from_home, posinf=0.0)
+    x, y = places[scores.argmin()].tolist()
+    return x, y
+
+
+def _behind_loose_piece(
+    grid: GridMap, is_loose: Mask, is_wanted: Mask, costs: Floats, query: FrontierQuery
+) -> Frontier | None:
+    """A frontier that only something small shuts off, with a viewpoint just short of that.
+
+    It may have been someone in a doorway, so it is worth one close look.
+    """
+    radius = _radius(query.settings, grid)
+    for spent in query.spent:
+        window, is_near = _disc(grid, spent, VIEW * radius)
+        is_loose[window] &= ~is_near
+    if not is_loose.any():
+        return None
+    grid.cells[is_loose] = FREE
+    survey = _survey(grid, is_wanted, query._replace(wants_nooks=False))
+    if not survey.is_open.any():
+        return None
+    place = _cheapest(grid, survey, query)
+    path = Polyline(survey.planner.plan(query.pose[:2], place).points)
+    stations = np.arange(0.0, path.length, grid.resolution)
+    columns, rows = grid.points_to_grid(path.at(stations)).astype(int).T
+    barred = stations[costs[rows, columns] < math.inf].max(initial=0.0)
+    x, y = path.at(max(barred - radius, 0.0))[0].tolist()
+    return Frontier(place, (x, y), 1, is_shut_off=True)
 
 
 def _turning_costs(places: Points, query: FrontierQuery) -> Floats:
@@ -149,8 +206,8 @@ def _turning_costs(places: Points, query: FrontierQuery) -> Floats:
     return costs
 
 
-def _nooks(is_open: Mask, is_floor: Mask, costs: Floats, radius: float) -> Mask:
-    """The small pockets that would show least for the trip, such as a chair's shadow."""
+def _nooks(is_open: Mask, costs: Floats, spare: float, radius: float) -> Mask:
+    """Up to `spare` cells of the small pockets that would show least for the trip."""
     labels, count = ndimage.label(is_open, AROUND)
     pockets = labels[is_open]
     sizes, nearest = np.bincount(pockets, minlength=count + 1), np.full(count + 1, math.inf)
@@ -158,16 +215,17 @@ def _nooks(is_open: Mask, is_floor: Mask, costs: Floats, radius: float) -> Mask:
     order = np.argsort(-nearest / np.maximum(sizes, 1))
     small = order[sizes[order] < (NOOK * radius) ** 2]
     is_nook = np.zeros(count + 1, np.bool_)
-    is_nook[small] = np.cumsum(sizes[small]) < NOOKS_SHARE * np.count_nonzero(is_floor)
+    is_nook[small] = np.cumsum(sizes[small]) < spare
     nooks: Mask = is_nook[labels]
     return nooks
 
 
 def _viewpoint(
-    place: Place, grid: GridMap, costs: Floats, is_unseen: Mask, is_open: Mask, query: FrontierQuery
+    place: Place, grid: GridMap, survey: _Survey, is_unseen: Mask, query: FrontierQuery
 ) -> Place | None:
     """The spot on seen ground near a place that promises the most open ground for its cost."""
     settings, radius = query.settings, _radius(query.settings, grid)
+    _, costs, is_open = survey
     window, is_near = _disc(grid, place, VIEW * radius)
     is_spot = np.zeros_like(is_open)
     is_spot[window] = is_near & (grid.cells[window] == FREE) & (costs[window] < math.inf)
@@ -227,12 +285,12 @@ def _unseen(cells: NDArray[np.int8], radius: float) -> Mask:
     return is_unseen
 
 
-def _specks(cells: NDArray[np.int8]) -> Mask:
-    """Crumbs of wall that were seen from one side only. Veiling strews them along a frontier."""
-    labels, _ = ndimage.label(is_wall := cells == OCCUPIED, AROUND)
-    specks: Mask = is_wall & ndimage.maximum_filter(cells == UNKNOWN, 5)
-    specks[specks] = np.bincount(labels[is_wall])[labels[specks]] <= SPECK
-    return specks
+def _piece_sizes(is_wall: Mask) -> Floats:
+    """The longer side, in cells, of the piece of wall that each cell is in. Infinite for others."""
+    labels, _ = ndimage.label(is_wall, AROUND)
+    sides = [max(span.stop - span.start for span in box) for box in ndimage.find_objects(labels)]
+    sizes: Floats = np.array([math.inf, *sides])[labels]
+    return sizes
 
 
 def _centres(grid: GridMap, chosen: Mask) -> Points:

@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from bugbot_astar import Autopilot, load_map
 from bugbot_astar.maps.zones import Zones
+from bugbot_astar.simulation.people import Person
 
 TWO_ROOMS = room(walls=[(2.5, 0, 0.1, 2)])
 HOME = 1, 0.8, 0
@@ -39,6 +40,18 @@ def test_a_base_sees_the_next_room_and_comes_home():
     assert progress.area == pytest.approx(16.9, rel=0.07)
     assert (progress.frontiers, progress.given_up) == (0, 0)
     assert any(" m² mapped, 1 frontier left" in each.status.message for each in trip.moments)
+
+
+def test_someone_who_stood_in_the_door_does_not_end_it():
+    flat = room(walls=[(1.5, 0, 0.1, 1.2), (4, 0, 0.1, 2)])
+    simulation = explorer(flat, (0.7, 0.5, 1.5), **BASE)
+    simulation.scene.people.append(guard := Person([(4, 2.48), (3.5, 0.4)], 0, 0.3, returns=False))
+
+    def step_aside_as_it_nears():
+        guard.speed = guard.speed or float(simulation.robot.true_pose.x > 2.6)
+
+    assert_arrived(simulation.run(100, until=step_aside_as_it_nears))
+    assert coverage(simulation.pilot.grid, flat, 0.25) > 0.9
 
 
 def test_a_keep_out_zone_fences_it_in():

@@ -53,6 +53,13 @@ def test_false_echoes_along_a_frontier_do_not_seal_it():
     assert choose(hall((-1, 5.05, 0.05, 4.9, 5.9), *specks))
 
 
+def test_something_small_in_a_doorway_gets_one_close_look():
+    grid = hall((100, 5, 1, 0.1, 6), (-1, 5.1, 0.05, 4.85, 5.9), (100, 4.9, 0.35, 0.1, 0.35))
+    viewpoint = choose(grid).viewpoint
+    assert math.dist(viewpoint, (4.9, 0.5)) < 0.7
+    assert choose(grid, spent=np.array([viewpoint])) is None
+
+
 def test_a_chair_s_shadow_is_not_worth_a_trip_but_many_are():
     shadows = [(-1, x, y, 0.6, 0.6) for x in (4, 6, 8) for y in (2, 4)]
     assert choose(hall(shadows[0])) is None

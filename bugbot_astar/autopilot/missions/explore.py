@@ -7,6 +7,7 @@ finite, since the robot keeps within sight of walls or within its `explore_bound
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from enum import Enum
 
 import numpy as np
@@ -30,6 +31,8 @@ from bugbot_astar.status import Reason, Status
 
 MAP_DELAY = 1.3
 """The seconds that the robot allows for what it has seen to reach the map."""
+PASSING_TIME = 3.0
+"""The seconds in which a walker leaves a doorway, and the map shows that."""
 LONGEST_SIGHT = 15.0
 """No sensor is trusted to see a wall from more metres than this, whatever its driver says."""
 MOST_MISSES = 3
@@ -69,6 +72,7 @@ class Explore(Navigate):
         """Why the robot got no further, until that has been acted on."""
         self._has_tried = False
         """Whether the robot has done what it could to see the frontier."""
+        self._has_turned_home = False
         self._chosen: set[Place] = set()
         self._spent: list[Place] = []
         self._misses: list[Place] = []
@@ -112,6 +116,8 @@ class Explore(Navigate):
             self._go_on_travelling(tick)
         if self._phase is Phase.CHOOSING:
             self._choose(tick)
+        if self._phase is Phase.RETURNING:
+            self._think_again(tick)
         if self._phase in (Phase.TRAVELLING, Phase.RETURNING):
             super().update(tick)
         if self._phase is Phase.TRAVELLING and self.refusal and self.refusal.reason in NO_WAY:
@@ -170,6 +176,7 @@ class Explore(Navigate):
         if not self._choice.is_answered(tick.time):
             return
         choice, self._choice, self.refusal = self._choice, None, None
+        last = self._frontier
         try:
             self._frontier = frontier = choice.future.result()
         except PlanningError:
@@ -177,17 +184,37 @@ class Explore(Navigate):
             message = "The robot is too near a wall, or in a zone, to explore from here: move it."
             self.refusal = Status(Reason.START_OCCUPIED, message, active=True)
             return
-        left = frontier.total if frontier else 0
-        self.task.exploration = ExplorationProgress(grid.floor_area, left, len(self._given_up))
+        self._note_progress(grid)
         if frontier:
             self._head_for(frontier)
+        elif last and len(tick.robot.surroundings.movers):
+            self._stop_and_choose(tick.time + PASSING_TIME)
         elif len(self._barriers) and not self._has_retried_barriers:
             # Whoever stood in a door may have left by now.
             self._barriers, self._has_retried_barriers = NO_POINTS, True
         else:
             assert self._home
-            self._phase = Phase.RETURNING
+            self._phase, self._since = Phase.RETURNING, tick.time + PASSING_TIME
+            self._has_turned_home = True
             self.redirect(self._home)
+
+    def _think_again(self, tick: Tick) -> None:
+        """On the way home, a door may be seen open that someone stood in."""
+        if tick.time < self._since or (grid := self.systems.map.grid) is None:
+            return
+        self._choice = self._choice or self._ask_for_frontier(grid, tick)
+        if self._choice.is_answered(tick.time):
+            choice, self._choice, self._since = self._choice, None, tick.time + PASSING_TIME
+            with suppress(PlanningError):
+                self._frontier = choice.future.result()
+            self._note_progress(grid)
+            if self._frontier:
+                self._head_for(self._frontier)
+
+    def _note_progress(self, grid: GridMap) -> None:
+        area = self.systems.settings.without_floor_beyond_bounds(grid).floor_area
+        left = self._frontier.total if self._frontier else 0
+        self.task.exploration = ExplorationProgress(area, left, len(self._given_up))
 
     def _ask_for_frontier(self, grid: GridMap, tick: Tick) -> Pending[Frontier | None]:
         assert self._home
@@ -204,12 +231,14 @@ class Explore(Navigate):
             np.reshape(self._spent, (-1, 2)),
             np.reshape(self._given_up, (-1, 2)),
             self._barriers,
+            wants_nooks=not self._has_turned_home,
         )
         return self.systems.planner.request(lambda _: frontiers.best_frontier(query), tick.time, 2)
 
     def _head_for(self, frontier: Frontier) -> None:
         if frontier.viewpoint is None:
             self._given_up.append(frontier.place)
+            self._phase, self._since = Phase.CHOOSING, 0.0
             return
         self._phase = Phase.TRAVELLING
         self.redirect(frontier.viewpoint)
@@ -252,10 +281,13 @@ class Explore(Navigate):
         self._spent.append(here[:2])
         self.redirect(here[:2])
         self.task.goal_yaw, self.path = None, self.path_along(np.array([here[:2]]))
-        self.path.legs[:] = [InPlaceTurn(0, here.yaw, math.tau)]
+        turns = self.systems.settings.motion.turns_on_spot
+        self.path.legs[:] = [InPlaceTurn(0, here.yaw, math.tau)] * turns
 
     def _go_on_looking(self, tick: Tick) -> None:
-        has_seen = not (tick.robot.surroundings.sight.is_narrow or self._is_unseen())
+        # It takes many views to wear a wall away.
+        is_whole = self._frontier and self._frontier.is_shut_off
+        has_seen = not (is_whole or tick.robot.surroundings.sight.is_narrow or self._is_unseen())
         has_no_room = tick.is_blocked and tick.time - self._since > MAP_DELAY
         if has_seen or has_no_room or not (self.path and self.path.legs):
             self._stop_and_choose(tick.time + MAP_DELAY * (not has_seen))
