@@ -301,7 +301,10 @@ class Autopilot:
 
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
-        self._sensing.set_pose(checked_pose(pose, "pose"))
+        before, given = self.pose, checked_pose(pose, "pose")
+        self._sensing.set_pose(given)
+        if before and math.dist(before[:2], given[:2]) > self.settings.scale:
+            self._systems.docks.berth = None  # It was lifted out, which no odometry shows.
         if self._current and self._current.has_set_off:  # One that waits for its pose goes on.
             self.cancel("The robot was given a new pose; send the goal again.")
 
@@ -383,7 +386,8 @@ class Autopilot:
 
         `options` are any others of a `DockType`, in place of those in the settings.
         """
-        changes = options | ({"backwards": True} if backwards else {})
+        is_listed = isinstance(pose, str) and not backwards  # Its type then says which way round.
+        changes = options if is_listed else options | {"backwards": backwards}
         return self.start(lambda: BeginDocking(Dock.of(pose, self.settings, changes)))
 
     def undock(self) -> Task:
@@ -445,6 +449,7 @@ class Autopilot:
         seconds, self._now = checked_number(now, "The time", math.inf) - self._now, now
         if seconds < 0:  # Nothing that is remembered has an age any more.
             systems.perception.forget()
+            systems.docks.detections.clear()
         if not 0 <= seconds < math.inf:
             seconds = 1 / self.settings.controller_frequency
         if odometry.pose is not None:
@@ -501,6 +506,7 @@ class Autopilot:
             self._use_map()
 
     def _on_carried(self) -> None:
+        self._systems.docks.berth = None
         if self._current and self._current.has_set_off:
             self.halt("The robot has been carried; send the goal again.", Reason.NO_POSE)
 

@@ -21,6 +21,8 @@ CLOSING_GAIN = 0.7
 """In 1/s. Slowing early softens a touch, and shrinks the error that a late detection makes."""
 SLOWEST = 0.35
 """The last millimetres are driven at this share of the speed, or a base's dead band would win."""
+DAMPING = 3.0
+"""The heading settles this many times as quickly as the offset, or the robot would weave."""
 WIDEST_ERROR = 0.5
 """A base that turns on the spot stands still while it is this many radians off its course."""
 
@@ -46,16 +48,21 @@ class DockingController(Controller):
         gain = min(limits.gain, CLOSING_GAIN * self._creeps)
         speed = max(closing_rate(-pose.x, gain, limits.braking, top), SLOWEST * top)
         heading = pose.yaw + math.pi * self._is_reverse
-        # The heading must settle several times as quickly as the offset, or the robot weaves.
-        lookahead = max(-LOOKAHEAD * pose.x, state.settings.scale / 2, 3 * speed / limits.gain)
-        if limits.model.moves_sideways:
-            course, error = math.atan2(-2 * pose.y, lookahead), wrap_angle(-heading)
+        lookahead = max(
+            -LOOKAHEAD * pose.x, state.settings.scale / 2, DAMPING * speed / limits.gain
+        )
+        if radius := limits.model.turning_radius:
+            # A car must not head for the line more steeply than it can straighten out again.
+            lookahead = max(lookahead, math.sqrt(radius * abs(pose.y)))
+        course = math.atan2(-pose.y, lookahead)
+        error = wrap_angle(-heading if limits.model.moves_sideways else course - heading)
+        if radius:
+            turn = DAMPING * speed * error / lookahead
         else:
-            course, error = heading, wrap_angle(math.atan2(-pose.y, lookahead) - heading)
-        turn = closing_rate(error, limits.gain, limits.turn_braking, limits.turn_rate / 2)
-        if limits.model.attainable(Velocity(yaw=1.0)).yaw:
+            turn = closing_rate(error, limits.gain, limits.turn_braking, limits.turn_rate / 2)
             speed *= max(1 - (error / WIDEST_ERROR) ** 2, 0.0)
-        return limits.model.attainable(Velocity(*rotate(speed, 0.0, course - pose.yaw), turn))
+        travel = course if limits.model.moves_sideways else heading
+        return limits.model.attainable(Velocity(*rotate(speed, 0.0, travel - pose.yaw), turn))
 
 
 def has_reached_end(state: ControllerInput) -> bool:

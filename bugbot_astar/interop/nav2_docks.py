@@ -65,6 +65,10 @@ class DockReader(Nav2Reader):
             self.warnings.append(f"{plugin} is not run; {owner} is taken for a simple dock.")
         if self._get(f"{owner}.use_stall_detection", False):
             self.warnings.append(f"{owner} is reached when the odometry stalls, not joint_states.")
+        if (offset := self._number(f"{owner}.staging_x_offset", -0.7) or -0.7) > 0:
+            self.warnings.append(
+                f"{owner}.staging_x_offset is taken as {-offset:g}: a pose points into its dock."
+            )
         is_backward = self._get(f"{owner}.dock_direction", "forward").lower() == "backward"
         backwards = self._get(f"{NODE}.dock_backwards", is_backward)
         turn = wrap_angle(self._number(f"{owner}.staging_yaw_offset", 0) + math.pi * backwards)
@@ -73,9 +77,9 @@ class DockReader(Nav2Reader):
         )
         options = {
             "backwards": backwards,
-            "staging_distance": abs(self._number(f"{owner}.staging_x_offset", -0.7)),
+            "staging_distance": abs(offset),
             "staging_turn": round(turn, 2) + 0.0,
-            "tolerance": self._number(f"{owner}.docking_threshold", 0.05),
+            "tolerance": self._number(f"{owner}.docking_threshold", 0.05) or 0.05,
             "charge_timeout": self._number(f"{NODE}.wait_charge_timeout", 5) * asks_battery,
             "retries": int(self._number(f"{NODE}.max_retries", 3)),
             "detector": self._get(f"{owner}.use_external_detection_pose", False),

@@ -14,6 +14,7 @@ T = TypeVar("T")
 Sections = Iterable[tuple[str, Mapping[Any, Any]]]
 
 COSTMAPS = "local_costmap", "global_costmap"
+MOST_KEYS = 6
 
 
 class Nav2Reader:
@@ -32,7 +33,7 @@ class Nav2Reader:
         """What was taken, and what was of no use, for the user to read."""
         lines = ["From Nav2's parameters, unless you set them yourself:"]
         lines += [
-            f"  {name}: {value}  (from {', '.join(self.sources[name])})"
+            f"  {name}: {value}  (from {_briefly(self.sources[name])})"
             for name, value in self.settings.items()
         ]
         used = {key for keys in self.sources.values() for key in keys}
@@ -90,6 +91,12 @@ class Nav2Reader:
     def _is_enabled(self, owner: str) -> bool:
         """Nav2's own file has a placeholder here, which its launch makes true by default."""
         return self._values.get(f"{owner}.enabled") is not False
+
+
+def _briefly(keys: list[str]) -> str:
+    """The keys or, if they are too many to read, their nodes."""
+    names = keys if len(keys) <= MOST_KEYS else (key.partition(".")[0] for key in keys)
+    return ", ".join(dict.fromkeys(names))
 
 
 def number(key: str, value: Any) -> float:

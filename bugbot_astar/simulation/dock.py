@@ -26,6 +26,8 @@ class SimulatedDock:
     tag_range: tuple[float, float] = 0.0, 1.5
     """The least and the most distance from the robot's centre at which the tag is seen."""
     half_view: float = 0.6
+    camera_yaw: float | None = None
+    """The way that the camera looks on the body; by default, from the end that docks."""
     noise: tuple[float, float, float] = 0.005, 0.005, 0.02
     """The standard deviations of a detection's x, y and yaw."""
     wild_share: float = 0.0
@@ -43,8 +45,9 @@ class SimulatedDock:
         return *self.pose.moved(inwards * float(distance), 0.0, 0.0)[:2], radius
 
     def detect(self, robot: Pose, rng: np.random.Generator) -> Pose | None:
-        """The docked pose in the frame of a robot at `robot`, if its docking end sees the tag."""
-        camera = robot.compose(Pose(0.0, 0.0, math.pi * self.backwards))
+        """The docked pose in the frame of a robot at `robot`, if its camera sees the tag."""
+        yaw = math.pi * self.backwards if self.camera_yaw is None else self.camera_yaw
+        camera = robot.compose(Pose(0.0, 0.0, yaw))
         ahead, aside, _ = camera.inverse().compose(Pose(*self.post[:2]))
         nearest, farthest = self.tag_range
         is_ahead = abs(math.atan2(aside, ahead)) < self.half_view

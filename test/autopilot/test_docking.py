@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from driving_rig import assert_arrived, assert_smooth, base, bugbot, room, trip_to
+from driving_rig import alter, assert_arrived, assert_smooth, base, bugbot, room, trip_to
 
 from bugbot_astar import Autopilot, Pose
 from bugbot_astar.autopilot.docking.dock_estimate import DockEstimate
@@ -55,6 +55,12 @@ def test_a_nudged_dock_is_entered_and_left_for_the_next_goal(settings, details):
     assert simulation.robot.contacts == 0
 
 
+def test_a_robot_that_turns_its_camera_away_to_back_in_does_not_trust_its_wheels():
+    simulation = before_dock(nudge=(0, 0.08, 0.05), backwards=True, camera_yaw=0.0, contact_range=0)
+    alter(simulation, "drift", scales=(1.0, 1.0, 1.05))
+    assert_docked(simulation, dock(simulation, staging_turn=math.pi), within=0.025)
+
+
 def test_a_bugbot_docks_too():
     simulation = bugbot(start=(1.3, 0.6, 0))
     simulation.add_dock((1.7, 0.63, 0.05), noise=(0.002, 0.002, 0.01))
@@ -62,6 +68,24 @@ def test_a_bugbot_docks_too():
     trip = simulation.run(60)
     assert_docked(simulation, trip)
     assert trip.contacts == 0
+
+
+def test_a_car_docks_and_leaves_again():
+    car = {"motion_model": "ackermann", "minimum_turning_radius": 0.75, "footprint": OBLONG}
+    simulation = before_dock((1.0, 1.0, 0), (0, 0.08, 0.08), car)
+    assert_docked(simulation, dock(simulation))
+    assert_arrived(trip_to(simulation, (1.3, 1.0)))
+    assert simulation.robot.contacts == 0
+
+
+def test_goals_that_keep_coming_half_way_in_take_the_robot_straight_back_out():
+    simulation = before_dock()
+    simulation.pilot.dock(TOLD)
+    simulation.run(7)
+    assert simulation.robot.true_pose.x > 2.1
+    while simulation.robot.true_pose.x > 1.8:
+        assert trip_to(simulation, (1.0, 0.5), 0.3).message == "Leaving the dock."
+    assert_arrived(simulation.run(20))
 
 
 def test_with_no_detector_the_map_is_enough_and_the_message_says_so():
@@ -141,6 +165,16 @@ def test_a_battery_that_always_says_charging_makes_the_robot_undock_only_once():
         simulation.pilot.spin(0.3)
         assert_arrived(simulation.run(30))
     assert simulation.robot.true_pose.x == pytest.approx(STAGING.x, abs=0.08)
+
+
+def test_a_robot_that_is_lifted_out_of_its_dock_does_not_undock_where_it_is_put_down():
+    simulation = before_dock(TOLD, settings={"docks": "home x=2.4 y=1 degrees=0"})
+    simulation.pilot.dock("home")
+    assert simulation.run(1).message == "The robot is already docked."
+    simulation.robot.carry(by_wall := Pose(0.3, 1.0, 0))
+    simulation.pilot.set_pose(by_wall)
+    simulation.wait(0.2)
+    assert_arrived(trip_to(simulation, (0.8, 1.0)), within=4)
 
 
 def test_of_two_docks_in_view_the_nearer_to_the_map_s_is_taken():

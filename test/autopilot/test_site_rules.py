@@ -53,6 +53,14 @@ def test_visit_stands_at_each_waypoint_for_the_pause():
     assert stays == pytest.approx([2, 2], abs=0.11)
 
 
+def test_someone_who_steps_up_to_a_pausing_robot_does_not_end_its_patrol():
+    simulation = base(waypoint_pause=2, collision_polygons=FRONT, retry_timeout=1, **TRUE_POSE)
+    simulation.pilot.visit([(1.0, 1.5)])
+    assert simulation.run(0.8).message == "Pausing at waypoint 1."
+    simulation.scene.posts.append((1.5, 1.5, 0.1))
+    assert_arrived(simulation.run(5))
+
+
 def test_with_stop_on_failure_visit_ends_at_the_first_miss():
     simulation = base(room(walls=[(3, 1, 1, 1)]), stop_on_failure=True, **TRUE_POSE)
     task = simulation.pilot.visit([(1.4, 1.5), (3.5, 1.5), (1, 2.5)])

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from bugbot_astar.autopilot.arguments import checked_goals
-from bugbot_astar.autopilot.docking.dock_estimate import FEWEST, DockEstimate
+from bugbot_astar.autopilot.docking.dock_estimate import FEWEST, WINDOW, DockEstimate
 from bugbot_astar.autopilot.docking.dock_outline import without_dock
 from bugbot_astar.autopilot.docking.dock_state import LANE_ANGLE, Berth
 from bugbot_astar.autopilot.docking.settings import DockSettings, DockType
@@ -31,6 +31,7 @@ from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.docking_controller import SLOWEST, DockingController, has_reached_end
 from bugbot_astar.control.progress import StandstillTimer
 from bugbot_astar.geometry.pose import Pose, clamp
+from bugbot_astar.models.motion import MotionModel
 from bugbot_astar.status import Reason, Status
 
 LOOKING_TIME = 1.5
@@ -41,8 +42,8 @@ DEPTHS = 0.03, 0.05
 """A dock may seem so many metres nearer than its pose says, to the smallest and largest robots."""
 PUSHING_TIME = 1.5
 """A robot that is driven and gets no further for so many seconds has met the dock."""
-SETTLING_TIME = 0.5
-"""Seconds at rest, beyond the latency, before the robot judges where it has stopped."""
+SETTLING_TIME = WINDOW / 2
+"""Seconds at rest before the robot judges where it is. The median then forgets any wheel slip."""
 TURN_TOLERANCE = 3.3
 """The radians by which it may end turned, for each metre that it may end aside."""
 
@@ -74,6 +75,15 @@ class Dock:
         distance = self.type.staging(systems.settings) * (1 if self.type.backwards else -1)
         return self.pose.compose(Pose(distance, 0.0, self.type.staging_turn))
 
+    def objection(self, motion: MotionModel) -> str:
+        """Why a robot that moves so cannot use this dock, as a sentence; empty if it can."""
+        if not motion.may_reverse and (self.type.backwards or not motion.turns_on_spot):
+            way = "into" if self.type.backwards else "out of"
+            return f"The robot could not back {way} this dock, since max_reverse_vel is 0."
+        if abs(self.type.staging_turn) > LANE_ANGLE and not motion.turns_on_spot:
+            return "A car cannot turn on the spot before its dock, as staging_turn asks."
+        return ""
+
     def needs_detection(self, systems: Subsystems) -> bool:
         """Whether it must be seen. A detector that has spoken before and is now silent is amiss."""
         return bool(systems.docks.detections) if self.type.detector is None else self.type.detector
@@ -102,9 +112,8 @@ class BeginDocking(Mission):
         if berth and berth.is_docked and is_at_dock and not lacks_charge:
             systems.docks.berth = Berth(tick.robot.pose, dock.type, is_docked=True)
             self.task.cancel("The robot is already docked.", Reason.ARRIVED)
-        elif dock.type.backwards and not settings.motion.may_reverse:
-            message = "The robot may not back into a dock, since max_reverse_vel is 0."
-            self.task.cancel(message, Reason.INVALID_GOAL)
+        elif objection := dock.objection(settings.motion):
+            self.task.cancel(objection, Reason.INVALID_GOAL)
         else:
             is_there = not self._navigates or (berth and is_at_dock and not dock.type.staging_turn)
             first = FindDock(dock) if is_there else GoToStaging(dock, staging)
@@ -220,7 +229,9 @@ class EnterDock(_AtDock):
         task.docking_step, systems.docks.berth = DockingStep.CONTROLLING, self._berth
         is_near = -tick.pose.x < systems.settings.scale
         if correction and not is_near:  # A late jump of the pose could no longer be steered out.
-            self._estimate.expect(correction.inverse().compose(self._dock.pose))
+            # Wheels misjudge a half turn by degrees, which is a hand's breadth at the dock.
+            has_turned_away = abs(self._dock.type.staging_turn) > LANE_ANGLE
+            self._estimate.expect(correction.inverse().compose(self._dock.pose), has_turned_away)
         if systems.drive.fault and not is_near:
             task.cancel(systems.drive.fault, Reason.FAILED_TO_MAKE_PROGRESS)
         elif (

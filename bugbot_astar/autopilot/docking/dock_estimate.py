@@ -35,11 +35,14 @@ class DockEstimate:
         self._expected, self._since, self._reach, self._spread = expected, since, reach, spread
         self._newest: tuple[float, Pose] | None = None
 
-    def expect(self, expected: Pose) -> None:
-        """Take the map's newest word, which holds until there is a detection."""
+    def expect(self, expected: Pose, is_unseen: bool = False) -> None:
+        """Take the map's newest word, which holds until there is a detection.
+
+        A detected dock that `is_unseen` for long keeps its place on the map, not the odometry's.
+        """
+        if is_unseen or not self.count:
+            self.pose = expected.compose(self._expected.inverse().compose(self.pose))
         self._expected = expected
-        if not self.count:
-            self.pose = expected
 
     def update(self, detections: Iterable[tuple[float, Pose]]) -> None:
         """Take all the recent detections, oldest first, each with its time."""

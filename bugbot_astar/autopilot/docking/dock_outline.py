@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bugbot_astar.autopilot.docking.dock_state import Berth
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import Pose, clamp
 
 SWEEP_STEPS = 8
 
@@ -33,6 +33,8 @@ def without_dock(
     points = berth.pose.inverse().transform(around.obstacles)
     inwards = -1 if berth.type.backwards else 1
     leading_end = (inwards * body.outline()[:, 0]).max()
+    if berth.type.detection_x < 0:  # A footprint with room to spare may reach past the tag.
+        leading_end = clamp(-berth.type.detection_x, leading_end / 2, leading_end)
     depths = np.where(np.arange(len(points)) < around.sensed, echo_depth, map_depth)
     is_dock = inwards * points[:, 0] > leading_end - depths
     is_dock[is_dock] = body.gaps(points[is_dock]) < robot.limits.comfort

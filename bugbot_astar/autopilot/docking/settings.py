@@ -48,7 +48,8 @@ class DockType(Settings):
 
     def staging(self, robot: BaseSettings) -> float:
         """The `staging_distance` in force for this robot, in metres."""
-        return self.staging_distance or clamp(USUAL_STAGING, 1.5 * robot.scale, 3 * robot.scale)
+        usual = clamp(USUAL_STAGING, 1.5 * robot.scale, 3 * robot.scale)
+        return self.staging_distance or max(usual, robot.motion.turning_radius)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,6 +30,7 @@ class Visit(Navigate):
         self._paused += tick.robot.seconds
         if self._paused >= self.systems.settings.waypoint_pause:
             arrival, self._arrival = self._arrival, None
+            self.obeys_monitor = True
             if outcome := super().leave_goal(arrival):
                 self.task.cancel(outcome.message, outcome.reason)
 
@@ -37,6 +38,7 @@ class Visit(Navigate):
         task, settings = self.task, self.systems.settings
         if outcome.reason == Reason.ARRIVED and settings.waypoint_pause:
             self._arrival, self._paused = outcome, 0.0
+            self.obeys_monitor = False  # People may well step up to a robot that waits for them.
             self.drop_path()
             return None
         if outcome.reason != Reason.ARRIVED and settings.stop_on_failure:
