@@ -151,11 +151,12 @@ class Perception:
         seen = Observation(
             now, seconds, scan, cloud, model, sensor.number, beams, echoes, correction, is_mapped
         )
+        seen = layer.explain_silence(seen, cast) if cast else seen
         is_still = layer.track(seen)
         if has_echo:
             is_wall = is_still & ~echoes.is_lone & (is_mapped | (self.walls is None))
             sensor.note_echoes(scan, echoes.points[is_wall], cloud)
-        layer.clear(seen, cast, shows_ground=sensor.has_echoed and model.options.marking)
+        layer.clear(seen, shows_ground=sensor.has_echoed and model.options.marking)
         if not model.options.marking:
             return
         is_narrow = not model.is_wide and self._sensors.sight(now, self._settings).is_narrow

@@ -71,6 +71,14 @@ def test_a_thing_that_stops_echoing_is_remembered_for_as_long_as_it_hides_the_wa
     assert_arrived(trip_to(simulation, GOAL), within=12)
 
 
+def test_a_thing_that_goes_dark_bit_by_bit_is_not_taken_to_have_walked_off():
+    simulation = base(seed=502, max_linear_vel=0.27)
+    simulation.scene.posts.append((3.3, 1.59, 0.24))
+    simulation.scene.dark_range = 1.76
+    trip_to(simulation, GOAL, 4)
+    assert obstacles_near(simulation, 3.3, 1.59) > 10
+
+
 def test_a_thing_that_has_left_the_front_of_a_glass_wall_fades():
     glass = room(8, 8, [(3, 0, 0.1, 8)])
     simulation = Simulation(glass, (2, 4, 0), world=room(30, 8), **BASE | TRUE_POSE)

@@ -117,6 +117,17 @@ class SensedLayer:
             self.extent, self.ground = extent, _ground(extent)
             self.memory.cell = _memory_cell(extent)
 
+    def explain_silence(self, seen: Observation, cast: RayCaster) -> Observation:
+        """End each beam that is silent, though a wall should echo, at the dark thing in between."""
+        scan, model = seen.scan, seen.model
+        silent = np.flatnonzero(np.isinf(scan.ranges))
+        if not len(silent) or (seen.cloud and seen.cloud.view):
+            return seen
+        distances, walls = cast(bearings_of(scan, silent), model.range_max), np.zeros(model.beams)
+        walls[silent] = np.where(model.should_echo(distances), distances, 0.0)
+        ranges = self.memory.explain_silence(seen.beams, scan.ranges, walls, seen.time)
+        return seen if ranges is None else seen._replace(beams=beams_of(scan, model, ranges))
+
     def track(self, seen: Observation) -> Mask:
         """Update the movers, and say which echoes are not theirs."""
         scan, echoes, memory = seen.scan, seen.echoes, self.memory
@@ -136,11 +147,9 @@ class SensedLayer:
             is_still &= np.hypot(*(echoes.points - (x, y)).T) > radius + blur
         return is_still
 
-    def clear(self, seen: Observation, cast: RayCaster | None, shows_ground: bool) -> None:
+    def clear(self, seen: Observation, shows_ground: bool) -> None:
         """Weaken the obstacles that the beams passed through, and take their ground as seen."""
         model, extent, beams = seen.model, self.extent, seen.beams
-        if cast and not (seen.cloud and seen.cloud.view):
-            beams = self._ended_at_dark_things(seen, cast)
         self.ground.now = seen.time
         if shows_ground:
             self.ground.look(beams, model.ground_from, min(extent.near, extent.range))
@@ -200,17 +209,6 @@ class SensedLayer:
             is_hidden = np.hypot(*(outline - seen.scan.sensor[:2]).T) < seen.model.range_min
         none = np.zeros(is_hidden.sum(), np.bool_)
         self.memory.add(outline[is_hidden], None, none, none, seen.owner, seen.time)
-
-    def _ended_at_dark_things(self, seen: Observation, cast: RayCaster) -> Beams:
-        """A beam that is silent though a wall should echo from behind has met something dark."""
-        scan, model = seen.scan, seen.model
-        silent = np.flatnonzero(np.isinf(scan.ranges))
-        if not len(silent):
-            return seen.beams
-        distances, walls = cast(bearings_of(scan, silent), model.range_max), np.zeros(model.beams)
-        walls[silent] = np.where(model.should_echo(distances), distances, 0.0)
-        ranges = self.memory.explain_silence(seen.beams, scan.ranges, walls, seen.time)
-        return seen.beams if ranges is None else beams_of(scan, model, ranges)
 
     def _presume_behind(
         self, seen: Observation, points: Points, heights: Heights | None, owner: int
