@@ -71,6 +71,7 @@ class BackEnd:
             if tunes and copy.keyframes[-1].warps is not None:
                 refine(copy, GATES[:2])
             elif tunes:
+                copy.learn_roughness()
                 copy.solve(2)
             distances = closer.catch_up(copy)
             if distances is None or reference != len(copy) - 1:

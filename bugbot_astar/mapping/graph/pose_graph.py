@@ -15,7 +15,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose
+from bugbot_astar.geometry.pose import ORIGIN, Pose, clamp
 from bugbot_astar.localization.drift import OdometryModel
 from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.mapping.graph.dead_reckoning import Motion, inverse, rotation
@@ -40,6 +40,9 @@ COLUMNS = 40
 
 OUTLIER = 30.0
 """The squared Mahalanobis error at which an edge counts half (Cauchy's loss)."""
+MEDIAN_SQUARE = 0.455
+"""That of a standard normal number."""
+FEWEST_EDGES, ROUGHEST = 10, 25.0
 SETTLED = 0.01
 """A solve ends when no pose moves by this many metres in a building."""
 
@@ -71,6 +74,8 @@ class PoseGraph:
         self.bias_evidence: Array = np.zeros((BIAS_COUNT, BIAS_COUNT + 1))
         """What the keyframes' shapes say of the biases: an information matrix, and its vector."""
         self.bias_covariance = np.diag(np.square(drift.biases) + 1e-12)
+        self.roughness = 1.0
+        """The learned factor on the variance of the odometry's random errors."""
         self._bias_prior = inverse(self.bias_covariance)
         self._edges: list[Array] = [np.empty((0, COLUMNS))]
 
@@ -157,7 +162,8 @@ class PoseGraph:
         The last `trusted` edges are at first not taken for outliers, however wrong they seem.
         """
         edges = self.edges
-        information = edges[:, INFORMATION].reshape(-1, 3, 3)
+        trust = np.where(edges[:, KIND] == EdgeKind.ODOMETRY, 1 / self.roughness, 1.0)
+        information = edges[:, INFORMATION].reshape(-1, 3, 3) * trust[:, None, None]
         weights = np.zeros(len(edges))
         for done in range(rounds):
             errors = self.errors(edges)
@@ -171,6 +177,13 @@ class PoseGraph:
             self.biases = self.biases + learned
             if abs(moves).max() < SETTLED * self.scale:
                 break
+
+    def learn_roughness(self) -> None:
+        """Judge the odometry by how far the poses are from it, in the way that it does worst."""
+        edges = self.edges[self.edges[:, KIND] == EdgeKind.ODOMETRY]
+        if len(edges) >= FEWEST_EDGES:
+            squared = self.errors(edges) ** 2 * edges[:, INFORMATION][:, ::4]
+            self.roughness = clamp(np.median(squared, axis=0).max() / MEDIAN_SQUARE, 1, ROUGHEST)
 
     def _step(self, edges: Array, information: Array, errors: Array) -> tuple[Array, Array]:
         """One Gauss-Newton step. The biases are eliminated, so that the system stays sparse."""

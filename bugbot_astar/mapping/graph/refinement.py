@@ -41,7 +41,7 @@ def refine(graph: PoseGraph, gates: Sequence[float] = GATES) -> None:
         return
     edges = graph.edges
     edges = edges[edges[:, KIND] != EdgeKind.REFINED]
-    is_match = edges[:, KIND] == EdgeKind.MATCH
+    is_match = np.isin(edges[:, KIND], (EdgeKind.MATCH, EdgeKind.CLOSURE))
     edges[is_match, INFORMATION] *= FADED
     edges[is_match, KIND] = EdgeKind.FADED
     neighbours = _neighbours(graph)
@@ -49,6 +49,7 @@ def refine(graph: PoseGraph, gates: Sequence[float] = GATES) -> None:
         matches, graph.bias_evidence = _match_all(graph, neighbours, gate)
         graph.edges = np.concatenate((edges, matches))
         graph.solve(1)
+        graph.learn_roughness()
 
 
 def _neighbours(graph: PoseGraph) -> list[list[int]]:

@@ -184,7 +184,7 @@ def _register(
 ) -> tuple[Registration, Array]:
     """Match near the local map's origin. Also returns the information that the odometry gave."""
     surfaces = keyframe.surfaces_with(graph.biases)
-    prior = inverse(covariance)
+    prior = inverse(covariance * graph.roughness)
     found = local_map.register(surfaces, ORIGIN, prior)
     shift = np.array(found.pose)
     if keyframe.warps is not None or (
@@ -207,7 +207,7 @@ def _register(
         and shift @ prior @ shift < SURPRISE
     ):
         return found, prior
-    loose = inverse(covariance + np.diag(np.square((metres, metres, radians))) / 4)
+    loose = inverse(covariance * graph.roughness + np.diag(np.square((metres, metres, radians))) / 4)
     rival = local_map.register(surfaces, start, loose)
     if rival.fits.sum() > 1.1 * found.fits.sum() + FEWEST_FITS / 2:
         return rival, loose
