@@ -52,7 +52,7 @@ class Keyframe:
     stamp: float
     surfaces: Array
     """Rows as `surfaces_kernel` has them."""
-    beams: Array
+    beams: NDArray[np.float32]
     """Rows as `draw_beams` takes them."""
     view: float
     """The radians that it covers."""
@@ -76,7 +76,7 @@ class Keyframe:
 
     def beams_with(self, biases: Array) -> Array:
         """A copy of the beams, if the odometry has these biases."""
-        rows = self.beams.copy()
+        rows = self.beams.astype(np.float64)
         if self.warps is not None:
             rows[:, 2:4] += as_points(self.warps @ (biases - self.biases))
         return rows
@@ -89,7 +89,7 @@ class Keyframe:
     @cached_property
     def _clear(self) -> Array:
         """The least range in and beside each sector, or 0 where none is known."""
-        ends: Complexes = self.beams[:, 2] + 1j * self.beams[:, 3]
+        ends: Complexes = self.beams[:, 2:4] @ np.array((1, 1j))
         least = np.full(BEARINGS, np.inf)
         order = np.argsort(-abs(ends))
         least[_sector(ends[order])] = (abs(ends) * (self.beams[:, 6] > 0))[order]
@@ -211,7 +211,7 @@ def _fit(
     sensor: SensorModel,
     step: float,
     scale: float,
-) -> tuple[Array, Array, NDArray[np.intp]]:
+) -> tuple[Array, NDArray[np.float32], NDArray[np.intp]]:
     """The surfaces, the beams, and the beam of each surface.
 
     The beams are in order and `step` radians apart, unless that is 0.
@@ -272,7 +272,7 @@ def _fit(
     kept = np.flatnonzero(is_solid)[np.sort(np.unique(squares, return_index=True)[1])]
     variances = sigmas**2 / 2 + (np.where(is_flat, ROUGHNESS, LUMP) * scale) ** 2
     columns = variances, fitted.real, fitted.imag, normals.real, normals.imag
-    return np.column_stack(columns)[kept], beams, which[kept]
+    return np.column_stack(columns)[kept], beams.astype(np.float32), which[kept]
 
 
 def _sector(points: Complexes) -> NDArray[np.intp]:

@@ -1,8 +1,9 @@
 """Closing loops, and taking back those that prove false.
 
 The last stretch is searched for among older keyframes, in a window that grows with the distance
-through the graph. A match must have no rival, and a large correction must be found again from
-further on. Afterwards, beams that keep passing through the older walls undo the closure.
+through the graph. A match must have no rival, and a large correction must be one that the graph
+can bear, and be found again from further on. Afterwards, beams that keep passing through the older
+walls undo the closure.
 """
 
 from __future__ import annotations
@@ -60,6 +61,8 @@ RIVALRY = 0.85
 """A match is refused if another place fits this share as well."""
 MOST_CONFLICT = 0.5
 """The most surfaces that may have been seen through, for each one that fits."""
+MOST_STRAIN = 100.0
+"""A closure that adds more to the graph's chi-squared is between places that only look alike."""
 WITNESSES = 8
 STRIKES, PROBATION = 3, 30
 """A closure is taken back when so many more checks have failed than passed, unless so many have
@@ -78,9 +81,14 @@ class Closure(NamedTuple):
         """The newer node."""
         return int(self.edge[0, SECOND])
 
+    @property
+    def older(self) -> int:
+        """The other."""
+        return int(self.edge[0, FIRST])
+
     def correction(self, graph: PoseGraph) -> Pose:
         """How the newer part of the map would have to move."""
-        older = graph.pose(int(self.edge[0, FIRST]))
+        older = graph.pose(self.older)
         return older.compose(Pose(*self.edge[0, MEASURED])).compose(graph.pose(self.node).inverse())
 
     def agrees(self, other: Closure, graph: PoseGraph) -> bool:
@@ -100,6 +108,7 @@ class LoopCloser:
         """The closures in force that had to be confirmed, oldest first."""
         self.taken_back: tuple[Closure, ...] = ()
         self._waiting: tuple[Closure, ...] = ()
+        self._refused: tuple[Closure, ...] = ()
         self._next, self._searched = PERIOD, 0
         self._strikes = self._passes = 0
 
@@ -137,7 +146,7 @@ class LoopCloser:
             if self._is_contradicted(graph, node, distances):
                 self._take_back(graph, self.closed[-1])
             elif closure := self._search(graph, node, distances):
-                self._consider(graph, closure)
+                self._consider(graph, closure, distances)
             if graph.edges is not edges or node != len(graph) - 1:
                 distances = None
         return distances
@@ -204,34 +213,42 @@ class LoopCloser:
         searches = 1 if is_slight else 2 if window < WIDE_WINDOW else 3
         return Closure(edge(target, node, EdgeKind.CLOSURE, scale, measured, information), searches)
 
-    def _consider(self, graph: PoseGraph, closure: Closure) -> None:
+    def _consider(self, graph: PoseGraph, closure: Closure, distances: Array) -> None:
         """Close the loop if enough searches agree on it, and the rest of the graph allows it."""
-        if any(
-            abs(each.node - closure.node) < MEMORY and closure.agrees(each, graph)
-            for each in self.taken_back
-        ):
+        first = closure.node - MEMORY
+        self._refused = tuple(each for each in self._refused if each.node > first)
+        known = [each for each in self.taken_back if abs(each.node - closure.node) < MEMORY]
+        if any(closure.agrees(each, graph) for each in (*known, *self._refused)):
             return
-        waiting = [each for each in self._waiting if each.node > closure.node - MEMORY]
-        agreeing = [each for each in waiting if closure.agrees(each, graph)] + [closure]
-        self._waiting = (*waiting, closure)
-        if len(agreeing) < closure.searches:
+        waiting = [each for each in self._waiting if each.node > first]
+        agreeing = [each for each in waiting if closure.agrees(each, graph)]
+        is_in_loop = distances < distances[closure.older] + NEAR * graph.scale
+        if closure.searches > 1 and not agreeing and _strain(graph, closure, is_in_loop) > MOST_STRAIN:
+            self._refused += (closure,)
             return
-        self._waiting = tuple(
-            each for each in waiting if all(each is not other for other in agreeing)
-        )
-        edges = np.concatenate([each.edge for each in agreeing])
-        trial = graph.copy()
-        trial.connect(edges)
-        if (abs(trial.errors(edges)) * (1, 1, 5 * graph.scale)).max() > SLIGHT * graph.scale:
-            trial.solve(8, len(edges))
-            if (
-                abs(trial.errors(edges)[:, :2]).max() > 2 * AGREEMENT * graph.scale
-                and closure.searches > 1
-            ):
-                return
-        graph.edges, graph.poses, graph.biases = trial.edges, trial.poses, trial.biases
+        if len(agreeing) + 1 < closure.searches:
+            self._waiting = (*waiting, closure)
+            return
+        nodes = {each.node for each in agreeing}
+        self._waiting = tuple(each for each in waiting if each.node not in nodes)
+        edges = np.concatenate([each.edge for each in (*agreeing, closure)])
+        graph.connect(edges)
         if closure.searches > 1:
+            graph.solve(8, len(edges))
             self.closed, self._strikes, self._passes = (*self.closed, agreeing[0]), 0, 0
+        elif (abs(graph.errors(edges)) * (1, 1, 5 * graph.scale)).max() > SLIGHT * graph.scale:
+            is_in_loop[closure.node :] = True
+            graph.solve(2, len(edges), np.flatnonzero(is_in_loop))
+
+
+def _strain(graph: PoseGraph, closure: Closure, is_in_loop: NDArray[np.bool_]) -> float:
+    """How much a closure would add to the `misfit` of the part of the graph that holds its loop."""
+    trial, part = graph.copy(), np.flatnonzero(is_in_loop)
+    trial.edges = graph.edges[is_in_loop[graph.edges[:, :KIND].astype(int)].all(axis=1)]
+    before = trial.misfit()
+    trial.connect(closure.edge)
+    trial.solve(6, 1, part if is_in_loop[GROUND] else part[part != closure.older])
+    return trial.misfit() - before
 
 
 def rests_on(edges: Array, node: int) -> NDArray[np.bool_]:

@@ -67,7 +67,7 @@ class PoseGraph:
     def __init__(self, drift: OdometryModel, scale: float, given: GivenMap | None = None) -> None:
         self.scale, self.given = scale, given
         self.biases: Array = np.zeros(BIAS_COUNT)
-        self.keyframes = [Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9)), 0.0, self.biases)]
+        self.keyframes = [Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9), np.float32), 0.0, self.biases)]
         self.poses: Array = np.zeros((1, 3))
         self.centres: NDArray[np.complex128] = np.zeros(1, complex)
         """Each keyframe's `centre`."""
@@ -156,25 +156,32 @@ class PoseGraph:
         errors: Array = relative(edges[:, MEASURED], found) - offsets
         return errors
 
-    def solve(self, rounds: int = 8, trusted: int = 0) -> None:
-        """Move the poses and the biases to where the edges agree best.
+    def misfit(self) -> float:
+        """The loss that `solve` brings down: the edges' chi-squared, with outliers discounted."""
+        errors, information = self.errors(self.edges), self._information(self.edges)
+        return float(OUTLIER * np.log1p(_squared(errors, information) / OUTLIER).sum())
+
+    def solve(self, rounds: int = 8, trusted: int = 0, part: Nodes | None = None) -> None:
+        """Move the poses and the biases, or only a `part` of the poses, to where edges agree best.
 
         The last `trusted` edges are at first not taken for outliers, however wrong they seem.
         """
-        edges = self.edges
-        trust = np.where(edges[:, KIND] == EdgeKind.ODOMETRY, 1 / self.roughness, 1.0)
-        information = edges[:, INFORMATION].reshape(-1, 3, 3) * trust[:, None, None]
-        weights = np.zeros(len(edges))
+        free = np.arange(1, len(self)) if part is None else part[part != GROUND]
+        unknowns = np.zeros(len(self), np.intc)  # Those that stay put all count as the GROUND.
+        unknowns[free] = np.arange(1, len(free) + 1)
+        ends = unknowns[self.edges[:, :KIND].astype(int)]
+        edges, ends = self.edges[ends.any(axis=1)], ends[ends.any(axis=1)]
+        information, weights = self._information(edges), np.zeros(len(edges))
         for done in range(rounds):
             errors = self.errors(edges)
-            squared = (errors[:, None] @ information @ errors[..., None]).ravel()
-            before, weights = weights, 1 / (1 + squared / OUTLIER)
+            before, weights = weights, 1 / (1 + _squared(errors, information) / OUTLIER)
             if trusted and done < rounds // 2:  # A long step strains every edge for a round or two.
                 weights = np.maximum(weights, before)
                 weights[-trusted:] = 1
-            moves, learned = self._step(edges, information * weights[:, None, None], errors)
-            self.poses = self.poses + np.vstack((np.zeros(3), moves))
-            self.biases = self.biases + learned
+            weighted = information * weights[:, None, None]
+            moves = self._step(edges, ends, weighted, errors, learns=part is None)
+            self.poses = self.poses.copy()
+            self.poses[free] += moves
             if abs(moves).max() < SETTLED * self.scale:
                 break
 
@@ -185,10 +192,18 @@ class PoseGraph:
             squared = self.errors(edges) ** 2 * edges[:, INFORMATION][:, ::4]
             self.roughness = clamp(np.median(squared, axis=0).max() / MEDIAN_SQUARE, 1, ROUGHEST)
 
-    def _step(self, edges: Array, information: Array, errors: Array) -> tuple[Array, Array]:
-        """One Gauss-Newton step. The biases are eliminated, so that the system stays sparse."""
-        ends = edges[:, :KIND].astype(np.intc)
-        first, second = self.poses[ends[:, 0]], self.poses[ends[:, 1]]
+    def _information(self, edges: Array) -> Array:
+        trust = np.where(edges[:, KIND] == EdgeKind.ODOMETRY, 1 / self.roughness, 1.0)
+        return edges[:, INFORMATION].reshape(-1, 3, 3) * trust[:, None, None]
+
+    def _step(
+        self, edges: Array, ends: NDArray[np.intc], information: Array, errors: Array, learns: bool
+    ) -> Array:
+        """One Gauss-Newton step's moves, for the unknowns that the edges' `ends` are numbered as.
+
+        If it `learns`, it changes the biases too. They are eliminated, to keep the system sparse.
+        """
+        first, second = self.poses[edges[:, :KIND].astype(int).T]
         yaws = first[:, 2] + edges[:, MEASURED][:, 2]
         cos, sin, (dx, dy) = np.cos(yaws), np.sin(yaws), (second - first)[:, :2].T
         slopes = np.zeros((len(edges), 2, 3, 3))
@@ -199,23 +214,32 @@ class PoseGraph:
 
         def matrix(blocks: Array) -> sparse.bsr_matrix:
             layout = blocks.reshape(-1, 3, 3), ends.ravel(), np.arange(0, ends.size + 1, 2)
-            return sparse.bsr_matrix(layout, (3 * len(edges), 3 * len(self)))
+            return sparse.bsr_matrix(layout, (3 * len(edges), 3 * (ends.max() + 1)))
 
         transposed = matrix(slopes).T
         hessian = (transposed @ matrix(information[:, None] @ slopes)).tocsc()[3:, 3:]
+        hessian.setdiag(hessian.diagonal() + 1e-6)  # A part may hang by walls that it can slide on.
         # A column for the slope by each bias, and one for the errors.
         sides = -edges[:, OFFSETS].reshape(-1, 3, BIAS_COUNT + 1)
         sides[..., -1] = errors
         weighted = (information @ sides).reshape(-1, BIAS_COUNT + 1)
         links = (transposed @ weighted)[3:]
         factors = splu(hessian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+        if not learns:
+            return np.reshape(-factors.solve(links[:, -1]), (-1, 3))
         solved = factors.solve(links)
         reduced = (sides.reshape(weighted.shape).T @ weighted - links.T @ solved)[:-1]
         known = self._bias_prior + self.bias_evidence[:, :-1]
         slope = reduced[:, -1] + known @ self.biases - self.bias_evidence[:, -1]
         self.bias_covariance = inverse(reduced[:, :-1] + known)
         learned = -self.bias_covariance @ slope
-        return -(solved @ np.append(learned, 1)).reshape(-1, 3), learned
+        self.biases = self.biases + learned
+        return np.reshape(-solved @ np.append(learned, 1), (-1, 3))
+
+
+def _squared(errors: Array, information: Array) -> Array:
+    """The squared Mahalanobis length of each error."""
+    return (errors[:, None] @ information @ errors[..., None]).ravel()
 
 
 def relative(first: Array, second: Array) -> Array:

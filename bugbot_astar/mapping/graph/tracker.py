@@ -40,8 +40,9 @@ GOOD_VEER = 0.006
 TURN_SPACING = 0.45
 RECENT, OLDER = 8, 4
 """A keyframe is matched to so many of the newest, and so many others."""
-VISITS = 6
-"""A place that has so many keyframes which look the same way gets no more."""
+VISITS = {False: 6, True: 4}
+"""A place that has so many keyframes which look the same way, or all round, gets no more."""
+ALL_ROUND = 6.0
 FEWEST_FITS = 8
 WELL_FITTED = 0.7
 """If this share of a keyframe fits where the odometry has it, no search is made."""
@@ -161,9 +162,10 @@ class Tracker:
         x, y, yaw = relative(np.array(pose), graph.poses[nodes]).T
         views = np.array([graph.keyframes[node].view for node in nodes.tolist()])
         is_here = (np.hypot(x, y) < 0.9 * SPACING * graph.scale) & (views > keyframe.view / 1.5)
-        spacing = math.pi if keyframe.view > 6 else turn_spacing(keyframe.view)
-        is_alike = is_here & (abs(yaw) < 0.9 * spacing)
-        return not is_alike[nodes == self.reference].any() and int(is_alike.sum()) < VISITS
+        is_all_round = keyframe.view > ALL_ROUND
+        is_alike = is_here & (is_all_round | (abs(yaw) < 0.9 * turn_spacing(keyframe.view)))
+        is_full = int(is_alike.sum()) >= VISITS[is_all_round]
+        return not (is_full or is_alike[nodes == self.reference].any())
 
     def _stay(self, graph: PoseGraph, nodes: list[int], pose: Pose, spread: Array) -> None:
         """Go on from a keyframe that is not kept, by the nearest node."""
