@@ -113,7 +113,9 @@ def survey(blocks: int, scans: int | None = None) -> list[str]:
     errors = abs(found * np.exp(1j * np.angle(true @ found.conj())) - true)
     metres = abs(np.diff(places)).sum()
     figures = f"{metres:.0f} {len(kept)} {seconds:.1f} {1000 * seconds / metres:.1f}"
-    figures += f" {1000 * np.quantile(steps, 0.99):.1f} {memory / 1024:.0f} {100 * errors.max():.1f}"
+    figures += (
+        f" {1000 * np.quantile(steps, 0.99):.1f} {memory / 1024:.0f} {100 * errors.max():.1f}"
+    )
     return figures.split()
 
 

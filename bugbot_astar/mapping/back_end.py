@@ -10,9 +10,9 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.mapping.graph.loops import LoopCloser, rests_on
-from bugbot_astar.mapping.graph.pose_graph import Nodes, PoseGraph
+from bugbot_astar.mapping.graph.pose_graph import PoseGraph
 from bugbot_astar.mapping.graph.refinement import GATES, refine
-from bugbot_astar.mapping.graph.tracker import NEAR
+from bugbot_astar.mapping.graph.tracker import NEAR, Neighbourhood
 from bugbot_astar.mapping.occupancy import Glimpse, OccupancyPainter
 from bugbot_astar.maps.grid import GridMap
 
@@ -23,7 +23,7 @@ GROWTH = 1.3
 class _Answer(NamedTuple):
     graph: PoseGraph
     closer: LoopCloser
-    nearby: Nodes
+    neighbourhood: Neighbourhood
     grid: GridMap | None
 
 
@@ -78,17 +78,18 @@ class BackEnd:
                 distances = copy.distances(reference)
             must_draw = draws or (has_grid and copy.poses is not asked.poses)
             grid = painter.paint(copy, glimpses) if must_draw else None
-            return _Answer(copy, closer, np.flatnonzero(distances < NEAR * copy.scale), grid)
+            nearby = np.flatnonzero(distances < NEAR * copy.scale)
+            return _Answer(copy, closer, Neighbourhood(reference, nearby, len(copy)), grid)
 
         self._job = _Job(self._executor.submit(job), asked, reference)
 
-    def collect(self) -> Nodes | None:
-        """Take a finished job's answer, and return the nodes that are NEAR the robot."""
+    def collect(self) -> Neighbourhood | None:
+        """Take a finished job's answer, and return what was NEAR the robot when it began."""
         if not (self._job and self._job.future.done()):
             return None
         (future, asked, reference), self._job = self._job, None
         try:
-            graph, closer, nearby, grid = future.result()
+            graph, closer, neighbourhood, grid = future.result()
         except Exception as error:
             raise RuntimeError(f"The mapper failed: {error!r}") from error
         live = self.graph
@@ -103,7 +104,7 @@ class BackEnd:
                 edges,
             )
         self.graph, self.closer, self.grid = graph, closer, grid or self.grid
-        return np.concatenate((nearby, np.arange(len(asked), len(live))))
+        return neighbourhood
 
     def forget_reference(self) -> None:
         """The robot has been found at another node, so the next job must say what is near it."""

@@ -178,7 +178,7 @@ class Mapper(Localization):
         closer, painter = self._back_end.closer.copy(), self._painter(graph)
         closer.finish(graph)
         refine(graph)
-        grid = painter.paint(graph, self._back_end.glimpses.values())
+        grid = painter.paint_fair_copy(graph, self._back_end.glimpses.values())
         self._back_end.replace(graph, closer, painter, grid)
         self._correct()
         return self._write(grid, path, turn)
@@ -193,7 +193,7 @@ class Mapper(Localization):
             if refines:
                 closer.finish(graph)
                 refine(graph)
-            return self._write(painter.paint(graph, glimpses), path, turn)
+            return self._write(painter.paint_fair_copy(graph, glimpses), path, turn)
 
         return job
 
@@ -315,8 +315,8 @@ class Mapper(Localization):
         self._collect()
 
     def _collect(self) -> None:
-        if (nearby := self._back_end.collect()) is not None:
-            self._tracker.nearby = np.union1d(nearby, self._tracker.reference)
+        if neighbourhood := self._back_end.collect():
+            self._tracker.adopt(neighbourhood)
         self._correct()
 
     def _correct(self) -> None:

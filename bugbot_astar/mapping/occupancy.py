@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import ORIGIN, Pose, as_points
@@ -25,6 +27,10 @@ CHUNK = 32
 """The grid grows by so many cells at a time, and has an unknown margin of half that and more."""
 GIVEN_SCORES = -30, 60
 """The scores of a given map's floor and walls. A few views can overturn either."""
+FIRM = 24
+"""The score of two echoes."""
+STRAY_REACH = 7
+"""A wall of no more is a stray if it borders no floor, and a firmer one is this few cells off."""
 LEVER = 100
 """A turn of a keyframe is judged by how far it moves an echo this many cells away."""
 VALUES = np.array([UNKNOWN] + [OCCUPIED] * 127 + [FREE] * 128, np.int8).tobytes()
@@ -70,7 +76,30 @@ class OccupancyPainter:
         self._stamps = np.zeros_like(self._scores)
 
     def paint(self, graph: PoseGraph, glimpses: Iterable[Glimpse]) -> GridMap:
-        """The grid of a graph, with some `glimpses` drawn over it, oldest first."""
+        """The grid of a graph, with some `glimpses` drawn among its keyframes."""
+        self._draw(self._new_views(graph, glimpses))
+        return self._grid()
+
+    def paint_fair_copy(self, graph: PoseGraph, glimpses: Iterable[Glimpse]) -> GridMap:
+        """The same, but slower and cleaner, as for a map that is saved."""
+        self._clear()
+        views = self._new_views(graph, glimpses)
+        scores, given = self._scores, self._scores.copy()
+        self._draw(views)
+        walls = np.flatnonzero(scores > 0)
+        walls = walls[given.flat[walls] <= 0]
+        faint = walls[scores.flat[walls] <= FIRM]
+        strays = faint[_round(scores, faint, STRAY_REACH).max(axis=(1, 2)) > FIRM]
+        # A silent beam may have gone through a wall that was yet to be drawn. Now it will stop.
+        given.flat[walls] = np.maximum(scores.flat[walls], FIRM)
+        scores[:] = given
+        self._draw(views)
+        # No beam passes through the stray echoes from behind a wall, to outvote them.
+        scores.flat[strays[_round(scores, strays, 1).min(axis=(1, 2)) >= 0]] = 0
+        return self._grid()
+
+    def _new_views(self, graph: PoseGraph, glimpses: Iterable[Glimpse]) -> list[Array]:
+        """The beams that have yet to be drawn, oldest first, on a grid with room for them."""
         moves = abs(graph.poses[: len(self._poses)] - self._poses) / (self._cell, self._cell, 1)
         is_warped = graph.keyframes[-1].warps is not None
         warp = is_warped * abs(graph.biases - self._biases).max()
@@ -92,8 +121,14 @@ class OccupancyPainter:
             self._make_room(np.concatenate([_bounds(beams) for beams in placed]))
         for beams in placed:
             beams[:, :4] -= np.tile(self._corner, 2)
+        return placed
+
+    def _draw(self, views: list[Array]) -> None:
+        for beams in views:
             self._stamp = self._stamp % 127 + 1
             draw_beams(beams, self._scores, self._stamps, self._stamp)
+
+    def _grid(self) -> GridMap:
         cells = np.frombuffer(bytearray(self._scores).translate(VALUES), np.int8)
         origin = self._frame.compose(Pose(*(self._corner * self._cell).tolist()))
         return GridMap(cells.reshape(self._scores.shape), self._cell, origin, percent=True)
@@ -128,3 +163,10 @@ def _bounds(beams: Array) -> Array:
     columns = np.ascontiguousarray(beams[:, :6].T).reshape(3, 2, -1)
     piece = abs(columns[2]).max()
     return np.array((columns[:2].min(axis=(0, 2)) - piece, columns[:2].max(axis=(0, 2)) + piece))
+
+
+def _round(scores: NDArray[np.int8], cells: NDArray[np.intp], reach: int) -> NDArray[np.int8]:
+    """The square of scores about each of some flat indices, which lie well inside the grid."""
+    rows, columns = np.divmod(cells, scores.shape[1])
+    squares = sliding_window_view(scores, (2 * reach + 1,) * 2)
+    return np.asarray(squares[rows - reach, columns - reach])

@@ -27,6 +27,9 @@ def draw_beams(beams: c.Points, scores: c.Cells, stamps: c.Cells, stamp: c.Int) 
     """
     i: c.Int
     k: c.Int
+    ex: c.Float = 0  # The last beam's direction,
+    ey: c.Float = 0
+    wedge: c.Float = 0  # and how far the ground beside it may be free.
     with cython.nogil:
         for i in range(beams.shape[0]):
             if beams[i, 7]:
@@ -47,25 +50,17 @@ def draw_beams(beams: c.Points, scores: c.Cells, stamps: c.Cells, stamp: c.Int) 
             while gone < beams[i, 6]:
                 _add(scores, stamps, stamp, beams[i, 0] + gone * dx, beams[i, 1] + gone * dy, PASS)
                 gone += each
-            while not beams[i, 6] and gone < length - 1:
-                x, y = beams[i, 0] + gone * dx, beams[i, 1] + gone * dy
-                score: c.Int = scores[cython.cast(c.Int, y), cython.cast(c.Int, x)]
-                if -HIT <= score <= HIT:
-                    _add(scores, stamps, stamp, x, y, SILENCE)
-                if score > 0:
-                    break
-                gone += each
-            _glance(scores, beams[i, 0], beams[i, 1], dx, dy, gone, length)
-            if beams[i, 8] > 0:
-                ex: c.Float = beams[i + 1, 2] - beams[i + 1, 0]
-                ey: c.Float = beams[i + 1, 3] - beams[i + 1, 1]
-                length = c.sqrt(ex * ex + ey * ey) + 1e-9
-                ex, ey = ex / length - dx, ey / length - dy
+            wears: c.Int = 0 if beams[i, 6] else stamp
+            gone = _glance(scores, stamps, wears, beams[i, 0], beams[i, 1], dx, dy, gone, length)
+            if wedge > 0:
+                wedge = c.fmin(wedge, gone)
+                ex, ey = ex - dx, ey - dy
                 spread: c.Float = c.sqrt(ex * ex + ey * ey) + 1e-9
-                steps = cython.cast(c.Int, 1.4 * spread * beams[i, 8]) + 1
+                steps = cython.cast(c.Int, 1.4 * spread * wedge) + 1
                 for k in range(1, steps):
                     x, y = dx + ex * k / steps, dy + ey * k / steps
-                    _glance(scores, beams[i, 0], beams[i, 1], x, y, 0.6 / spread, beams[i, 8])
+                    _glance(scores, stamps, 0, beams[i, 0], beams[i, 1], x, y, 0.6 / spread, wedge)
+            ex, ey, wedge = dx, dy, c.fmin(beams[i, 8], gone)
 
 
 @cython.cfunc
@@ -86,14 +81,32 @@ def _add(
 @cython.nogil
 @cython.exceptval(check=False)
 def _glance(
-    scores: c.Cells, x: c.Float, y: c.Float, dx: c.Float, dy: c.Float, gone: c.Float, end: c.Float
-) -> c.Void:
-    """Make floor of the unknown cells along a line, as far as its `end` or the first wall."""
+    scores: c.Cells,
+    stamps: c.Cells,
+    stamp: c.Int,
+    x: c.Float,
+    y: c.Float,
+    dx: c.Float,
+    dy: c.Float,
+    gone: c.Float,
+    end: c.Float,
+) -> c.Float:
+    """Make floor of the unknown cells along a line, as far as its `end` or the first wall.
+
+    Returns how far that is. With a `stamp` the line is a silent beam, which counts for more.
+    """
+    row: c.Int = cython.cast(c.Int, y + c.fmin(gone, end) * dy)
+    column: c.Int = cython.cast(c.Int, x + c.fmin(gone, end) * dx)
     while gone < end:
-        row: c.Int = cython.cast(c.Int, y + gone * dy)
-        column: c.Int = cython.cast(c.Int, x + gone * dx)
-        if scores[row, column] > 0:
-            break
+        last_row: c.Int = row
+        last_column: c.Int = column
+        row, column = cython.cast(c.Int, y + gone * dy), cython.cast(c.Int, x + gone * dx)
+        score: c.Int = scores[row, column]
+        if stamp and -HIT <= score <= HIT:
+            _add(scores, stamps, stamp, x + gone * dx, y + gone * dy, SILENCE)
+        if score > 0 or min(scores[last_row, column], scores[row, last_column]) > 0:
+            break  # at a wall, or between two of its cells that meet at a corner
         if not scores[row, column]:
             scores[row, column] = GLANCE
         gone += 0.7
+    return gone

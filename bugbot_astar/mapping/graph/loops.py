@@ -223,7 +223,11 @@ class LoopCloser:
         waiting = [each for each in self._waiting if each.node > first]
         agreeing = [each for each in waiting if closure.agrees(each, graph)]
         is_in_loop = distances < distances[closure.older] + NEAR * graph.scale
-        if closure.searches > 1 and not agreeing and _strain(graph, closure, is_in_loop) > MOST_STRAIN:
+        if (
+            closure.searches > 1
+            and not agreeing
+            and _strain(graph, closure, is_in_loop) > MOST_STRAIN
+        ):
             self._refused += (closure,)
             return
         if len(agreeing) + 1 < closure.searches:

@@ -67,7 +67,9 @@ class PoseGraph:
     def __init__(self, drift: OdometryModel, scale: float, given: GivenMap | None = None) -> None:
         self.scale, self.given = scale, given
         self.biases: Array = np.zeros(BIAS_COUNT)
-        self.keyframes = [Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9), np.float32), 0.0, self.biases)]
+        self.keyframes = [
+            Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9), np.float32), 0.0, self.biases)
+        ]
         self.poses: Array = np.zeros((1, 3))
         self.centres: NDArray[np.complex128] = np.zeros(1, complex)
         """Each keyframe's `centre`."""

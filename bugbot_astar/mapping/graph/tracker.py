@@ -50,6 +50,14 @@ SURPRISE = 12.0
 """A match that is this squared Mahalanobis distance from the odometry shows a slip."""
 
 
+class Neighbourhood(NamedTuple):
+    """The nodes that were NEAR a `centre`, when the graph had this `size`."""
+
+    centre: int
+    nodes: Nodes
+    size: int
+
+
 class Slips(NamedTuple):
     """How far the position may have slipped on some way from the GROUND, along the map's axes."""
 
@@ -73,7 +81,7 @@ class Tracker:
     """Knows where the robot was at the last keyframe, as seen from a node: the `reference`."""
 
     def __init__(self) -> None:
-        self.nearby: Nodes = np.empty(0, np.intp)
+        self._nearby: Nodes = np.empty(0, np.intp)
         """The nodes that are NEAR."""
         self._slips = [Slips()]
         self.place(GROUND, ORIGIN, np.zeros((3, 3)))
@@ -83,16 +91,23 @@ class Tracker:
         """Those of the best way to the reference."""
         return self._slips[self.reference]
 
+    def adopt(self, neighbourhood: Neighbourhood) -> None:
+        """Match to these nodes from now on, unless the robot has already left them behind."""
+        centre, nodes, size = neighbourhood
+        if centre in self._nearby:
+            newer = self._nearby[(self._nearby >= size) | (self._nearby == self.reference)]
+            self._nearby = np.union1d(nodes, newer)
+
     def restart(self, reference: int, offset: Pose, covariance: Array) -> None:
         """The robot has been found at this `place`, and is no longer near what it was."""
-        self.nearby = np.empty(0, np.intp)
+        self._nearby = np.empty(0, np.intp)
         self.place(reference, offset, covariance)
 
     def place(self, reference: int, offset: Pose, covariance: Array) -> None:
         """Go on from `offset` in a node's frame. `covariance` is 3 x 3, in that frame."""
         self.reference, self.offset, self.covariance = reference, offset, covariance
-        if reference not in self.nearby:
-            self.nearby = np.append(self.nearby, reference)
+        if reference not in self._nearby:
+            self._nearby = np.append(self._nearby, reference)
 
     def pose(self, graph: PoseGraph) -> Pose:
         """The last keyframe's pose on the map."""
@@ -107,6 +122,8 @@ class Tracker:
         least = np.diag(np.square((graph.scale, graph.scale, 0.3))) * LEAST_SPREAD**2
         motion = motion._replace(covariance=motion.covariance + least)
         expected, back = graph.pose(self.reference).compose(motion.pose), rotation(-motion.pose.yaw)
+        gaps = np.hypot(*(graph.poses[self._nearby, :2] - graph.poses[self.reference, :2]).T)
+        self._nearby = self._nearby[(gaps < NEAR * graph.scale) | (self._nearby == GROUND)]
         recent, older = self._neighbours(graph, keyframe, expected)
         local_map = LocalMap(graph, recent + older, expected)
         found, prior = _register(local_map, keyframe, back @ motion.covariance @ back.T, graph)
@@ -147,7 +164,7 @@ class Tracker:
         self, graph: PoseGraph, keyframe: Keyframe, pose: Pose
     ) -> tuple[list[int], list[int]]:
         """The nodes to match with: the reference with those just before it, and some others."""
-        nearby, reference = self.nearby, self.reference
+        nearby, reference = self._nearby, self.reference
         is_recent = (nearby <= reference) & (nearby > reference - RECENT) & (nearby != GROUND)
         others = nearby[~is_recent & (nearby != GROUND)]
         others = others[np.argsort(graph.unlikeness(others, pose, keyframe.centre))]
@@ -158,7 +175,7 @@ class Tracker:
 
     def _is_wanted(self, graph: PoseGraph, keyframe: Keyframe, pose: Pose) -> bool:
         """Whether a keyframe adds something to the last one, and its place is not yet full."""
-        nodes = self.nearby[self.nearby != GROUND]
+        nodes = self._nearby[self._nearby != GROUND]
         x, y, yaw = relative(np.array(pose), graph.poses[nodes]).T
         views = np.array([graph.keyframes[node].view for node in nodes.tolist()])
         is_here = (np.hypot(x, y) < 0.9 * SPACING * graph.scale) & (views > keyframe.view / 1.5)
@@ -169,9 +186,11 @@ class Tracker:
 
     def _stay(self, graph: PoseGraph, nodes: list[int], pose: Pose, spread: Array) -> None:
         """Go on from a keyframe that is not kept, by the nearest node."""
-        node, here = self.reference, complex(*pose[:2])
-        if abs(graph.places[node] - here) > SPACING * graph.scale:
-            node = min(set(nodes) - {GROUND}, key=lambda each: abs(graph.places[each] - here))
+        node, here = self.reference, pose[:2]
+        if math.dist(graph.poses[node, :2], here) > SPACING * graph.scale:
+            node = min(
+                set(nodes) - {GROUND}, key=lambda each: math.dist(graph.poses[each, :2], here)
+            )
         offset = graph.pose(node).inverse().compose(pose)
         self.place(node, offset, rotation(offset.yaw) @ spread @ rotation(-offset.yaw))
 
@@ -209,7 +228,9 @@ def _register(
         and shift @ prior @ shift < SURPRISE
     ):
         return found, prior
-    loose = inverse(covariance * graph.roughness + np.diag(np.square((metres, metres, radians))) / 4)
+    loose = inverse(
+        covariance * graph.roughness + np.diag(np.square((metres, metres, radians))) / 4
+    )
     rival = local_map.register(surfaces, start, loose)
     if rival.fits.sum() > 1.1 * found.fits.sum() + FEWEST_FITS / 2:
         return rival, loose
