@@ -204,7 +204,8 @@ class PlannerNode:
         self._sent = goal, path
         self.own_stamps.append(server.clock.stamp())
         header = to_header(self.own_stamps[-1], server.frames.map_frame)
-        self._plan.publish(to_path(path, task.goal_yaw, header, goal.id))
+        headings = server.car_headings(task)
+        self._plan.publish(to_path(path, task.goal_yaw, header, goal.id, headings=headings))
         self._displays.on_search()
 
 

@@ -32,7 +32,11 @@ class CostUnit(NamedTuple):
 def work(trial: Trial) -> str:
     """Describe a search's effort, as in "1,038 cells expanded, and 12 re-expansions"."""
     again = f", and {count(trial.reexpanded, 're-expansion')}" if trial.reexpanded else ""
-    return f"{count(trial.expanded, 'cell')} expanded{again}"
+    return f"{_expanded(trial)} expanded{again}"
+
+
+def _expanded(trial: Trial) -> str:
+    return count(trial.expanded, "cell" if trial.settings.motion.turns_on_spot else "pose")
 
 
 def outcome(comparison: Comparison, trial: Trial) -> str:
@@ -60,7 +64,7 @@ def caption(comparison: Comparison, trial: Trial) -> str:
     again = f", {trial.reexpanded:,} again" if trial.reexpanded else ""
     jumps = ", with jumps" if trial.jumps else ""
     way = ", backwards" if trial.record and trial.record.reverse else ""
-    return f"{count(trial.expanded, 'cell')}{again}{jumps}{way}\n{outcome(comparison, trial)}"
+    return f"{_expanded(trial)}{again}{jumps}{way}\n{outcome(comparison, trial)}"
 
 
 def notes(comparison: Comparison) -> list[str]:
@@ -70,12 +74,12 @@ def notes(comparison: Comparison) -> list[str]:
         lines.append("The lesson's own search runs in plain Python, and expands no cell twice.")
     else:
         lines.append("Cost is length, weighted by terrain and by nearness to obstacles.")
+    if not comparison.settings.motion.turns_on_spot:
+        return [*lines, "A car's search is Hybrid A*, over poses. Reversing costs extra."]
     if any(trial.settings.algorithm == "breadth_first" for trial in trials):
         lines.append("Breadth-first finds the fewest steps, whatever each step costs.")
     if any(trial.is_auto for trial in trials):
         lines.append("auto may jump across open floor; the cells that it skips are not expanded.")
-    if not comparison.settings.motion.turns_on_spot:
-        lines.append("Hybrid A* searches a car's poses, so a cell may be expanded more than once.")
-    elif comparison.settings.footprint:
+    if comparison.settings.footprint:
         lines.append("A footprint's inner circle is searched first; counts add the poses tried.")
     return lines

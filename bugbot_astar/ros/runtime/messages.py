@@ -55,12 +55,16 @@ def to_path(
     header: Header,
     goal_id: int = 0,
     spacing: float = POSE_SPACING,
+    headings: NDArray[np.float64] | None = None,
 ) -> Path:
-    """A Path whose poses face along it, but for the last, which has the goal's heading and id."""
+    """A Path whose poses face along it, but for the last, which has the goal's heading and id.
+
+    With `headings` they face as those say, which is how a car's path shows where it reverses.
+    """
     corners, poses = points[:, :2].tolist(), []
-    for (x, y), (next_x, next_y) in pairwise(corners):
+    for index, ((x, y), (next_x, next_y)) in enumerate(pairwise(corners)):
         dx, dy = next_x - x, next_y - y
-        heading = to_quaternion(math.atan2(dy, dx))
+        heading = to_quaternion(math.atan2(dy, dx) if headings is None else headings.item(index))
         parts = math.ceil(math.hypot(dx, dy) / (spacing - 1e-9))
         for part in range(parts):
             point = Point(x=x + dx * part / parts, y=y + dy * part / parts)

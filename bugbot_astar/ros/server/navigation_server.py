@@ -20,6 +20,7 @@ from bugbot_astar.autopilot.missions.mission import Mission
 from bugbot_astar.autopilot.missions.preview import Preview
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import MAX_GOALS, MissingInput, Task
+from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.interop.frames import FramedPose, Goal, TransformTree, yaw_of
 from bugbot_astar.interop.pose_input import PoseInput
@@ -190,12 +191,19 @@ class NavigationServer:
         self.process.wake()
         return future
 
+    def car_headings(self, task: Task) -> Floats | None:
+        """The yaw at each point of a task's path, if that is a car's plan."""
+        plan, is_car = task.plan, not self.pilot.settings.motion.turns_on_spot
+        return plan.headings if is_car and plan and plan.points is task.path else None
+
     async def path_message(self, task: Task) -> Path:
         """A task's path, built off the control loop: one through many goals takes seconds."""
         header = to_header(self.clock.stamp(), self.frames.map_frame)
         length = float(np.hypot(*np.diff(task.path[:, :2], axis=0).T).sum())
         spacing = max(POSE_SPACING, length / REPLY_POSES)
-        job = self._message_builder.submit(to_path, task.path, task.goal_yaw, header, 0, spacing)
+        job = self._message_builder.submit(
+            to_path, task.path, task.goal_yaw, header, 0, spacing, self.car_headings(task)
+        )
         return await self.process.result_of(job)
 
     def cancel(self, message: str) -> None:
