@@ -70,7 +70,8 @@ class PurePursuit:
         for index in range(last, -1, -1):
             station: c.Float = index * self.spacing
             if self.turning_radius:
-                most: c.Float = self._car_speed_at(station)
+                most: c.Float = c.fmin(self._car_speed_at(station), self.path[index, SPEED_LIMIT])
+                self.path[index, SPEED_LIMIT] = most
             else:
                 before: c.Float = self._course(station - lookahead, station)
                 bend: c.Float = _wrapped(self._course(station, station + lookahead) - before)
@@ -129,8 +130,15 @@ class PurePursuit:
         """The wheels take a while to turn, so they do it over a stretch about each arc's end."""
         lock: c.Float = 1 / self.turning_radius
         pace: c.Float = c.fabs(motion.forward)
+        # The stretch is for the speed at which it will take a bend that is near.
+        span: c.Float = pace * lock * c.fmax(1 / self.steering_rate, pace / self.turn_acceleration)
+        slow: c.Float = pace
+        index: c.Int
+        for index in range(self.path.shape[0]):
+            if -span / 2 < index * self.spacing - self.station < span:
+                slow = c.fmin(slow, self.path[index, SPEED_LIMIT])
         stretch: c.Float = (
-            pace * lock * c.fmax(1 / self.steering_rate, pace / self.turn_acceleration)
+            slow * lock * c.fmax(1 / self.steering_rate, slow / self.turn_acceleration)
         )
         lead: c.Float = pace * (motion.steering_lag + self.period / 2)
         middle: c.Float = self.station + lead
@@ -145,7 +153,7 @@ class PurePursuit:
         across: c.Float = self.gear * c.fmin(c.fmax(self.offset, -most), most)
         across += c.cos(yaw) * (self._mean_about(Y, half) - motion.y)
         across -= c.sin(yaw) * (self._mean_about(X, half) - motion.x)
-        reach: c.Float = c.fmax(self.lookahead, stretch + 2 * lead)
+        reach: c.Float = c.fmax(self.lookahead, span + 2 * lead)
         approach: c.Float = closing_rate(across, 0.6 / reach, SPARE_LOCK * lock, STEEPEST_APPROACH)
         self.error = _wrapped(yaw + self.gear * approach - motion.yaw)
         curvature: c.Float = self.gear * (bend + 1.7 * self.error / reach)  # nearly critical

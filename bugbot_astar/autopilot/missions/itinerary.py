@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,13 +13,15 @@ import numpy as np
 
 from bugbot_astar.autopilot.task import Goal
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Points, as_points
+from bugbot_astar.geometry.pose import Points, as_points, wrap_angle
 from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 
 WIDEST_BERTH = 6.0
 """A through-pose that cannot be passed within this many of the robot's radii is not passed."""
+TURNING_COST = 3.0
+"""What a car expects to pay for each radian that it must yet turn, in turning radii."""
 
 
 class Itinerary(NamedTuple):
@@ -55,6 +58,8 @@ def plan_through(planner: Planner, waypoints: Waypoints, sensed: Points) -> Itin
             legs.append(planner.plan(start, goal))
         else:
             legs.append(_plan_past(planner, start, goal[:2], sensed, closest))
+            if count < len(goals) and not planner.settings.motion.turns_on_spot:
+                legs[-1] = _facing_onwards(planner, start, legs[-1], goals[count])
         start, closest = end_of(legs[-1], start), math.inf
         departure = departure.after(legs[-1])
     plan = joined(legs, waypoints.start)
@@ -101,6 +106,26 @@ def _plan_past(planner: Planner, start: Goal, goal: Goal, sensed: Points, closes
     if berth and is_near_enough:
         return replace(plan, points=plan.points[[0, 0]], headings=None, length=0.0, cost=0.0)
     return plan
+
+
+def _facing_onwards(planner: Planner, start: Goal, leg: Plan, next_goal: Goal) -> Plan:
+    """A car's leg to a through-pose, or a dearer one that leaves less turning for the next."""
+    if leg.headings is None:
+        return leg
+    end = complex(*leg.points[-1])
+    before, after = (
+        cmath.phase(end - complex(*start[:2])),
+        cmath.phase(complex(*next_goal[:2]) - end),
+    )
+    legs = [leg]
+    with suppress(PlanningError):
+        halfway = before + wrap_angle(after - before) / 2
+        other = planner.plan(start, (end.real, end.imag, halfway))
+        legs += [replace(other, goal_offset=leg.goal_offset)] * (not other.goal_offset)
+    rate = TURNING_COST * planner.settings.motion.turning_radius
+    return min(
+        legs, key=lambda each: each.cost + rate * abs(wrap_angle(end_of(each, start)[2] - after))
+    )
 
 
 def _plan_near(planner: Planner, start: Goal, goal: Goal, sensed: Points) -> Plan | None:

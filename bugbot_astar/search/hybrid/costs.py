@@ -2,7 +2,7 @@
 
 REVERSE_COST = 1.0
 """A unit of length in reverse costs this much more."""
-BLIND_COST = 8.0
+BLIND_COST = 14.0
 """It costs this much more again over ground that the car has not seen, where it must creep."""
 GEAR_COST = 1.5
 """The cost of a change of gear, in turning radii."""
