@@ -88,7 +88,11 @@ class Comparison(Pictured):
             search(algorithm="greedy", heuristic=guide),
         ]
         if not base.motion.turns_on_spot:  # Hybrid A* counts no steps, and has no tables.
-            return [*dict.fromkeys(searches), search(heuristic="landmarks"), search(heuristic="auto")]
+            return [
+                *dict.fromkeys(searches),
+                search(heuristic="landmarks"),
+                search(heuristic="auto"),
+            ]
         has_tables = base.connectivity != "any" and not self.is_lesson
         if base.connectivity != "any":
             searches.append(search(algorithm="breadth_first", heuristic="zero"))

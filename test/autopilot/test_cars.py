@@ -114,3 +114,10 @@ def test_it_refuses_to_spin():
 def test_a_bugbot_is_not_a_car():
     with pytest.raises(ValueError, match="no steering"):
         Autopilot(None, robot="library", **CAR)
+
+
+def test_it_maps_as_it_goes():
+    world, goal = room(7, 4, walls=[(3, 0, 0.2, 2.4)]), (5.5, 1, 0)
+    simulation = Simulation(None, (1, 1, 0), world=world, slam=True, **CAR)
+    assert_parked(simulation, trip_to(simulation, goal), goal)
+    assert simulation.pilot.grid.cells[simulation.pilot.grid.world_to_cell(5, 3)] == 0

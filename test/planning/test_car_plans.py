@@ -1,5 +1,6 @@
 """Plans for cars, against Shapely for the swept body and plain geometry for the curvature."""
 
+import json
 import math
 
 import numpy as np
@@ -9,6 +10,7 @@ from shapely.geometry import LineString
 from swept_body import car_gears, clearances, obstacles
 
 from bugbot_astar import GridMap, Planner, PlannerSettings, PlanningError, Reason
+from bugbot_astar.cli.main import main
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.search.hybrid.reeds_shepp_kernel import ReedsShepp
@@ -128,3 +130,13 @@ def test_the_heuristic_and_its_weight_decide_how_much_is_searched():
 def test_a_car_must_say_how_tightly_it_turns():
     with pytest.raises(ValueError, match="needs minimum_turning_radius"):
         PlannerSettings(motion_model="ackermann")
+
+
+def test_the_command_draws_a_page_of_the_search_and_gives_the_headings(tmp_path, capsys):
+    car = "--motion-model ackermann --minimum-turning-radius 0.2 --weight 2 --json"
+    ends = "--start 0.3 0.3 0 --goal 1.7 1.7 180"
+    assert main(["plan", "arena", *f"{car} {ends}".split(), f"--picture={tmp_path}/a.html"]) == 0
+    plan = json.loads(capsys.readouterr().out)
+    assert car_gears(np.array(plan["points"]), np.array(plan["headings"]), 0.2)
+    assert math.cos(plan["headings"][-1]) == pytest.approx(-1)
+    assert "landmarks, w=2" in (tmp_path / "a.html").read_text(encoding="utf-8")
