@@ -28,6 +28,7 @@ def nodes(shared_rig):
     rig.start("autopilot", save_map=saved, **ROBOT)
     rig.start("driver_node", world=rooms, **ROBOT)
     rig.watch("map", qos=LATCHED)
+    rig.expect("map", since=0, timeout=200)  # an emulator takes long to load SciPy
     rig.expect("map", lambda message: value_at(decode_grid(message), NEAR) == 0, since=0)
     return rig
 
