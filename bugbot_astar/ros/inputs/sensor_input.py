@@ -69,6 +69,7 @@ class SensorInput:
         self._arrivals: dict[str, deque[float]] = {each: deque(maxlen=1000) for each in topics}
         self._faults: dict[str, str] = {}
         self._hint, self._has_heard_odom = "", False
+        self._ignored_until = 0.0
 
     @property
     def problem(self) -> str:
@@ -91,6 +92,10 @@ class SensorInput:
             for topic, times in self._arrivals.items()
             if times
         }
+
+    def ignore_for(self, seconds: float) -> None:
+        """Drop every reading that comes within so many seconds."""
+        self._ignored_until = self._now + seconds
 
     def read_pose(self, now: float) -> None:
         self._now = now
@@ -170,7 +175,8 @@ class SensorInput:
     def _on_reading(self, topic: str, message: LaserScan | PointCloud2) -> None:
         self._silent_topics.discard(topic)
         self._arrivals[topic].append(self._now)
-        if not (self._pilot.settings.use_scan and self._poses.odometry):
+        is_wanted = self._pilot.settings.use_scan and self._now >= self._ignored_until
+        if not (is_wanted and self._poses.odometry):
             return
         try:
             stamp = nanoseconds(message.header.stamp) / 1e9

@@ -69,6 +69,8 @@ REPLY_POSES = 4000
 """The most poses that are added between a reply's corners. No tick runs while rclpy sends them."""
 TF_TIMEOUT = 1.0
 """Seconds for which a goal waits for its frame, once there is a map and a pose."""
+CARRYING_TIME = 0.4
+"""Seconds in which the driver hears a new pose too, and carries a simulated robot there."""
 CLOCK_PAUSED = Status(
     Reason.NO_POSE, "The simulation clock is paused: use_sim_time is set, and /clock stands still."
 )
@@ -345,6 +347,8 @@ class NavigationServer:
         if not math.isfinite(sum(pose)):
             raise ValueError("It holds NaN or infinity.")
         self.poses.place(pose)
+        if self.pilot.settings.robot == "simulated":  # scans of its old place are still on the way
+            self.sensors.ignore_for(CARRYING_TIME)
         self.process.wake()
 
     def _on_job_done(self, _: object) -> None:
