@@ -31,6 +31,8 @@ ODOMETRY_NOISE = (0.002, 0.05)
 """The odometry's error between two scans: metres or radians, plus a share of the motion."""
 SLIP_SURPRISE = 16.0
 """The squared Mahalanobis distance between the two odometries that shows a slip."""
+TURN_MEMORY = (0.5, 10.0)
+"""The radians of turn that the odometry's own scale is worth, and after which an error fades."""
 EAGER_PAIRS, LAZY_PERIOD = 100, 8
 """The timing is learned from each of so many pairs of scans, and then from one in so many."""
 
@@ -76,6 +78,7 @@ class Deskewer:
         self._lessons: deque[_Lesson] = deque(maxlen=20)
         self._pairs = 0  # that told of the timing
         self._motions = deque([np.zeros(4)], 3)  # between the last few pairs of scans
+        self._turns = np.full(2, TURN_MEMORY[0])  # radians of late: by the scans, by the odometry
         self._speed = 0.0  # the most metres of late between two scans, by the odometry
 
     def place(self, now: float, scan: Scan, stamp: float, mount: Pose) -> DeskewedScan:
@@ -88,6 +91,7 @@ class Deskewer:
         offset, duration = map(float, self.estimator.timing)
         mean, change = self._odometry.during(np.array(stamp + offset), np.array(duration))
         (x, y, yaw), (dx, dy, turn) = mean.tolist(), change.tolist()
+        turn *= self._turn_scale
         body = Pose(x - dx / 2, y - dy / 2, wrap_angle(yaw - turn / 2))
         velocity = Velocity(
             *(part / (duration or 1) for part in (*rotate(dx, dy, -body.yaw), turn))
@@ -109,6 +113,11 @@ class Deskewer:
             self._last = sweep
         return placed
 
+    @property
+    def _turn_scale(self) -> float:
+        """The true turn over the odometry's. A skid would otherwise pass for a delay."""
+        return float(self._turns[0] / self._turns[1])
+
     def _compare(self, first: _Sweep, second: _Sweep) -> None:
         expected = np.array((*first.middle.inverse().compose(second.middle), 0.0))
         found, information, lengths = expected.copy(), np.zeros((4, 4)), np.zeros(3)
@@ -122,6 +131,8 @@ class Deskewer:
             return
         missed, change = found - expected, np.abs(found - self._motions[0]).max()
         self._motions.append(found)
+        if (turns := np.abs((found[2], expected[2]))).max() > 2 * ODOMETRY_NOISE[0]:
+            self._turns = self._turns * math.exp(-turns[1] / TURN_MEMORY[1]) + turns
         self._speed = max(0.8 * self._speed, math.hypot(*expected[:2]))
         metres, radians = math.hypot(*found[:2]), abs(found[2])
         motions = np.array((metres, metres, radians + metres / 2, radians))
@@ -162,7 +173,8 @@ class Deskewer:
         stamps = np.array((first, second))[:, None, None]
         (x, y, yaw), (_, _, turn) = self._odometry.during(stamps + middles, durations)
         shift = (x[1] - x[0] + 1j * (y[1] - y[0])) * np.exp(-1j * yaw[0])
-        errors = np.stack((shift.real, shift.imag, yaw[1] - yaw[0], turn[1] - turn[0]), -1) - found
+        turns = self._turn_scale * (yaw[1] - yaw[0]), self._turn_scale * (turn[1] - turn[0])
+        errors = np.stack((shift.real, shift.imag, *turns), -1) - found
         surprises = (errors @ weights * errors).sum(axis=-1)
         # Student's t, since a slip or a passer-by makes a gross error now and then.
         self.estimator.update(np.log((1 + surprises / 4) ** -2 + 0.01))

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
-from bugbot_astar.localization.beams import FAR
 from bugbot_astar.localization.deskewing import Continuity, Deskewer
 from bugbot_astar.localization.drift import WHEELS, OdometryModel
 from bugbot_astar.localization.localizer import MapLocalizer
@@ -23,6 +22,10 @@ from bugbot_astar.models.sensor import SensorModel
 
 MAP_WARP = 0.003
 """The share of its distance by which a wall may be misplaced, which no number of scans shows."""
+FARTHEST_ANCHOR = 5.0
+"""Metres. The pose seldom rests on walls that are further off."""
+WARP_LEVERAGE = 1.5
+"""A pose is about this many times as wrong as the walls that it was fitted to still misfit."""
 SCAN_GAP = 0.5
 """The seconds with no scan after which our localizer goes on by the odometry alone."""
 GIVE_A_POSE = "give start, or a pose on 'initialpose'"
@@ -125,7 +128,9 @@ class Localization:
         if not (self._localizer and self.grid):
             return np.zeros((3, 3))
         bank = self._localizer.bank
-        floor = (MAP_WARP * min(bank.weighed.reach, FAR)) ** 2 if bank.weighed else 0.0
+        reach = min(bank.weighed.ranges.max(), FARTHEST_ANCHOR) if bank.weighed else 0.0
+        warp = bank.leader.warp if bank.leader else 0.0
+        floor = (MAP_WARP * reach) ** 2 + WARP_LEVERAGE**2 * warp
         return bank.covariance + np.diag((floor, floor, 0.0))
 
     @property

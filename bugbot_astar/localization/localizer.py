@@ -17,7 +17,6 @@ from bugbot_astar.localization.hypotheses.bank import (
     WIDEST_MARGIN,
     HypothesisBank,
 )
-from bugbot_astar.localization.hypotheses.few_beams import BoxGuard
 from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypothesis
 from bugbot_astar.localization.matching import Matcher, Surfaces
 from bugbot_astar.localization.pose_filter import PoseFilter
@@ -26,8 +25,8 @@ from bugbot_astar.models.sensor import SensorModel
 
 T = TypeVar("T")
 
-ECHOES = 120
-"""About this many of a scan's echoes are used."""
+ECHOES = (120, 360)
+"""About so many of a scan's echoes are used: as a rule, and when the robot has gone far blind."""
 WEIGHING_PERIODS = (0.28, 0.58)
 """The seconds between the scans that are weighed: as a rule, and while a lidar's scans fit well.
 Its other scans correct only the leader."""
@@ -68,7 +67,7 @@ class MapLocalizer:
     def forget(self) -> None:
         """Drop the pose and all its rivals."""
         self.bank = HypothesisBank()
-        self.has_searched, self._boxes = False, BoxGuard()
+        self.has_searched = False
         self._search_afresh()
 
     def predict(self, odometry: Pose) -> None:
@@ -86,13 +85,13 @@ class MapLocalizer:
                 each.filter.allow_for(continuity.slip)
         if continuity.is_broken:
             self._search_afresh()
-            for each in bank.hypotheses:
-                each.margin = min(each.margin, DECISIVE)
+            bank.suspect_carrying()
         is_due = not bank.weighed or abs(scan.time - bank.weighed.scan.time) >= self._period
         if not (leader or (is_due and self.can_search)):
             return
-        beams = BeamSet.of(scan, sensor, ECHOES)
-        if not len(beams.rays) or self._boxes.hides(beams):
+        is_rough = bool(leader and leader.is_rough(self._matcher))
+        beams = BeamSet.of(scan, sensor, ECHOES[is_rough])
+        if not len(beams.rays):
             return
         if is_due:
             bank.fork(self._matcher, beams)
@@ -103,9 +102,6 @@ class MapLocalizer:
                 each.correct(self._matcher, beams, searcher)
             elif each is leader:  # until it can be corrected, a misfit says nothing
                 return
-        if leader and not self.can_search:
-            unknowns = self._matcher.unknowns(leader.filter, beams)
-            leader.filter = self._boxes.check(leader.filter, beams, unknowns)
         if not is_due:
             return
         bank.weigh(self._matcher, beams)
@@ -120,7 +116,7 @@ class MapLocalizer:
     def _period(self) -> float:
         """The seconds between the scans that are weighed."""
         leader, rivals = self.bank.leader, len(self.bank.hypotheses) - 1
-        is_calm = bool(self.can_search and leader and leader.is_proven and leader.hit_share > 0.7)
+        is_calm = bool(self.can_search and leader and leader.fits_well)
         return WEIGHING_PERIODS[is_calm] * max(rivals / 5, 1)
 
     def _needs_search(self) -> bool:

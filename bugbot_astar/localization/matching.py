@@ -20,8 +20,9 @@ from bugbot_astar.localization.walls_kernel import WallMatcher, sort_cells
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.models.beam_likelihood import Outcome
+from bugbot_astar.models.sensor import LIDAR_NOISE
 
-INDEPENDENT_ECHOES = 100
+INDEPENDENT_ECHOES = 200
 """A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
 MOST_ROUNDS = 8
 SETTLED = 0.03
@@ -41,6 +42,9 @@ beams cannot tell, and are used on drawn maps."""
 ROUGHNESS = {True: 0.4, False: 0.05}
 """An echo that pins a direction less firmly than this, of 1, says nothing of it. Hundreds of hints
 from a rough wall would otherwise add up to a false place along a corridor."""
+FINE_LIDAR = LIDAR_NOISE._replace(share=0.001)
+"""The sensor model allows for the cheapest lidars. Weighed so, the far echoes of better ones, which
+pin the heading best, would count for too little."""
 MISFIT = np.diag(np.square((0.02, 0.02, 0.006, 0.0, 0.006)))
 """How far a right map may be bent within one view, as a covariance of a match's unknowns."""
 GROSS_ERROR = 0.25
@@ -65,6 +69,8 @@ class Traces(NamedTuple):
     """The most solid kind of cell that it entered."""
     points: Points
     """Where on the map it did so, or else where it ended."""
+    warp: float
+    """The variance, in m², with which whole stretches of wall are off their mapped places."""
 
     @property
     def at_furniture(self) -> tuple[Points, NDArray[np.bool_]]:
@@ -114,6 +120,8 @@ class Matcher:
         self.kinds = _kinds(grid, rule)
         """The kind of each cell."""
         self.has_furniture = bool((self.kinds == FURNITURE).any())
+        edge = np.concatenate((*self.kinds[[0, -1]], *self.kinds.T[[0, -1]]))
+        self._is_mat = bool((edge == FREE).mean() > 0.5)  # and not a building's cropped map
         self.walls = WallMatcher(self.kinds, np.array(grid.placement))
 
     def unknowns(self, estimate: PoseFilter, beams: BeamSet) -> list[int]:
@@ -149,7 +157,7 @@ class Matcher:
             # While the pose is rough, a few echoes show the way as well as all would.
             is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1
             rays = beams.few_rays if is_rough else beams.rays
-            information, slope, hits = self._weigh(rays, beams, prior + shift, blur, surfaces)
+            information, slope, hits, _ = self._weigh(rays, beams, prior + shift, blur, surfaces)
             weight = min(INDEPENDENT_ECHOES / len(rays), 1.0)
             information *= weight
             information_vector = weight * slope + information @ shift
@@ -205,7 +213,7 @@ class Matcher:
         guess = estimate.mean[unknowns]
         pose, echoes = Pose(*guess[:3].tolist()), len(beams.rays)
         blur = MISFIT if beams.sensor.fixes_pose else estimate.covariance_of(unknowns)
-        hits = self._weigh(beams.rays, beams, guess, blur, surfaces)[2]
+        _, _, hits, offsets = self._weigh(beams.rays, beams, guess, blur, surfaces)
         sensor = pose.compose(Pose(*beams.mount))
         rays = Pose(0.0, 0.0, pose.yaw).transform(np.vstack((beams.rays, beams.silent_rays)))
         passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
@@ -220,10 +228,13 @@ class Matcher:
         result[np.arange(echoes), PASSING[passed[:echoes]]] += missed * through
         result[:echoes] *= beams.shares[:, None]
         shares = 1 - by / np.hypot(rays[:, 0], rays[:, 1])
-        return Traces(result, passed, rays * shares[:, None] + sensor[:2])
+        warp = _warp(hits.sum(axis=1), offsets, self.grid.resolution)
+        return Traces(result, passed, rays * shares[:, None] + sensor[:2], warp)
 
     def sees_edge(self, estimate: PoseFilter, beams: BeamSet) -> bool:
-        """Whether any of the echoes may be from the map's edge."""
+        """Whether any of the echoes may be from a rim round the map."""
+        if not self._is_mat:
+            return False
         sensor, rays = beams.seen_from(estimate.pose)
         slack = estimate.window[0]
         slacks = slack + self.grid.resolution + 3 * beams.sensor.noise.sigma(beams.ranges)
@@ -234,16 +245,24 @@ class Matcher:
 
     def _weigh(
         self, rays: Points, beams: BeamSet, guess: Array, blur: Array, surfaces: Surfaces
-    ) -> tuple[Array, Array, Array]:
-        """The log-likelihood's curvature and slope at `guess`, and the kernel's `matches`."""
-        noise = np.array((*beams.sensor.noise[:3], ROUGHNESS[beams.sensor.fixes_pose]))
-        results = np.zeros((5, 5)), np.zeros(5), np.empty((len(rays), 2))
+    ) -> tuple[Array, Array, Array, Array]:
+        """The log-likelihood's curvature and slope at `guess`, and the kernel's other results."""
+        model = FINE_LIDAR if beams.sensor.noise == LIDAR_NOISE else beams.sensor.noise
+        noise = np.array((*model[:3], ROUGHNESS[beams.sensor.fixes_pose]))
+        results = np.zeros((5, 5)), np.zeros(5), np.empty(rays.shape), np.zeros(rays.shape)
         self.walls.fit(rays, *beams.mount, noise, guess, blur, *surfaces, *results)
         return results
 
 
 PASSING = np.arange(Outcome.SHORT, Outcome.SILENT)
 """The outcome of a beam that has passed each kind of cell, and ended on nothing that is mapped."""
+
+
+def _warp(hits: Array, offsets: Points, cell: float) -> float:
+    """Neighbouring echoes share a wall's offset but not their noise. A cell's size is no warp."""
+    shifts = offsets * hits[:, None]
+    shared = np.vdot(shifts[1:], shifts[:-1]) / (hits[1:] @ hits[:-1] + 1)
+    return max(float(shared) - cell * cell / 12, 0.0)
 
 
 def _kinds(grid: GridMap, rule: WallRule) -> NDArray[np.int8]:

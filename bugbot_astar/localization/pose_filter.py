@@ -20,8 +20,6 @@ DEPTH = 10
 """How far into a wall's cells it echoes: 0 on a drawn map, and up to a half on one from SLAM."""
 BIAS_MEMORY = 300.0
 """Metres of travel after which a bias may have changed altogether, as on another floor."""
-SCALE_DRIFT = 0.003
-"""How much the scale of a map, and so that of a sensor against it, changes along a metre."""
 ROUGHNESS = (0.05, 30.0)
 """Limits of the learned factor on the variance of the odometry's random errors."""
 
@@ -167,7 +165,6 @@ class PoseFilter:
         wander = [bias * bias * metres / BIAS_MEMORY for bias in drift.biases]
         diagonal = self.covariance.reshape(-1)[:: len(self.mean) + 1]
         diagonal[: BIASES.stop] += (position, position, yaw, *wander)
-        diagonal[DEPTH + 1 :] += SCALE_DRIFT**2 * metres
 
 
 def doubt_of(covariance: Array) -> float:

@@ -138,13 +138,15 @@ class WallMatcher:
         information: c.Points,
         gradient: c.Floats,
         matches: c.Points,
+        offsets: c.Points,
     ) -> None:
         """Add what echoes say about the UNKNOWNS to `information` and `gradient`.
 
         `rays` lead from the sensor to its echoes, in the body's frame. `noise` is a range's
         deviation in metres and as a share, a bearing's, and the `roughness` of `_inform`. `guess`
         has the covariance `spread`. The map's edge and furniture count only if it has them.
-        Each row of `matches` gets an echo's probability of being from a wall, and from furniture.
+        Each row of `matches` gets an echo's probability of being from a wall, and from furniture;
+        and its row of `offsets` the vector from it to there, along the map's cells.
 
         An echo may come from any nearby cell's face that is turned to the sensor. Where those
         faces lie in a line it says only how far off the line is; at a post or a corner, more.
@@ -208,6 +210,7 @@ class WallMatcher:
                     # Slopes that held the echo's own noise would make every range seem too long.
                     u: c.Float = faces[1] / faces[0]
                     v: c.Float = faces[2] / faces[0]
+                    offsets[beam, 0], offsets[beam, 1] = u / self.scale, v / self.scale
                     slopes[0, 2], slopes[1, 2] = -y - v, x + u
                     slopes[0, 4], slopes[1, 4] = ray_x + u, ray_y + v
                     slopes[0, 3], slopes[1, 3] = faces[6] / faces[0], faces[7] / faces[0]

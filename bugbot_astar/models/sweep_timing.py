@@ -34,6 +34,8 @@ DURATION_PRIOR = np.array((0.0, -2.0, -3.0, -3.0, -3.0))[:, None]
 """The log-odds of the stated duration, its reverse, none, and a whole period either way."""
 STRONGEST_PAIR, STRONGEST_BELIEF = 4.0, 60.0
 """Limits on the log-odds from one pair of scans, whose wheels may have slipped, and from all."""
+POOR_FIT = -2.0
+"""If no timing gives most pairs this log-likelihood, the odometry is too erratic to learn from."""
 KNOWN = 0.03
 """The offset counts as known once its standard deviation is under this many seconds."""
 
@@ -54,6 +56,7 @@ class TimingEstimator:
         self._evidence = np.zeros((len(DURATION_PRIOR), len(OFFSETS)))
         self._stamps: deque[float] = deque(maxlen=15)
         self._ages: deque[float] = deque(maxlen=15)
+        self._fits: deque[float] = deque(maxlen=9)  # the best log-likelihood of the last pairs
         self._epoch = 0.0  # the bulk of an offset that is too large for OFFSETS
         self._age = math.inf  # the median of late, of the middle beam as it is stated
         self._durations = np.zeros(len(DURATION_PRIOR))
@@ -118,7 +121,10 @@ class TimingEstimator:
             self._choose()
 
     def update(self, log_likelihoods: Array) -> None:
-        """Take the log-likelihood of each of the `candidates`, given one pair of scans."""
+        """Take each of the `candidates`' log-likelihood, at most 0, given one pair of scans."""
+        self._fits.append(float(log_likelihoods.max()))
+        if median(self._fits) < POOR_FIT:
+            return
         evidence = self._evidence[:, self._window]
         evidence += np.maximum(log_likelihoods - log_likelihoods.max(), -STRONGEST_PAIR)
         evidence[:] = np.maximum(evidence - evidence.max(), -STRONGEST_BELIEF)

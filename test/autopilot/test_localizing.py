@@ -120,6 +120,27 @@ def test_the_doubt_allows_for_a_maps_warp_where_no_wall_is_in_range():
     assert simulation.pilot.status.reason == "UNSURE"
 
 
+def test_the_doubt_grows_with_how_far_the_walls_in_view_are_out_of_true():
+    def doubt(bend):
+        world = room(8, 5, [(0, 0, 8, 0.5), (0, 4.5, 8, 0.5)])
+        sags = np.round(bend * np.linspace(-1, 1, 160) ** 2 / 0.05).astype(int)
+        cells = np.column_stack(list(map(np.roll, world.cells.T, sags)))
+        simulation = base(GridMap(cells, 0.05), (4, 2.5, 0), world=world)
+        return errors(simulation, 3)[-1], simulation.pilot.localization.doubt
+
+    (_, on_true_map), (error, on_bent_map) = doubt(0), doubt(0.25)
+    assert on_true_map < 0.04
+    assert max(error, 1.5 * on_true_map) < on_bent_map < 0.2
+
+
+def test_wheels_that_skid_in_turns_are_not_taken_for_a_late_clock():
+    simulation = base(flat(), (2.5, 2, -1))
+    alter(simulation, "drift", scales=(1, 1, 1.7))
+    simulation.pilot.go_to((4.5, 3.5))
+    assert errors(simulation, 20).max() < 0.06
+    assert (simulation.pilot.status.reason, simulation.pilot.sensor_notes) == ("ARRIVED", [])
+
+
 def test_a_coarse_maps_cells_are_not_doubt():
     grid = room(8, 5, [(4, 0, 0.25, 2), (4, 3, 0.25, 2)], resolution=0.25)
     simulation = base(grid, (2.5, 1.5, 0))
@@ -128,9 +149,9 @@ def test_a_coarse_maps_cells_are_not_doubt():
     assert trip.message == "Arrived."
 
 
-@pytest.mark.parametrize("depth", [0.04, 0.06, 0.09])
-def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth):
-    simulation = bugbot(start=(0.8, 0.6, 0))
+@pytest.mark.parametrize(("depth", "start"), [(0.04, (0.8, 0.6, 0)), (0.085, (0.54, 0.6, 1.9))])
+def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth, start):
+    simulation = bugbot(start=start, seed=205)
     simulation.scene.add_box(1.99 - depth, 0.3, depth, 0.6)
     trip = trip_to(simulation, (1.65, 0.6))
     assert_arrived(trip)

@@ -14,6 +14,7 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import clamp
 from bugbot_astar.localization.beams import BeamSet
+from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch
 from bugbot_astar.localization.hypotheses.furniture import FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.matching import Matcher
@@ -58,7 +59,9 @@ class HypothesisBank:
         """The last scan that they were weighed by."""
         self._furniture = FurnitureRecord()
         self._prior, self._rim_cost = SEARCHED_PRIORS[1], RIM_COSTS[0]
-        self._forked = -math.inf
+        self._forked, self._may_be_carried = -math.inf, False
+        self._box_watch: BoxWatch | None = None
+        self._boxed: Hypothesis | None = None  # the rival that the watch has called for
 
     @property
     def contenders(self) -> list[Hypothesis]:
@@ -93,32 +96,24 @@ class HypothesisBank:
             elif twin is not leader:
                 twin.margin = max(twin.margin * is_new_view + place.margin, twin.margin)
 
+    def suspect_carrying(self) -> None:
+        """Take it that two scans in a row have shown different places."""
+        self._may_be_carried = True
+        for each in self.hypotheses:
+            each.margin = min(each.margin, DECISIVE)
+
     def fork(self, matcher: Matcher, beams: BeamSet) -> None:
         """Give the leader the rivals that its latest scans call for."""
-        leader, rivals, time = self.leader, self.hypotheses, beams.scan.time
-        if leader is None:
+        if self.leader is None:
             return
-        surfaces, evidence = leader.surfaces, leader.evidence
-        cost = self._furniture.log_odds * (1 if surfaces.furniture else -1)
-        is_open = matcher.has_furniture and beams.sensor.fixes_pose
-        is_open &= cost < 2 * DECISIVE or not surfaces.furniture
-        if is_open and all(each.surfaces.furniture == surfaces.furniture for each in rivals):
-            other = surfaces._replace(furniture=not surfaces.furniture)
-            rivals.append(leader.fork(min(cost, 2 * DECISIVE), other))
-        if abs(time - self._forked) < FORK_PERIOD:
-            return
-        self._forked = time
-        # A wrong pose makes some of a wide view's beams pass through walls, but not a narrow one's.
-        is_doubted = leader.is_questioned or (evidence.explained < 0.6 and not beams.sensor.is_wide)
-        if is_doubted and all(
-            each.pushed_at == math.inf or each.surfaces != surfaces for each in rivals
-        ):
-            rivals.append(leader.pushed(_cost_of_push(leader), time))
-        is_rimless = not any(each.surfaces.rim for each in rivals)
-        if is_rimless and matcher.sees_edge(leader.filter, beams):
-            rivals.append(leader.fork(self._rim_cost, surfaces._replace(rim=True)))
-            rivals[-1].pushed_at = time
-            self._rim_cost = min(self._rim_cost + DECISIVE, RIM_COSTS[1])
+        if beams.sensor.fixes_pose:
+            self._doubt_furniture(self.leader, matcher)
+        else:
+            self._suspect_box(self.leader, matcher, beams)
+        if abs(beams.scan.time - self._forked) >= FORK_PERIOD:
+            self._forked = beams.scan.time
+            self._suspect_push(self.leader, beams)
+            self._suspect_rim(self.leader, matcher, beams)
 
     def weigh(self, matcher: Matcher, beams: BeamSet) -> None:
         """Weigh them all by a scan that has corrected them, and choose the leader."""
@@ -126,9 +121,10 @@ class HypothesisBank:
         seconds = abs(scan.time - last.time) or SETTLING_TIME / 2
         step = seconds, math.dist(scan.body[:2], last.body[:2]) / beams.reach
         witness = next((each for each in self.hypotheses if each.surfaces.furniture), None)
+        boxes = [each.box for each in self.hypotheses if each.box]
         before, self.weighed = self._furniture.log_odds, beams
         for each in self.hypotheses:
-            traces = each.weigh(matcher, beams, step, self.leader is not None)
+            traces = each.weigh(matcher, beams, step, self.leader is not None, boxes)
             if each is witness and self.leader and matcher.has_furniture:
                 self._furniture.update(*traces.at_furniture)
         for each in self.hypotheses:
@@ -137,37 +133,74 @@ class HypothesisBank:
             )
         self.hypotheses.sort(key=lambda each: -each.weight)
         if self.leader:
-            self._review(self.leader, beams)
+            self._review(self.leader, matcher.grid.resolution)
         if self.hypotheses and not self.leader:
             self._elect(matcher.grid.resolution)
         self._prune(matcher.grid.resolution, beams)
 
-    def _review(self, leader: Hypothesis, beams: BeamSet) -> None:
-        # Another pose was picked for its likeness, so it must do better than a look-alike.
-        eligible = [
-            each
-            for each in self.hypotheses
-            if each is leader or each.surfaces != leader.surfaces or each.evidence.fit > 0
-        ]
-        best, self._prior = eligible[0], SEARCHED_PRIORS[1]
+    def _doubt_furniture(self, leader: Hypothesis, matcher: Matcher) -> None:
+        is_trusted = leader.surfaces.furniture
+        cost = self._furniture.log_odds * (1 if is_trusted else -1)
+        is_open = matcher.has_furniture and (cost < 2 * DECISIVE or not is_trusted)
+        if is_open and all(each.surfaces.furniture == is_trusted for each in self.hypotheses):
+            other = leader.surfaces._replace(furniture=not is_trusted)
+            self.hypotheses.append(leader.fork(min(cost, 2 * DECISIVE), other))
+
+    def _suspect_box(self, leader: Hypothesis, matcher: Matcher, beams: BeamSet) -> None:
+        watch, unknowns = self._box_watch, matcher.unknowns(leader.filter, beams)
+        if not (watch and watch.covers(leader.filter, beams)):
+            self._box_watch, self._boxed = BoxWatch(leader.filter, beams), None
+            return
+        box, cost = watch.check(beams, unknowns)
+        if cost < BOX_COST / 2 and leader.hit_share > 0.5:
+            rival = leader.fork(cost, leader.surfaces)
+            rival.filter, rival.box = watch.uncorrected.copy(), box
+            self.hypotheses = [
+                *(each for each in self.hypotheses if each is not self._boxed),
+                rival,
+            ]
+            self._boxed = rival
+
+    def _suspect_push(self, leader: Hypothesis, beams: BeamSet) -> None:
+        # A wrong pose makes some of a wide view's beams pass through walls, but not a narrow one's.
+        is_unexplained = leader.evidence.explained < 0.6 and not beams.sensor.is_wide
+        alike = (each for each in self.hypotheses if each.surfaces == leader.surfaces)
+        is_tried = any(each.on_trial_since < math.inf for each in alike)
+        if (leader.is_questioned or is_unexplained) and not is_tried:
+            self.hypotheses.append(leader.pushed(_cost_of_push(leader), beams.scan.time))
+
+    def _suspect_rim(self, leader: Hypothesis, matcher: Matcher, beams: BeamSet) -> None:
+        is_tried = any(each.surfaces.rim for each in self.hypotheses)
+        if not is_tried and matcher.sees_edge(leader.filter, beams):
+            rival = leader.fork(self._rim_cost, leader.surfaces._replace(rim=True))
+            rival.on_trial_since = beams.scan.time
+            self.hypotheses.append(rival)
+            self._rim_cost = min(self._rim_cost + DECISIVE, RIM_COSTS[1])
+
+    def _review(self, leader: Hypothesis, cell: float) -> None:
+        """Keep the leader, give way to a rival near it, or give it up."""
+        self._prior = SEARCHED_PRIORS[1]
         if leader.evidence.fit > 0 and leader.evidence.explained > 0.6:
-            leader.margin = max(leader.margin, PROVEN)
+            leader.margin, self._may_be_carried = max(leader.margin, PROVEN), False
         leader.margin = min(leader.margin + max(leader.evidence.gain, 0), WIDEST_MARGIN)
-        lead, is_near = best.weight - leader.weight, leader.is_at(best, *NEAR)
-        if is_near and lead > SWITCHING_COST:
+        best = next(each for each in self.hypotheses if not _is_needless(each, leader, cell))
+        lead = best.weight - leader.weight
+        support = max(each.evidence.support for each in self.hypotheses if _backs(each, leader))
+        if support < -DECISIVE / (2 if self._may_be_carried else 1):
+            self._give_up(leader)
+        elif leader.is_at(best, *NEAR) and lead > SWITCHING_COST:
             if best.surfaces == leader.surfaces:  # a rim may have failed only for the wrong pose
                 self._rim_cost = RIM_COSTS[0]
-            self.leader, best.margin, best.pushed_at = best, leader.margin, math.inf
-            return
-        is_outdone = lead > DECISIVE and _is_credible(best, leader)
-        support = max(each.evidence.support for each in eligible if leader.is_at(each, *NEAR))
-        is_shaken = beams.sensor.is_wide and not leader.is_proven
-        if is_outdone or support < -DECISIVE / (2 if is_shaken else 1):
-            self.leader, self.was_lost, past = None, True, leader.evidence.past
-            for each in self.hypotheses:
-                each.evidence.past = max(each.evidence.past - past, self._prior)
-                each.pushed_at = math.inf
-            self.hypotheses.sort(key=lambda each: -each.weight)
+            self.leader, best.margin, best.on_trial_since = best, leader.margin, math.inf
+        elif lead > DECISIVE / 2 and _is_credible(best, leader):
+            self._give_up(leader)
+
+    def _give_up(self, leader: Hypothesis) -> None:
+        self.leader, self.was_lost, past = None, True, leader.evidence.past
+        for each in self.hypotheses:
+            each.evidence.past = max(each.evidence.past - past, self._prior)
+            each.on_trial_since = math.inf
+        self.hypotheses.sort(key=lambda each: -each.weight)
 
     def _elect(self, cell: float) -> None:
         # A place that has yet to be found has done no better so far than the best of these.
@@ -186,8 +219,8 @@ class HypothesisBank:
         first = self.leader or self.hypotheses[0]
         kept, patience = [first], 0 if beams.sensor.fixes_pose else PATIENCE
         for each in self.hypotheses:
-            is_overdue = beams.scan.time - each.pushed_at >= patience
-            deficit = _cost_of_push(first) - SWITCHING_COST if is_overdue else HOPELESS
+            is_overdue = beams.scan.time - each.on_trial_since >= patience
+            deficit = each.handicap - SWITCHING_COST if is_overdue else HOPELESS
             is_gaining = each.evidence.support > first.evidence.support + 0.5
             is_hopeful = is_gaining or each.weight > first.weight - deficit
             if is_hopeful and not any(each is other or each.repeats(other, cell) for other in kept):
@@ -215,3 +248,17 @@ def _is_credible(rival: Hypothesis, leader: Hypothesis) -> bool:
         return False
     is_better = lead > 0 and rival.evidence.fit > DECISIVE and leader.is_questioned
     return is_better or leader.is_at(rival, *NEAR)
+
+
+def _backs(rival: Hypothesis, leader: Hypothesis) -> bool:
+    """Whether it vouches for the leader's place. A pose that was picked to fit must fit well."""
+    is_fair = rival is leader or rival.surfaces != leader.surfaces or rival.evidence.fit > 0
+    return is_fair and leader.is_at(rival, *NEAR)
+
+
+def _is_needless(rival: Hypothesis, leader: Hypothesis, cell: float) -> bool:
+    """Whether it only does without furniture which, however doubtful, has not misled the leader."""
+    is_warier = leader.surfaces.furniture and not rival.surfaces.furniture
+    return (
+        is_warier and rival.surfaces.rim == leader.surfaces.rim and leader.is_at(rival, 1.5 * cell)
+    )

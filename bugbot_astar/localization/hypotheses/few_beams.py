@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.localization.beams import BeamSet
@@ -17,48 +19,52 @@ BLUR = 0.4
 """Cells by which a corner may be misplaced."""
 MISREAD = 0.05
 """The chance that a beam which should have met a wall ended behind it."""
-BOX_SURPRISE = (4.0, 12.0)
-"""The squared Mahalanobis distances of a summed correction that is harmless, and that is a box."""
+BOX_COST = 4.0
+"""The log-odds against a box's standing just before any one wall."""
 BOX_RADIUS, BOX_MEMORY = 0.4, 60.0
 """The metres round a box within which echoes are its own, and the seconds for which that holds."""
 NEW_VIEW = 0.7
 """The radians of turn after which the beams see other walls."""
 
 
-class BoxGuard:
-    """Notices a box that stands against a wall, and takes back what its echoes did to the pose.
+class SuspectedBox(NamedTuple):
+    """Something that may stand just before a wall, at a `place` in the odometry's frame."""
 
-    They miss the wall by so little that each scan draws the pose on a little, until they fit. But
-    the corrections add up to more than the odometry allows, and lead towards what is seen.
+    place: Array
+    time: float
+
+    def holds(self, beams: BeamSet) -> NDArray[np.bool_]:
+        """Which of some echoes may be from it."""
+        radius = BOX_RADIUS * (abs(beams.scan.time - self.time) < BOX_MEMORY)
+        return np.asarray(np.hypot(*(_ends(beams) - self.place).T) < radius)
+
+
+class BoxWatch:
+    """Notices when a box that stands against a wall may have been taken for the wall.
+
+    Its echoes miss the wall by so little that they draw the pose on until they fit. But the
+    corrections in one view then add up to more than the odometry makes likely, and lead towards it.
     """
 
-    def __init__(self) -> None:
-        self._watched: PoseFilter | None = None
-        self._uncorrected: PoseFilter | None = None
-        self._heading = 0.0  # of the odometry, when the corrections began to be summed
-        self._box, self._seen = np.zeros(2), -math.inf  # in the odometry's frame
+    def __init__(self, estimate: PoseFilter, beams: BeamSet) -> None:
+        self.uncorrected = estimate.copy()
+        """What the estimate would be without the scans of this view."""
+        self._estimate, self._heading = estimate, beams.scan.body.yaw
 
-    def hides(self, beams: BeamSet) -> bool:
-        """Whether some of these echoes may be from the box."""
-        if not abs(beams.scan.time - self._seen) < BOX_MEMORY:
-            return False
-        return bool((np.hypot(*(_ends(beams) - self._box).T) < BOX_RADIUS).any())
+    def covers(self, estimate: PoseFilter, beams: BeamSet) -> bool:
+        """Whether this is still the same filter, with the same sensors and the same view."""
+        is_same = estimate is self._estimate and len(estimate.mean) == len(self.uncorrected.mean)
+        return is_same and abs(wrap_angle(beams.scan.body.yaw - self._heading)) < NEW_VIEW
 
-    def check(self, estimate: PoseFilter, beams: BeamSet, unknowns: list[int]) -> PoseFilter:
-        """The filter that `beams` have just corrected or, if a box has drawn it, an earlier one."""
-        before, heading = self._uncorrected, beams.scan.body.yaw
-        if before and estimate is self._watched and len(before.mean) == len(estimate.mean):
-            before.predict(estimate.odometry)
-            drawn, yaw = (estimate.mean - before.mean)[unknowns], estimate.mean[2]
-            surprise = drawn @ np.linalg.solve(before.covariance_of(unknowns), drawn)
-            surprise *= drawn[:2] @ beams.seen_from(Pose(0.0, 0.0, yaw))[1].sum(axis=0) > 0
-            if surprise > BOX_SURPRISE[1]:
-                self._box, self._seen = np.median(_ends(beams), axis=0), beams.scan.time
-                return before
-            if surprise > BOX_SURPRISE[0] or abs(wrap_angle(heading - self._heading)) < NEW_VIEW:
-                return estimate
-        self._watched, self._uncorrected, self._heading = estimate, estimate.copy(), heading
-        return estimate
+    def check(self, beams: BeamSet, unknowns: list[int]) -> tuple[SuspectedBox, float]:
+        """The box that these beams would be from, and the log-odds against its being there."""
+        estimate, before = self._estimate, self.uncorrected
+        before.predict(estimate.odometry)
+        drawn = (estimate.mean - before.mean)[unknowns]
+        surprise = drawn @ np.linalg.solve(before.covariance_of(unknowns), drawn)
+        is_towards = drawn[:2] @ beams.seen_from(estimate.pose)[1].sum(axis=0) > 0
+        box = SuspectedBox(_ends(beams).mean(axis=0), beams.scan.time)
+        return box, float(BOX_COST - is_towards * surprise / 2)
 
 
 def _ends(beams: BeamSet) -> Array:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.hypotheses.few_beams import Corners
+from bugbot_astar.localization.hypotheses.few_beams import Corners, SuspectedBox
 from bugbot_astar.localization.matching import Match, Matcher, Start, Surfaces, Traces
 from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.search import Searcher
@@ -42,8 +43,14 @@ class Hypothesis:
     def __init__(self, pose_filter: PoseFilter, surfaces: Surfaces, margin: float = 0.0) -> None:
         self.filter, self.surfaces, self.margin = pose_filter, surfaces, margin
         self.evidence = Evidence()
-        self.pushed_at = math.inf
-        """When it was forked for a push, in seconds, until it has led."""
+        self.handicap = 0.0
+        """The log-odds by which it was behind when it was forked."""
+        self.on_trial_since = math.inf
+        """When it was forked for a push or a rim, in seconds, until it has led."""
+        self.box: SuspectedBox | None = None
+        """What it takes to hide a wall."""
+        self.warp = 0.0
+        """The mean `Traces.warp` of late."""
         self.hit_share = 0.0
         """The share of the newest scan's echoes that were from something on the map."""
         self._corners, self._agreement = Corners(), 0.5
@@ -60,6 +67,11 @@ class Hypothesis:
         return self.margin >= PROVEN
 
     @property
+    def fits_well(self) -> bool:
+        """Whether nothing in the latest scans calls for a closer watch."""
+        return self.is_proven and self.hit_share > 0.7 and not self.is_questioned
+
+    @property
     def is_questioned(self) -> bool:
         """Whether the latest scans suggest another place. Hidden walls do so only at first."""
         is_unproven = not self.is_proven and self.evidence.explained < 0.4
@@ -68,6 +80,7 @@ class Hypothesis:
     def fork(self, cost: float, surfaces: Surfaces) -> Hypothesis:
         """A rival that is less likely by `cost`, and has so far explained the same."""
         rival = copy.copy(self)
+        rival.handicap = cost
         rival.filter, rival.surfaces, rival._looks = self.filter.copy(), surfaces, 0
         rival.evidence, rival._corners = self.evidence.less(cost), self._corners.copy()
         return rival
@@ -77,7 +90,7 @@ class Hypothesis:
         rival, old = self.fork(cost, self.surfaces), self.filter
         rival.filter = PoseFilter(old.drift, old.odometry, old.pose)  # the biases may be spoilt
         rival.filter.place(old.pose, *old.drift.push)
-        rival.pushed_at = time
+        rival.on_trial_since = time
         return rival
 
     def offset_to(self, other: Hypothesis) -> Array:
@@ -95,14 +108,20 @@ class Hypothesis:
         is_as_sure = self.filter.window[0] < 2 * other.filter.window[0] + cell
         return self.surfaces == other.surfaces and is_as_sure and self.is_at(other, cell)
 
-    def needs_search(self, matcher: Matcher, beams: BeamSet) -> bool:
-        """Whether the echoes could be paired with the wrong walls, and are enough to search by."""
+    def is_rough(self, matcher: Matcher) -> bool:
+        """Whether it is so unsure that echoes could be paired with the wrong walls."""
         metres, radians = self.filter.window
-        is_rough = metres > max(4 * matcher.grid.resolution, 0.15) or radians > 0.1
-        return is_rough and beams.sensor.fixes_pose and len(beams.rays) > SEARCHABLE_ECHOES
+        return metres > max(4 * matcher.grid.resolution, 0.15) or radians > 0.1
+
+    def needs_search(self, matcher: Matcher, beams: BeamSet) -> bool:
+        """Whether it is rough, and the echoes are enough to search by."""
+        is_enough = beams.sensor.fixes_pose and len(beams.rays) > SEARCHABLE_ECHOES
+        return is_enough and self.is_rough(matcher)
 
     def correct(self, matcher: Matcher, beams: BeamSet, searcher: Searcher | None = None) -> None:
         """Correct it by a scan that has an echo, after a search round it if given a `searcher`."""
+        if self.box and self.box.holds(beams).any():
+            return
         estimate, cell = self.filter, matcher.grid.resolution
         start = None
         if searcher:
@@ -128,11 +147,21 @@ class Hypothesis:
         self.evidence.outcomes = outcomes.sum(axis=0) * beams.width
 
     def weigh(
-        self, matcher: Matcher, beams: BeamSet, step: tuple[float, float], is_placed: bool
+        self,
+        matcher: Matcher,
+        beams: BeamSet,
+        step: tuple[float, float],
+        is_placed: bool,
+        boxes: Iterable[SuspectedBox],
     ) -> Traces:
-        """Add a scan to the evidence. `step` is the seconds and the viewpoints since the last."""
+        """Add a scan to the evidence. `step` is the seconds and the viewpoints since the last.
+
+        Echoes from the `boxes` that any hypothesis suspects suit them all equally.
+        """
         traces = matcher.trace(self.filter, beams, self.surfaces)
-        if not beams.sensor.fixes_pose:  # they are used on drawn maps, whose walls may be tape
+        if beams.sensor.fixes_pose:
+            self.warp += (traces.warp - self.warp) / 4
+        else:  # they are used on drawn maps, whose walls may be tape
             for beam in np.flatnonzero(traces.outcomes[:, Outcome.THROUGH_WALL]).tolist():
                 x, y = traces.points[beam].tolist()
                 if self._corners.is_solid(x, y, matcher.grid.resolution):
@@ -141,6 +170,10 @@ class Hypothesis:
                         row[Outcome.THROUGH_WALL],
                         0,
                     )
+        for box in boxes:
+            rows = np.flatnonzero(box.holds(beams))
+            traces.outcomes[rows, Outcome.ON_WALL] += traces.outcomes[rows, Outcome.SHORT]
+            traces.outcomes[rows, Outcome.SHORT] = 0
         self.evidence.update(traces.outcomes, beams.sectors, beams.width, *step, is_placed)
         return traces
 
