@@ -57,7 +57,7 @@ class BackEnd:
         graph, draws = self.graph, draws and not self.is_drawn
         has_left = self._reference is None or (
             math.dist(graph.poses[reference, :2], graph.poses[self._reference, :2])
-            > 2 * graph.scale
+            > NEAR / 2 * graph.scale
         )
         tunes = len(graph) > GROWTH * self._tuned
         if self._job or not (draws or tunes or has_left or self.closer.is_due(graph)):
@@ -75,7 +75,7 @@ class BackEnd:
                 copy.solve(2)
             distances = closer.catch_up(copy)
             if distances is None or reference != len(copy) - 1:
-                distances = copy.distances(reference)
+                distances = copy.distances(reference, NEAR * copy.scale)
             must_draw = draws or (has_grid and copy.poses is not asked.poses)
             grid = painter.paint(copy, glimpses) if must_draw else None
             nearby = np.flatnonzero(distances < NEAR * copy.scale)

@@ -155,7 +155,7 @@ class Mapper(Localization):
         return super().place(now, scan, stamp, mount, name)
 
     def on_scan(self, scan: DeskewedScan, sensor: SensorModel) -> None:
-        self._has_few_beams = not sensor.fixes_pose
+        self._has_few_beams = not (sensor.fixes_pose and sensor.resolves_shapes)
         self._collect()
         if self._reckoning is None and not self._find_pose(scan, sensor):
             return

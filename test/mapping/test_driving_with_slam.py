@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from driving_rig import BASE, Simulation, assert_arrived, assert_smooth, room, trip_to
-from mapping_rig import values_at
+from driving_rig import BASE, Simulation, alter, assert_arrived, assert_smooth, room, trip_to
+from localization_rig import draw
+from mapping_rig import ring, values_at
 
-from bugbot_astar import Autopilot, load_map
+from bugbot_astar import Autopilot, Pose, load_map
 
 WORLD = room(9, 4, walls=[(3, 0, 0.1, 2.8), (6, 1.2, 0.1, 2.8)])
 
@@ -27,6 +28,27 @@ def test_it_drives_to_a_goal_beyond_its_map_and_saves_what_it_saw(tmp_path):
     simulation.wait(1)
     for grid in (saved, load_map(later.result(0))):
         assert values_at(grid, [(1, 3), (4.5, 2), (8, 1), (9.3, 2)]).tolist() == [0, 0, 0, -1]
+
+
+def test_a_loop_closes_under_way_without_a_jerk():
+    boxes, corners = ring(16, 10)
+    world, settings = draw(boxes, (17, 11), 0.05, Pose(-0.5, -0.5)), BASE | {"max_linear_vel": 1.0}
+    simulation = Simulation(None, (1.4, 1.4, 0), world=world, slam=True, lateness=0.3, **settings)
+    robot = simulation.robot
+    alter(simulation, "sensor", range_max=3.5, period=0.25)
+    simulation.pilot.go_through([*corners, (7, 1.4)])
+    simulation.run(22)
+    alter(simulation, "sensor", range_max=0.8)  # It sees nothing, and its wheels spin.
+    for _ in range(12):
+        robot.true_pose = robot.true_pose.moved(-0.05, 0, 0)
+        simulation.run(0.5)
+    alter(simulation, "sensor", range_max=3.5)
+    assert math.dist(simulation.pilot.pose[:2], robot.true_pose[:2]) > 0.4
+    trip = simulation.run(40)
+    assert_arrived(trip)
+    assert_smooth(simulation, trip.twists)
+    assert simulation.pilot.mapper.loops == 1
+    assert math.dist(robot.true_pose[:2], (7, 1.4)) < 0.15
 
 
 def test_what_cannot_be_done_says_why(tmp_path):

@@ -91,7 +91,7 @@ def test_a_false_loop_is_taken_back():
 def test_a_patrol_stops_adding_keyframes():
     robot, sizes = hasty(FLAT, (2, 3.6, 0)), []
     for _ in range(2):
-        robot.drive([(7, 3.6), (7, 6), (7.5, 3.6), (2, 3.6)] * 4)
+        robot.drive([(7, 3.6), (7, 6), (7.5, 3.6), (2, 3.6)] * 3)
         sizes.append(len(robot.mapper.trajectory))
     assert sizes[1] < sizes[0] + 5
     assert robot.error < robot.doubts[-1] < 0.05

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 import pytest
-from localization_rig import FLAT, FLAT_TOUR, MAT, MAT_LAP, draw, fence
+from localization_rig import FLAT, FLAT_TOUR, MAT, MAT_LAP, Sensor, draw, fence
 from mapping_rig import Base, BugBot, assert_true_to, gaps, points_of, values_at
 
+from bugbot_astar import load_map
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN
 
@@ -60,6 +61,27 @@ def test_eight_beams_map_the_mat_by_looking_round():
     assert np.quantile(gaps(points_of(robot.grid, OCCUPIED), boxes), 0.97) < 0.05
     floor = np.mgrid[0.1:1.9:0.05, 0.1:1.9:0.05].reshape(2, -1).T
     assert np.mean(values_at(robot.grid, floor[gaps(floor, boxes) > 0.1]) == FREE) > 0.97
+
+
+def test_a_ring_of_sixteen_beams_maps_by_gathering_them():
+    robot = Base(FLAT, START)
+    robot.sensors = {"scan": Sensor(16)}
+    robot.turn(2)
+    robot.drive([(3, 4.5), (4, 2.5)])
+    walls = points_of(robot.grid, OCCUPIED)
+    assert len(walls) > 200
+    assert np.median(abs(gaps(walls, FLAT))) < 0.05
+
+
+def test_silence_makes_no_floor_behind_a_wall_that_echoes_later(tmp_path):
+    room = fence(0, 0, 3, 3)
+    robot = Base(room[1:], (1.5, 1.5, 0))
+    robot.wait(3)
+    assert values_at(robot.grid, [(-0.5, 1.5)]) == FREE
+    robot.boxes = room
+    robot.drive([(0.6, 0.6), (0.6, 2.4)])
+    saved = load_map(robot.mapper.save(tmp_path / "map.yaml"))
+    assert points_of(saved, FREE).min() > -0.1
 
 
 @pytest.mark.parametrize("told", [(2.2, 2.8, 0.5), False])

@@ -5,6 +5,7 @@ This is preintegration: the graph can then learn the biases without the odometry
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,7 @@ class DeadReckoning:
 
 def rotation(yaw: float) -> Array:
     """The matrix that turns a small change of x, y and yaw by `yaw` radians."""
-    cos, sin = np.cos(yaw), np.sin(yaw)
+    cos, sin = math.cos(yaw), math.sin(yaw)
     return np.array(((cos, -sin, 0.0), (sin, cos, 0.0), (0.0, 0.0, 1.0)))
 
 

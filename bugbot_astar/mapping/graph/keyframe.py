@@ -34,7 +34,7 @@ LONGEST_PIECE = 0.3
 LONGEST_GATHERING = 1.25
 """A keyframe is gathered along no more of the way than this."""
 
-MOST_BEAMS = 400
+FEWEST_BEAMS, MOST_BEAMS = 200, 400
 MOST_SCANS = 250
 SCANS_AT_REST = 6
 """Only so many scans are gathered from one pose."""
@@ -121,7 +121,7 @@ class Gathering:
         self._stamp, self._scale = stamp, scale
         self._scans: list[tuple[Motion, complex, Complexes, NDArray[np.bool_]]] = []
         self._turn = self._leftmost = self._rightmost = self._view = 0.0
-        self._spot, self._looks = reckoning.odometry, 0
+        self._spot, self._looks, self._beams = reckoning.odometry, 0, 0
 
     @property
     def view(self) -> float:
@@ -132,7 +132,7 @@ class Gathering:
     def is_complete(self) -> bool:
         """Whether the robot has looked all round, gone far enough, or come to rest."""
         return (
-            self.view >= math.tau
+            (self.view >= math.tau and self._beams >= FEWEST_BEAMS)
             or math.hypot(*self.reckoning.pose[:2]) > LONGEST_GATHERING * self._scale
             or self._looks >= SCANS_AT_REST
             or len(self._scans) >= MOST_SCANS
@@ -144,7 +144,7 @@ class Gathering:
         forward, left, turn = self._spot.motion_to(scan.body)
         if math.hypot(forward, left) > SPACING * self._scale / 4 or abs(turn) > 0.01:
             self._spot, self._looks, self._turn = scan.body, 0, self._turn + turn
-        self._looks += 1
+        self._looks, self._beams = self._looks + 1, self._beams + len(scan.ranges)
         self._leftmost = max(self._leftmost, self._turn)
         self._rightmost = min(self._rightmost, self._turn)
         self._view = scan.view

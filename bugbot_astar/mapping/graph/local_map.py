@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.localization.beams import FAR
 from bugbot_astar.localization.matching import WALL
 from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.localization.search_kernel import correlate, score_field
@@ -24,6 +25,8 @@ from bugbot_astar.mapping.graph.surfaces_kernel import SurfaceIndex
 PAIRING_REACH = 0.3
 GATES = (0.15, 0.08, 0.04, 0.025, 0.02, 0.02)
 """The `gate` of each round of ICP."""
+SETTLED = 0.04
+"""After a smaller step the pairs stand, and ICP skips to its last two rounds."""
 SEARCH_RANGE = 15.0
 OUTLINE_SPACING = 0.2
 
@@ -81,17 +84,21 @@ class LocalMap:
         surfaces, pose = self._fitted(surfaces), np.array(start)
         pairs = np.empty((len(surfaces), len(self.nodes)), np.intc)
         slopes, fits = np.empty(4 + (self._columns - 5) // 2), np.empty(len(surfaces))
-        for done, gate in enumerate(gates, 1):
-            if done % 2:
+        step = math.inf
+        for done, gate in enumerate(gates):
+            if step > SETTLED * self._scale:
                 self._index.pair(surfaces, pose, pairs)
+            elif done < len(gates) - 2:
+                continue
             flat = np.zeros((len(self.nodes), len(slopes) ** 2))
             self._index.weigh(surfaces, pose, pairs, gate * self._scale, slopes, flat, fits)
             systems = INDEPENDENCE * flat.reshape(-1, len(slopes), len(slopes))
-            if done < len(gates):
+            if done < len(gates) - 1:
                 total, turn = systems.sum(axis=0), rotation(pose[2])
                 information = without_sliding(total[1:4, 1:4], total[1:4, 0])
                 curvature = turn @ information @ turn.T + prior
-                pose -= np.linalg.solve(curvature, turn @ total[1:4, 0] + prior @ pose)
+                move = np.linalg.solve(curvature, turn @ total[1:4, 0] + prior @ pose)
+                pose, step = pose - move, abs(move) @ (1, 1, FAR * self._scale)
         return Registration(Pose(*pose.tolist()), systems, fits)
 
     def search(

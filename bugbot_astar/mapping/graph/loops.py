@@ -141,13 +141,15 @@ class LoopCloser:
         distances = None
         while self.is_due(graph):
             node = self._searched = self._next
-            distances, edges = graph.distances(node), graph.edges
+            distances = graph.distances(node)
             self._next += PERIOD
             if self._is_contradicted(graph, node, distances):
                 self._take_back(graph, self.closed[-1])
+                distances = None
             elif closure := self._search(graph, node, distances):
                 self._consider(graph, closure, distances)
-            if graph.edges is not edges or node != len(graph) - 1:
+                distances = None
+            elif node != len(graph) - 1:
                 distances = None
         return distances
 

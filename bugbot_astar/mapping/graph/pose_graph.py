@@ -37,6 +37,7 @@ INFORMATION = slice(7, 16)
 OFFSETS = slice(16, 40)
 """3 x 8: what is added to the measurement by a unit of each bias, and in any case."""
 COLUMNS = 40
+MOST_BLOCKS = 64
 
 OUTLIER = 30.0
 """The squared Mahalanobis error at which an edge counts half (Cauchy's loss)."""
@@ -79,7 +80,8 @@ class PoseGraph:
         self.roughness = 1.0
         """The learned factor on the variance of the odometry's random errors."""
         self._bias_prior = inverse(self.bias_covariance)
-        self._edges: list[Array] = [np.empty((0, COLUMNS))]
+        self._edges: list[Array] = [np.empty((0, COLUMNS))]  # in blocks, which are joined late
+        self._ways: Array = np.empty((3, 0))
 
     def __len__(self) -> int:
         return len(self.keyframes)
@@ -98,7 +100,7 @@ class PoseGraph:
 
     @edges.setter
     def edges(self, edges: Array) -> None:
-        self._edges = [edges]
+        self._edges, self._ways = [edges], _ways_of(edges)
 
     def pose(self, node: int) -> Pose:
         """One node's pose on the map."""
@@ -124,6 +126,9 @@ class PoseGraph:
     def connect(self, edges: Array) -> None:
         """Add some edges."""
         self._edges.append(edges)
+        self._ways = np.concatenate((self._ways, _ways_of(edges)), axis=1)
+        if len(self._edges) > MOST_BLOCKS:
+            self._edges = [self.edges]
 
     def surfaces(self, node: int, near: Pose = ORIGIN) -> Array:
         """A node's surfaces in its own frame. Those of the GROUND are cut out `near` a place."""
@@ -139,14 +144,14 @@ class PoseGraph:
         metres: Array = abs(offsets) + abs(offsets + looks)
         return metres
 
-    def distances(self, node: int) -> Array:
-        """The LENGTH of the shortest way from `node` to each other."""
-        edges = self.edges
-        first, second, _, lengths = edges[edges[:, LENGTH] > 0, : LENGTH + 1].T
-        ways = sparse.csr_matrix(
-            (lengths, (first.astype(int), second.astype(int))), (len(self),) * 2
-        )
-        distances: Array = dijkstra(ways, directed=False, indices=node)
+    def distances(self, node: int, limit: float = np.inf) -> Array:
+        """The LENGTH of the shortest way from `node` to each other; infinity beyond `limit`."""
+        order = np.argsort(self._ways[1], kind="stable")
+        first, second, lengths = self._ways.take(order, axis=1)
+        starts = np.bincount(second.astype(int) + 1, minlength=len(self) + 1).cumsum()
+        layout = lengths, first.astype(np.intc), starts.astype(np.intc)
+        matrix = sparse.csr_matrix(layout, (len(self),) * 2)
+        distances: Array = dijkstra(matrix, directed=False, indices=node, limit=limit)
         return distances
 
     def errors(self, edges: Array) -> Array:
@@ -237,6 +242,11 @@ class PoseGraph:
         learned = -self.bias_covariance @ slope
         self.biases = self.biases + learned
         return np.reshape(-solved @ np.append(learned, 1), (-1, 3))
+
+
+def _ways_of(edges: Array) -> Array:
+    """The FIRST, SECOND and LENGTH of the edges that count as ways, as three rows."""
+    return edges[edges[:, LENGTH] > 0][:, (FIRST, SECOND, LENGTH)].T
 
 
 def _squared(errors: Array, information: Array) -> Array:
