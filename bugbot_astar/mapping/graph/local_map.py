@@ -98,7 +98,7 @@ class LocalMap:
                 information = without_sliding(total[1:4, 1:4], total[1:4, 0])
                 curvature = turn @ information @ turn.T + prior
                 move = np.linalg.solve(curvature, turn @ total[1:4, 0] + prior @ pose)
-                pose, step = pose - move, abs(move) @ (1, 1, FAR * self._scale)
+                pose, step = pose - move, float(abs(move) @ (1, 1, FAR * self._scale))
         return Registration(Pose(*pose.tolist()), systems, fits)
 
     def search(
