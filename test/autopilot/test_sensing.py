@@ -44,6 +44,12 @@ def test_what_is_not_an_obstacle_does_not_slow_the_robot(flaws):
     assert_arrived(trip_to(simulation, GOAL), within=8)
 
 
+def test_a_part_at_the_bodys_very_edge_does_not_hold_the_robot():
+    simulation = base()
+    alter(simulation, "sensor", mount=Pose(0, 0), self_hits=((0.3, 0.15, 0.18),))
+    assert_arrived(trip_to(simulation, GOAL, 15))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_chair_leg_is_an_obstacle(seed):
     simulation = base(seed=seed)

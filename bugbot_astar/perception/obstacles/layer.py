@@ -32,7 +32,7 @@ from bugbot_astar.perception.obstacles.memory import (
     ObstacleMemory,
 )
 from bugbot_astar.perception.obstacles.memory_kernel import TABLE_SIDE
-from bugbot_astar.perception.obstacles.movers import WIDEST, Mover, MoverTracker
+from bugbot_astar.perception.obstacles.movers import Mover, MoverTracker
 from bugbot_astar.perception.obstacles.sightings import Sightings
 from bugbot_astar.perception.scan_filters import Echoes
 from bugbot_astar.perception.sensors import RayCaster, Sensor, beams_of, bearings_of
@@ -130,15 +130,10 @@ class SensedLayer:
 
     def track(self, seen: Observation) -> Mask:
         """Update the movers, and say which echoes are not theirs."""
-        scan, echoes, memory = seen.scan, seen.echoes, self.memory
+        scan, echoes = seen.scan, seen.echoes
         if seen.model.options.marking and seen.model.resolves_shapes:
             points = echoes.points[~seen.is_mapped & ~echoes.is_lone & ~_is_flat(seen.heights)]
-            for place in self.tracker.observe(
-                scan, seen.model, seen.beams, points, seen.correction
-            ):
-                is_trail = memory.within(place.real, place.imag, WIDEST / 3)
-                is_trail &= memory.owners == seen.owner
-                memory.forget(is_trail & ~_is_flat(memory.heights))
+            self.tracker.observe(scan, seen.model, seen.beams, points, seen.correction)
             for mover in self.tracker.drop_lost(scan, seen.model, seen.beams):
                 self._mark_if_hidden(seen, mover)
         is_still = np.ones(len(echoes.points), np.bool_)

@@ -48,8 +48,8 @@ UNSEEN_TIME = 0.7
 STANDING_TIME = 2.5
 """A mover that has stood still for this many seconds is an obstacle like any other."""
 
-Displacements = dict[int, tuple[complex, complex]]
-"""For each cluster that has moved, where it was, and its velocity."""
+Velocities = dict[int, complex]
+"""The velocity of each cluster that has moved."""
 
 
 class Clusters(NamedTuple):
@@ -119,8 +119,8 @@ class MoverTracker:
         beams: Beams,
         points: Points,
         correction: Pose | None,
-    ) -> list[complex]:
-        """Take a scan's unmapped echoes. It returns the places that new movers have just left."""
+    ) -> None:
+        """Take a scan's unmapped echoes."""
         clusters = _cluster(scan, correction, beams, points)
         history = self._history.setdefault(sensor.name, deque())
         if history and clusters.time <= history[-1].time:  # as when the odometry has stopped
@@ -128,21 +128,19 @@ class MoverTracker:
         history.append(clusters)
         while len(history) > 1 and clusters.time - history[1].time >= COMPARISON_TIMES[-1]:
             history.popleft()
-        displacements: Displacements = {}
+        velocities: Velocities = {}
         for seconds in reversed(COMPARISON_TIMES):  # The shorter has the last word.
             earlier = (each for each in reversed(history) if scan.time - each.time >= seconds)
-            displacements |= _displacements(next(earlier, history[0]), clusters)
-        left, tentative = [], self._tentative.get(sensor.name, [])
+            velocities |= _velocities(next(earlier, history[0]), clusters)
+        tentative = self._tentative.get(sensor.name, [])
         self._tentative[sensor.name] = []
-        for cluster in self._associate(clusters, displacements).intersection(displacements):
-            origin, velocity = displacements[cluster]
+        for cluster in self._associate(clusters, velocities).intersection(velocities):
+            velocity = velocities[cluster]
             place, radius = complex(clusters.centres[cluster]), float(clusters.radii[cluster])
             if not any(abs(place - each) < CLUSTER_GAP + radius for each in tentative):
                 self._tentative[sensor.name].append(place)  # Lost beams can fake one step.
             elif all(abs(place - mover.at(scan.time)) > mover.radius for mover in self.movers):
                 self.movers.append(Mover(place, velocity, radius, scan.time, scan.time))
-                left.append(origin)
-        return left
 
     def drop_lost(self, scan: DeskewedScan, sensor: SensorModel, beams: Beams) -> list[Mover]:
         """End the tracks that have long stood still or gone unseen, and return those."""
@@ -160,7 +158,7 @@ class MoverTracker:
             rows.append((place.real, place.imag, velocity.real, velocity.imag, mover.radius))
         return np.array(rows).reshape(-1, 5)
 
-    def _associate(self, clusters: Clusters, displacements: Displacements) -> set[int]:
+    def _associate(self, clusters: Clusters, velocities: Velocities) -> set[int]:
         """Give each mover its nearest cluster, and return the clusters that are left."""
         centres = clusters.centres.tolist()
         unclaimed = set(range(len(centres)))
@@ -176,12 +174,12 @@ class MoverTracker:
             if cluster in unclaimed and unseen > 0 and is_near:
                 unclaimed.remove(cluster)
                 mover.update(centres[cluster], float(clusters.radii[cluster]), clusters.time)
-                if cluster in displacements:
+                if cluster in velocities:
                     mover.moved_at = clusters.time
         return unclaimed
 
 
-def _displacements(earlier: Clusters, later: Clusters) -> Displacements:
+def _velocities(earlier: Clusters, later: Clusters) -> Velocities:
     """A cluster has moved if it is where nothing was, or if nothing is where it was."""
     seconds = later.time - earlier.time
     is_timely = COMPARISON_TIMES[0] / 2 < seconds < 2 * COMPARISON_TIMES[-1]
@@ -201,7 +199,7 @@ def _displacements(earlier: Clusters, later: Clusters) -> Displacements:
     has_moved &= successors[origins] == clusters
     has_moved &= later.changed(earlier) | earlier.changed(later)[origins]
     return {
-        cluster: (complex(earlier.centres[origin]), complex(offsets[cluster, origin]) / seconds)
+        cluster: complex(offsets[cluster, origin]) / seconds
         for cluster, origin in zip(clusters[has_moved].tolist(), origins[has_moved], strict=True)
     }
 
