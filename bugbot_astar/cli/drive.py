@@ -6,6 +6,7 @@ import argparse
 import math
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -125,7 +126,9 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     mapped, world = _read_worlds(arguments, driver)
     start, waypoints, goals = _read_route(arguments, mapped or world)
 
-    pilot = Autopilot(mapped.grid if mapped else None, **piloting)
+    # A real robot cannot wait while a loop is closed.
+    workers = ThreadPoolExecutor(2) if driver.robot == "library" and arguments.slam else None
+    pilot = Autopilot(mapped.grid if mapped else None, executor=workers, **piloting)
     origin = waypoints[-1] if waypoints and len(goals) > 1 else start
     chosen = min(range(len(goals)), key=lambda index: math.dist(origin[:2], goals[index][:2]))
     if mapped and (len(goals) > 1 or not arguments.visit):  # Before any robot is woken.

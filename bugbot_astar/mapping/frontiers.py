@@ -66,8 +66,8 @@ class FrontierQuery(NamedTuple):
     home: Place
     turning_cost: float
     """The metres that could be driven in the time that it takes to turn by a radian."""
-    sight: float
-    """Ground with no wall this near is left unseen, since the robot could not place itself."""
+    leash: float
+    """Ground is left unseen that is further than this, along x or y, from home and every wall."""
     spent: Points
     """The viewpoints that have been looked from, or could not be got to."""
     given_up: Points
@@ -103,9 +103,10 @@ def best_frontier(query: FrontierQuery) -> Frontier | None:
     grid = _with_margin(query.grid, query.pose, MARGIN * radius)
     is_unseen = _unseen(grid.cells, radius / grid.resolution)
     is_wanted = is_unseen.copy()
-    if query.sight < math.inf:
-        side = 2 * int(query.sight / grid.resolution) + 1
-        is_wanted &= ndimage.maximum_filter(grid.cells == OCCUPIED, side)
+    if query.leash < math.inf:
+        is_anchor = grid.cells == OCCUPIED
+        is_anchor[_disc(grid, query.home, grid.resolution)[0]] = True
+        is_wanted &= ndimage.maximum_filter(is_anchor, 2 * int(query.leash / grid.resolution) + 1)
     piece_sizes = _piece_sizes(grid.cells == OCCUPIED)
     is_loose = piece_sizes <= LOOSE * radius / grid.resolution
     # Veiling strews false echoes along the edge of a shadow, where no beam votes them down.

@@ -83,7 +83,8 @@ def test_no_viewpoint_is_offered_twice():
     assert len(spent) > 2
 
 
-def test_ground_out_of_sight_of_every_wall_is_left():
+def test_ground_far_from_home_and_every_wall_is_left():
     grid = hall((0, 0, 0, 10, 6), (100, 4.5, 2.5, 0.5, 0.5))
-    assert choose(grid, (4, 2), sight=2.0) is None
-    assert choose(grid, (4, 2), sight=4.0)
+    assert choose(grid, (4, 2), leash=1.5) is None
+    assert choose(grid, (4, 2), leash=4.0)
+    assert choose(grid, (1, 1), leash=1.5)

@@ -1,7 +1,7 @@
 """The mission that maps a place: from frontier to frontier until none is left, and then home.
 
 It always ends. Each place is tried only a few times before it is given up, and the places are
-finite, since the robot keeps within sight of walls or within its `explore_bounds`.
+finite, since the robot keeps near walls or within its `explore_bounds`.
 """
 
 from __future__ import annotations
@@ -25,7 +25,6 @@ from bugbot_astar.mapping.frontiers import Frontier, FrontierQuery, Place
 from bugbot_astar.mapping.mapper import Mapper
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.models.sensor import RELIABLE_SHARE
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason, Status
 
@@ -33,8 +32,8 @@ MAP_DELAY = 1.3
 """The seconds that the robot allows for what it has seen to reach the map."""
 PASSING_TIME = 3.0
 """The seconds in which a walker leaves a doorway, and the map shows that."""
-LONGEST_SIGHT = 15.0
-"""No sensor is trusted to see a wall from more metres than this, whatever its driver says."""
+OPEN_GROUND = 60.0
+"""With no bounds, the robot goes at most this many of its scales from a wall or from home."""
 MOST_MISSES = 3
 """A place is given up when so many tries have left it unseen."""
 MOST_FAILURES = 3
@@ -218,8 +217,7 @@ class Explore(Navigate):
 
     def _ask_for_frontier(self, grid: GridMap, tick: Tick) -> Pending[Frontier | None]:
         assert self._home
-        limits, sensor = tick.robot.limits, tick.robot.surroundings.sight.sensor
-        reach = RELIABLE_SHARE * min(sensor.range_max if sensor else math.inf, LONGEST_SIGHT)
+        limits = tick.robot.limits
         query = FrontierQuery(
             grid,
             self.systems.map.zones,
@@ -227,7 +225,7 @@ class Explore(Navigate):
             tick.pose,
             self._home[:2],
             limits.speed / limits.turn_rate,
-            math.inf if self.fence else reach / math.sqrt(2),
+            math.inf if self.fence else OPEN_GROUND * self.systems.settings.scale,
             np.reshape(self._spent, (-1, 2)),
             np.reshape(self._given_up, (-1, 2)),
             self._barriers,
