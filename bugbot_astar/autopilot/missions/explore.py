@@ -38,6 +38,8 @@ MOST_MISSES = 3
 """A place is given up when so many tries have left it unseen."""
 MOST_FAILURES = 3
 """The task fails when the robot has been held up this often in one spot."""
+SAME_FRONTIER = 3.0
+"""Places within this many of the robot's scales of each other are on one frontier."""
 LOOKS_APART = 3.0
 """The robot goes at least this many of its scales between two looks that only fix its pose."""
 
@@ -63,7 +65,7 @@ class Explore(Navigate):
         self._goals.clear()
         self._phase = Phase.CHOOSING
         self._since = 0.0
-        """The task's time, in seconds, at which the look began or the choice is to be made."""
+        """The task's time, in seconds, at which the look began or the next choice is due."""
         self._home: Pose | None = None
         self._frontier: Frontier | None = None
         self._choice: Pending[Frontier | None] | None = None
@@ -72,7 +74,7 @@ class Explore(Navigate):
         self._has_tried = False
         """Whether the robot has done what it could to see the frontier."""
         self._has_turned_home = False
-        self._chosen: set[Place] = set()
+        self._left: set[Place] = set()
         self._spent: list[Place] = []
         self._misses: list[Place] = []
         self._given_up: list[Place] = []
@@ -115,7 +117,7 @@ class Explore(Navigate):
             self._go_on_travelling(tick)
         if self._phase is Phase.CHOOSING:
             self._choose(tick)
-        if self._phase is Phase.RETURNING:
+        if self._phase in (Phase.TRAVELLING, Phase.RETURNING):
             self._think_again(tick)
         if self._phase in (Phase.TRAVELLING, Phase.RETURNING):
             super().update(tick)
@@ -185,7 +187,7 @@ class Explore(Navigate):
             return
         self._note_progress(grid)
         if frontier:
-            self._head_for(frontier)
+            self._head_for(frontier, tick)
         elif last and len(tick.robot.surroundings.movers):
             self._stop_and_choose(tick.time + PASSING_TIME)
         elif len(self._barriers) and not self._has_retried_barriers:
@@ -198,17 +200,34 @@ class Explore(Navigate):
             self.redirect(self._home)
 
     def _think_again(self, tick: Tick) -> None:
-        """On the way home, a door may be seen open that someone stood in."""
-        if tick.time < self._since or (grid := self.systems.map.grid) is None:
+        """Now and then on the way, see whether the map still calls for this goal.
+
+        A wall may have been seen across the frontier, or a door open that someone stood in.
+        """
+        grid, last = self.systems.map.grid, self._frontier
+        if tick.time < self._since or tick.is_blocked or grid is None:
             return
         self._choice = self._choice or self._ask_for_frontier(grid, tick)
-        if self._choice.is_answered(tick.time):
-            choice, self._choice, self._since = self._choice, None, tick.time + PASSING_TIME
-            with suppress(PlanningError):
-                self._frontier = choice.future.result()
-            self._note_progress(grid)
-            if self._frontier:
-                self._head_for(self._frontier)
+        if not self._choice.is_answered(tick.time):
+            return
+        choice, self._choice, self._since = self._choice, None, tick.time + PASSING_TIME
+        with suppress(PlanningError):
+            best = choice.future.result()
+            if best and not (last and self._count([last.place], best.place, SAME_FRONTIER)):
+                self._leave_frontier()
+                self._frontier = best
+                self._head_for(best, tick)
+            elif last and not best:
+                self._leave_frontier()
+        self._note_progress(grid)
+
+    def _leave_frontier(self) -> None:
+        """A place that keeps coming back, as the map shifts, must not hold the robot for ever."""
+        if self._frontier:
+            if self._frontier.place in self._left:
+                self._miss(self._frontier.place)
+            self._left.add(self._frontier.place)
+        self._phase, self._since, self._choice = Phase.CHOOSING, 0.0, None
 
     def _note_progress(self, grid: GridMap) -> None:
         area = self.systems.settings.without_floor_beyond_bounds(grid).floor_area
@@ -233,12 +252,12 @@ class Explore(Navigate):
         )
         return self.systems.planner.request(lambda _: frontiers.best_frontier(query), tick.time, 2)
 
-    def _head_for(self, frontier: Frontier) -> None:
+    def _head_for(self, frontier: Frontier, tick: Tick) -> None:
         if frontier.viewpoint is None:
             self._given_up.append(frontier.place)
             self._phase, self._since = Phase.CHOOSING, 0.0
             return
-        self._phase = Phase.TRAVELLING
+        self._phase, self._since = Phase.TRAVELLING, tick.time + PASSING_TIME
         self.redirect(frontier.viewpoint)
 
     def _miss(self, place: Place) -> None:
@@ -251,11 +270,7 @@ class Explore(Navigate):
     def _go_on_travelling(self, tick: Tick) -> None:
         assert self._frontier
         if not self._is_unseen():
-            # A place that keeps coming back, as the map shifts, must not hold the robot for ever.
-            if self._frontier.place in self._chosen:
-                self._miss(self._frontier.place)
-            self._chosen.add(self._frontier.place)
-            self._phase = Phase.CHOOSING
+            self._leave_frontier()
         elif (
             self.path
             and self.is_path_current
@@ -264,7 +279,11 @@ class Explore(Navigate):
             assert self._frontier.viewpoint
             self._spent.append(self._frontier.viewpoint)
             self._has_tried = True
-            self._look_round(tick)
+            is_retry = self._count(self._misses, self._frontier.place, SAME_FRONTIER)
+            if is_retry or self._frontier.is_shut_off or tick.robot.surroundings.sight.is_narrow:
+                self._look_round(tick)
+            else:
+                self._stop_and_choose(tick.time + MAP_DELAY)
 
     def _is_look_due(self, tick: Tick) -> bool:
         """A few beams place the robot only by what they see in a whole turn."""
