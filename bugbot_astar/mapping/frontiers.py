@@ -34,7 +34,7 @@ MARGIN = 3.0
 """So much unknown ground is added round the map, so that its edge is a frontier too."""
 GIVEN_UP_RADIUS = 2.5
 """To give up on a place is to give up on all the unseen ground this near to it."""
-NOOK = 5.0
+NOOK = 6.0
 """A pocket of unseen ground is a nook if it has less room than a square of this side."""
 LOOSE = 3.0
 """A piece of wall that stands by itself, and is no wider than this, may have walked away."""
@@ -47,7 +47,7 @@ SPECK = 2
 FAR_FIRST = 0.5
 """This share of its cost from home is taken off a frontier's. One that is left behind at the far
 end needs a trip of its own, while one near home is seen on the way back."""
-NOOKS_SHARE = 0.01
+NOOKS_SHARE = 0.02
 """Nooks are not worth a trip while together they are less than this share of the floor."""
 RAYS, SAMPLES = 36, 12
 """A view is judged at so many samples along each of so many rays."""
