@@ -289,7 +289,7 @@ def _unseen(cells: NDArray[np.int8], radius: float) -> Mask:
 def _piece_sizes(is_wall: Mask) -> Floats:
     """The longer side, in cells, of the piece of wall that each cell is in. Infinite for others."""
     # A wall that was seen from afar is a dotted line, which is one piece all the same.
-    labels = ndimage.label(ndimage.maximum_filter(is_wall, 3), AROUND)[0] * is_wall
+    labels = ndimage.label(ndimage.maximum_filter(is_wall, 2), AROUND)[0] * is_wall
     sides = [max(span.stop - span.start for span in box) for box in ndimage.find_objects(labels)]
     sizes: Floats = np.array([math.inf, *sides])[labels]
     return sizes
