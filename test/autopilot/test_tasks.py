@@ -43,7 +43,7 @@ def test_it_ends_within_both_tolerances(motion_model):
 def test_the_same_inputs_give_the_same_outputs_and_no_thread_starts(monkeypatch):
     started = []
     monkeypatch.setattr(threading.Thread, "start", lambda thread: started.append(thread))
-    one, other = (trip_to(base(people=2, seed=3), GOAL) for _ in range(2))
+    one, other = (trip_to(base(people=2, seed=3, lateness=0), GOAL) for _ in range(2))
     assert np.array_equal(one.twists, other.twists)
     assert not started
 
