@@ -121,7 +121,9 @@ class Subsystems:
         doubt, pose = localization.doubt, localization.pose
         if not (pose and doubt > max(settings.footprint_padding, settings.scale / 2)):
             return None
-        if not self.perception.may_touch_map(pose, localization.covariance[:2, :2]):
+        if not self.perception.may_touch_map(
+            pose, localization.covariance[:2, :2], localization.unsure_of
+        ):
             return None
         message = (
             f"The pose is unsure by {doubt:.2f} m, which could put the robot on a wall or off the "

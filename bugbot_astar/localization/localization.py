@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose
+from bugbot_astar.geometry.pose import ORIGIN, Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.deskewing import Continuity, Deskewer
 from bugbot_astar.localization.drift import WHEELS, OdometryModel
@@ -142,6 +142,10 @@ class Localization:
     def is_ours(self) -> bool:
         """Whether the correction is made or held here, and not given from outside."""
         return not self._is_outside
+
+    def unsure_of(self, points: Points) -> Points:
+        """Those of some points on the map's obstacles against which the `covariance` holds."""
+        return self._localizer.unsure_of(points) if self._localizer else points
 
     def on_map(self, grid: GridMap | None, rule: WallRule = WallRule()) -> None:  # noqa: B008
         """Take the map, without its zones, and the rule that says which of its cells are walls."""

@@ -6,7 +6,7 @@ import math
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.deskewing import Continuity
@@ -69,6 +69,16 @@ class MapLocalizer:
         self.bank = HypothesisBank()
         self.has_searched = False
         self._search_afresh()
+
+    def unsure_of(self, points: Points) -> Points:
+        """Some points on the map's obstacles, less the furniture if all that is in doubt is whether
+        it has moved. Either it is not there, or the scans have placed the robot by it."""
+        trusting = [each for each in self.bank.credible if each.surfaces.furniture]
+        is_placed = len(trusting) == 1 and not trusting[0].is_rough(self._matcher)
+        if not (is_placed and self.can_search):
+            return points
+        walls: Points = points[~self._matcher.is_furniture(points)]
+        return walls
 
     def predict(self, odometry: Pose) -> None:
         """Follow the odometry to where it reads this."""

@@ -124,6 +124,14 @@ class Matcher:
         self._is_mat = bool((edge == FREE).mean() > 0.5)  # and not a building's cropped map
         self.walls = WallMatcher(self.kinds, np.array(grid.placement))
 
+    def is_furniture(self, points: Points) -> NDArray[np.bool_]:
+        """Which of some points on the map touch its furniture, and nothing more solid."""
+        around = self.grid.points_to_grid(points)[:, None] + np.array(
+            ((0.5, 0.5), (-0.5, 0.5), (0.5, -0.5), (-0.5, -0.5))
+        )
+        columns, rows = np.clip(around, 0, np.subtract(self.kinds.shape[::-1], 1)).astype(int).T
+        return np.asarray(self.kinds[rows, columns].max(axis=0) == FURNITURE)
+
     def unknowns(self, estimate: PoseFilter, beams: BeamSet) -> list[int]:
         """Where in the filter's state the things are that these beams tell of."""
         sensor = beams.sensor

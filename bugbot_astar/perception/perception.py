@@ -7,6 +7,7 @@ map's walls and zones.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -228,12 +229,15 @@ class Perception:
             self._sensors.sight(now, self._settings),
         )
 
-    def may_touch_map(self, pose: Pose, covariance: NDArray[np.float64]) -> bool:
+    def may_touch_map(
+        self, pose: Pose, covariance: NDArray[np.float64], unsure_of: Callable[[Points], Points]
+    ) -> bool:
         """Whether a mapped obstacle is within two standard deviations of the body.
 
-        `pose` is on the map, and `covariance` is that of its position.
+        `pose` is on the map, and `covariance` is that of its position. It holds against those
+        of the map's points that `unsure_of` picks.
         """
-        walls = self.walls.points if self.walls else NO_POINTS
+        walls = unsure_of(self.walls.points) if self.walls else NO_POINTS
         gaps = self._settings.body.gaps(pose.inverse().transform(walls))
         offsets = walls - pose[:2]
         variances = (offsets @ covariance * offsets).sum(axis=1) / (offsets**2).sum(axis=1)

@@ -118,6 +118,16 @@ def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
     assert robot.error < robot.doubts[-1] < 0.08
 
 
+@pytest.mark.parametrize("is_glass", [False, True])
+def test_doubt_does_not_hold_against_furniture_that_has_placed_the_robot(is_glass):
+    hall, table = fence(1, 1, 19, 13), [(10, 7, 11, 8)]
+    robot = Robot(draw(hall + table, (20, 14), 0.05), hall + table * (not is_glass), (9, 6, 0))
+    robot.sensors["scan"].reach = 3
+    robot.wait(10)
+    wall_and_table = np.array([(1.0, 6.0), (10.0, 7.5)])
+    assert len(robot.localization.unsure_of(wall_and_table)) == 1 + is_glass
+
+
 def test_it_crosses_a_hall_by_odometry_and_finds_the_far_corner():
     hall = fence(1, 1, 19, 13)
     robot = Robot(draw(hall, (20, 14), 0.05), hall, (2, 2, 0))

@@ -70,17 +70,25 @@ class HypothesisBank:
         return [each for each in self.hypotheses if each.weight > least and each.evidence.fit > 0]
 
     @property
+    def credible(self) -> list[Hypothesis]:
+        """The leader and its credible rivals, if there is one."""
+        leader = self.leader
+        return [each for each in self.hypotheses if leader and _is_credible(each, leader)]
+
+    @property
     def covariance(self) -> Array:
         """That of the leader's pose, widened by its credible rivals. It is zero with no leader."""
         leader = self.leader
         if leader is None:
             return np.zeros((3, 3))
-        spread, total = np.zeros((3, 3)), 1.0
-        for each in self.hypotheses:
-            if each is not leader and _is_credible(each, leader):
-                odds, offset = math.exp(min(each.weight - leader.weight, 9)), leader.offset_to(each)
-                spread, total = spread + odds * offset * offset[:, None], total + odds
-        return leader.filter.covariance[:3, :3] + spread / total
+        covariance = leader.filter.covariance[:3, :3].copy()
+        rivals = [each for each in self.credible if each is not leader]
+        odds = [math.exp(min(each.weight - leader.weight, 9)) for each in rivals]
+        for rival, its_odds in zip(rivals, odds, strict=True):
+            # With a share of a quarter, two standard deviations reach as far as the rival is.
+            share, offset = min(its_odds / (1 + sum(odds)), 0.25), leader.offset_to(rival)
+            covariance += share * offset * offset[:, None]
+        return covariance
 
     def enter(self, places: Sequence[Hypothesis], cell: float, is_new_view: bool) -> None:
         """Take the places that a search has found, on a map with cells of `cell` metres."""
