@@ -129,7 +129,7 @@ class Explore(Navigate):
         if self._phase is Phase.RETURNING:
             if outcome.reason == Reason.ARRIVED:
                 return Status(outcome.reason, f"{outcome.message} {done}")
-            return Status(outcome.reason, f"{done} The robot did not get home. {outcome.message}")
+            return Status(outcome.reason, f"{done} On the way home: {outcome.message}")
         if self.refusal:
             return outcome
         self._setback, self.path = outcome, None
