@@ -19,6 +19,7 @@ from driving_rig import (
 )
 
 from bugbot_astar import Pose
+from bugbot_astar.autopilot.machine import make_way
 from bugbot_astar.control.progress import SlipDetector
 from bugbot_astar.maps.zones import Zones
 
@@ -47,6 +48,15 @@ def test_two_robots_take_turns_at_one_door():
 
 def test_two_robots_pass_in_a_corridor_that_only_just_holds_both():
     assert meet(room(1.3, 6), [(0.65, 1, 1.57), (0.65, 5, -1.57)], robot_radius=0.22) > 0.02
+
+
+def test_a_robot_with_nowhere_to_stand_aside_waits_until_the_other_has_done_so(monkeypatch):
+    find = make_way.find_lay_by
+    monkeypatch.setattr(
+        make_way, "find_lay_by", lambda start, *rest: find(start, *rest) if start.x < 3 else None
+    )
+    ends = [(1, 0.68, 0), (5, 0.62, math.pi)]  # The first robot's turn comes last.
+    assert meet(room(6, 1.3), ends, robot_radius=0.22, retry_timeout=4) > 0.02
 
 
 def test_one_robot_backs_out_of_a_corridor_that_holds_only_one():

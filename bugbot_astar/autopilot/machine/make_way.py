@@ -45,7 +45,8 @@ class _Sighting(NamedTuple):
 
     time: float
     place: complex
-    is_leaving: bool
+    nearest: complex
+    """Where it was when it last began to move away."""
 
 
 class LayBy(NamedTuple):
@@ -75,8 +76,13 @@ class MakeWay(Recovery):
                 span = path.progress, path.progress + NEAR * scale
                 station, aside = path.line.nearest(place.real, place.imag, *span)
                 if station > path.progress and aside < 2 * scale:
-                    is_leaving = abs(cmath.phase(velocity / (place - here + 1e-9))) < math.pi / 4
-                    self._other = _Sighting(tick.time, place, is_leaving)
+                    is_receding = abs(cmath.phase(velocity / (place - here + 1e-9))) < math.pi / 4
+                    nearest = self._other.nearest if self._other and is_receding else place
+                    self._other = _Sighting(tick.time, place, nearest)
+
+    def patience(self, tick: Tick) -> float:
+        """The other robot's turn may come last, and it then needs time to get out of the way."""
+        return self._longest_turn if self._may_be_a_robot(tick) else 0.0
 
     def attempt(self, tick: Tick) -> Manoeuvre | None:
         if not self._is_our_turn(tick):
@@ -98,17 +104,26 @@ class MakeWay(Recovery):
         must_stay = partial(self._must_stay, lay_by.heading)
         return Manoeuvre(path, "Making way for something that moves.", must_stay)
 
+    @property
+    def _longest_turn(self) -> float:
+        return min(LONGEST_TURN_TO_YIELD, 0.7 * self.systems.settings.retry_timeout)
+
+    def _may_be_a_robot(self, tick: Tick) -> bool:
+        """Whether what is in the way came moving, and is not merely standing on the goal."""
+        is_recent = self._other is not None and tick.time - self._other.time <= MEMORY
+        return is_recent and self.mission.obstruction is not GOAL_TAKEN
+
     def _is_our_turn(self, tick: Tick) -> bool:
         other, mission, attempt = self._other, self.mission, self.context.attempt
-        if other is None or other.is_leaving or tick.time - other.time > MEMORY:
+        if not (other and self._may_be_a_robot(tick)) or attempt.ways_made >= MOST_TIMES:
             return False
-        if attempt.ways_made >= MOST_TIMES or mission.obstruction is GOAL_TAKEN:
+        # The track of something that halts swings back a little, so only a real retreat counts.
+        if abs(other.place - other.nearest) > self.systems.settings.scale / 2:
             return False
         if self.is_held_by_fixture and not (mission.obstruction or mission.patience):
             return False  # There is a way past.
         share = cmath.phase(other.place - complex(*tick.pose[:2])) % math.tau / math.tau
-        longest = min(LONGEST_TURN_TO_YIELD, 0.7 * self.systems.settings.retry_timeout)
-        return attempt.progress.stalled_time > share * longest
+        return attempt.progress.stalled_time > share * self._longest_turn
 
     def _find_lay_by(self, tick: Tick) -> Pending[LayBy | None]:
         assert self._other

@@ -32,6 +32,10 @@ class Recovery(ABC):
     def observe(self, tick: Tick) -> None:  # noqa: B027
         """Take note of a control step, blocked or not."""
 
+    def patience(self, tick: Tick) -> float:
+        """The seconds, beyond `retry_timeout`, that are worth waiting for this recovery to work."""
+        return 0.0
+
     @abstractmethod
     def attempt(self, tick: Tick) -> Manoeuvre | None:
         """Do what may help the blocked robot. A manoeuvre ends this round of recoveries."""

@@ -111,7 +111,7 @@ class GivingWay(State):
     """Something holds the robot still. It waits, and now and then tries its recoveries."""
 
     extra_patience: float = 0.0
-    """The seconds, beyond `retry_timeout`, for which a detour has been put off."""
+    """The seconds, beyond `retry_timeout`, for which a detour or a recovery is waited for."""
 
     def step(
         self, context: TaskContext, recoveries: Sequence[Recovery], tick: Tick
@@ -123,7 +123,8 @@ class GivingWay(State):
         reason, message, _ = mission.obstruction or Status(
             Reason.BLOCKED, OBSTRUCTIONS[context.controller.block_reason]
         )
-        self.extra_patience = max(self.extra_patience, mission.patience)
+        asked = (recovery.patience(tick) for recovery in recoveries)
+        self.extra_patience = max(self.extra_patience, mission.patience, *asked)
         waited = attempt.progress.stalled_time
         if waited > max(settings.retry_timeout, settings.acceleration_time) + self.extra_patience:
             message += f" The robot waited {waited:.0f} s."
