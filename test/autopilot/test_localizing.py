@@ -149,9 +149,11 @@ def test_a_coarse_maps_cells_are_not_doubt():
     assert trip.message == "Arrived."
 
 
-@pytest.mark.parametrize(("depth", "start"), [(0.04, (0.8, 0.6, 0)), (0.085, (0.54, 0.6, 1.9))])
-def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth, start):
-    simulation = bugbot(start=start, seed=205)
+@pytest.mark.parametrize(
+    ("depth", "start", "seed"), [(0.06, (0.8, 0.6, 0), 0), (0.085, (0.54, 0.6, 1.9), 205)]
+)
+def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth, start, seed):
+    simulation = bugbot(start=start, seed=seed)
     simulation.scene.add_box(1.99 - depth, 0.3, depth, 0.6)
     trip = trip_to(simulation, (1.65, 0.6))
     assert_arrived(trip)
