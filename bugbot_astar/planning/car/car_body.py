@@ -58,13 +58,16 @@ class CarBody:
         self.centre = Pose(*(middle + offsets[best]).tolist())
         """The centre of the widest circle inside the body, in the body's frame."""
         self._core_radius = max(depths[best] / resolution + self.padding, 0.0)
-        is_open = farthest[: BLOCKED + 1] + HALF_DIAGONAL >= self._core_radius
-        self._highest_level = int(np.flatnonzero(is_open).max(initial=0))
+        self._farthest = farthest[: BLOCKED + 1]
 
-    def new_field(self) -> BlockField:
-        """Return a heuristic for `centre`, in blocks that are too small to reach across a wall."""
+    def new_field(self, squeezes: bool) -> BlockField:
+        """Return a heuristic for `centre`, in blocks that are too small to reach across a wall.
+
+        It crosses the cells at whose centres that circle fits or, if it `squeezes`, may anywhere.
+        """
+        is_open = self._farthest + HALF_DIAGONAL * squeezes >= self._core_radius
         side = max(int(0.75 * self._core_radius), 1)
-        return BlockField(self.checker.graph, side, self._highest_level)
+        return BlockField(self.checker.graph, side, int(np.flatnonzero(is_open).max(initial=0)))
 
     def escape_from(self, start: Pose) -> tuple[SweptFootprint, float] | None:
         """The shape that must stay clear on the way out of a tight start, and by how much.

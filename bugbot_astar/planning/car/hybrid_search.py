@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -32,8 +31,17 @@ from bugbot_astar.status import Reason
 
 AUTO_WEIGHT = 1.4
 """The cost to go knows little of turning, so at weight 1 the search would try nearly every turn."""
-PASSES = ((STEERING_RESERVE, 2.0), (1.0, 4.0), (1.0, 8.0))
-"""The radius and the fineness of each search. One follows only if the last ran out of poses."""
+PASSES = (
+    (STEERING_RESERVE, 2.0, False),
+    (STEERING_RESERVE, 2.0, True),
+    (1.0, 4.0, True),
+    (1.0, 8.0, True),
+)
+"""The radius and the fineness of each search, and whether its heuristic squeezes through gaps.
+
+One follows only if the last ran out of poses. A gap that only seems to fit misleads the heuristic,
+and the search then floods the room before it. So such gaps are at first taken as closed.
+"""
 STEP_ANGLE = math.tau / 16
 LEAST_STEP = 1.5
 FREE_HEADINGS = 16
@@ -58,6 +66,7 @@ class HybridSearch:
         self._body, self._settings, self._resolution = body, settings, resolution
         self._search = HybridAStar(body.tracer, body.centre.x, body.centre.y)
         self._queues = BucketQueue(), BucketQueue()
+        self._fields: dict[tuple[int, bool], BlockField] = {}
         name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
         self._formula = None
         if name not in ("auto", "landmarks"):
@@ -94,18 +103,20 @@ class HybridSearch:
         body.tracer.blind_behind(*first, blind_reach * departure.is_blind_behind)
 
         budget = math.inf
-        for reserve, fineness in PASSES:
+        for reserve, fineness, squeezes in PASSES[bool(self._formula) :]:
             radius = reserve * model.turning_radius / self._resolution
             size = self._settings.padded_radius / self._resolution
             step = max(min(STEP_ANGLE * radius, size), LEAST_STEP, size / 4)
             body.tracer.steer_by(ReedsShepp(radius, model.may_reverse))
             self._search.begin(ends, self._weight, step, fineness)
             try:
-                self._grow(ends, yaws, step, budget, deadline)
+                self._grow(ends, yaws, step, squeezes, budget, deadline)
             finally:
                 self.expanded += self._search.expanded
             if self._search.best_cost < math.inf:
                 return self._smoothed(radius, step, math.isnan(goal.yaw))
+            if not squeezes:
+                continue
             if not self._search.expanded:  # Not even a circle inside the body has a way.
                 break
             budget = max(self._search.expanded, LEAST_BUDGET)
@@ -121,12 +132,18 @@ class HybridSearch:
         return np.array(fitting or [self._body.checker.best_heading(end.x, end.y)])
 
     def _grow(
-        self, ends: Floats, yaws: tuple[Floats, Floats], step: float, budget: float, deadline: float
+        self,
+        ends: Floats,
+        yaws: tuple[Floats, Floats],
+        step: float,
+        squeezes: bool,
+        budget: float,
+        deadline: float,
     ) -> None:
         """Grow the trees until one has nothing more to give, or a path is good enough."""
         search, planted = self._search, 0
         for side in self._turns(ends, step):
-            heuristic = self._formula or self._fields[side]
+            heuristic = self._formula or self._field(side, squeezes)
             search.choose_tree(bool(side), self._queues[side], heuristic)
             if planted == side:
                 self._aim(heuristic, ends[side], ends[1 - side])
@@ -165,9 +182,10 @@ class HybridSearch:
             target = target._replace(yaw=self._body.checker.best_heading(target.x, target.y))
         heuristic.begin(*target.compose(self._body.centre)[:2], *root[:2])
 
-    @cached_property
-    def _fields(self) -> tuple[BlockField, BlockField]:
-        return self._body.new_field(), self._body.new_field()
+    def _field(self, side: int, squeezes: bool) -> BlockField:
+        if (side, squeezes) not in self._fields:
+            self._fields[side, squeezes] = self._body.new_field(squeezes)
+        return self._fields[side, squeezes]
 
     def _smoothed(self, radius: float, step: float, ends_any_way: bool) -> Floats:
         search, table = self._search, self.table
