@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>bugbot_astar</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>An exact, fast A* planner, and an autopilot for the BugBot and other bases.</description>
   <maintainer email="maintainers@bugbot-astar.example">The bugbot_astar maintainers</maintainer>
   <license>Apache-2.0</license>

@@ -53,7 +53,7 @@ kernels = Extension(
 
 setup(
     name=PACKAGE,
-    version="0.2.0",
+    version="0.3.0",
     description="An exact, fast A* planner, and an autopilot for the BugBot and other bases.",
     license="Apache-2.0",
     python_requires=">=3.10",
