@@ -14,6 +14,8 @@ LONGEST_STEP = 0.5
 """Seconds. After a longer gap the robot has stopped by itself."""
 BLIND_TRAVEL = 0.03
 """Metres that the robot should have moved before an unchanged position counts as frozen."""
+SPOT = 0.25
+"""A turn whose radius is under this share of the robot's scale is a turn on the spot."""
 
 FROZEN = (
     "The position does not change although the motors are driven: the odometry is frozen, or the "
@@ -117,6 +119,8 @@ class Drive(ABC):
     def _is_frozen(self, pose: Pose, seconds: float) -> bool:
         # A robot that was told to stop may well be quicker about it than its settings say.
         speed = math.hypot(*self.commanded[:2])
+        # What holds a turning robot on its spot may be too little power to move it.
+        speed *= speed > SPOT * self.settings.scale * abs(self.commanded.yaw)
         if pose[:2] != self._position or not any(self.commanded):
             self._position, self._frozen_time, self._blind_travel = pose[:2], 0.0, 0.0
         elif speed and (self._frozen_time or not self._may_not_have_started):

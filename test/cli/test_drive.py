@@ -205,7 +205,7 @@ def test_in_a_terminal_a_real_robot_waits_to_be_placed_and_then_arrives(tmp_path
     os.close(keyboard)
     os.close(terminal)
     last = fake_bugbot.read_log(tmp_path / "log")[-1]
-    assert (process.returncode, result["contacts"], last["call"]) == (0, None, "stop")
+    assert (process.returncode, result["contacts"], last["call"]) == (0, None, "stop"), result
     assert math.dist((last["x"], last["y"]), (0.475, 0)) < 0.04
 
 
