@@ -31,6 +31,8 @@ DISCOVERY_TIMEOUT = 15.0
 """Seconds to wait for a planner that has not answered yet."""
 SILENCE_TIMEOUT = 5.0
 """Seconds to wait for a planner that has answered before."""
+BRIDGE_TIMEOUT = 2.0
+"""Seconds to wait for a bridge to be discovered, when the planner runs alone and has a path."""
 
 
 class GoalClient:
@@ -53,7 +55,7 @@ class GoalClient:
             self._message = PoseArray(header=header, poses=[to_pose(*goal) for goal in goals])
         self._publisher = advertise(node, type(self._message), topic, NEWEST)
         self._cancel = node.create_client(Trigger, "cancel")
-        self._is_sent = self._is_echoed = self._is_left_to_bridge = False
+        self._is_sent = self._is_echoed = self._is_left_to_bridge = self._has_heard_bridge = False
         self.outcome = self._shown = ""
         self._heard_time, self._shown_time = time.monotonic(), 0.0
         self._cancel_time = -math.inf
@@ -75,12 +77,18 @@ class GoalClient:
         elif not self._is_echoed and self._publisher.get_subscription_count():
             self._publisher.publish(self._message)  # again and again, as discovery may lose it
             self._is_sent = True
-        if time.monotonic() - self._heard_time > (
-            SILENCE_TIMEOUT if self._is_echoed else DISCOVERY_TIMEOUT
-        ):
+        silence = time.monotonic() - self._heard_time
+        if silence > BRIDGE_TIMEOUT and self._is_left_to_bridge and not self._has_found_bridge():
+            self.outcome = self._shown
+        elif silence > (SILENCE_TIMEOUT if self._is_echoed else DISCOVERY_TIMEOUT):
             node = "bridge_node" if self._is_left_to_bridge else "planner_node"
             where = "Is it running, in this namespace and ROS_DOMAIN_ID?"
             self.outcome = f"NO_PLANNER: {node} does not answer. {where}"
+
+    def _has_found_bridge(self) -> bool:
+        """Whether there is a bridge, or was one that has spoken."""
+        publishers = self._process.node.count_publishers(self._drive.topic_name)
+        return self._has_heard_bridge or publishers > 0
 
     def _keep_cancelling(self) -> None:
         """Cancel until a node says that the goal is over, since it may still be on its way."""
@@ -108,7 +116,7 @@ class GoalClient:
         self._has_missed = bool(values.get("missed"))
         if values["active"] == "true":
             self._show(line)
-        elif status.name == "OK" and self._process.node.count_publishers(self._drive.topic_name):
+        elif status.name == "OK":
             self._is_left_to_bridge = True  # the planner runs alone, and knows no more
             self._show(line)
         else:
@@ -118,7 +126,7 @@ class GoalClient:
         values, line = values_of(status), f"{status.name}: {status.message}"
         if values.get("goal_id") != self._id or self.outcome:
             return
-        self._heard_time = time.monotonic()
+        self._heard_time, self._has_heard_bridge = time.monotonic(), True
         if values["active"] != "true":
             self.outcome = line if self._is_left_to_bridge else ""
         elif status.name != "DRIVING":
