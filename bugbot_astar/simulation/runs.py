@@ -5,6 +5,7 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
@@ -28,6 +29,8 @@ def on_every_core(
 
 
 def _start_worker(job: Callable[[int], Any]) -> None:
+    if sys.platform != "win32":
+        os.setpgrp()  # A signal to the whole group would kill an idle worker with the pool's lock.
     for number in signal.valid_signals():
         if callable(signal.getsignal(number)):  # The parent's handlers are for the parent.
             signal.signal(number, signal.SIG_DFL if number == signal.SIGTERM else signal.SIG_IGN)
