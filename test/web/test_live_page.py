@@ -1,6 +1,7 @@
 """The page of `serve`, in a real browser."""
 
 import http.server
+import json
 import threading
 from contextlib import closing
 from types import SimpleNamespace
@@ -38,7 +39,7 @@ def show(browser, serve):
         return browser
 
     yield show
-    assert not browser.heard("Runtime.exceptionThrown")
+    assert not (thrown := browser.heard("Runtime.exceptionThrown")), json.dumps(thrown)
     for sent in browser.heard("Network.requestWillBeSent"):
         assert sent["request"]["url"].startswith(("data:", "blob:", "http://127.0.0.1:"))
     browser.open("about:blank")
