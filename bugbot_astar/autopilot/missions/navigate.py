@@ -108,8 +108,8 @@ class Navigate(Mission):
         """Head for a further goal to stop at. Until the path there comes, the old one holds."""
         self._goals.append(tuple(goal))
         self.task.goal_index = len(self._goals) - 1
-        self._request = self.refusal = self.obstruction = self._detour_since = None
-        self.patience, self._asked = 0.0, -math.inf
+        self.refusal = None
+        self._ask_afresh()
         self.systems.perception.forget_stale(self.systems.localization.odometry.time)
         self.replan()
 
@@ -120,8 +120,8 @@ class Navigate(Mission):
 
     def drop_path(self) -> None:
         """The robot has left its path, so neither that nor an answer about it is of any use."""
-        self.path = self._request = self.obstruction = self._detour_since = None
-        self.patience, self._asked = 0.0, -math.inf
+        self.path = None
+        self._ask_afresh()
 
     @property
     def is_at_goal(self) -> bool:
@@ -147,6 +147,11 @@ class Navigate(Mission):
             missed = ", ".join(f"{index + 1} ({status.reason})" for index, status in task.missed)
             message += f" Waypoints missed: {missed}."
         return Status(outcome.reason, message)
+
+    def _ask_afresh(self) -> None:
+        """Drop the request under way and what earlier answers said, so that a new one is due."""
+        self._request = self.obstruction = self._detour_since = None
+        self.patience, self._asked = 0.0, -math.inf
 
     def _reset(self) -> None:
         self._adopted = None
