@@ -158,6 +158,16 @@ def test_the_robot_stops_when_told_and_goes_round_a_dropped_box(show, serve, mat
     assert page.count_pixels("unmapped") > 1000
 
 
+def test_the_search_stays_whole_until_a_late_robot_can_be_shown(show, serve, mat, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(RobotDisplay, "update", lambda *_: None)
+        page = show(serve(mat))
+        page.click("#drive")
+        page.stage("stage.view.draw()")
+        assert page.box("#close-up")["width"] > 0
+    page.until("byId('robot-close-up').clientWidth > 0 && page.stage.view === page.robot")
+
+
 def test_the_keyboard_alone_draws_and_drives(show, serve, mat, tmp_path):
     page = show(serve(mat))
     page.tab_to("figure canvas")  # The cursor sets out from the goal.

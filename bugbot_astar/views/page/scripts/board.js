@@ -17,7 +17,7 @@ class Board {
 
   /** Draws by `paint()`, with `centre` in the middle, at `scale` pixels a metre, within `bounds`. */
   draw({ centre, scale, bounds }, paint) {
-    if (![scale, ...centre].every(Number.isFinite)) return; // There is no view to draw yet.
+    if (scale === 0) return; // A close-up that is hidden has no size.
     const { canvas, pen } = this;
     const { left, top, width, height } = this.room();
     this.density = Math.min(devicePixelRatio, 2);

@@ -68,7 +68,7 @@ class SearchLayer {
     const { board, replay, steps, box: [left, bottom, right, top] } = this;
     const block = Math.max(1, Math.floor(1 / (this.side * board.rem)));
     const [width, height] = [Math.ceil((right - left) / block), Math.ceil((top - bottom) / block)];
-    if (!(width >= 1 && height >= 1)) return;
+    if (width < 1 || height < 1) return;
     const [open, again, shades] = [pixel("open"), pixel("again"), this.shades()];
     painted(width, height, (pixels) => {
       replay.eachCell(steps, (entry, isOpen) => {

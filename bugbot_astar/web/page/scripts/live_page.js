@@ -63,14 +63,16 @@ class LivePage {
   }
 
   choose(name) {
-    this.viewName = document.body.dataset.view = name;
+    this.viewName = name;
     for (const button of byId("views").children) button.ariaPressed = button.value === name;
     if (name === "search" && this.toolbox.name === "box") this.toolbox.choose("wall");
     this.show();
   }
 
+  /** The last view stays, with its panels, until the chosen one has something to draw. */
   show() {
     const isReady = { search: this.search.race, robot: this.robot.isReady }[this.viewName];
+    if (isReady || !this.stage.view) document.body.dataset.view = this.viewName;
     if (isReady) this.stage.show(this[this.viewName]);
   }
 
