@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -19,7 +17,8 @@ from bugbot_astar.autopilot.continuous_odometry import ContinuousOdometry
 from bugbot_astar.autopilot.docking.dock import BeginDocking, Dock
 from bugbot_astar.autopilot.docking.undock import Undock
 from bugbot_astar.autopilot.live_map import LiveMap
-from bugbot_astar.autopilot.machine.executor import MissionMaker, TaskExecutor
+from bugbot_astar.autopilot.machine.dispatcher import Dispatcher
+from bugbot_astar.autopilot.machine.executor import MissionMaker
 from bugbot_astar.autopilot.missions.fixed import DriveStraight, FollowPath, Spin
 from bugbot_astar.autopilot.missions.navigate import Navigate
 from bugbot_astar.autopilot.missions.visit import Visit
@@ -28,7 +27,7 @@ from bugbot_astar.autopilot.planner_client import PlannerClient
 from bugbot_astar.autopilot.sensing import Sensing
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.subsystems import Requirement, Subsystems
-from bugbot_astar.autopilot.task import CANCELLED, Task
+from bugbot_astar.autopilot.task import CANCELLED, Goal, Task
 from bugbot_astar.executor import InlineExecutor
 from bugbot_astar.geometry.path import FARTHEST, Floats
 from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose, Velocity
@@ -48,8 +47,6 @@ if TYPE_CHECKING:
     from bugbot_astar.mapping.mapper import Mapper
 
 T = TypeVar("T")
-
-log = logging.getLogger("bugbot_astar")
 
 IDLE = Status(Reason.IDLE, "Waiting for a goal.")
 SCAN_SHOWN = 2.0
@@ -96,15 +93,13 @@ class Autopilot:
             PlannerClient(executor, chosen),
             _kind_of_drive(chosen)(chosen),
         )
+        self._tasks = Dispatcher(self._systems)
         self._executor, self._live_map = executor, self.mapper and LiveMap(self.mapper)
         self._odometry = ContinuousOdometry()
         self._fresh_correction: Pose | None = None
         """The outside correction that was given since the last odometry, if one was."""
-        self._current: TaskExecutor | None = None
-        self._previews: list[TaskExecutor] = []
-        self._is_paused = self._odometry_is_new = False
+        self._odometry_is_new = False
         self._now = -math.inf
-        self._last_fault = ""
         if grid is not None:
             self.on_map(grid)
 
@@ -157,7 +152,7 @@ class Autopilot:
     @property
     def task(self) -> Task | None:
         """The newest task, if there has been one."""
-        return self._current.task if self._current else None
+        return self._tasks.task
 
     @property
     def status(self) -> Status:
@@ -185,9 +180,7 @@ class Autopilot:
         movers = perception.movers(self._now)
         movers[:, :2] = to_map.transform(movers[:, :2])
         movers[:, 2:4] = Pose(0.0, 0.0, to_map.yaw).transform(movers[:, 2:4])
-        poses = np.empty((0, 3))
-        if self._current and self._current.context and not self._current.task.outcome:
-            poses = self._current.context.controller.trajectory
+        poses = self._tasks.trajectory
         trajectory = np.column_stack((to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw))
         return Beliefs(to_map.transform(perception.sensed()), movers, trajectory)
 
@@ -214,7 +207,7 @@ class Autopilot:
 
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""
-        self._follow_mapper(self._now, is_needed=True)
+        self._follow_mapper(self._now, self._tasks.goals or [])
         return self._systems.planner.submit(job)
 
     # Inputs
@@ -233,7 +226,7 @@ class Autopilot:
         if is_on_map:
             self._odometry = ContinuousOdometry()
         else:
-            inner = self._odometry.update(inner, now, stamp, self.settings, self.status.active)
+            inner = self._odometry.update(inner, now, stamp, self.settings, self._tasks.is_active)
         if self._fresh_correction:  # It may already allow for a leap that has only now been seen.
             self.on_correction(now, self._fresh_correction)
         self.localization.on_odometry(now, inner, stamp)
@@ -249,7 +242,7 @@ class Autopilot:
     ) -> None:
         """Take a scan that was made at `stamp` by a sensor at `mount` on the body."""
         stamp, mount = now if stamp is None else stamp, checked_pose(mount, "mount")
-        with self._faults_end_task(refusal=ValueError):
+        with self._tasks.faults_end_task(refusal=ValueError):
             self._sensing.on_scan(now, scan, stamp, mount, sensor)
 
     def on_points(
@@ -264,7 +257,7 @@ class Autopilot:
 
         That is (x, y, yaw), (x, y, z, roll, pitch, yaw) or a 4 x 4 matrix.
         """
-        with self._faults_end_task(refusal=ValueError):
+        with self._tasks.faults_end_task(refusal=ValueError):
             self._sensing.on_points(now, points, now if stamp is None else stamp, mount, sensor)
 
     def on_correction(self, now: float, map_from_odom: Sequence[float] | None) -> None:
@@ -292,12 +285,12 @@ class Autopilot:
         check_size(self.settings, grid.resolution)
         self._systems.map.grid = grid
         self.localization.on_map(grid, self.settings.wall_rule)
-        self._use_map()
+        self._systems.use_map()
 
     def on_zones(self, zones: Zones) -> None:
         """Take keep-out and speed zones, in place of the last call's. The settings' masks stay."""
         self._systems.map.given_zones = zones
-        self._use_map()
+        self._systems.use_map()
 
     def set_pose(self, pose: Sequence[float]) -> None:
         """Say roughly where the robot is on the map. That ends a task which is under way."""
@@ -305,7 +298,7 @@ class Autopilot:
         self._sensing.set_pose(given)
         if before and math.dist(before[:2], given[:2]) > self.settings.scale:
             self._systems.docks.berth = None  # It was lifted out, which no odometry shows.
-        if self._current and self._current.has_set_off:  # One that waits for its pose goes on.
+        if self._tasks.has_set_off:  # One that waits for its pose goes on.
             self.cancel("The robot was given a new pose; send the goal again.")
 
     def relocalize(self) -> None:
@@ -337,23 +330,20 @@ class Autopilot:
         given = self._given | settings
         if "robot_radius" in settings and "footprint" not in settings:
             given.pop("footprint", None)
-        systems, chosen = self._systems, AutopilotSettings.for_robot(**given)
-        if _kind_of_drive(chosen) is not _kind_of_drive(self.settings):
+        systems, old, chosen = self._systems, self.settings, AutopilotSettings.for_robot(**given)
+        if _kind_of_drive(chosen) is not _kind_of_drive(old):
             name = "motion_model" if "motion_model" in settings else "robot"
             raise ValueError(f"{name} cannot be changed to another kind of drive; start again.")
-        if (chosen.slam, chosen.map_resolution) != (
-            self.settings.slam,
-            self.settings.map_resolution,
-        ):
+        if (chosen.slam, chosen.map_resolution) != (old.slam, old.map_resolution):
             raise ValueError("slam and map_resolution cannot be changed; start again.")
         if systems.map.grid is not None:
             check_size(chosen, systems.map.grid.resolution)
-        is_same = chosen.mask_files == self.settings.mask_files
+        is_same = chosen.mask_files == old.mask_files
         masks = systems.map.masks if is_same else Zones.load(*chosen.mask_files)
         systems.drive.configure(chosen)
         self._given, systems.settings, systems.map.masks = given, chosen, masks
         self._sensing.configure(chosen)
-        self._use_map(chosen)
+        self._systems.use_map(chosen)
 
     # Tasks
 
@@ -402,16 +392,7 @@ class Autopilot:
 
     def start(self, make_mission: MissionMaker, aside: bool = False) -> Task:
         """Start a task in place of the last or, if it only makes a preview, `aside` from that."""
-        before = self._current
-        if aside:
-            self._previews.append(TaskExecutor(make_mission, self._systems))
-            return self._previews[-1].task
-        is_under_way = before and not before.task.outcome
-        self._current = TaskExecutor(make_mission, self._systems, before if is_under_way else None)
-        if before:
-            before.task.cancel("A newer task replaced this one.")
-            self._current.task.is_moving, before.task.is_moving = before.task.is_moving, False
-        return self._current.task
+        return (self._tasks.start_preview if aside else self._tasks.start)(make_mission)
 
     def cancel(self, message: str = CANCELLED, reason: Reason = Reason.CANCELLED) -> None:
         """End the task, if there is one. It stays active while a base brakes to rest."""
@@ -421,31 +402,29 @@ class Autopilot:
     def halt(self, message: str, reason: Reason = Reason.FAULT) -> None:
         """End the task, if there is one, with no braking ramp. The next command is a stop."""
         if self.task:
-            self.task.cancel(message, reason)
-            self.task.is_moving = False
+            self.task.halt(message, reason)
 
     def pause(self) -> None:
         """Brake to rest, but keep the task."""
-        self._is_paused = True
+        self._tasks.is_paused = True
 
     def resume(self) -> None:
         """Go on after `pause`."""
-        self._is_paused = False
+        self._tasks.is_paused = False
 
     def step(self, now: float) -> Command:
         """The command for this instant. It never raises: a failure ends the task with FAULT."""
-        self._previews = [each for each in self._previews if not each.task.outcome]
-        with self._faults_end_task():
-            self._follow_mapper(now, is_needed=self.status.active or bool(self._previews))
-        for preview in self._previews:
-            with self._faults_end_task(preview.task):
-                preview.step(now, 0.0)
-        with self._faults_end_task():
+        tasks = self._tasks
+        if self._live_map:
+            with tasks.faults_end_task():
+                self._follow_mapper(now, tasks.goals)
+        tasks.step_previews(now)
+        with tasks.faults_end_task():
             return self._command(now)
         return self._systems.drive.command(Velocity())
 
     def _command(self, now: float) -> Command:
-        systems, odometry, task = self._systems, self.localization.odometry, self.task
+        systems, tasks, odometry = self._systems, self._tasks, self.localization.odometry
         seconds, self._now = checked_number(now, "The time", math.inf) - self._now, now
         if seconds < 0:  # Nothing that is remembered has an age any more.
             systems.perception.forget()
@@ -455,66 +434,32 @@ class Autopilot:
         if odometry.pose is not None:
             systems.drive.observe(odometry.pose, now, self._odometry_is_new)
         self._odometry_is_new = False
-        systems.perception.tidy(now, is_avoiding=self.status.active)
-        self._update_fence()
-        if not (self._current and task and task.status.active):
-            return systems.drive.command(Velocity())
-        velocity = self._current.step(now, seconds, self._is_paused)
+        systems.perception.tidy(now, is_avoiding=tasks.is_active)
+        if tasks.fence != systems.map.fence:
+            systems.map.fence = tasks.fence
+            systems.use_map()
+        velocity = tasks.step(now, seconds)
         if not math.isfinite(sum(velocity)):
             raise FloatingPointError(f"The command came out as {velocity}.")
         command = systems.drive.command(velocity)
-        task.is_moving = any(command.twist)
+        if tasks.task:
+            tasks.task.is_moving = any(command.twist)
         return command
-
-    @contextmanager
-    def _faults_end_task(
-        self, task: Task | None = None, refusal: type[Exception] | tuple[()] = ()
-    ) -> Iterator[None]:
-        """Turn any exception but a `refusal` into a FAULT of `task`, by default the robot's own."""
-        try:
-            yield
-        except refusal:
-            raise
-        except Exception as error:
-            message = f"The autopilot failed with {error!r}. Its log has the traceback."
-            task = task or self.task
-            # A fault that comes again at every step must not flood the log.
-            if message != self._last_fault or (task and task.status.active):
-                log.exception("The autopilot failed.")
-            self._last_fault = message
-            if task:
-                task.cancel(message, Reason.FAULT)
-                task.is_moving = False
 
     def _need_mapper(self) -> Mapper:
         if self.mapper is None:
             raise ValueError("The robot is making no map; start it with slam set to true.")
         return self.mapper
 
-    def _follow_mapper(self, now: float, is_needed: bool) -> None:
-        if self._live_map:
-            tasks = (each.task for each in (self._current, *self._previews) if each)
-            goals = [goal for task in tasks if not task.outcome for goal in task.goals]
-            if grid := self._live_map.update(now, goals if is_needed else None):
-                self._systems.map.grid = grid
-                self._use_map()
-
-    def _update_fence(self) -> None:
-        context = self._current and self.status.active and self._current.context
-        if (fence := context.mission.fence if context else Zones()) != self._systems.map.fence:
-            self._systems.map.fence = fence
-            self._use_map()
+    def _follow_mapper(self, now: float, goals: Sequence[Goal] | None) -> None:
+        if self._live_map and (grid := self._live_map.update(now, goals)):
+            self._systems.map.grid = grid
+            self._systems.use_map()
 
     def _on_carried(self) -> None:
         self._systems.docks.berth = None
-        if self._current and self._current.has_set_off:
+        if self._tasks.has_set_off:
             self.halt("The robot has been carried; send the goal again.", Reason.NO_POSE)
-
-    def _use_map(self, new_settings: AutopilotSettings | None = None) -> None:
-        systems, zones = self._systems, self.zones
-        systems.perception.use_map(systems.map.grid, zones, systems.settings)
-        # With no map the next request makes a rolling grid, to the scale of the body.
-        systems.planner.use(systems.map.grid, zones, new_settings)
 
 
 def _kind_of_drive(settings: AutopilotSettings) -> type[BugBotDrive | BaseDrive]:

@@ -43,6 +43,13 @@ class Subsystems:
     """Inputs that only the caller knows of, such as a driver."""
     docks: DockState = field(default_factory=DockState)
 
+    def use_map(self, new_settings: AutopilotSettings | None = None) -> None:
+        """Hand perception and the planner the map and its zones, after either has changed."""
+        zones = self.map.zones
+        self.perception.use_map(self.map.grid, zones, self.settings)
+        # With no map the next request makes a rolling grid, to the scale of the body.
+        self.planner.use(self.map.grid, zones, new_settings)
+
     def missing_input(self, now: float, needs_pose: bool) -> Status | None:
         """Why the robot must not move at all just now, or None if it may.
 

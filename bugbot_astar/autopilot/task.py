@@ -84,14 +84,24 @@ class Task:
         return f"Task({self.status.reason}: {self.status.message})"
 
     @property
+    def is_active(self) -> bool:
+        """Whether it goes on. A task that has ended stays active until its command is zero."""
+        return self.outcome is None or self.is_moving
+
+    @property
     def status(self) -> Status:
-        """The reason and message. A task that has ended stays active until its command is zero."""
+        """The reason, the message, and whether it `is_active`."""
         reason, message, _ = self.outcome or self.activity
-        return Status(reason, message, active=self.outcome is None or self.is_moving)
+        return Status(reason, message, self.is_active)
 
     def cancel(self, message: str = CANCELLED, reason: Reason = Reason.CANCELLED) -> None:
         """End this task, unless it has ended. A base that is moving brakes to rest."""
         self.outcome = self.outcome or Status(reason, message)
+
+    def halt(self, message: str, reason: Reason) -> None:
+        """End this task with no braking ramp. The next command is a stop."""
+        self.cancel(message, reason)
+        self.is_moving = False
 
 
 class MissingInput(Exception):  # noqa: N818

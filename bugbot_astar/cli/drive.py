@@ -18,6 +18,7 @@ import numpy as np
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.loop import ControlLoop
 from bugbot_astar.autopilot.settings import AutopilotSettings
+from bugbot_astar.autopilot.task import Goal
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.cli import options
 from bugbot_astar.cli.plan import no_path
@@ -30,7 +31,7 @@ from bugbot_astar.cli.trip_reports import (
     report_trip,
 )
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import ORIGIN, Pose, wrap_angle
+from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
@@ -52,8 +53,6 @@ SETTINGS: dict[str, type[Settings]] = {
     "obstacles, localizing and waiting": AutopilotSettings,
 }
 NOT_FLAGS = {"start", "world", "scan_topic", "odom_topic"}
-
-Goal = tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -126,8 +125,8 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     mapped, world = _read_worlds(arguments, driver)
     start, waypoints, goals = _read_route(arguments, mapped or world)
 
-    # A real robot cannot wait while a loop is closed.
-    workers = ThreadPoolExecutor(2) if driver.robot == "library" and arguments.slam else None
+    # A real robot cannot wait for a plan, or while a loop is closed.
+    workers = ThreadPoolExecutor(2) if driver.robot == "library" else None
     pilot = Autopilot(mapped.grid if mapped else None, executor=workers, **piloting)
     origin = waypoints[-1] if waypoints and len(goals) > 1 else start
     chosen = min(range(len(goals)), key=lambda index: math.dist(origin[:2], goals[index][:2]))
@@ -137,18 +136,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
             chosen = planner.plan_to_nearest(origin, goals).goal_index
         except PlanningError as error:
             if _is_animated(arguments):
-                here, body = np.array([start]), driver.body
-                still = Trip(
-                    error.reason,
-                    error.message,
-                    body,
-                    mapped.grid,
-                    pilot.zones,
-                    goals,
-                    poses=here,
-                    believed=here,
-                )
-                return failure(error.reason, error.message, partial(draw_trip, still))
+                return _refused_trip(error, pilot, start, goals)
             return no_path(error, planner, origin[:2], [goal[:2] for goal in goals])
     choice = GoalChoice(chosen, len(goals))
     request = DriveRequest(
@@ -205,10 +193,9 @@ def _read_worlds(
 ) -> tuple[World | None, World | None]:
     """The robot's map, and what the simulator drives in where that is something else."""
     if arguments.map == NO_MAP:
-        is_simulated = driver.robot == "simulated"
-        return None, load_world(
-            arguments.world or "arena", arguments.size
-        ) if is_simulated else None
+        if driver.robot != "simulated":
+            return None, None
+        return None, load_world(arguments.world or "arena", arguments.size)
     mapped = options.read_world(arguments)
     mapped.require_drivable()
     if not arguments.world:
@@ -233,12 +220,17 @@ def _read_route(
     for waypoint in waypoints:
         if len(waypoint) not in (2, 3) or not all(map(math.isfinite, waypoint)):
             raise ValueError("--through and --visit take finite numbers: X Y, or X Y DEG.")
-    return Pose(*_in_radians(start)), [*map(_in_radians, waypoints)], [*map(_in_radians, goals)]
+    first, *others = (tuple(options.in_radians(each)) for each in (start, *waypoints, *goals))
+    return Pose(*first), others[: len(waypoints)], others[len(waypoints) :]
 
 
-def _in_radians(place: Sequence[float]) -> Goal:
-    x, y, *degrees = place
-    return x, y, *(wrap_angle(math.radians(each)) for each in degrees)
+def _refused_trip(
+    error: PlanningError, pilot: Autopilot, start: Pose, goals: list[Goal]
+) -> CommandReport:
+    """The failure, with an animation of a robot that stays on its start."""
+    here, scene = np.array([start]), (pilot.settings.body, pilot.grid, pilot.zones, goals)
+    still = Trip(error.reason, error.message, *scene, poses=here, believed=here)
+    return failure(error.reason, error.message, partial(draw_trip, still))
 
 
 def _drive_many(request: DriveRequest, seeds: range, choice: GoalChoice) -> CommandReport:

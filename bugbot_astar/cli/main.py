@@ -80,7 +80,7 @@ def _run(words: list[str]) -> int:
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="bugbot-astar",
-        description="An exact, fast A* grid planner and a path follower for the BugBot.",
+        description="An exact, fast A* planner, and an autopilot for the BugBot and other bases.",
         epilog="Try: bugbot-astar compare lesson",
     )
     commands = parser.add_subparsers(required=True, metavar="|".join(COMMANDS))

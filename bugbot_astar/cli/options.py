@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bugbot_astar.cli.heuristic_file import read_heuristic
+from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
@@ -27,6 +28,7 @@ MAP_HELP = (
     "A Nav2 .yaml, an arena .yaml, a drawing, a Moving AI .map, or the built-in arena or lesson."
 )
 _NUMBER_OR_FLAG = re.compile(r"[-+]|([\d.,]+(e.?\d+)?|nan|inf)$", re.IGNORECASE)
+_PLACE_FLAGS = ("--start", "--goal", "--through", "--visit")
 STILL_PICTURES = (".png", ".jpg", ".svg", ".pdf")
 
 
@@ -54,9 +56,9 @@ def normalised(words: Sequence[str]) -> list[str]:
 
 
 def _follows_an_end(words: list[str]) -> bool:
-    """Whether the words so far end in --start or --goal and its two or three values."""
+    """Whether the words so far end in a place's flag and its two or three values."""
     flags = [place for place, word in enumerate(words) if word.startswith("--")]
-    return bool(flags) and words[flags[-1]] in ("--start", "--goal") and len(words) > flags[-1] + 2
+    return bool(flags) and words[flags[-1]] in _PLACE_FLAGS and len(words) > flags[-1] + 2
 
 
 def add_map(parser: argparse.ArgumentParser, default: str | None = None) -> None:
@@ -191,7 +193,7 @@ def set_up_searches(
 
 def in_radians(end: Sequence[float]) -> list[float]:
     """Convert an end's heading, if it has one, from degrees to radians."""
-    return [*end[:2], *map(math.radians, end[2:])]
+    return [*end[:2], *(wrap_angle(math.radians(degrees)) for degrees in end[2:])]
 
 
 def number(word: str) -> float:

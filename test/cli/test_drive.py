@@ -96,7 +96,7 @@ def test_waypoints_are_passed_or_stopped_at(cli, flags, stops):
 
 
 def test_a_patrol_ends_at_its_last_stop_and_names_those_that_it_missed(cli):
-    result = cli("drive --json --visit 0.74 0.5 --visit 0.325 0.7")
+    result = cli("drive --json --visit 0.74 0.5 --visit 0.325 0.7 arena")
     (missed,) = result.json["missed"]
     assert (result.status, missed["index"], missed["reason"]) == (1, 0, "GOAL_OCCUPIED")
     assert math.dist(result.json["trail"][-1], (0.325, 0.7)) < 0.03
