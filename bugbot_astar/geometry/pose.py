@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from typing import NamedTuple
 
@@ -52,14 +53,14 @@ class Pose(NamedTuple):
 
     def transform(self, points: Points) -> Points:
         """Convert points that are given in this frame to the parent frame."""
-        cos, sin = math.cos(self.yaw), math.sin(self.yaw)
-        moved: Points = points @ ((cos, sin), (-sin, cos)) + (self.x, self.y)
-        return moved
+        # As complex numbers, since NumPy is slow to broadcast over rows of two.
+        line = np.ascontiguousarray(points, np.float64).view(np.complex128)
+        moved = line * cmath.rect(1.0, self.yaw)
+        moved += complex(self.x, self.y)
+        return moved.view(np.float64)
 
     def moved(self, forward: float, left: float, turn: float) -> Pose:
-        """Integrate a short motion in the body's frame, in metres and radians, by the midpoint
-        rule.
-        """
+        """Add a short motion in the body's frame, in metres and radians, by the midpoint rule."""
         dx, dy = rotate(forward, left, self.yaw + turn / 2)
         return Pose(self.x + dx, self.y + dy, wrap_angle(self.yaw + turn))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, Velocity, rotate
+from bugbot_astar.geometry.pose import Points, Pose, Velocity, as_points, rotate
 
 MAX_BEAMS = 100_000
 LONE_BEAM_WIDTH = 0.1
@@ -72,19 +72,18 @@ class DeskewedScan:
         bearings = scan.angle_min + scan.angle_increment * beams
         courses = sensor.yaw + scan.angle_min + step * beams
         with np.errstate(invalid="ignore"):
-            points = np.column_stack((np.cos(courses), np.sin(courses))) * ranges[:, None]
-        points += sensor[:2]
+            ends = np.exp(1j * courses) * ranges + complex(sensor.x, sensor.y)
         if scan.time_increment:
             along = velocity.x - velocity.yaw * mount.y, velocity.y + velocity.yaw * mount.x
             dx, dy = (scan.time_increment * speed for speed in rotate(*along, body.yaw))
-            points += beams[:, None] * (dx, dy)
+            ends += beams * complex(dx, dy)
             middle = len(ranges) / 2
             sensor = Pose(sensor.x + middle * dx, sensor.y + middle * dy, sensor.yaw)
         first = scan.angle_min
         if step < 0:
             first, step = first + step * (len(ranges) - 1), -step
-            ranges, points, bearings = ranges[::-1].copy(), points[::-1].copy(), bearings[::-1]
-        limits = range_min, range_max
+            ranges, ends, bearings = ranges[::-1].copy(), ends[::-1], bearings[::-1]
+        limits, points = (range_min, range_max), as_points(ends)
         return cls(time, body, sensor, first, step, *limits, ranges, points, mount, bearings)
 
     @property
