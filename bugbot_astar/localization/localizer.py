@@ -112,6 +112,8 @@ class MapLocalizer:
                 each.correct(self._matcher, beams, searcher)
             elif each is leader:  # until it can be corrected, a misfit says nothing
                 return
+        if not self.can_search:
+            bank.smooth(self._matcher, beams)
         if not is_due:
             return
         bank.weigh(self._matcher, beams)

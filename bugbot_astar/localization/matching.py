@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.geometry.pose import Points, Pose, as_points, wrap_angle
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.walls_kernel import WallMatcher, sort_cells
@@ -238,6 +238,12 @@ class Matcher:
         shares = 1 - by / np.hypot(rays[:, 0], rays[:, 1])
         warp = _warp(hits.sum(axis=1), offsets, self.grid.resolution)
         return Traces(result, passed, rays * shares[:, None] + sensor[:2], warp)
+
+    def cast(self, sensor: Pose, rays: NDArray[np.complex128], surfaces: Surfaces) -> Array:
+        """The metres along each of some vectors from `sensor` to a wall; NaN if it meets none."""
+        passed, by = np.empty(rays.size, np.uint8), np.empty(rays.size)
+        self.walls.trace(sensor.x, sensor.y, as_points(rays.ravel()), surfaces.rim, passed, by)
+        return np.asarray(abs(rays) - np.where(passed >= FURNITURE, by, np.nan).reshape(rays.shape))
 
     def sees_edge(self, estimate: PoseFilter, beams: BeamSet) -> bool:
         """Whether any of the echoes may be from a rim round the map."""

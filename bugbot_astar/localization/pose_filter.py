@@ -18,6 +18,7 @@ BIASES = slice(3, 10)
 ODOMETRY_SCALES = (3, 4)
 DEPTH = 10
 """How far into a wall's cells it echoes: 0 on a drawn map, and up to a half on one from SLAM."""
+UNMOVED = np.eye(3, BIASES.stop)
 BIAS_MEMORY = 300.0
 """Metres of travel after which a bias may have changed altogether, as on another floor."""
 ROUGHNESS = (0.05, 30.0)
@@ -65,6 +66,12 @@ class PoseFilter:
         twin._sensors, twin._roughness = dict(self._sensors), list(self._roughness)
         return twin
 
+    def pushed(self) -> PoseFilter:
+        """One that knows only roughly where this is, and nothing of biases that may be spoilt."""
+        fresh = PoseFilter(self.drift, self.odometry, self.pose)
+        fresh.place(self.pose, *self.drift.push)
+        return fresh
+
     def loosen(self, shift: Array) -> None:
         """Allow for a further error of the pose, of about this x, y and yaw either way."""
         self.covariance[:3, :3] += np.outer(shift, shift)
@@ -92,10 +99,13 @@ class PoseFilter:
             self.covariance[DEPTH, DEPTH] += depth_spread**2
         return self._sensors[sensor]
 
-    def predict(self, odometry: Pose) -> None:
-        """Follow the odometry to where it reads this."""
+    def predict(self, odometry: Pose) -> Array:
+        """Follow the odometry to where it reads this.
+
+        Returns the slopes of the new pose by the old one and by the odometry's biases.
+        """
         if odometry == self.odometry:
-            return
+            return UNMOVED
         before, self.odometry = self.odometry, odometry
         forward, left, turn = before.motion_to(odometry)
         bend_sin = math.sin(odometry.yaw) - math.sin(before.yaw)
@@ -121,6 +131,7 @@ class PoseFilter:
         covariance[:3] = slopes @ covariance[: BIASES.stop]
         covariance[:, :3] = covariance[:, : BIASES.stop] @ slopes.T
         self._add_noise(math.hypot(forward, left), abs(turn))
+        return slopes
 
     def update(
         self,

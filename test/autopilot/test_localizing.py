@@ -150,14 +150,15 @@ def test_a_coarse_maps_cells_are_not_doubt():
 
 
 @pytest.mark.parametrize(
-    ("depth", "start", "seed"), [(0.06, (0.8, 0.6, 0), 0), (0.085, (0.54, 0.6, 1.9), 205)]
+    ("depth", "start", "seed"),
+    [(0.04, (0.8, 0.6, 0), 205), (0.06, (0.8, 0.6, 0), 0), (0.085, (0.54, 0.6, 1.9), 205)],
 )
 def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth, start, seed):
     simulation = bugbot(start=start, seed=seed)
     simulation.scene.add_box(1.99 - depth, 0.3, depth, 0.6)
     trip = trip_to(simulation, (1.65, 0.6))
     assert_arrived(trip)
-    assert trip.final_error < 0.03
+    assert trip.final_error < 0.02
 
 
 def test_a_sonar_beam_does_not_take_over_from_a_camera():

@@ -17,7 +17,8 @@ from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch
 from bugbot_astar.localization.hypotheses.furniture import FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
-from bugbot_astar.localization.matching import Matcher
+from bugbot_astar.localization.hypotheses.smoother import Smoother
+from bugbot_astar.localization.matching import Matcher, Surfaces
 from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.models.beam_likelihood import SECTORS, SETTLING_TIME
 
@@ -62,6 +63,7 @@ class HypothesisBank:
         self._forked, self._may_be_carried = -math.inf, False
         self._box_watch: BoxWatch | None = None
         self._boxed: Hypothesis | None = None  # the rival that the watch has called for
+        self._smoother = Smoother(Surfaces())
 
     @property
     def contenders(self) -> list[Hypothesis]:
@@ -122,6 +124,15 @@ class HypothesisBank:
             self._forked = beams.scan.time
             self._suspect_push(self.leader, beams)
             self._suspect_rim(self.leader, matcher, beams)
+
+    def smooth(self, matcher: Matcher, beams: BeamSet) -> None:
+        """Give a leader that a few beams have corrected the smoother's estimate, if that is better.
+
+        The rivals go too, since they were forked from the mistake.
+        """
+        leader = self.leader
+        if leader and (better := self._smoother.review(matcher, beams, leader.filter)):
+            (leader.filter, leader.box), self.hypotheses = better, [leader]
 
     def weigh(self, matcher: Matcher, beams: BeamSet) -> None:
         """Weigh them all by a scan that has corrected them, and choose the leader."""
@@ -199,6 +210,8 @@ class HypothesisBank:
         elif leader.is_at(best, *NEAR) and lead > SWITCHING_COST:
             if best.surfaces == leader.surfaces:  # a rim may have failed only for the wrong pose
                 self._rim_cost = RIM_COSTS[0]
+            if best.on_trial_since < math.inf or best.surfaces != leader.surfaces:
+                self._smoother = Smoother(best.surfaces)
             self.leader, best.margin, best.on_trial_since = best, leader.margin, math.inf
         elif lead > DECISIVE / 2 and _is_credible(best, leader):
             self._give_up(leader)

@@ -87,10 +87,8 @@ class Hypothesis:
 
     def pushed(self, cost: float, time: float) -> Hypothesis:
         """A rival by which the robot has been pushed by this `time`, or put down carelessly."""
-        rival, old = self.fork(cost, self.surfaces), self.filter
-        rival.filter = PoseFilter(old.drift, old.odometry, old.pose)  # the biases may be spoilt
-        rival.filter.place(old.pose, *old.drift.push)
-        rival.on_trial_since = time
+        rival = self.fork(cost, self.surfaces)
+        rival.filter, rival.on_trial_since = self.filter.pushed(), time
         return rival
 
     def offset_to(self, other: Hypothesis) -> Array:
