@@ -75,6 +75,7 @@ class Deskewer:
         self._odometry = odometry
         self._last: _Sweep | None = None
         self._last_stamp = math.nan
+        self._pose: Pose | None = None  # the odometry's, at the last scan
         self._lessons: deque[_Lesson] = deque(maxlen=20)
         self._pairs = 0  # that told of the timing
         self._motions = deque([np.zeros(4)], 3)  # between the last few pairs of scans
@@ -86,7 +87,9 @@ class Deskewer:
         lead = self._odometry.lead
         is_stamped = math.isfinite(stamp) and stamp != self._last_stamp
         self._last_stamp, stamp = stamp, stamp if is_stamped else now + lead
-        self.estimator.on_scan(scan, stamp, now + lead)
+        before, self._pose = self._pose, self._odometry.pose
+        is_at_rest = bool(before and self._pose and math.dist(before, self._pose) < 0.001)
+        self.estimator.on_scan(scan, stamp, now + lead, is_at_rest)
         self._learn_timing()
         offset, duration = map(float, self.estimator.timing)
         mean, change = self._odometry.during(np.array(stamp + offset), np.array(duration))

@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -54,7 +53,8 @@ class TimingEstimator:
 
     def __init__(self) -> None:
         self._evidence = np.zeros((len(DURATION_PRIOR), len(OFFSETS)))
-        self._stamps: deque[float] = deque(maxlen=15)
+        self._last_stamp = math.nan
+        self._periods: deque[float] = deque(maxlen=14)
         self._ages: deque[float] = deque(maxlen=15)
         self._fits: deque[float] = deque(maxlen=9)  # the best log-likelihood of the last pairs
         self._epoch = 0.0  # the bulk of an offset that is too large for OFFSETS
@@ -97,15 +97,20 @@ class TimingEstimator:
         side, about = "behind" if start > 0 else "ahead of", "about " * self.is_unsure
         return [*phrases, f"has stamps that are {about}{abs(start):.2f} s {side} the odometry's"]
 
-    def on_scan(self, scan: Scan, stamp: float, present: float) -> None:
-        """Take a scan's own account of its timing. It came at `present` on the odometry's clock."""
-        if self._stamps and stamp < self._stamps[-1] - LONGEST_SWEEP:  # the clock was set back
+    def on_scan(self, scan: Scan, stamp: float, present: float, is_at_rest: bool = False) -> None:
+        """Take a scan's own account of its timing. It came at `present` on the odometry's clock.
+
+        A robot that `is_at_rest` may skip scans, so their spacing then says little.
+        """
+        interval, self._last_stamp = stamp - self._last_stamp, stamp
+        if interval < -LONGEST_SWEEP:  # the clock was set back
             self._start_again()
-        self._stamps.append(stamp)
+        elif not (math.isnan(interval) or (is_at_rest and len(self._periods) >= 3)):
+            self._periods.append(interval)
         beams = len(scan.ranges)
         stated = scan.time_increment * beams
         stated = stated if abs(stated) < 2 * LONGEST_SWEEP else 0.0
-        period = median([b - a for a, b in pairwise(self._stamps)] or [0.0])
+        period = median(self._periods or [0.0])
         whole = period * min(abs(scan.angle_increment) * beams / math.tau, 1.0)
         whole = whole if 0 < period < LONGEST_SWEEP else stated
         self._durations = np.array((stated, -stated, 0.0, whole, -whole))
@@ -144,7 +149,7 @@ class TimingEstimator:
 
     def _start_again(self) -> None:
         self._evidence[:], self._age = 0, math.inf
-        self._stamps.clear()
+        self._periods.clear()
         self._ages.clear()
 
     def _set_prior(self) -> None:
