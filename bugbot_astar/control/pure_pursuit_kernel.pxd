@@ -16,6 +16,7 @@ cdef class PurePursuit:
     cdef c.Bool steer(self, motions.MotionState motion, c.Float limit) except? -1
     cdef c.Bool _steer_car(self, motions.MotionState motion, c.Float speed) except? -1
     cdef c.Float _car_speed_at(self, c.Float station) except? -1
+    cdef c.Float _change_of_bend(self, c.Float station, c.Float gap, c.Float length) except? -1
     cdef c.Float _mean_about(self, c.Int column, c.Float distance) except? -1
     cdef c.Float _bend(self, c.Float first, c.Float last) except? -1
     cdef c.Bool _find(self, motions.MotionState motion) except? -1

@@ -26,7 +26,9 @@ MERGING_SLOPE = cython.declare(c.Float, 0.5)
 STEEPEST_APPROACH = cython.declare(c.Float, 0.6)
 """A car comes back to its path at no more than this many radians."""
 SPARE_LOCK = cython.declare(c.Float, 0.3)
-"""The share of its lock that a car counts on for straightening out, and by which it may be off."""
+"""The share of its lock that a car counts on for straightening out."""
+SETTING_OFF_ERROR = cython.declare(c.Float, 0.02)
+"""The radians by which a car may veer because it sets off before its wheels have come round."""
 
 
 @cython.final
@@ -96,14 +98,16 @@ class PurePursuit:
         across += c.fmin(c.fmax(self.offset, -most), most)
 
         index: c.Int = cython.cast(c.Int, self.station / self.spacing)
-        speed: c.Float = min(limit, self.share * self.top_speed, self.gain * left_to_go)
+        speed: c.Float = min(limit, self.share * self.top_speed)
         planned: c.Float = self.speeds[min(index + 1, self.path.shape[0] - 1)]
         to_next: c.Float = c.fmax((index + 1) * self.spacing - self.station, 0)
         speed = min(speed, c.sqrt(planned * planned + 2 * self.braking * to_next))
         speed = min(speed, self._column_at(SPEED_LIMIT, self.station))
         if self.turning_radius:
-            return self._steer_car(motion, speed)
+            # A car stops at each change of gear, and to overrun one by a hair does no harm.
+            return self._steer_car(motion, c.fmin(speed, 2 * self.gain * left_to_go))
         gain: c.Float = self.gain
+        speed = c.fmin(speed, gain * left_to_go)
         if not self.moves_sideways:
             aim: c.Float = c.fmax(self.lookahead, self.least_aim)
             aim = c.fmin(aim, c.fmax(left_to_go, self.last_aim))
@@ -158,8 +162,10 @@ class PurePursuit:
         self.error = _wrapped(yaw + self.gear * approach - motion.yaw)
         curvature: c.Float = self.gear * (bend + 1.7 * self.error / reach)  # nearly critical
         curvature = c.fmin(c.fmax(curvature, -lock), lock)
-        # It gathers no speed until its wheels have come round, which they do only as it rolls.
-        if c.fabs(curvature - motion.curvature) > SPARE_LOCK * lock + pace * lock / self.top_speed:
+        # Its wheels turn only as it rolls. Speeding up meanwhile, it veers by a × error × t² / 6.
+        error: c.Float = c.fabs(curvature - motion.curvature) - pace * lock / self.top_speed
+        seconds: c.Float = error / self.steering_rate + motion.steering_lag
+        if self.braking * error * seconds * seconds / 6 > SETTING_OFF_ERROR:
             speed = c.fmin(speed, c.fmax(self.gear * motion.forward, self.crawl))
         self.forward = self.gear * c.fmin(speed, self.top_turn / (c.fabs(curvature) + 1e-9))
         self.left, self.turn = 0, self.forward * curvature
@@ -170,12 +176,20 @@ class PurePursuit:
     def _car_speed_at(self, station: c.Float) -> c.Float:
         """The speed at which a car steers from one arc to the next within half its margin."""
         near: c.Float = self.turning_radius / 5
-        change: c.Float = self._bend(station + near, station + 2 * near)
-        change = c.fabs(change - self._bend(station - 2 * near, station - near))
+        change: c.Float = self._change_of_bend(station, near, near)
+        # Two changes with a short straight between them are nearly as hard as one.
+        change = c.fmax(change, 0.85 * self._change_of_bend(station, 2 * near, near))
         # Steering evenly over a length L leaves it beside the path by change × L² / 24.
         slope: c.Float = change * c.sqrt(change / (24 * self.margin / 2)) + 1e-9
         speed: c.Float = c.fmin(self.steering_rate / slope, c.sqrt(self.turn_acceleration / slope))
         return c.fmin(speed, self.top_turn / (c.fabs(self._bend(station, station + near)) + 1e-9))
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _change_of_bend(self, station: c.Float, gap: c.Float, length: c.Float) -> c.Float:
+        """The change in 1/m between the stretches of `length` that lie `gap` either side."""
+        before: c.Float = self._bend(station - gap - length, station - gap)
+        return c.fabs(self._bend(station + gap, station + gap + length) - before)
 
     @cython.cfunc
     @cython.exceptval(-1)

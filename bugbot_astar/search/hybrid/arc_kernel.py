@@ -252,9 +252,9 @@ def _cell_under(tracer: ArcTracer, circle: c.Int) -> c.Int:
 @cython.nogil
 @cython.exceptval(check=False)
 def _is_unseen(tracer: ArcTracer) -> c.Bool:
-    """Whether the car is in the quarter of the ground that lies behind the blind pose."""
+    """Whether the car's tail is in the quarter of the ground that lies behind the blind pose."""
     dx: c.Float = tracer.x - tracer.blind_x
     dy: c.Float = tracer.y - tracer.blind_y
-    behind: c.Float = -tracer.blind_cos * dx - tracer.blind_sin * dy
+    behind: c.Float = tracer.circle_radius - tracer.blind_cos * dx - tracer.blind_sin * dy
     aside: c.Float = c.fabs(tracer.blind_cos * dy - tracer.blind_sin * dx)
     return 0 < behind < tracer.blind_reach and aside < behind + tracer.sweep.radius
