@@ -4,22 +4,18 @@ import os
 import re
 import runpy
 import shlex
-import subprocess
-import sys
+import signal
+import webbrowser
 from pathlib import Path
 
 import pytest
 
+from bugbot_astar.cli.main import main
 from bugbot_astar.interop.settings import PARAMETER_NAMES
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-# Ctrl-C comes as soon as the command would open a browser.
-SERVE_BRIEFLY = """import os, signal, sys, webbrowser
-from bugbot_astar.cli.main import main
-webbrowser.open = lambda address: os.kill(os.getpid(), signal.SIGINT)
-sys.exit(main())"""
 
 
 def blocks(text, language):
@@ -36,22 +32,19 @@ def test_the_settings_page_is_what_the_declarations_give():
 
 
 @each_page
-def test_the_commands_and_snippets_run(page, tmp_path):
+def test_the_commands_and_snippets_run(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     for name, content in re.findall(r"this as\s+`(.*?)`:\s+```\w+\n(.*?)```", text, re.DOTALL):
         (tmp_path / name).write_text(content, encoding="utf-8")
-    runs = [["-c", snippet] for snippet in blocks(text, "python")]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    # Ctrl-C comes as soon as `serve` would open a browser.
+    monkeypatch.setattr(webbrowser, "open", lambda _: os.kill(os.getpid(), signal.SIGINT))
+    for snippet in blocks(text, "python"):
+        exec(snippet, {"__name__": "__main__"})
     for program, *arguments in (shlex.split(line, comments=True) for line in commands(text)):
-        if [program, *arguments[:1]] == ["bugbot-astar", "serve"]:
-            runs.append(["-c", SERVE_BRIEFLY, *arguments])
-        elif program == "bugbot-astar":
-            runs.append(["-m", "bugbot_astar", *arguments])
-    environment = os.environ | {"PYTHONPATH": str(ROOT)}
-    for arguments in runs:
-        result = subprocess.run(
-            [sys.executable, *arguments], cwd=tmp_path, env=environment, capture_output=True
-        )
-        assert result.returncode == 0, (arguments, result.stderr.decode())
+        if program == "bugbot-astar":
+            assert main(arguments) == 0, arguments
 
 
 @each_page

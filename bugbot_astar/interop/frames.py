@@ -200,7 +200,7 @@ class TransformTree:
             }
         for anchor, pose in anchors.items():
             if (matrix := self._lookup(anchor, frame)) is not None:
-                return Transform.at(self.map_frame, pose).matrix @ matrix
+                return np.asarray(Transform.at(self.map_frame, pose).matrix @ matrix)
         raise PlanningError(
             Reason.TF_ERROR,
             f"There is no transform from {frame!r} to {self.map_frame!r}; check the frame's "

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,7 +36,7 @@ class GridWindow:
 
     def downsample(self, cells: NDArray[Value]) -> NDArray[Value]:
         """Return each block's highest value, so that a thin wall survives on a huge map."""
-        blocks = cells[self.rows, self.columns]
+        blocks: NDArray[Any] = cells[self.rows, self.columns]
         if self.block == 1:
             return blocks.copy()
         for axis in (1, 0):

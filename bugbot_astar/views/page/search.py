@@ -168,7 +168,7 @@ def _entries(trial: Trial, taken: NDArray[Any], unit: CostUnit) -> Description:
     assert record
     pushed_by = record.pushed_by[record.pushed_by < len(taken)]
     count = len(pushed_by)
-    base = np.append(taken, count)[pushed_by]  # for the start, the 0 that `from_base` appends
+    base = np.append(taken, np.int64(count))[pushed_by]  # for the start, `from_base`'s last 0
     order = record.queue_order()
     order = order[order < count]
     ranks = np.empty(count, int)
@@ -180,7 +180,7 @@ def _entries(trial: Trial, taken: NDArray[Any], unit: CostUnit) -> Description:
         return np.asarray((values[:count] * scale + 1e-3).clip(0, 1e15), np.int64)
 
     def from_base(values: NDArray[Any], bases: NDArray[Any] | None = None) -> Any:
-        return values - np.append(values if bases is None else bases, 0)[base]
+        return values - np.append(values if bases is None else bases, np.int64(0))[base]
 
     (rows, columns), (parent_rows, parent_columns) = (
         record.cells[:count].T,
