@@ -3,19 +3,24 @@
     python benchmarks/ros_control.py [--seconds 30] [CASE ...]
 
 A simulated lidar base drives across a hall of 4 million cells. Each period is the time between two
-commands on `bugbot/drive`. Run it on a native ROS 2 on Linux, on a quiet machine.
+commands on `bugbot/drive`. Run it on a native ROS 2 on Linux, on a quiet machine. To see how clouds
+fare with the small receive buffer that many systems allow, on Cyclone DDS, set
+CYCLONEDDS_URI='<Internal><SocketReceiveBufferSize max="208KiB"/></Internal>'.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
+import runpy
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 from array import array
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +29,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
+from rclpy.qos import QoSProfile
 from rich.console import Console
 from rich.table import Table
 from sensor_msgs.msg import PointCloud2
@@ -33,16 +39,26 @@ from bugbot_astar import load_map
 from bugbot_astar.interop.decoding import values_of
 from bugbot_astar.ros.outputs.displays import XYZ
 from bugbot_astar.ros.runtime import messages
-from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, SENSOR
+from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, SENSOR, poll
 
 NOMINAL = 0.05
 WALLS = [[x, y, 0.2, 7] for x in range(5, 100, 5) for y in range(x % 10 // 5 * 3, 92, 10)]
 HALL = f"size: [100, 100]\nresolution: 0.05\nwalls: {WALLS}\nstart: [2, 2, 0]\n"
 BASE = ["robot:=simulated", "simulated_robot:=lidar_base", "motion_model:=diff"]
 BASE += ["robot_radius:=0.22", "max_linear_vel:=0.5"]
-CASES = {"idle": "standing", "plain": "driving", "map": "a new map every second"}
-CASES |= {"cloud": "a 640 x 480 cloud at 15 Hz", "lossy": "the same, sent best-effort"}
-CLOUD_QOS = {"cloud": QUEUED, "lossy": SENSOR}
+CASES = {
+    "plain": "driving",
+    "map": "a new map every second",
+    "cloud": "a 640 x 480 cloud at 15 Hz",
+    "lossy": "the same, sent best-effort",
+    "bare": "the reliable cloud, to a bare rclpy node instead",
+    "web": "the live page served, but not open",
+    "page": "the page opened in Chromium",
+    "deaf": "a page that asks for more and never reads",
+}
+CLOUD_QOS = {"cloud": QUEUED, "lossy": SENSOR, "bare": QUEUED}
+WEB_CASES = "web", "page", "deaf"
+TESTS = Path(__file__).parents[1] / "test"
 COLUMNS = ["case", "within 1.5 periods, %", "99th percentile, ms", "longest, ms", "core, %", "MB"]
 COLUMNS += ["clouds a second"]
 
@@ -77,6 +93,24 @@ def disturb(case: str, hall: str) -> None:
     rclpy.spin(node)
 
 
+def browse(case: str, address: str) -> None:
+    """Keep the live page open until interrupted."""
+    if case == "page":
+        chromium = runpy.run_path(str(TESTS / "browser.py"))["Browser"]
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
+            closing(chromium(profile)) as browser,
+        ):
+            browser.open(address)
+            signal.pause()
+    page = runpy.run_path(str(TESTS / "page_client.py"))["PageClient"](address)
+    wire = page.socket.get_extra_info("socket").dup()  # The client's own loop would read.
+    seen = b'{"type": "seen"}'
+    while True:  # a WebSocket's text frame, with a mask of zeros
+        wire.sendall(bytes([0x81, 0x80 | len(seen), 0, 0, 0, 0]) + seen)
+        time.sleep(0.02)
+
+
 def usage(pid: int) -> tuple[float, float]:
     """Seconds of processor time so far, and megabytes in use."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
@@ -88,7 +122,8 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
     namespace = f"/control_{os.getpid()}_{case}"
     ros_args = ["--ros-args", "-r", f"__ns:={namespace}", "--log-level", "warn"]
     ros_args += ["-r", "/tf:=tf", "-r", "/tf_static:=tf_static"]
-    given = [*BASE, f"world:={hall}", "scan_topic:=scan" + " camera" * (case in CLOUD_QOS)]
+    given = [*BASE, f"world:={hall}", f"web:={case in WEB_CASES}"]
+    given.append("scan_topic:=scan" + " camera" * (case in ("cloud", "lossy")))
     parameters = [word for each in given for word in ("-p", each)]
     commands = [
         ["-m", "bugbot_astar.ros.autopilot", *ros_args, *parameters],
@@ -96,13 +131,15 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
         [__file__, "--disturb", case, hall, *ros_args],
     ]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-    processes = [subprocess.Popen([sys.executable, *each], env=environment) for each in commands]
+    start = partial(subprocess.Popen, env=environment, stdout=subprocess.PIPE, text=True)
+    processes = [start([sys.executable, *each]) for each in commands]
     node, executor = rclpy.create_node("timer", namespace=namespace), SingleThreadedExecutor()
     executor.add_node(node)
     heard: list[tuple[float, bool]] = []
-    node.create_subscription(
-        Float32MultiArray, "bugbot/drive", lambda c: heard.append((time.time(), any(c.data))), 100
-    )
+    drive = poll(node, Float32MultiArray, "bugbot/drive", print, QoSProfile(depth=1000))
+    clouds: list[int] = []
+    if case == "bare":
+        node.create_subscription(PointCloud2, "camera", lambda c: clouds.append(c.width), QUEUED)
     rates: list[float] = []
     node.create_subscription(
         DiagnosticStatus,
@@ -116,24 +153,32 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
         end = time.monotonic() + span
         while time.monotonic() < end:
             executor.spin_once(timeout_sec=0.2)
+        while taken := drive.handle.take_message(Float32MultiArray, False):
+            heard.append((taken[1]["source_timestamp"] / 1e9, any(taken[0].data)))
 
     try:
         listen(15)  # for the planner's tables
-        while case != "idle" and not (heard and heard[-1][1]):
+        while not (heard and heard[-1][1]):
             goals.publish(PoseStamped(pose=messages.to_pose(47.5, 40.0)))
             listen(1)
         heard.clear()
         rates.clear()
+        clouds.clear()
+        if case in ("page", "deaf") and (output := processes[0].stdout):
+            address = output.readline().split()[-1]
+            processes.append(start([sys.executable, __file__, "--browse", case, address]))
         before, _ = usage(processes[0].pid)
         listen(seconds)
         after, megabytes = usage(processes[0].pid)
+        if any(process.poll() is not None for process in processes):
+            raise SystemExit(f"A process of the case {case!r} ended early.")
     finally:
         for process in processes:
-            process.terminate()
+            process.send_signal(signal.SIGINT)
             process.wait()
         node.destroy_node()
     times, moving = np.array(heard).T
-    if case != "idle" and moving.mean() < 0.9:
+    if moving.mean() < 0.9:
         raise SystemExit(f"The robot moved for only {moving.mean():.0%} of the case {case!r}.")
     periods = np.diff(times)
     share, late = np.mean(periods <= 1.5 * NOMINAL), np.percentile(periods, 99)
@@ -142,7 +187,7 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
         CASES[case],
         *(f"{each:.1f}" for each in figures),
         f"{megabytes:.0f}",
-        f"{np.mean(rates):.1f}",
+        f"{len(clouds) / seconds or np.mean(rates):.1f}",
     ]
 
 
@@ -161,8 +206,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    if "--disturb" in sys.argv:
+    if helper := {"--disturb": disturb, "--browse": browse}.get("".join(sys.argv[1:2])):
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
         with suppress(KeyboardInterrupt, ExternalShutdownException):
-            disturb(*sys.argv[2:4])
+            helper(*sys.argv[2:4])
     else:
         main()

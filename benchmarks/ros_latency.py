@@ -37,7 +37,7 @@ from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST
 Point = tuple[float, float]
 PAUSE = 0.03
 """Seconds of rest before each timing, so that each starts equally cold."""
-COLUMNS = ["map", "plan", "bare node", "planner_node", "target", "costmap", "expanded"]
+COLUMNS = ["map", "plan", "bare node", "planner_node", "over bare", "costmap", "expanded"]
 
 
 def run_bare_node() -> None:
@@ -124,7 +124,7 @@ def measure(client: Client, grid: GridMap, radius: float, count: int) -> list[fl
         plan = milliseconds(partial(planner.plan, start, end))
         costmap = milliseconds(partial(show, planner.costmap))
         expanded = milliseconds(partial(show, partial(expansion_order, planner)))
-        rows.append((plan, bare, ours, 2 * plan + bare, costmap, expanded))
+        rows.append((plan, bare, ours, ours / bare, costmap, expanded))
     return [median(column) for column in zip(*rows, strict=True)]
 
 
@@ -140,7 +140,7 @@ def main() -> None:
     commands = [planner, [__file__, "--bare", *ros_args]]
     nodes = [subprocess.Popen([sys.executable, *command]) for command in commands]
     rclpy.init(args=ros_args)
-    table = Table(*COLUMNS, title="Median milliseconds; the target is 2 x plan + bare node")
+    table = Table(*COLUMNS, title="Medians, in milliseconds but for the ratio")
     try:
         client = Client()
         while not all(publisher.get_subscription_count() for publisher in client.to.values()):

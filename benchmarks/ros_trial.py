@@ -29,12 +29,13 @@ from tf2_msgs.msg import TFMessage
 from tours import BASE
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
+from bugbot_astar.interop.cdr import write_transform
 from bugbot_astar.interop.settings import FrameSettings
 from bugbot_astar.maps.world import World
 from bugbot_astar.robots.command import FULL_POWER, MotorCommand
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.ros.backends.sensor_publisher import SensorPublisher
-from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
+from bugbot_astar.ros.runtime.messages import in_space, to_pose
 from bugbot_astar.ros.runtime.process import Process
 from bugbot_astar.ros.runtime.topics import LATCHED, QUEUED
 from bugbot_astar.simulation.motors import BaseMotors
@@ -81,10 +82,8 @@ class Base:
         self.least_gap = math.inf
         self._process, node = process, process.node
         self._sensors = SensorPublisher(node, process.clock, FrameSettings(), "odom", "scan")
-        link = to_transform(to_header(0, "base_link"), "base_footprint", ORIGIN)
-        node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
-            TFMessage(transforms=[link])
-        )
+        link = write_transform(0, "base_link", "base_footprint", in_space(*ORIGIN))
+        node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(link)
         is_stamped = os.environ["ROS_DISTRO"] >= "kilted"
         node.create_subscription(TwistStamped if is_stamped else Twist, "cmd_vel", self._go, QUEUED)
         self._commanded_at = -math.inf

@@ -5,6 +5,9 @@ Any setting may also be given as an argument, such as robot_radius:=0.22.
 
 from __future__ import annotations
 
+import json
+import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,16 +18,14 @@ from launch.logging import launch_config
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from bugbot_astar.interop import parameter_file
-from bugbot_astar.interop.settings import NO_MAP
-from bugbot_astar.maps.loading import load_map
-from bugbot_astar.ros.launching import rviz_view
+from bugbot_astar.ros import launching
 from bugbot_astar.ros.launching.lifetime import ENDS_WITH_PARENT
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "bugbot_astar"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
 BAD_INPUT = 2
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # its idle threads spin
 ENDING_TIME, SAVING_TIME = 5, 120
 """Seconds that a node may take after Ctrl-C: launch's default, and enough to refine a large map."""
 ARGUMENTS = {
@@ -47,16 +48,14 @@ ARGUMENTS = {
 
 def nodes(context: LaunchContext) -> list[Action]:
     arguments = context.launch_configurations
-    parameters, notes = read_parameters(arguments)
+    prepared = prepare(arguments)
+    parameters, has_map = prepared["parameters"], prepared["has_map"]
     remappings = [("map", arguments["map_topic"] or "map")]
-    if is_true(arguments["remap_tf"]):
+    if prepared["remaps_tf"]:
         remappings += [("/tf", "tf"), ("/tf_static", "tf_static")]
     prefix = [" ".join([*ENDS_WITH_PARENT, ""]), LaunchConfiguration("launch-prefix", default="")]
     common = {"namespace": arguments["namespace"], "remappings": remappings, "prefix": prefix}
 
-    has_map = parameters.get("map", NO_MAP) != NO_MAP
-    if has_map:
-        parameters.setdefault("world", parameters["map"])
     programs = ["autopilot", "driver_node"] if "robot" in parameters else ["planner_node"]
     patience = SAVING_TIME if parameters.get("save_map") else ENDING_TIME
     started = [
@@ -66,7 +65,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             exec_name=program,  # for the log, which would otherwise show the prefix
             arguments=["--with-map-node"] if has_map and program != "driver_node" else [],
             parameters=[parameters],
-            additional_env={"OPENBLAS_NUM_THREADS": "1"},  # its idle threads spin
+            additional_env=ONE_THREAD,
             output="screen",
             sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=patience),
             on_exit=end_on_bad_input,
@@ -74,9 +73,9 @@ def nodes(context: LaunchContext) -> list[Action]:
         )
         for program in programs
     ]
-    if is_true(arguments["rviz"]):
+    if prepared["view"]:
         require_rviz()
-        view = ["-d", rviz_config(parameters), "-f", parameters.get("frame_id", "map")]
+        view = ["-d", prepared["view"], "-f", parameters.get("frame_id", "map")]
         clock = [{"use_sim_time": parameters["use_sim_time"]}]
         started.append(
             Node(
@@ -88,23 +87,19 @@ def nodes(context: LaunchContext) -> list[Action]:
                 **common,
             )
         )
-    return [*(LogInfo(msg=note) for note in notes), *started]
+    return [*(LogInfo(msg=note) for note in prepared["notes"]), *started]
 
 
-def read_parameters(arguments: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
-    """The nodes' parameters, and notes for the user. Bad ones raise a ValueError."""
-    others = (name for name in arguments if name not in ARGUMENTS)
-    notes = parameter_file.review_arguments(others, is_included())
-    parameters: dict[str, Any] = {"use_sim_time": False}
-    if file := arguments["params_file"]:
-        is_ours = not Path(file).exists() and (CONFIG / file).exists()
-        file = str(CONFIG / file) if is_ours else file
-        parameters |= parameter_file.from_file(file, arguments["namespace"], notes.append)
-    if parameters.get("robot") == "cmd_vel":  # for a rehearsal with robot:=simulated
-        parameters.setdefault("simulated_robot", "lidar_base")
-    parameters = parameter_file.overridden(parameters, parameter_file.from_arguments(arguments))
-    parameter_file.check(parameters)
-    return parameters, notes
+def prepare(arguments: dict[str, Any]) -> Any:
+    """The nodes' parameters and notes for the user, by `launching.parameters`; or a ValueError."""
+    request = {"arguments": arguments, "own": list(ARGUMENTS), "is_included": is_included()}
+    request |= {"config": CONFIG, "logs": launch_config.log_dir}
+    command = [sys.executable, str(Path(launching.__file__).with_name("parameters.py"))]
+    text = json.dumps(request, default=str)
+    reply = subprocess.check_output(command, input=text, text=True, env=os.environ | ONE_THREAD)
+    if "mistake" in (prepared := json.loads(reply)):
+        raise ValueError(prepared["mistake"])
+    return prepared
 
 
 def require_rviz() -> None:
@@ -115,26 +110,10 @@ def require_rviz() -> None:
         raise ValueError("rviz2 is not installed; install it, or give rviz:=false.") from None
 
 
-def rviz_config(parameters: dict[str, Any]) -> str:
-    """The shipped view or, where the map is known, a copy that shows all of it."""
-    config = CONFIG / "bugbot_astar.rviz"
-    if (shown := parameters.get("map", NO_MAP)) == NO_MAP:
-        if parameters.get("robot") != "simulated":
-            return str(config)
-        shown = parameters.get("world", "arena")
-    copy = Path(launch_config.log_dir) / config.name
-    copy.write_text(rviz_view.fitted(config, load_map(shown)), encoding="utf-8")
-    return str(copy)
-
-
 def is_included() -> bool:
     """Whether the user started some other package's launch file, which includes this one."""
     files = [Path(word).resolve() for word in sys.argv if word.endswith(".launch.py")]
     return PACKAGE not in sys.argv and not any(PACKAGE in file.parts[-3:] for file in files)
-
-
-def is_true(text: str) -> bool:
-    return parameter_file.typed(text) == 1  # true, True or 1
 
 
 def end_on_bad_input(event: Any, _: LaunchContext) -> Shutdown | None:

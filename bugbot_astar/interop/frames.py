@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -211,10 +212,8 @@ class TransformTree:
         return ancestry(frame, self._links)
 
     def _to_ancestor(self, ancestor: str, chain: list[str]) -> Matrix:
-        matrix = np.eye(4)
-        for name in chain[: chain.index(ancestor)]:
-            matrix = self._links[name].matrix @ matrix
-        return matrix
+        matrices = [self._links[name].matrix for name in chain[: chain.index(ancestor)]]
+        return reduce(np.matmul, reversed(matrices)) if matrices else np.eye(4)
 
     def _lookup(self, target: str, source: str) -> Matrix | None:
         sources, targets = self._chain(source), self._chain(target)

@@ -6,20 +6,21 @@ import bugbot_astar.ros.runtime.required  # noqa: F401
 
 # isort: split
 
+import os
 from collections.abc import Container
 from functools import partial
 from typing import NoReturn
-from uuid import uuid4
 
 from nav_msgs.msg import Path
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
-from std_msgs.msg import Float32MultiArray, Header, MultiArrayDimension
+from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
 from bugbot_astar.autopilot.missions.fixed import FollowPath
 from bugbot_astar.autopilot.task import CANCELLED
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
+from bugbot_astar.interop.cdr import read_stamp, write_floats
 from bugbot_astar.interop.decoding import frame_of, nanoseconds
 from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.planning.result import PlanningError
@@ -43,9 +44,8 @@ class BridgeNode:
     ) -> None:
         self._server, self._own_stamps = server, own_stamps
         self._commands = advertise(node, Float32MultiArray, "bugbot/drive", NEWEST)
-        self._command = Float32MultiArray()
         # The label lets the driver tell two living bridges from a living and a dead one.
-        self._command.layout.dim = [MultiArrayDimension(label=uuid4().hex[:8], size=3, stride=3)]
+        self._label = os.urandom(4).hex()
         self._status = StatusPublisher(node, server.clock, "drive_status")
         self._followed: tuple[GoalHandle | None, list[FramedPose], int] = None, [], 0
         # Volatile, although `plan` is latched: a restart must not take up an old path.
@@ -56,7 +56,7 @@ class BridgeNode:
     def _on_path(self, raw: bytes) -> None:
         """Follow a path. Deserializing is slow, so one that is ours or too long is found first."""
         server = self._server
-        if nanoseconds(deserialize_message(raw, Header).stamp) in self._own_stamps:
+        if read_stamp(raw) in self._own_stamps:
             return
         if len(raw) > BYTES_PER_POSE * MAX_PATH_POINTS:
             server.submit(_refuse_long_path, is_planned=False)
@@ -99,8 +99,7 @@ class BridgeNode:
 
     def _publish(self, now: float) -> None:
         server, goal = self._server, self._server.goal_handle
-        self._command.data = [float(axis) for axis in server.command]
-        self._commands.publish(self._command)
+        self._commands.publish(write_floats(self._label, server.command))
         if goal:
             status = server.status_of(goal.task)
             self._status.publish(now, status, goal.id, self._figures)

@@ -7,14 +7,15 @@ import bugbot_astar.ros.runtime.required  # noqa: F401
 # isort: split
 
 import math
+import os
 import time
 from typing import Any
-from uuid import uuid4
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_msgs.msg import Float32MultiArray
 
+from bugbot_astar.interop.cdr import read_floats
 from bugbot_astar.interop.settings import (
     NODE_SETTINGS,
     PARAMETER_NAMES,
@@ -28,7 +29,7 @@ from bugbot_astar.ros.backends.hosted_robot import HostedRobot
 from bugbot_astar.ros.inputs.driver_monitor import HEARTBEAT_PERIOD
 from bugbot_astar.ros.outputs.status import PERIOD, StatusPublisher
 from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
-from bugbot_astar.ros.runtime.process import Process, ros_process
+from bugbot_astar.ros.runtime.process import RESTING_PERIOD, Process, ros_process
 from bugbot_astar.ros.runtime.topics import NEWEST, is_named, subscribe
 from bugbot_astar.status import Reason, Status
 
@@ -65,13 +66,15 @@ class DriverNode:
             self._robot = HostedRobot(node, process.clock, parameters)
             subscribe(node, PoseWithCovarianceStamped, "initialpose", self._place, NEWEST)
         self._watchdog = Watchdog(self._robot, settings.command_timeout)
-        self._run = uuid4().hex[:8]  # lets the autopilot notice a restart
+        self._run = os.urandom(4).hex()  # lets the autopilot notice a restart
         self._senders: tuple[str | None, str | None] = None, None
-        self._conflict_time = -math.inf
-        commands = subscribe(node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS)
+        self._conflict_time = self._command_time = -math.inf
+        commands = subscribe(
+            node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS, raw=True
+        )
         self._topic = commands.topic_name
         self._ready_time = time.monotonic() + STARTUP_HOLD
-        self._tick_time, self._stall_time = math.inf, -math.inf
+        self._due_time, self._stall_time = math.inf, -math.inf
         process.on_failure = self._watchdog.fail
 
     def run(self) -> None:
@@ -100,33 +103,46 @@ class DriverNode:
 
     def _has_backlog(self) -> bool:
         """Whether this process has just stood still for longer than a command may be obeyed."""
-        if time.monotonic() - self._tick_time > self._settings.command_timeout + HEARTBEAT_PERIOD:
+        if time.monotonic() - self._due_time > self._settings.command_timeout:
             self._stall_time = time.monotonic()
         return time.monotonic() - self._stall_time < BACKLOG_TIME
 
-    def _on_command(self, command: Float32MultiArray) -> None:
-        received, sender = time.monotonic(), "".join(each.label for each in command.layout.dim)
+    def _on_command(self, raw: bytes) -> None:
+        received, (sender, command) = time.monotonic(), read_floats(raw)
         if sender != self._senders[1]:
             if sender == self._senders[0]:
                 self._conflict_time = received
             self._senders = self._senders[1], sender
         is_ready = received >= self._ready_time and not self._has_backlog()
         if is_ready and not self._has_second_sender():
-            self._watchdog.drive(command.data, received)
+            was_moving, self._command_time = self._watchdog.is_moving, received
+            self._watchdog.drive(command, received)
+            if self._watchdog.is_moving != was_moving:
+                self._process.wake()
 
     def _place(self, message: PoseWithCovarianceStamped) -> None:
         assert isinstance(self._robot, HostedRobot)
         self._robot.place(message)
         self._watchdog.drive((0, 0, 0), time.monotonic())
 
-    def _tick(self, now: float) -> None:
-        has_backlog, self._tick_time = self._has_backlog(), time.monotonic()
-        self._watchdog.check(time.monotonic())
+    def _tick(self, now: float) -> float | None:
+        has_backlog, began = self._has_backlog(), time.monotonic()
+        self._watchdog.check(began)
         status = self._check(now)._replace(active=self._watchdog.is_moving)
         if not has_backlog:  # the autopilot waits for this, and then sets off from rest
             has_heartbeat = status.active or isinstance(self._robot, HostedRobot)
             period = HEARTBEAT_PERIOD if has_heartbeat else PERIOD
             self._status.publish(now, status, figures=self._figures, period=period)
+        pause = self._pause(began)
+        self._due_time = began + max(pause or 0.0, HEARTBEAT_PERIOD)
+        return pause
+
+    def _pause(self, now: float) -> float | None:
+        """A base needs no reading, so its driver sleeps until a heartbeat or the timeout is due."""
+        if isinstance(self._robot, HostedRobot) or self._robot.is_repeating_stop:
+            return None
+        left = self._command_time + self._settings.command_timeout - now
+        return min(left, HEARTBEAT_PERIOD) if self._watchdog.is_moving else RESTING_PERIOD
 
     def _check(self, now: float) -> Status:
         watchdog, has_second_sender = self._watchdog, self._has_second_sender()

@@ -25,6 +25,7 @@ from bugbot_astar.autopilot.missions.preview import PlanPreview
 from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
+from bugbot_astar.interop.cdr import write_path
 from bugbot_astar.interop.decoding import nanoseconds
 from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.interop.settings import WebSettings
@@ -35,7 +36,7 @@ from bugbot_astar.ros.outputs.map_publisher import MapPublisher
 from bugbot_astar.ros.outputs.pose_publisher import PosePublisher
 from bugbot_astar.ros.outputs.status import HEALTHY, StatusPublisher
 from bugbot_astar.ros.runtime.log import logging_failure
-from bugbot_astar.ros.runtime.messages import to_header, to_path
+from bugbot_astar.ros.runtime.messages import path_poses, to_header
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, advertise, serve, subscribe
@@ -202,10 +203,9 @@ class PlannerNode:
         if path is last_path and (goal is last_goal or not (len(path) or task.outcome)):
             return
         self._sent = goal, path
-        self.own_stamps.append(server.clock.stamp())
-        header = to_header(self.own_stamps[-1], server.frames.map_frame)
-        headings = server.car_headings(task)
-        self._plan.publish(to_path(path, task.goal_yaw, header, goal.id, headings=headings))
+        self.own_stamps.append(stamp := server.clock.stamp())
+        poses = path_poses(path, task.goal_yaw, server.car_headings(task))
+        self._plan.publish(write_path(stamp, server.frames.map_frame, poses, goal.id))
         self._displays.on_search()
 
 

@@ -12,11 +12,12 @@ from sensor_msgs.msg import BatteryState, LaserScan
 from visualization_msgs.msg import MarkerArray
 
 from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.interop.cdr import write_transform
 from bugbot_astar.interop.settings import FrameSettings
 from bugbot_astar.robots.protocol import Reading
 from bugbot_astar.ros.outputs import markers
 from bugbot_astar.ros.runtime.clock import Clock
-from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
+from bugbot_astar.ros.runtime.messages import in_space, to_header
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, TRANSFORMS, advertise, optional
 
 if TYPE_CHECKING:
@@ -43,21 +44,22 @@ class SensorPublisher:
         if TFMessage:
             self._tf = advertise(node, TFMessage, "/tf", TRANSFORMS)
             self._static_tf = advertise(node, TFMessage, "/tf_static", LATCHED)
-        self._odometry = Odometry(child_frame_id=frames.base_frame)
+        self._odometry = Odometry(
+            header=to_header(0, frames.odom_frame), child_frame_id=frames.base_frame
+        )
         self._battery_time = -math.inf
 
     def publish(self, reading: Reading, now: float) -> None:
         frames, odom, ros_time = self._frames, self._odometry, self._clock.ros_time()
-        odom.header = to_header(max(ros_time - round(reading.age * 1e9), 0), frames.odom_frame)
-        _move(odom, reading.pose, reading.velocity)
+        stamp = max(ros_time - round(reading.age * 1e9), 0)
+        _move(odom, stamp, reading.pose, reading.velocity)
         if TFMessage and reading.mount != self.mount:
-            header = to_header(ros_time, frames.base_frame)
-            link = to_transform(header, self.scan_frame, reading.mount)
-            self._static_tf.publish(TFMessage(transforms=[link]))
+            link = frames.base_frame, self.scan_frame, in_space(*reading.mount)
+            self._static_tf.publish(write_transform(ros_time, *link))
         self.mount = reading.mount
         if TFMessage:
-            link = to_transform(odom.header, frames.base_frame, reading.pose)
-            self._tf.publish(TFMessage(transforms=[link]))
+            link = frames.odom_frame, frames.base_frame, in_space(*reading.pose)
+            self._tf.publish(write_transform(stamp, *link))
         self._odom.publish(odom)
         self.publish_scan(reading)
         if reading.battery is not None and now - self._battery_time >= BATTERY_PERIOD:
@@ -84,14 +86,13 @@ class GroundTruthPublisher:
         self._clock, self._robot, self._frame = clock, robot, frame
         self._pose = advertise(node, Odometry, "ground_truth", QUEUED)
         self._markers = advertise(node, MarkerArray, "truth", NEWEST)
-        self._odometry = Odometry(child_frame_id="ground_truth")
+        self._odometry = Odometry(header=to_header(0, frame), child_frame_id="ground_truth")
         self._marked_time = -math.inf
 
     def publish(self, now: float) -> None:
         robot = self._robot
         if self._pose.get_subscription_count():
-            self._odometry.header = to_header(self._clock.ros_time(), self._frame)
-            _move(self._odometry, robot.true_pose, robot.true_velocity)
+            _move(self._odometry, self._clock.ros_time(), robot.true_pose, robot.true_velocity)
             self._pose.publish(self._odometry)
         if now - self._marked_time >= MARKER_PERIOD and self._markers.get_subscription_count():
             self._marked_time = now
@@ -99,6 +100,9 @@ class GroundTruthPublisher:
             self._markers.publish(markers.truth(body, robot.true_pose, people, self._frame))
 
 
-def _move(odom: Odometry, pose: Pose, velocity: Velocity) -> None:
-    odom.pose.pose, twist = to_pose(*pose), odom.twist.twist
+def _move(odom: Odometry, stamp: int, pose: Pose, velocity: Velocity) -> None:
+    """Fill the message in place, which takes a fraction of the time of building one."""
+    place, turn, twist = odom.pose.pose.position, odom.pose.pose.orientation, odom.twist.twist
+    odom.header.stamp.sec, odom.header.stamp.nanosec = divmod(stamp, 10**9)
+    place.x, place.y, *_, turn.z, turn.w = in_space(*pose)
     twist.linear.x, twist.linear.y, twist.angular.z = map(float, velocity)

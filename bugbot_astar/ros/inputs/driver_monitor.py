@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
+from rclpy.serialization import deserialize_message
 
-from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.interop.decoding import values_of
 from bugbot_astar.interop.frames import Transform
-from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.robots.settings import parse_pose
 from bugbot_astar.ros.runtime.topics import QUEUED, drain, poll
 from bugbot_astar.status import Reason, Status
+
+if TYPE_CHECKING:  # The driver, which needs HEARTBEAT_PERIOD, must not load the autopilot.
+    from bugbot_astar.autopilot.autopilot import Autopilot
+    from bugbot_astar.interop.pose_input import PoseInput
 
 HEARTBEAT_PERIOD = 0.1
 """Seconds between the statuses of a driver that is moving the robot, or gives its odometry."""
@@ -31,10 +35,12 @@ class DriverMonitor:
 
     def __init__(self, node: Node, pilot: Autopilot, poses: PoseInput) -> None:
         self._pilot, self._poses = pilot, poses
-        self._statuses = poll(node, DiagnosticStatus, "driver_status", self._on_status, QUEUED)
+        self._statuses = poll(
+            node, DiagnosticStatus, "driver_status", self._on_status, QUEUED, raw=True
+        )
         self._status: DiagnosticStatus | None = None
         self._now = self._heard_time = -math.inf
-        self._has_heartbeat = False
+        self._raw, self._has_heartbeat = b"", False
         self._run = self._placed_run = ""
 
     def read(self, now: float) -> None:
@@ -55,8 +61,12 @@ class DriverMonitor:
             return Status(reason, f"The driver is not ready. {self._status.message}")
         return None
 
-    def _on_status(self, status: DiagnosticStatus) -> None:
-        before, self._status, self._heard_time = self._status, status, self._now
+    def _on_status(self, raw: bytes) -> None:
+        last_raw, self._raw, self._heard_time = self._raw, raw, self._now
+        if raw == last_raw:
+            return
+        status = deserialize_message(raw, DiagnosticStatus)
+        before, self._status = self._status, status
         values = values_of(status)
         self._has_heartbeat = values.get("active") == "true" or "odom_origin" in values
         last_run, self._run = self._run, values.get("run", "")

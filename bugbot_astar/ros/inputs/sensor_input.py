@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect
 from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from bugbot_astar.autopilot.autopilot import Autopilot
+from bugbot_astar.interop.cdr import read_transforms
 from bugbot_astar.interop.decoding import (
     decode_cloud,
     decode_scan,
@@ -21,17 +22,17 @@ from bugbot_astar.interop.decoding import (
     frame_of,
     nanoseconds,
 )
-from bugbot_astar.interop.frames import planar
+from bugbot_astar.interop.frames import Transform, planar
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import topic_names
 from bugbot_astar.ros.runtime.topics import (
-    NEWEST,
     SENSOR,
     STATIC_TRANSFORMS,
     TRANSFORMS,
     drain,
     optional,
     poll,
+    take,
 )
 
 TFMessage = optional("tf2_msgs.msg", "TFMessage")
@@ -40,6 +41,9 @@ LOST_CLOUDS = (
     "It has a publisher, so its clouds may be too large for DDS's buffers: see 'Large clouds' in "
     "docs/ros.md."
 )
+READINGS = QoSProfile(depth=3, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""It is three deep, so that a resting robot still counts all that a usual sensor sends."""
+RELIABLE_READINGS = QoSProfile(depth=3)
 RATE_WINDOW = 5.0
 """Seconds over which a sensor's readings are counted."""
 
@@ -56,7 +60,7 @@ class SensorInput:
         self._call_soon = call_soon
         self._odom = poll(node, Odometry, pilot.settings.odom_topic, self._on_odom, SENSOR)
         self._transforms = [
-            poll(node, TFMessage, topic, partial(self._on_transforms, is_static), qos)
+            poll(node, TFMessage, topic, partial(self._on_transforms, is_static), qos, raw=True)
             for topic, is_static, qos in (
                 ("/tf_static", True, STATIC_TRANSFORMS),
                 ("/tf", False, TRANSFORMS),
@@ -86,9 +90,9 @@ class SensorInput:
         return next(iter(self._faults.values()), "")
 
     def rates(self) -> dict[str, float]:
-        """How many readings a second have lately been taken from each topic that has had any."""
+        """How many readings a second have lately arrived on each topic that has had any."""
         return {
-            topic: sum(self._now - time < RATE_WINDOW for time in times) / RATE_WINDOW
+            topic: (len(times) - bisect(times, self._now - RATE_WINDOW)) / RATE_WINDOW
             for topic, times in self._arrivals.items()
             if times
         }
@@ -139,12 +143,13 @@ class SensorInput:
         subscription = self._sensors[topic]
         publishers = self._node.get_publishers_info_by_topic(subscription.topic_name)
         offered = {each.qos_profile.reliability for each in publishers}
-        qos = NEWEST if kind is PointCloud2 and offered == {ReliabilityPolicy.RELIABLE} else SENSOR
+        is_reliable = kind is PointCloud2 and offered == {ReliabilityPolicy.RELIABLE}
+        qos = RELIABLE_READINGS if is_reliable else READINGS
         is_matched = subscription.qos_profile.reliability == qos.reliability
         if publishers and not (is_matched and subscription.msg_type is kind):
             self._call_soon(partial(self._listen_again, topic, kind, qos))
 
-    def _listen(self, topic: str, kind: type, qos: QoSProfile = SENSOR) -> Any:
+    def _listen(self, topic: str, kind: type, qos: QoSProfile = READINGS) -> Any:
         return poll(self._node, kind, topic, partial(self._on_reading, topic), qos)
 
     def _listen_again(self, topic: str, kind: type, qos: QoSProfile) -> None:
@@ -152,19 +157,18 @@ class SensorInput:
         self._sensors[topic] = self._listen(topic, kind, qos)
 
     def _drain_sensors(self, kind: type) -> None:
-        for subscription in self._sensors.values():
-            if subscription.msg_type is kind:
-                drain(subscription)
+        """Count every reading, and use the newest."""
+        for topic, subscription in self._sensors.items():
+            if subscription.msg_type is kind and (readings := list(take(subscription))):
+                self._arrivals[topic] += [self._now] * len(readings)
+                subscription.callback(readings[-1])
 
-    def _on_transforms(self, is_static: bool, message: Any) -> None:
-        each: TransformStamped
-        for each in message.transforms:
-            stamp, shift = nanoseconds(each.header.stamp), each.transform.translation
-            child = each.child_frame_id.lstrip("/")
-            if (stamp, child, shift.x) not in self.own_stamps:
-                received = None if is_static else self._now
-                link = decode_transform(each.header, shift, each.transform.rotation, received)
-                self._poses.frames.on_transform(child, link)
+    def _on_transforms(self, is_static: bool, raw: bytes) -> None:
+        received = None if is_static else self._now
+        for stamp, parent, child, pose in read_transforms(raw):
+            if (stamp, child, pose[0]) not in self.own_stamps:
+                link = Transform(parent.lstrip("/"), pose[:3], pose[3:], stamp / 1e9, received)
+                self._poses.frames.on_transform(child.lstrip("/"), link)
 
     def _on_odom(self, odom: Odometry) -> None:
         pose = odom.pose.pose
@@ -174,7 +178,6 @@ class SensorInput:
 
     def _on_reading(self, topic: str, message: LaserScan | PointCloud2) -> None:
         self._silent_topics.discard(topic)
-        self._arrivals[topic].append(self._now)
         is_wanted = self._pilot.settings.use_scan and self._now >= self._ignored_until
         if not (is_wanted and self._poses.odometry):
             return

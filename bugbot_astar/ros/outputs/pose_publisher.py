@@ -11,9 +11,10 @@ from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Empty
 
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.interop.cdr import write_pose, write_transform
 from bugbot_astar.ros.inputs.sensor_input import TFMessage
 from bugbot_astar.ros.nav2.lifecycle import serve_always_active
-from bugbot_astar.ros.runtime.messages import to_header, to_pose, to_transform
+from bugbot_astar.ros.runtime.messages import in_space
 from bugbot_astar.ros.runtime.topics import LATCHED, TRANSFORMS, advertise, is_named
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 
@@ -58,21 +59,18 @@ class PosePublisher:
         self._sent_time, stamp = now, server.clock.ros_time()
         covariance = np.zeros((6, 6))
         covariance[PLANAR] = localization.covariance
-        message = PoseWithCovarianceStamped(header=to_header(stamp, server.frames.map_frame))
-        message.pose.pose, message.pose.covariance = to_pose(*pose), covariance.ravel()
+        frame = server.frames.map_frame
+        message = write_pose(stamp, frame, in_space(*pose), covariance.ravel().tolist())
         if self._pose:
             self._pose.publish(message)
         if not self._is_ours:
             return
         if self._amcl_pose:
             self._amcl_pose.publish(message)
-        if self._tf and odometry and correction and odometry.frame != server.frames.map_frame:
+        if self._tf and odometry and correction and odometry.frame != frame:
             stamp += round(VALID_FOR * 1e9)
             server.sensors.own_stamps.append((stamp, odometry.frame, correction.x))
-            link = to_transform(
-                to_header(stamp, server.frames.map_frame), odometry.frame, correction
-            )
-            self._tf.publish(TFMessage(transforms=[link]))
+            self._tf.publish(write_transform(stamp, frame, odometry.frame, in_space(*correction)))
 
     @property
     def _has_listened(self) -> bool:
@@ -98,8 +96,8 @@ class PosePublisher:
             if namespace == node.get_namespace() and name.endswith(OTHER_LOCALIZERS)
         ]
         has_slam_toolbox = any(name.endswith("slam_toolbox") for name in named)
-        self._is_pose_taken = has_slam_toolbox or bool(self._other_publishers("pose"))
-        others = named + self._other_publishers("amcl_pose")
+        self._is_pose_taken = has_slam_toolbox or bool(self._other_publishers("pose", self._pose))
+        others = named + self._other_publishers("amcl_pose", self._amcl_pose)
         if others and server.pilot.settings.slam:
             node.get_logger().warning(RIVAL.format(min(others)), once=True)
         if not server.poses.never_defers:
@@ -109,8 +107,10 @@ class PosePublisher:
         if (self._offers_pose, self._stands_for_amcl) != (bool(self._pose), bool(self._amcl_pose)):
             server.process.call_soon(self._update_names)
 
-    def _other_publishers(self, topic: str) -> list[str]:
+    def _other_publishers(self, topic: str, ours: Any) -> list[str]:
         node = self._node
+        if ours and node.count_publishers(ours.topic_name) == 1:  # counting is far quicker
+            return []
         publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
         names = (each.node_name for each in publishers)
         return [name for name in names if is_named(name) and name != node.get_name()]

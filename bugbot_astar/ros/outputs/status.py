@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from rclpy.serialization import serialize_message
 
 from bugbot_astar.ros.runtime.clock import Clock
 from bugbot_astar.ros.runtime.messages import to_header
@@ -35,9 +36,10 @@ class StatusPublisher:
         self._diagnostics = advertise(node, DiagnosticArray, "/diagnostics", QUEUED)
         self._sent: object = None
         self._logged: object = None
-        self._sent_time = self._sent_real_time = self._diagnosed_time = (
-            self._progress_time
-        ) = -math.inf
+        self._content: object = None
+        self._raw = b""
+        self._sent_time = self._sent_real_time = -math.inf
+        self._diagnosed_time = self._progress_time = -math.inf
 
     def publish(
         self,
@@ -55,32 +57,40 @@ class StatusPublisher:
         is_new = gist != self._sent
         self._sent, self._sent_time, self._sent_real_time = gist, now, time.monotonic()
         values = {"goal_id": id_text(goal_id), "active": str(status.active).lower(), **figures()}
-        message = DiagnosticStatus(
+        if self._publisher:
+            if (status, values) != self._content:  # a heartbeat is mostly the same again
+                self._content = status, values
+                self._raw = serialize_message(self._message(status, goal_id, values))
+            self._publisher.publish(self._raw)
+        if not is_new and time.monotonic() - self._diagnosed_time < 0.9 * PERIOD:
+            return
+        self._diagnosed_time, line = time.monotonic(), f"{status.reason}: {status.message}"
+        if self._diagnostics.get_subscription_count():
+            row = self._message(status, goal_id, values)
+            row.name, row.message = self._name, line  # Diagnostic tools keep one row for each name.
+            header = to_header(self._clock.ros_time(), "")
+            self._diagnostics.publish(DiagnosticArray(header=header, status=[row]))
+        is_progress = status.reason in HEALTHY and not is_new
+        if is_progress and time.monotonic() - self._progress_time < PROGRESS_PERIOD:
+            return
+        if (line, goal_id) != self._logged:
+            self._logged = line, goal_id
+            self._progress_time = time.monotonic() if is_progress else -math.inf
+            if status.reason in (*HEALTHY, Reason.CANCELLED):
+                self._log.info(line)
+            else:
+                self._log.warning(line)
+
+    def _message(
+        self, status: Status, goal_id: int, values: Mapping[str, object]
+    ) -> DiagnosticStatus:
+        return DiagnosticStatus(
             level=_level(status, goal_id),
             name=str(status.reason),
             message=status.message,
             hardware_id=self._name,
             values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
         )
-        if self._publisher:
-            self._publisher.publish(message)
-        if not is_new and time.monotonic() - self._diagnosed_time < 0.9 * PERIOD:
-            return
-        self._diagnosed_time = time.monotonic()
-        # Diagnostic tools keep one row for each name, so there it must be the node's.
-        message.name, message.message = self._name, f"{status.reason}: {status.message}"
-        header = to_header(self._clock.ros_time(), "")
-        self._diagnostics.publish(DiagnosticArray(header=header, status=[message]))
-        is_progress = status.reason in HEALTHY and not is_new
-        if is_progress and time.monotonic() - self._progress_time < PROGRESS_PERIOD:
-            return
-        if (message.message, goal_id) != self._logged:
-            self._logged = message.message, goal_id
-            self._progress_time = time.monotonic() if is_progress else -math.inf
-            if status.reason in (*HEALTHY, Reason.CANCELLED):
-                self._log.info(message.message)
-            else:
-                self._log.warning(message.message)
 
 
 def _level(status: Status, goal_id: int) -> object:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import math
 from array import array
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import Point, PoseStamped, Quaternion, TransformStamped
+from geometry_msgs.msg import Point, PoseStamped, Quaternion
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import OccupancyGrid, Path
 from numpy.typing import NDArray
 from std_msgs.msg import Header
 
-from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.geometry.pose import Points
 from bugbot_astar.maps.grid import GridMap
 
 POSE_SPACING = 0.25
@@ -31,49 +32,39 @@ def to_duration(seconds: float) -> Duration:
     return Duration(sec=int(whole), nanosec=int(part * 1e9))
 
 
-def to_quaternion(yaw: float | None) -> Quaternion:
-    """A yaw in radians as a Quaternion. None, for any heading, gives the zero quaternion."""
-    return (
-        Quaternion(w=0.0) if yaw is None else Quaternion(z=math.sin(yaw / 2), w=math.cos(yaw / 2))
-    )
+def in_space(x: float, y: float, yaw: float | None) -> tuple[float, ...]:
+    """A pose as (x, y, z, qx, qy, qz, qw). None, for any heading, gives the zero quaternion."""
+    turn = (0.0, 0.0) if yaw is None else (math.sin(yaw / 2), math.cos(yaw / 2))
+    return float(x), float(y), 0.0, 0.0, 0.0, *turn
 
 
 def to_pose(x: float, y: float, yaw: float | None = None) -> PoseMessage:
-    return PoseMessage(position=Point(x=float(x), y=float(y)), orientation=to_quaternion(yaw))
+    return _pose_message(in_space(x, y, yaw))
 
 
-def to_transform(header: Header, child: str, pose: Pose) -> TransformStamped:
-    link = TransformStamped(header=header, child_frame_id=child)
-    link.transform.translation.x, link.transform.translation.y = float(pose.x), float(pose.y)
-    link.transform.rotation = to_quaternion(pose.yaw)
-    return link
-
-
-def to_path(
+def path_poses(
     points: Points,
     goal_yaw: float | None,
-    header: Header,
-    goal_id: int = 0,
+    headings: NDArray[np.float64] | None,
     spacing: float = POSE_SPACING,
-    headings: NDArray[np.float64] | None = None,
-) -> Path:
-    """A Path whose poses face along it, but for the last, which has the goal's heading and id.
+) -> list[tuple[float, ...]]:
+    """Poses `in_space` that face along a path. The last has the goal's heading.
 
     With `headings` they face as those say, which is how a car's path shows where it reverses.
     """
     corners, poses = points[:, :2].tolist(), []
     for index, ((x, y), (next_x, next_y)) in enumerate(pairwise(corners)):
         dx, dy = next_x - x, next_y - y
-        heading = to_quaternion(math.atan2(dy, dx) if headings is None else headings.item(index))
+        yaw = math.atan2(dy, dx) if headings is None else headings.item(index)
         parts = math.ceil(math.hypot(dx, dy) / (spacing - 1e-9))
-        for part in range(parts):
-            point = Point(x=x + dx * part / parts, y=y + dy * part / parts)
-            pose = PoseMessage(position=point, orientation=heading)
-            poses.append(PoseStamped(header=header, pose=pose))
-    for x, y in corners[-1:]:
-        last = to_header(goal_id, header.frame_id) if goal_id else header
-        poses.append(PoseStamped(header=last, pose=to_pose(x, y, goal_yaw)))
-    return Path(header=header, poses=poses)
+        poses += [in_space(x + dx * n / parts, y + dy * n / parts, yaw) for n in range(parts)]
+    return poses + [in_space(x, y, goal_yaw) for x, y in corners[-1:]]
+
+
+def to_path(header: Header, poses: Iterable[Sequence[float]]) -> Path:
+    """A Path through `path_poses`, for a reply. A topic is quicker served by `cdr.write_path`."""
+    stamped = [PoseStamped(header=header, pose=_pose_message(each)) for each in poses]
+    return Path(header=header, poses=stamped)
 
 
 def to_occupancy_grid(grid: GridMap, cells: NDArray[np.int8], header: Header) -> OccupancyGrid:
@@ -84,3 +75,8 @@ def to_occupancy_grid(grid: GridMap, cells: NDArray[np.int8], header: Header) ->
     message.info.resolution = grid.resolution
     message.info.origin = to_pose(*grid.origin)
     return message
+
+
+def _pose_message(pose: Sequence[float]) -> PoseMessage:
+    x, y, *_, z, w = pose
+    return PoseMessage(position=Point(x=x, y=y), orientation=Quaternion(z=z, w=w))

@@ -1,4 +1,4 @@
-"""Ends the program with a sentence if there is no rclpy. Each program imports this first."""
+"""Readies Python for rclpy, or ends with a sentence if there is none. Programs import it first."""
 
 import sys
 from importlib.util import find_spec
@@ -10,3 +10,6 @@ if find_spec("rclpy") is None:
         file=sys.stderr,
     )
     sys.exit(2)
+
+# ROS would load its code generator with the first message: 3 MB that it is written to do without.
+sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]

@@ -56,7 +56,7 @@ def subscribe(
     """A subscription whose callback refuses a message by raising a ValueError, which is logged."""
     logged_time = -math.inf
 
-    def take(message: Any) -> None:
+    def receive(message: Any) -> None:
         nonlocal logged_time
         try:
             callback(message)
@@ -67,25 +67,28 @@ def subscribe(
 
     quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
     with _naming(topic):
-        return node.create_subscription(kind, topic, take, qos, event_callbacks=quiet, **options)
+        return node.create_subscription(kind, topic, receive, qos, event_callbacks=quiet, **options)
 
 
-def poll(node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile) -> Any:
-    """A subscription that only `drain` reads.
+def poll(
+    node: Node, kind: type, topic: str, callback: Callback, qos: QoSProfile, raw: bool = False
+) -> Any:
+    """A subscription that wakes no thread, for a busy topic. Only `drain` and `take` read it."""
+    return subscribe(node, kind, topic, callback, qos, callback_group=POLLED, raw=raw)
 
-    Each waking of rclpy's executor costs more than a control step, so busy topics avoid it.
-    """
-    return subscribe(node, kind, topic, callback, qos, callback_group=POLLED)
+
+def take(subscription: Any) -> Iterator[Any]:
+    """The messages that wait in a subscription, oldest first."""
+    for _ in range(subscription.qos_profile.depth):
+        if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
+            return
+        yield taken[0]
 
 
 def drain(subscription: Any) -> None:
-    """Pass what waits in a polled subscription to its callback."""
-    with subscription.handle:
-        for _ in range(subscription.qos_profile.depth):
-            taken = subscription.handle.take_message(subscription.msg_type, False)
-            if taken is None:
-                break
-            subscription.callback(taken[0])
+    """Pass what waits in a subscription to its callback."""
+    for message in take(subscription):
+        subscription.callback(message)
 
 
 def serve(node: Node, kind: type, name: str, answer: Callable[[Any, Any], Any]) -> Any:

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,7 +23,7 @@ from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import MAX_GOALS, MissingInput, Task
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import FramedPose, Goal, TransformTree, yaw_of
+from bugbot_astar.interop.frames import FramedPose, Goal, OdometryPose, TransformTree, yaw_of
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import (
     AUTOPILOT_GROUPS,
@@ -42,9 +43,9 @@ from bugbot_astar.robots.settings import parse_pose
 from bugbot_astar.ros.inputs.driver_monitor import DriverMonitor
 from bugbot_astar.ros.inputs.map_input import MapInput
 from bugbot_astar.ros.inputs.sensor_input import SensorInput
-from bugbot_astar.ros.runtime.messages import POSE_SPACING, to_header, to_path
+from bugbot_astar.ros.runtime.messages import POSE_SPACING, path_poses, to_header, to_path
 from bugbot_astar.ros.runtime.parameters import Parameters
-from bugbot_astar.ros.runtime.process import Process
+from bugbot_astar.ros.runtime.process import RESTING_PERIOD, Process
 from bugbot_astar.ros.runtime.topics import NEWEST, subscribe
 from bugbot_astar.ros.server.map_saver import MapSaver
 from bugbot_astar.status import Reason, Status
@@ -61,6 +62,10 @@ FIXED = {
 }
 GRAPH_PERIOD = 0.5
 """Seconds between looks at which nodes and topics there are."""
+SETTLING_TIME = 1.0
+"""Seconds for which a robot must stand with nothing to do, before the ticks slow down."""
+STILL = 0.001
+"""The most that the odometry of a robot at rest changes in a tick, in metres and radians."""
 WORKERS = 2
 BUGBOTS = ("simulated", "library")
 NO_SENSOR = "With no range sensor, set use_scan to false."
@@ -116,6 +121,7 @@ class NavigationServer:
         self.pilot = Autopilot(
             _map_to_extend(given), executor=self._workers, wait_for_map=has_map, **settings
         )
+        self._period = 1 / self.pilot.settings.controller_frequency
         self.frames = TransformTree(map_settings.frame_id, names.odom_frame, names.base_frame)
         self.poses = PoseInput(self.pilot, self.frames)
         self.sensors = SensorInput(self.node, self.pilot, self.poses, process.call_soon)
@@ -133,7 +139,7 @@ class NavigationServer:
         subscribe(self.node, PoseWithCovarianceStamped, "initialpose", self._on_pose, NEWEST)
         self.graph_checks.append(self.sensors.inspect_graph)
         self._graph_time, self._tick_time = -math.inf, math.inf
-        self._has_stalled = False
+        self._has_stalled, self._busy_time = False, -math.inf
         self.pilot.require(self._missing_input)
         self.clock.on_rewind = self._on_rewind
         process.on_failure = self.pilot.halt
@@ -141,8 +147,7 @@ class NavigationServer:
     def run(self) -> None:
         """Tick until a signal comes, and stop the robot whatever happens."""
         try:
-            period = 1 / self.pilot.settings.controller_frequency
-            self.process.run(period, self._tick, on_exit=self._stop)
+            self.process.run(self._period, self._tick, on_exit=self._stop)
         finally:
             for pool in (self._workers, self._message_builder):
                 pool.shutdown(wait=False, cancel_futures=True)
@@ -203,9 +208,8 @@ class NavigationServer:
         header = to_header(self.clock.stamp(), self.frames.map_frame)
         length = float(np.hypot(*np.diff(task.path[:, :2], axis=0).T).sum())
         spacing = max(POSE_SPACING, length / REPLY_POSES)
-        job = self._message_builder.submit(
-            to_path, task.path, task.goal_yaw, header, 0, spacing, self.car_headings(task)
-        )
+        poses = partial(path_poses, task.path, task.goal_yaw, self.car_headings(task), spacing)
+        job = self._message_builder.submit(lambda: to_path(header, poses()))
         return await self.process.result_of(job)
 
     def cancel(self, message: str) -> None:
@@ -290,7 +294,8 @@ class NavigationServer:
             return Status(Reason.NO_SCAN, f"{self.sensors.problem} {NO_SENSOR}")
         return Status(Reason.NO_POSE, self.pilot.localization.problem)
 
-    def _tick(self, now: float) -> None:
+    def _tick(self, now: float) -> float | None:
+        last_odometry = self.poses.odometry
         last_time, self._tick_time = self._tick_time, time.monotonic()
         is_late = self._tick_time - last_time > self.pilot.settings.command_timeout
         self._has_stalled = is_late and any(self.command)
@@ -305,11 +310,21 @@ class NavigationServer:
         if self._tick_time - self._graph_time >= GRAPH_PERIOD:
             self._graph_time = self._tick_time
             self._call_each(self.graph_checks)
+        if self._is_busy(last_odometry):
+            self._busy_time = now
+        return max(RESTING_PERIOD, self._period) if now - self._busy_time > SETTLING_TIME else None
+
+    def _is_busy(self, before: OdometryPose | None) -> bool:
+        """Whether there is a task, or the robot is being moved or is still finding itself."""
+        if self.pilot.status.active or self._awaited:
+            return True
+        after = self.poses.odometry
+        has_moved = before and after and math.dist(before.pose, after.pose) > STILL
+        return bool(has_moved or (after and self.pilot.pose is None))
 
     def _call_each(self, parts: Sequence[Callable[..., None]], *arguments: float) -> None:
         for part in parts:
-            with self.process.guard():
-                part(*arguments)
+            self.process.guarded(part, *arguments)
 
     def _resume_awaited(self, now: float) -> None:
         for entry in list(self._awaited):
