@@ -92,9 +92,13 @@ class Sensing:
         placed = localization.place(now, scan, stamp, mount, name)
         placed, sensor = perception.admit(placed, name, cloud)
         self.newest_scans[name] = placed
-        if localizes(sensor, perception.working_sensors(now)):
+        is_matched = localizes(sensor, perception.working_sensors(now))
+        is_blank = self.mapper is not None and not placed.has_echo.any()
+        if is_matched and not is_blank:
             self._localize(placed, sensor)
         perception.observe(now, placed, sensor, localization.correction, cloud)
+        if is_matched and is_blank and perception.believes(name, now):  # A dead one sees no floor.
+            self._localize(placed, sensor)
 
     def _localize(self, scan: DeskewedScan, sensor: SensorModel) -> None:
         """Match a scan to the map, and notice if that shows the robot to have been carried."""

@@ -166,6 +166,10 @@ class Perception:
             strays = self._on_charted_floor(echoes.points[~is_mapped], correction)
             layer.sightings.update(scan, beams, strays, self._scale / 2)
 
+    def believes(self, name: str, now: float) -> bool:
+        """Whether a sensor has shown that it works, and its reading of `now` did not belie that."""
+        return self._sensors[name].has_echoed and self._sensors[name].worked == now
+
     def working_sensors(self, now: float) -> list[SensorModel]:
         """The models of the sensors that have lately given a reading that could be believed."""
         working = self._sensors.working(now, self._settings.scan_timeout)
