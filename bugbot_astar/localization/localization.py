@@ -139,6 +139,15 @@ class Localization:
         return doubt_of(self.covariance)
 
     @property
+    def scans_kept(self) -> int:
+        """How many scans have gone into the map so far. Only a mapper keeps any."""
+        return 0
+
+    def doubt_against(self, scans_kept: int) -> float:
+        """The `doubt` that the robot is at a place which was named when the map had that many."""
+        return self.doubt
+
+    @property
     def is_ours(self) -> bool:
         """Whether the correction is made or held here, and not given from outside."""
         return not self._is_outside

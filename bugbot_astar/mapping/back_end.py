@@ -12,12 +12,13 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.mapping.graph.loops import LoopCloser, rests_on
 from bugbot_astar.mapping.graph.pose_graph import PoseGraph
 from bugbot_astar.mapping.graph.refinement import GATES, refine
-from bugbot_astar.mapping.graph.tracker import NEAR, Neighbourhood
+from bugbot_astar.mapping.graph.tracker import ALL_ROUND, NEAR, Neighbourhood
 from bugbot_astar.mapping.occupancy import Glimpse, OccupancyPainter
 from bugbot_astar.maps.grid import GridMap
 
-GROWTH = 1.3
-"""The biases are learned afresh each time that the graph has grown by this factor."""
+GROWTH = {False: 1.3, True: 1.05}
+"""The biases are learned afresh each time that the graph has grown by this factor: sooner if a few
+beams have just been turned all round, which shows them best."""
 
 
 class _Answer(NamedTuple):
@@ -59,7 +60,9 @@ class BackEnd:
             math.dist(graph.poses[reference, :2], graph.poses[self._reference, :2])
             > NEAR / 2 * graph.scale
         )
-        tunes = len(graph) > GROWTH * self._tuned
+        newest = graph.keyframes[-1]
+        is_gathered = newest.warps is not None
+        tunes = len(graph) > GROWTH[is_gathered and newest.view > ALL_ROUND] * self._tuned
         if self._job or not (draws or tunes or has_left or self.closer.is_due(graph)):
             return
         self._reference, self._tuned = reference, len(graph) if tunes else self._tuned
@@ -68,7 +71,7 @@ class BackEnd:
         asked, copy, has_grid = graph.copy(), graph.copy(), self.grid is not None
 
         def job() -> _Answer:
-            if tunes and copy.keyframes[-1].warps is not None:
+            if tunes and is_gathered:
                 refine(copy, GATES[:2])
             elif tunes:
                 copy.learn_roughness()

@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,14 @@ from bugbot_astar.localization.drift import OdometryModel
 from bugbot_astar.localization.localization import MAP_WARP, Localization
 from bugbot_astar.localization.pose_filter import Array, doubt_of
 from bugbot_astar.mapping.back_end import BackEnd
-from bugbot_astar.mapping.graph.dead_reckoning import DeadReckoning, Motion, continued, rotation
+from bugbot_astar.mapping.graph.dead_reckoning import (
+    DeadReckoning,
+    Motion,
+    continued,
+    levered,
+    rotation,
+)
+from bugbot_astar.mapping.graph.drift import anchor_of, drift_between
 from bugbot_astar.mapping.graph.given_map import GivenMap
 from bugbot_astar.mapping.graph.keyframe import Gathering, Keyframe, keyframe_of
 from bugbot_astar.mapping.graph.pose_graph import GROUND, PoseGraph
@@ -32,6 +40,8 @@ from bugbot_astar.models.sensor import SensorModel
 
 MATCH_PERIOD = 1.0
 """A lidar's scan is matched after this many seconds, however little the robot has moved."""
+OUTAGE = 2.0
+"""After so many seconds with no scan, each turn of the way is followed by the odometry alone."""
 LOOK_SPACING = 2.0
 """A few beams should look all round each time they have come this many metres in a building."""
 SETTLING_SCANS = 5
@@ -52,6 +62,7 @@ class Mapper(Localization):
     def __init__(self, settings: MappingSettings, executor: Executor, drift: OdometryModel) -> None:
         super().__init__(settings, executor, drift)
         self._writer, self._saves = MapWriter(), 0
+        self._drift_between = lru_cache(1)(drift_between)  # Each job gives a new graph.
         self._stamp, self._is_placed, self._has_few_beams = math.nan, False, False
         self._restart(None)
 
@@ -99,7 +110,7 @@ class Mapper(Localization):
         biased = motion.slopes @ graph.bias_covariance @ motion.slopes.T
         motion = motion._replace(covariance=motion.covariance + biased)
         turn = rotation(graph.pose(tracker.reference).yaw)
-        covariance = (
+        covariance: Array = (
             turn @ continued(tracker.offset, tracker.covariance, motion).covariance @ turn.T
         )
         floor = (MAP_WARP * FAR * graph.scale) ** 2
@@ -107,13 +118,20 @@ class Mapper(Localization):
 
     @property
     def doubt(self) -> float:
-        """That by the `covariance` and by what may have slipped on the way from the start, or
-        else what a loop that is about to close would correct."""
-        if self._reckoning is None:
-            return super().doubt
-        graph = self._back_end.graph
-        covariance = self.covariance[:2, :2] + self._tracker.slips.covariance(graph)
-        return max(doubt_of(covariance), self._back_end.closer.suspected_error(graph))
+        """That by the `covariance`, or else what a loop that is about to close would correct."""
+        return max(super().doubt, self._back_end.closer.suspected_error(self._back_end.graph))
+
+    @property
+    def scans_kept(self) -> int:
+        return len(self._back_end.graph) - 1
+
+    def doubt_against(self, scans_kept: int) -> float:
+        """The `doubt`, with all that may have drifted on the way from the map as it then was."""
+        graph, node, pose = self._back_end.graph, self._tracker.reference, self.pose
+        if not (self._reckoning and pose and self.scans_kept):
+            return self.doubt
+        drift = self._drift_between(graph, anchor_of(graph, pose, scans_kept), node)
+        return max(self.doubt, doubt_of(self.covariance + levered(drift, graph.pose(node), pose)))
 
     # Inputs
 
@@ -129,6 +147,9 @@ class Mapper(Localization):
         if self.odometry.pose is None and self.grid is None and self._first_pose is None:
             self._held = pose.inverse()
         super().on_odometry(now, pose, stamp)
+        if self._reckoning and abs(now - self._scanned) > OUTAGE:
+            self._reckoning.follow(pose)
+            self._correct()
 
     def on_correction(self, correction: Pose | None) -> None:
         """No outside localizer knows of a map that is made here."""
@@ -156,6 +177,7 @@ class Mapper(Localization):
 
     def on_scan(self, scan: DeskewedScan, sensor: SensorModel) -> None:
         self._has_few_beams = not (sensor.fixes_pose and sensor.resolves_shapes)
+        self._scanned = self.odometry.time
         self._collect()
         if self._reckoning is None and not self._find_pose(scan, sensor):
             return

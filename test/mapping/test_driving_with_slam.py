@@ -11,6 +11,7 @@ from mapping_rig import ring, values_at
 from bugbot_astar import Autopilot, Pose, load_map
 
 WORLD = room(9, 4, walls=[(3, 0, 0.1, 2.8), (6, 1.2, 0.1, 2.8)])
+FAST = {"max_linear_vel": 1.5}
 
 
 def test_it_drives_to_a_goal_beyond_its_map_and_saves_what_it_saw(tmp_path):
@@ -49,6 +50,24 @@ def test_a_loop_closes_under_way_without_a_jerk():
     assert_smooth(simulation, trip.twists)
     assert simulation.pilot.mapper.loops == 1
     assert math.dist(robot.true_pose[:2], (7, 1.4)) < 0.15
+
+
+def test_a_goal_that_was_reached_by_odometry_across_a_bare_hall_is_unsure():
+    simulation = Simulation(None, (1, 8, 0), world=room(20, 16), slam=True, **BASE | FAST)
+    alter(simulation, "sensor", range_max=3.0, period=0.25)
+    assert trip_to(simulation, (18.5, 8)).reason == "UNSURE"
+    assert_arrived(trip_to(simulation, (18.5, 9)))  # That is a place on the map.
+
+
+@pytest.mark.parametrize("works_for", [0, 0.5])
+def test_a_dead_lidar_draws_no_floor(works_for):
+    simulation = Simulation(None, (2, 1, 0), world=WORLD, slam=True, **BASE)
+    simulation.wait(works_for)
+    before = simulation.pilot.grid
+    alter(simulation, "sensor", zeros=1.0)
+    simulation.wait(3)
+    after = simulation.pilot.grid
+    assert (after and after.floor_area) == (before and before.floor_area)
 
 
 def test_what_cannot_be_done_says_why(tmp_path):

@@ -8,7 +8,7 @@ from localization_rig import FLAT, Deferred, Sensor, fence
 from mapping_rig import Base, assert_true_to, gaps, points_of, ring
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.mapping.graph.loops import Closure, LoopCloser
+from bugbot_astar.mapping.graph.loop_search import Closure
 from bugbot_astar.mapping.graph.pose_graph import EdgeKind, edge
 
 
@@ -68,24 +68,50 @@ def test_aisles_that_look_alike_are_not_folded_together():
     assert robot.error < 0.5
 
 
+def close_falsely(robot, older, error):
+    """Tie the newest keyframe to an older one, so that the robot is wrong by `error`."""
+    graph, closer = robot.mapper._back_end.graph, robot.mapper._back_end.closer
+    node = len(graph) - 1
+    wrongly = graph.pose(older).inverse().compose(graph.pose(node).compose(error))
+    false = Closure(edge(older, node, EdgeKind.CLOSURE, 1.0, wrongly, 1e4 * np.eye(3)), 2)
+    closer.close(graph, [false], np.ones(len(graph), bool))
+    robot.step()
+    assert robot.error > 0.8 * math.hypot(*error[:2])
+
+
 def test_a_false_loop_is_taken_back():
     boxes, corners = ring(20, 14)
     robot = hasty(boxes, (1.4, 1.4, 0))
     robot.drive([*corners[:3], (1.4, 7)])
-    back_end = robot.mapper._back_end
-    graph, node = back_end.graph, len(back_end.graph) - 1
-    wrongly = graph.pose(1).inverse().compose(graph.pose(node).compose(Pose(1.5, 1.2)))
-    false = Closure(edge(1, node, EdgeKind.CLOSURE, 1.0, wrongly, 1e4 * np.eye(3)), 2)
-    back_end.closer = closer = LoopCloser()
-    closer.closed, closer._next = (false,), node + 1
-    graph.connect(false.edge)
-    graph.solve(8, 1)
-    robot.step()
-    assert robot.error > 1.5
+    close_falsely(robot, 1, Pose(1.5, 1.2))
     robot.drive([(1.4, 1.4), (9, 1.4)])
     assert len(robot.mapper._back_end.closer.taken_back) == 1
     assert robot.track_errors().max() < 0.1
     assert_true_to(robot.grid, boxes)
+
+
+def test_a_false_loop_is_taken_back_when_only_a_later_one_shows_it():
+    boxes, corners = ring(30, 10)
+    robot = hasty(boxes, (1.4, 1.4, 0))
+    robot.drive([*corners[:2], (24, 8.6)])
+    close_falsely(robot, 45, Pose(0, 1.2))
+    robot.drive([corners[2]])
+    assert robot.error > 0.9  # Nothing has gainsaid it yet.
+    robot.drive([(1.4, 1.4), (9, 1.4)])
+    assert len(robot.mapper._back_end.closer.taken_back) == 1
+    assert robot.track_errors().max() < 0.15
+
+
+def test_the_doubt_of_a_goal_holds_the_drift_from_where_it_was_named():
+    boxes, corners = ring(30, 20)
+    robot = hasty(boxes, (1.4, 1.4, 0))
+    robot.drive([*corners[:3], (1.4, 16)])
+    mapper, kept = robot.mapper, robot.mapper.scans_kept
+    robot.drive([(1.4, 13)])
+    assert mapper.doubt_against(0) > max(robot.error, 0.25)  # measured from the start
+    assert mapper.doubt_against(kept) < 0.1  # picked on the map, a few metres back
+    robot.drive([(1.4, 1.4), (5, 1.4)])
+    assert robot.error < mapper.doubt_against(0) < 0.1  # now that the loop has closed
 
 
 def test_a_patrol_stops_adding_keyframes():

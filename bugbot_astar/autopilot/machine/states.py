@@ -228,7 +228,7 @@ def _leave_goal(context: TaskContext, reason: Reason, message: str) -> State:
 def _arrive(context: TaskContext) -> State:
     """The robot believes that it is at the goal. Say how far that can be trusted."""
     localization, doubt = context.systems.localization, _doubt(context)
-    unsure = f"The pose is unsure by {localization.doubt:.2f} m"
+    unsure = f"The pose is unsure by {doubt * context.systems.settings.xy_goal_tolerance:.2f} m"
     if doubt > UNSURE:
         message = f"{unsure}, so the robot may not be at the goal. Give it its pose again, "
         return _leave_goal(context, Reason.UNSURE, message + "or widen xy_goal_tolerance.")
@@ -240,10 +240,9 @@ def _arrive(context: TaskContext) -> State:
 
 def _doubt(context: TaskContext) -> float:
     """The doubt of the pose that the goal is judged by, in units of `xy_goal_tolerance`."""
-    systems = context.systems
-    return (
-        context.mission.is_on_map * systems.localization.doubt / systems.settings.xy_goal_tolerance
-    )
+    systems, mission = context.systems, context.mission
+    metres = systems.localization.doubt_against(mission.scans_kept) if mission.is_on_map else 0.0
+    return metres / systems.settings.xy_goal_tolerance
 
 
 def _can_look_round(context: TaskContext, path: ReferencePath, tick: Tick) -> bool:

@@ -65,6 +65,8 @@ class Mission(ABC):
     def begin(self, task: Task, systems: Subsystems, replaced: Mission | None) -> None:
         """Take the task to report in. `replaced` is the mission that was under way, if any."""
         self.task, self.systems = task, systems
+        self.scans_kept = systems.localization.scans_kept
+        """How much of the map had been made when the goals were given."""
 
     @property
     def is_at_goal(self) -> bool:

@@ -73,6 +73,12 @@ def inverse(matrix: Array) -> Array:
 def continued(start: Pose, covariance: Array, motion: Motion) -> Motion:
     """A `motion` that set off from `start`, in the frame that `start` and its covariance are in."""
     end, turn = start.compose(motion.pose), rotation(start.yaw)
-    lever = np.array(((1, 0, start.y - end.y), (0, 1, end.x - start.x), (0, 0, 1)))
-    covariance = lever @ covariance @ lever.T + turn @ motion.covariance @ turn.T
+    covariance = levered(covariance, start, end) + turn @ motion.covariance @ turn.T
     return Motion(end, covariance, turn @ motion.slopes, motion.biases)
+
+
+def levered(covariance: Array, start: Pose, end: Pose) -> Array:
+    """The covariance of `end`, if it is joined rigidly to a `start` that has this one."""
+    lever = np.array(((1, 0, start.y - end.y), (0, 1, end.x - start.x), (0, 0, 1)))
+    moved: Array = lever @ covariance @ lever.T
+    return moved

@@ -24,6 +24,11 @@ class GivenMap:
         # A drawn map's walls echo at their faces, and those of one from SLAM in their middles.
         self._depth = 1.0 if (grid.cells < 0).any() else 0.5
 
+    def shows(self, x: float, y: float) -> bool:
+        """Whether a place is known on it."""
+        cell = self.grid.world_to_cell(x, y)
+        return cell is not None and bool(self.grid.cells[cell] >= FREE)
+
     def surfaces(self, x: float, y: float) -> Array:
         """The surfaces round a place on the map, as rows that `surfaces_kernel` takes."""
         side = TILE * self._scale

@@ -65,6 +65,11 @@ class Keyframe:
         """The middle of what it saw."""
         return complex(*self.surfaces[:, 1:3].sum(axis=0)) / max(len(self.surfaces), 1)
 
+    @property
+    def reach(self) -> float:
+        """How far it saw, in metres."""
+        return float(np.hypot(*self.beams[:, 2:4].T).max(initial=0))
+
     def surfaces_with(self, biases: Array) -> Array:
         """The surfaces, if the odometry has these biases."""
         if self.warps is None:

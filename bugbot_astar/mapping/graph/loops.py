@@ -1,103 +1,51 @@
 """Closing loops, and taking back those that prove false.
 
-The last stretch is searched for among older keyframes, in a window that grows with the distance
-through the graph. A match must have no rival, and a large correction must be one that the graph
-can bear, and be found again from further on. Afterwards, beams that keep passing through the older
-walls undo the closure.
+A large correction must be one that the graph can bear, and be found again from further on. Even so
+it stays open to doubt, as in Latif, Cadena and Neira's Robust Loop Closing over Time (2013). When
+beams keep passing through older walls, or a later loop does not square with it, the map is made
+again without it. The version is kept in which the visits to each place agree better.
 """
 
 from __future__ import annotations
 
 import copy
-import math
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import maximum_filter
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose, clamp, wrap_angle
 from bugbot_astar.localization.pose_filter import Array
-from bugbot_astar.mapping.graph.keyframe import Complexes
-from bugbot_astar.mapping.graph.local_map import GATES, LocalMap, Registration
-from bugbot_astar.mapping.graph.pose_graph import (
-    FIRST,
-    GROUND,
-    KIND,
-    MEASURED,
-    SECOND,
-    EdgeKind,
-    PoseGraph,
-    edge,
+from bugbot_astar.mapping.graph.loop_search import (
+    CLASH,
+    Closure,
+    find_closure,
+    support,
+    window_of,
+    witnesses,
 )
-from bugbot_astar.mapping.graph.tracker import NEAR, RECENT, SQUARE
+from bugbot_astar.mapping.graph.pose_graph import GROUND, KIND, EdgeKind, PoseGraph
+from bugbot_astar.mapping.graph.tracker import NEAR, RECENT
+
+Mask = NDArray[np.bool_]
 
 # These lengths are metres in a building, and shrink with the graph's `scale`.
-STRETCH = 5.0, 14.0
-"""The least and the most of the last way that is searched for."""
-OVERLAP = 3.0
-"""Keyframes that may be this near are taken to have seen the same things."""
-WIDEST_WINDOW = 25.0
-SMALL_WINDOW = 1.5
-"""Within this, there is no room for a second corridor."""
-WIDE_WINDOW = 6.0
-"""From this on, a match needs two more searches that agree with it, not one."""
-RIVAL_GAP = 0.7
-AGREEMENT = 0.3
-"""Closures agree if they put the robot within this, and a little more for the way between them."""
 SLIGHT = 0.06
 """The graph is not solved for a closure that would move the robot by less."""
+SHORT_WAY = 3 * NEAR
+"""Over a shorter way through the graph, no drift could explain a clash."""
 
 PERIOD = 3
 """The keyframes from one search to the next."""
-SAME_VISIT = 3 * RECENT
 MEMORY = 40
-"""The keyframes for which a match waits for another that agrees with it."""
-LEAST_FIT, AMPLE = 0.3, 130
-"""This share of a stretch must fit, or of so many of its surfaces: the rest may be new ground."""
-LEAST_PINNING, PINNING_AT_EDGE = 6.0, 50.0
-"""So many surfaces must fit across the loosest direction: anywhere, and at the window's edge."""
-RIVALRY = 0.85
-"""A match is refused if another place fits this share as well."""
-MOST_CONFLICT = 0.5
-"""The most surfaces that may have been seen through, for each one that fits."""
+"""The keyframes for which a match waits for one that agrees with it, and a failed check counts."""
 MOST_STRAIN = 100.0
 """A closure that adds more to the graph's chi-squared is between places that only look alike."""
-WITNESSES = 8
-STRIKES, PROBATION = 3, 30
-"""A closure is taken back when so many more checks have failed than passed, unless so many have
-passed before."""
-
-
-class Closure(NamedTuple):
-    """A match of the stretch that ends at one node to an older one."""
-
-    edge: Array
-    searches: int
-    """How many searches must agree on it."""
-
-    @property
-    def node(self) -> int:
-        """The newer node."""
-        return int(self.edge[0, SECOND])
-
-    @property
-    def older(self) -> int:
-        """The other."""
-        return int(self.edge[0, FIRST])
-
-    def correction(self, graph: PoseGraph) -> Pose:
-        """How the newer part of the map would have to move."""
-        older = graph.pose(self.older)
-        return older.compose(Pose(*self.edge[0, MEASURED])).compose(graph.pose(self.node).inverse())
-
-    def agrees(self, other: Closure, graph: PoseGraph) -> bool:
-        """Whether the two would put the robot in the same place."""
-        here = graph.pose(self.node)
-        mine, theirs = (each.correction(graph).compose(here) for each in (self, other))
-        between = math.dist(here[:2], graph.pose(other.node)[:2])
-        is_near = math.dist(mine[:2], theirs[:2]) < AGREEMENT * graph.scale + 0.04 * between
-        return is_near and abs(wrap_angle(mine.yaw - theirs.yaw)) < 0.08
+STRIKES = 3
+"""A closure is tried when so many more checks have failed than passed."""
+PROBATION = 30
+"""The ground that a closure ties the robot to is checked until so many checks have passed."""
+RETRIALS = 2
+"""All trials together go through at most this many times the graph's keyframes."""
 
 
 class LoopCloser:
@@ -105,12 +53,16 @@ class LoopCloser:
 
     def __init__(self) -> None:
         self.closed: tuple[Closure, ...] = ()
-        """The closures in force that had to be confirmed, oldest first."""
+        """The closures in force that had to be confirmed, in the order in which to suspect them."""
         self.taken_back: tuple[Closure, ...] = ()
+        self._last: Closure | None = None
         self._waiting: tuple[Closure, ...] = ()
         self._refused: tuple[Closure, ...] = ()
         self._next, self._searched = PERIOD, 0
-        self._strikes = self._passes = 0
+        self._strikes: tuple[int, ...] = ()
+        """The nodes at which checks have lately failed."""
+        self._passes = self._retried = 0
+        self._is_trial = False
 
     def copy(self) -> LoopCloser:
         """One that goes its own way from here."""
@@ -124,7 +76,7 @@ class LoopCloser:
         """The metres by which the last search, unconfirmed as yet, would move the robot."""
         if not self._waiting or self._waiting[-1].node != self._searched:
             return 0.0
-        return math.hypot(*graph.errors(self._waiting[-1].edge)[0, :2])
+        return self._waiting[-1].error(graph)
 
     def finish(self, graph: PoseGraph) -> None:
         """Catch up, and search from the newest keyframe too, since no more may come."""
@@ -141,178 +93,132 @@ class LoopCloser:
         distances = None
         while self.is_due(graph):
             node = self._searched = self._next
-            distances = graph.distances(node)
+            distances, poses, closure = graph.distances(node), graph.poses, None
             self._next += PERIOD
-            if self._is_contradicted(graph, node, distances):
-                self._take_back(graph, self.closed[-1])
-                distances = None
-            elif closure := self._search(graph, node, distances):
+            if window := window_of(graph, node, distances):
+                self._next += window.respite * (not self._waiting)
+                closure = find_closure(graph, window)
+            if closure:
                 self._consider(graph, closure, distances)
-                distances = None
-            elif node != len(graph) - 1:
+            if not (self._check_last(graph, node, distances) or closure):
+                self._check_overlap(graph, node, distances)
+            if closure or graph.poses is not poses or node != len(graph) - 1:
                 distances = None
         return distances
 
-    def _is_contradicted(self, graph: PoseGraph, node: int, distances: Array) -> bool:
-        """Check the last closure, by how the newest keyframes lie on those from before it."""
-        if not self.closed or self._passes >= PROBATION:
-            return False
-        before = max(self.closed[-1].node - SAME_VISIT, 0)
-        gaps = abs(graph.places[:before] - graph.places[node]) / graph.scale
-        older = np.flatnonzero((distances[:before] < 3 * NEAR * graph.scale) & (gaps < OVERLAP))
-        older = older[np.argsort(gaps[older])[:WITNESSES]]
-        if len(older) < 2:
-            return False
-        here, newer = graph.pose(node), list(range(max(node - WITNESSES, 0) + 1, node + 1))
-        stretch, local_map = LocalMap(graph, newer, here), LocalMap(graph, older.tolist(), here)
-        found = local_map.register(stretch.outline, ORIGIN, np.eye(3), GATES[:1])
-        if _conflict(graph, stretch, local_map, found) > MOST_CONFLICT:
-            self._strikes += 1
-        else:
-            self._strikes, self._passes = max(self._strikes - 1, 0), self._passes + 1
-        return self._strikes >= STRIKES
-
-    def _take_back(self, graph: PoseGraph, closure: Closure) -> None:
-        """Cut every tie to an earlier visit that was made since `closure`, and search again."""
-        edges = graph.edges
-        graph.edges = edges[~rests_on(edges, closure.node)]
-        graph.solve()
-        self.closed = tuple(each for each in self.closed if each.node < closure.node)
-        self.taken_back += (closure,)
-        # The closure before it has had its own checks, and is not blamed for the same conflict.
-        self._waiting, self._passes, self._next = (), PROBATION, closure.node + PERIOD
-
-    def _search(self, graph: PoseGraph, node: int, distances: Array) -> Closure | None:
-        scale, here = graph.scale, graph.pose(node)
-        ways = distances[: max(node - RECENT, 1)] / scale
-        windows = np.minimum(0.4 + 0.02 * ways + 0.00015 * ways**2, WIDEST_WINDOW)
-        gaps = abs(graph.places[: len(ways)] - complex(here.x, here.y)) / scale
-        gaps[GROUND] = 0.0 if graph.given else np.inf
-        chances = np.where(ways > NEAR, gaps / (windows + OVERLAP), np.inf)
-        if chances.min() > 1:
-            return None
-        way, window = ways[chances.argmin()], windows[chances.argmin()]
-        self._next += int(window / 6) * (not self._waiting)
-        is_older = (ways > max(way / 2, NEAR)) & (ways < 2 * way) & (gaps < window + 2 * OVERLAP)
-        older = np.flatnonzero(is_older)
-        older = older[np.argsort(gaps[older])[: int(16 + 6 * window)]]
-        length = min(clamp(3 * window, *STRETCH), way / 3) * scale
-        newer = np.arange(max(node - SAME_VISIT, 1), node + 1)
-        is_recent = abs(graph.places[newer] - complex(here.x, here.y)) < length
-        stretch = LocalMap(graph, newer[is_recent & ~np.isin(newer, older)].tolist(), here)
-        local_map, radians = LocalMap(graph, older.tolist(), here), min(0.06 + 0.002 * way, 0.6)
-        found = _best_match(local_map, stretch.outline, window, radians, scale)
-        if found is None:
-            return None
-        is_slight = math.hypot(*found.pose[:2]) < AGREEMENT * scale and window < WIDE_WINDOW
-        if not is_slight and _conflict(graph, stretch, local_map, found) > MOST_CONFLICT:
-            return None
-        target = int(older[(found.systems[:, 1, 1] + found.systems[:, 2, 2]).argmax()])
-        measured = graph.pose(target).inverse().compose(here.compose(found.pose))
-        # The stretch was matched as if it were rigid, which it is not.
-        give = np.diag(np.square((0.02 * scale, 0.02 * scale, 0.004)))
-        information = found.information @ np.linalg.inv(np.eye(3) + give @ found.information)
-        searches = 1 if is_slight else 2 if window < WIDE_WINDOW else 3
-        return Closure(edge(target, node, EdgeKind.CLOSURE, scale, measured, information), searches)
+    # Closing
 
     def _consider(self, graph: PoseGraph, closure: Closure, distances: Array) -> None:
         """Close the loop if enough searches agree on it, and the rest of the graph allows it."""
         first = closure.node - MEMORY
-        self._refused = tuple(each for each in self._refused if each.node > first)
         known = [each for each in self.taken_back if abs(each.node - closure.node) < MEMORY]
-        if any(closure.agrees(each, graph) for each in (*known, *self._refused)):
+        if any(closure.agrees(each, graph) for each in known):
             return
         waiting = [each for each in self._waiting if each.node > first]
         agreeing = [each for each in waiting if closure.agrees(each, graph)]
         is_in_loop = distances < distances[closure.older] + NEAR * graph.scale
-        if (
-            closure.searches > 1
-            and not agreeing
-            and _strain(graph, closure, is_in_loop) > MOST_STRAIN
-        ):
-            self._refused += (closure,)
-            return
-        if len(agreeing) + 1 < closure.searches:
+        self._refused = tuple(each for each in self._refused if each.node > first)
+        is_refused = any(closure.agrees(each, graph) for each in self._refused)
+        if closure.searches > 1 and not (is_refused or agreeing):
+            is_refused = _strain(graph, closure, is_in_loop) > MOST_STRAIN
+            self._refused += (closure,) * is_refused
+        if is_refused:  # Either this is false, or one that was closed before it.
+            self._strike(graph, closure.node, closure.older)
+        elif len(agreeing) + 1 < closure.searches:
             self._waiting = (*waiting, closure)
-            return
-        nodes = {each.node for each in agreeing}
-        self._waiting = tuple(each for each in waiting if each.node not in nodes)
-        edges = np.concatenate([each.edge for each in (*agreeing, closure)])
+        else:
+            nodes = {each.node for each in agreeing}
+            self._waiting = tuple(each for each in waiting if each.node not in nodes)
+            self.close(graph, [*agreeing, closure], is_in_loop)
+
+    def close(self, graph: PoseGraph, matches: list[Closure], is_in_loop: Mask) -> None:
+        """Bend the graph to some matches of one loop, oldest first."""
+        edges = np.concatenate([each.edge for each in matches])
         graph.connect(edges)
-        if closure.searches > 1:
+        if matches[-1].searches > 1:
             graph.solve(8, len(edges))
-            self.closed, self._strikes, self._passes = (*self.closed, agreeing[0]), 0, 0
+            self.closed = (matches[0], *self.closed)
+            self._last, self._strikes, self._passes = matches[0], (), 0
         elif (abs(graph.errors(edges)) * (1, 1, 5 * graph.scale)).max() > SLIGHT * graph.scale:
-            is_in_loop[closure.node :] = True
+            is_in_loop[matches[-1].node :] = True
             graph.solve(2, len(edges), np.flatnonzero(is_in_loop))
 
+    # Taking back
 
-def _strain(graph: PoseGraph, closure: Closure, is_in_loop: NDArray[np.bool_]) -> float:
+    def _check_last(self, graph: PoseGraph, node: int, distances: Array) -> bool:
+        """Check the last closure by the ground that it has tied a node to, if there is any."""
+        if not self._last or self._passes >= PROBATION or self._last.node > node - PERIOD:
+            return False
+        older = witnesses(graph, node, self._last.node)
+        if distances[older].min(initial=np.inf) > SHORT_WAY * graph.scale:
+            return False
+        if support(graph, node, older) < 0:
+            self._strike(graph, node, GROUND, self._last)
+        else:
+            self._strikes, self._passes = self._strikes[1:], self._passes + 1
+        return True
+
+    def _check_overlap(self, graph: PoseGraph, node: int, distances: Array) -> None:
+        """Check older ground that a node lies on, though no match has tied it to that."""
+        if not self.closed or self._is_trial:
+            return
+        older = witnesses(graph, node, node)
+        older = older[distances[older] > NEAR * graph.scale]
+        if len(older) > 1 and support(graph, node, older) < 0:
+            self._strike(graph, node, int(older.min()))
+
+    def _strike(
+        self, graph: PoseGraph, node: int, older: int, culprit: Closure | None = None
+    ) -> None:
+        """Two nodes disagree. If that keeps happening, try a closure that was made between them.
+
+        Unless the `culprit` is plain, drift may be to blame instead. The map that is made without
+        the closure must then show where the robot truly is.
+        """
+        self._strikes = (*(each for each in self._strikes if each > node - MEMORY), node)
+        suspect = culprit or next((each for each in self.closed if each.node > older), None)
+        is_affordable = not self._is_trial and self._retried < RETRIALS * len(graph)
+        if not (suspect and len(self._strikes) >= STRIKES and is_affordable):
+            return
+        self._strikes, self._retried = (), self._retried + len(graph) - suspect.node
+        self.closed = (*(each for each in self.closed if each is not suspect), suspect)
+        trial, closer = self._without(graph, suspect)
+        is_placed = culprit or _total_support(trial, [node]) > 0
+        nodes = range(node, suspect.node, -PERIOD)
+        if is_placed and _total_support(trial, nodes) + CLASH > _total_support(graph, nodes):
+            vars(graph).update(vars(trial))
+            vars(self).update(vars(closer))
+
+    def _without(self, graph: PoseGraph, closure: Closure) -> tuple[PoseGraph, LoopCloser]:
+        """Both as they would be, had a closure not been made. All that rests on it is redone."""
+        trial, closer = graph.copy(), self.copy()
+        trial.edges = graph.edges[~rests_on(graph.edges, closure.node)]
+        trial.solve()
+        closer.closed = tuple(each for each in self.closed if each.node < closure.node)
+        closer.taken_back += (closure,)
+        closer._waiting = closer._refused = ()
+        closer._last, closer._next, closer._is_trial = None, closure.node + PERIOD, True
+        closer.catch_up(trial)
+        closer._is_trial = False
+        return trial, closer
+
+
+def _total_support(graph: PoseGraph, nodes: Iterable[int]) -> float:
+    return sum(support(graph, node, witnesses(graph, node, node)) for node in nodes)
+
+
+def _strain(graph: PoseGraph, closure: Closure, is_in_loop: Mask) -> float:
     """How much a closure would add to the `misfit` of the part of the graph that holds its loop."""
-    trial, part = graph.copy(), np.flatnonzero(is_in_loop)
-    trial.edges = graph.edges[is_in_loop[graph.edges[:, :KIND].astype(int)].all(axis=1)]
+    trial = graph.within(part := np.flatnonzero(is_in_loop))
     before = trial.misfit()
     trial.connect(closure.edge)
     trial.solve(6, 1, part if is_in_loop[GROUND] else part[part != closure.older])
     return trial.misfit() - before
 
 
-def rests_on(edges: Array, node: int) -> NDArray[np.bool_]:
+def rests_on(edges: Array, node: int) -> Mask:
     """Which edges tie `node`, or a later one, to an earlier visit."""
     older, newer = np.sort(edges[:, :KIND], axis=1).T
-    is_tie: NDArray[np.bool_] = (newer - older > RECENT) | (edges[:, KIND] == EdgeKind.CLOSURE)
+    is_tie: Mask = (newer - older > RECENT) | (edges[:, KIND] == EdgeKind.CLOSURE)
     is_tie &= (newer >= node) & (edges[:, KIND] != EdgeKind.ODOMETRY)
     return is_tie
-
-
-def _best_match(
-    local_map: LocalMap, surfaces: Array, window: float, radians: float, scale: float
-) -> Registration | None:
-    """The one place in the window where `surfaces` fit, if there is just one."""
-    square = clamp(window / 40, SQUARE, 3 * SQUARE)
-    scores, yaws, offsets = local_map.search(surfaces, window * scale, radians, square * scale, 150)
-    away = (offsets / offsets[-1]) ** 2
-    scores = scores * (1 - 0.03 * (away + away[:, None]))
-    least = LEAST_FIT * min(AMPLE / max(len(surfaces), 1), 1)
-    if scores.max() <= least:
-        return None
-    is_peak = scores == maximum_filter(scores, 2 * math.ceil(RIVAL_GAP / square) + 1)
-    rows, columns = np.nonzero(is_peak & (scores > 0.8 * scores.max()))
-    prior = np.diag(1 / np.square((window * scale, window * scale, radians)))
-    found = []
-    for peak in np.argsort(-scores[rows, columns])[:4]:
-        row, column = rows[peak], columns[peak]
-        start = Pose(offsets[column], offsets[row], yaws[row, column])
-        found.append(local_map.register(surfaces, start, prior, (*GATES[:3], 0.04, 0.04)))
-    best, *others = sorted(found, key=lambda each: -each.fits.sum())
-    normals = surfaces[:, 3:5]
-    weakest = np.linalg.eigvalsh(normals.T * best.fits @ normals)[0]
-    rivals = [
-        each for each in others if math.dist(each.pose[:2], best.pose[:2]) > RIVAL_GAP * scale / 2
-    ]
-    has_rival = any(each.fits.sum() > RIVALRY * best.fits.sum() for each in rivals)
-    surprise = (math.hypot(*best.pose[:2]) / (window * scale)) ** 2
-    is_pinned = weakest > max(LEAST_PINNING, PINNING_AT_EDGE * surprise)
-    is_pinned |= window < SMALL_WINDOW and math.hypot(*best.pose[:2]) < AGREEMENT * scale
-    return best if best.fits.mean() > least and is_pinned and not has_rival else None
-
-
-def _conflict(graph: PoseGraph, stretch: LocalMap, older: LocalMap, found: Registration) -> float:
-    """How many surfaces of either the other's keyframes saw through, for each one that fits."""
-    place, turn = complex(*found.pose[:2]), np.exp(1j * found.pose.yaw)
-    mine = stretch.outline[:, 1:3] @ (1, 1j) * turn + place
-    theirs = (older.outline[:, 1:3] @ (1, 1j) - place) / turn
-    passed = _seen_through(graph, older, mine, place) @ (1 - found.fits)
-    passed += _seen_through(graph, stretch, theirs, 0j).sum()
-    return float(passed / (found.fits.sum() + LEAST_PINNING))
-
-
-def _seen_through(
-    graph: PoseGraph, local_map: LocalMap, points: Complexes, near: complex
-) -> NDArray[np.bool_]:
-    """Which points at least two of a local map's keyframes saw past, of those `near` a place."""
-    places, votes = local_map.poses[:, :2] @ (1, 1j), np.zeros(len(points), int)
-    for index in np.argsort(abs(places - near))[: 3 * WITNESSES].tolist():
-        seen = (points - places[index]) * np.exp(-1j * local_map.poses[index, 2])
-        votes += graph.keyframes[local_map.nodes[index]].saw_through(seen, SQUARE * graph.scale)
-    return votes >= 2

@@ -174,10 +174,7 @@ class PoseGraph:
         The last `trusted` edges are at first not taken for outliers, however wrong they seem.
         """
         free = np.arange(1, len(self)) if part is None else part[part != GROUND]
-        unknowns = np.zeros(len(self), np.intc)  # Those that stay put all count as the GROUND.
-        unknowns[free] = np.arange(1, len(free) + 1)
-        ends = unknowns[self.edges[:, :KIND].astype(int)]
-        edges, ends = self.edges[ends.any(axis=1)], ends[ends.any(axis=1)]
+        edges, ends = self._numbered(free)
         information, weights = self._information(edges), np.zeros(len(edges))
         for done in range(rounds):
             errors = self.errors(edges)
@@ -186,11 +183,30 @@ class PoseGraph:
                 weights = np.maximum(weights, before)
                 weights[-trusted:] = 1
             weighted = information * weights[:, None, None]
-            moves = self._step(edges, ends, weighted, errors, learns=part is None)
+            system = _NormalEquations(self.poses, edges, ends, weighted, errors)
+            moves = self._step(system, learns=part is None)
             self.poses = self.poses.copy()
             self.poses[free] += moves
             if abs(moves).max() < SETTLED * self.scale:
                 break
+
+    def within(self, part: Nodes) -> PoseGraph:
+        """A copy that has only the edges between some nodes."""
+        twin, is_in = self.copy(), np.zeros(len(self), np.bool_)
+        is_in[part] = True
+        twin.edges = self.edges[is_in[self.edges[:, :KIND].astype(int)].all(axis=1)]
+        return twin
+
+    def marginal(self, node: int, others: Nodes) -> Array:
+        """The 3 x 3 covariance of a node's pose, if some `others` may move too, and no more."""
+        edges, ends = self._numbered(np.append(node, others))
+        information, errors = self._information(edges), self.errors(edges)
+        system = _NormalEquations(self.poses, edges, ends, information, errors)
+        solved, reduced = system.without_poses()
+        slopes, biases = solved[:3, :-1], inverse(reduced[:, :-1] + self._known_of_biases)
+        covariance: Array = system.factors.solve(np.eye(len(solved), 3))[:3]
+        covariance += slopes @ biases @ slopes.T
+        return covariance
 
     def learn_roughness(self) -> None:
         """Judge the odometry by how far the poses are from it, in the way that it does worst."""
@@ -199,18 +215,41 @@ class PoseGraph:
             squared = self.errors(edges) ** 2 * edges[:, INFORMATION][:, ::4]
             self.roughness = clamp(np.median(squared, axis=0).max() / MEDIAN_SQUARE, 1, ROUGHEST)
 
+    @property
+    def _known_of_biases(self) -> Array:
+        """Their information from all but the edges."""
+        return self._bias_prior + self.bias_evidence[:, :-1]
+
     def _information(self, edges: Array) -> Array:
         trust = np.where(edges[:, KIND] == EdgeKind.ODOMETRY, 1 / self.roughness, 1.0)
         return edges[:, INFORMATION].reshape(-1, 3, 3) * trust[:, None, None]
 
-    def _step(
-        self, edges: Array, ends: NDArray[np.intc], information: Array, errors: Array, learns: bool
-    ) -> Array:
-        """One Gauss-Newton step's moves, for the unknowns that the edges' `ends` are numbered as.
+    def _numbered(self, free: Nodes) -> tuple[Array, NDArray[np.intc]]:
+        """The edges of some `free` nodes, and their ends: those from 1 on, and any other as 0."""
+        unknowns = np.zeros(len(self), np.intc)
+        unknowns[free] = np.arange(1, len(free) + 1)
+        ends = unknowns[self.edges[:, :KIND].astype(int)]
+        return self.edges[ends.any(axis=1)], ends[ends.any(axis=1)]
 
-        If it `learns`, it changes the biases too. They are eliminated, to keep the system sparse.
-        """
-        first, second = self.poses[edges[:, :KIND].astype(int).T]
+    def _step(self, system: _NormalEquations, learns: bool) -> Array:
+        """One Gauss-Newton step's moves. If it `learns`, it changes the biases too."""
+        if not learns:
+            return np.reshape(-system.factors.solve(system.links[:, -1]), (-1, 3))
+        (solved, reduced), known = system.without_poses(), self._known_of_biases
+        slope = reduced[:, -1] + known @ self.biases - self.bias_evidence[:, -1]
+        self.bias_covariance = inverse(reduced[:, :-1] + known)
+        learned = -self.bias_covariance @ slope
+        self.biases = self.biases + learned
+        return np.reshape(-solved @ np.append(learned, 1), (-1, 3))
+
+
+class _NormalEquations:
+    """Some edges, linearized at `poses`, for the unknowns that their `ends` are numbered as."""
+
+    def __init__(
+        self, poses: Array, edges: Array, ends: NDArray[np.intc], information: Array, errors: Array
+    ) -> None:
+        first, second = poses[edges[:, :KIND].astype(int).T]
         yaws = first[:, 2] + edges[:, MEASURED][:, 2]
         cos, sin, (dx, dy) = np.cos(yaws), np.sin(yaws), (second - first)[:, :2].T
         slopes = np.zeros((len(edges), 2, 3, 3))
@@ -226,22 +265,19 @@ class PoseGraph:
         transposed = matrix(slopes).T
         hessian = (transposed @ matrix(information[:, None] @ slopes)).tocsc()[3:, 3:]
         hessian.setdiag(hessian.diagonal() + 1e-6)  # A part may hang by walls that it can slide on.
-        # A column for the slope by each bias, and one for the errors.
+        self.factors = splu(hessian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+        """Those of the poses' own matrix."""
         sides = -edges[:, OFFSETS].reshape(-1, 3, BIAS_COUNT + 1)
         sides[..., -1] = errors
         weighted = (information @ sides).reshape(-1, BIAS_COUNT + 1)
-        links = (transposed @ weighted)[3:]
-        factors = splu(hessian, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
-        if not learns:
-            return np.reshape(-factors.solve(links[:, -1]), (-1, 3))
-        solved = factors.solve(links)
-        reduced = (sides.reshape(weighted.shape).T @ weighted - links.T @ solved)[:-1]
-        known = self._bias_prior + self.bias_evidence[:, :-1]
-        slope = reduced[:, -1] + known @ self.biases - self.bias_evidence[:, -1]
-        self.bias_covariance = inverse(reduced[:, :-1] + known)
-        learned = -self.bias_covariance @ slope
-        self.biases = self.biases + learned
-        return np.reshape(-solved @ np.append(learned, 1), (-1, 3))
+        self.links: Array = (transposed @ weighted)[3:]
+        """The poses' rows of a column for each bias, and of one for the errors."""
+        self._corner: Array = sides.reshape(weighted.shape).T @ weighted
+
+    def without_poses(self) -> tuple[Array, Array]:
+        """How the poses give way to each of the `links`, and the biases' Schur complement."""
+        solved = self.factors.solve(self.links)
+        return solved, (self._corner - self.links.T @ solved)[:-1]
 
 
 def _ways_of(edges: Array) -> Array:
@@ -251,7 +287,8 @@ def _ways_of(edges: Array) -> Array:
 
 def _squared(errors: Array, information: Array) -> Array:
     """The squared Mahalanobis length of each error."""
-    return (errors[:, None] @ information @ errors[..., None]).ravel()
+    squares: Array = (errors[:, None] @ information @ errors[..., None]).ravel()
+    return squares
 
 
 def relative(first: Array, second: Array) -> Array:

@@ -13,7 +13,6 @@ from bugbot_astar.mapping.graph.dead_reckoning import Motion, continued, inverse
 from bugbot_astar.mapping.graph.keyframe import Keyframe
 from bugbot_astar.mapping.graph.local_map import LocalMap, Registration, without_sliding
 from bugbot_astar.mapping.graph.pose_graph import (
-    BIAS_COUNT,
     GROUND,
     EdgeKind,
     Nodes,
@@ -58,38 +57,13 @@ class Neighbourhood(NamedTuple):
     size: int
 
 
-class Slips(NamedTuple):
-    """How far the position may have slipped on some way from the GROUND, along the map's axes."""
-
-    variance: Array = np.zeros((2, 2))
-    slopes: Array = np.zeros((2, BIAS_COUNT))
-    """By each of the odometry's biases, which add up wherever no wall pins the robot."""
-
-    def covariance(self, graph: PoseGraph) -> Array:
-        """2 x 2, by what the graph knows of the biases."""
-        return self.variance + self.slopes @ graph.bias_covariance @ self.slopes.T
-
-    def after(self, information: Array, prior: Array, slopes: Array, yaw: float) -> Slips:
-        """After one more match at this `yaw`. The matrices are in the body's frame."""
-        gain = rotation(yaw)[:2] @ inverse(information + prior)
-        # So many keyframes are matched to the same walls, whose errors they then share.
-        added = gain @ (information / RECENT + prior) @ gain.T
-        return Slips(self.variance + added, self.slopes + gain @ prior @ slopes)
-
-
 class Tracker:
     """Knows where the robot was at the last keyframe, as seen from a node: the `reference`."""
 
     def __init__(self) -> None:
         self._nearby: Nodes = np.empty(0, np.intp)
         """The nodes that are NEAR."""
-        self._slips = [Slips()]
         self.place(GROUND, ORIGIN, np.zeros((3, 3)))
-
-    @property
-    def slips(self) -> Slips:
-        """Those of the best way to the reference."""
-        return self._slips[self.reference]
 
     def adopt(self, neighbourhood: Neighbourhood) -> None:
         """Match to these nodes from now on, unless the robot has already left them behind."""
@@ -131,32 +105,25 @@ class Tracker:
         if found.fits.sum() < least_fit * len(found.fits):
             return False
         spread = inverse(found.information + prior)
-        informations = found.systems[:, 1:4, 1:4]
-        strengths = informations[len(recent) :, 0, 0] + informations[len(recent) :, 1, 1]
-        is_tied = strengths.sum() > informations[:, (0, 1), (0, 1)].sum() / 10
-        own, others = (
-            without_sliding(each.sum(0)) for each in np.split(informations, [len(recent)])
-        )
-        ways = [self.slips.after(found.information, prior, back @ motion.slopes, pose.yaw)]
-        if is_tied:
-            node = older[int(strengths.argmax())]
-            ways.append(self._slips[node].after(others, prior / 10, 0 * motion.slopes, pose.yaw))
         if not self._is_wanted(graph, keyframe, pose):
             self._stay(graph, recent + older, pose, spread)
-            self._slips[self.reference] = _least(graph, [self.slips, *ways[1:]])
             return True
 
         # One edge stands for all the recent keyframes, and one for the others.
+        own, others = np.split(found.systems[:, 1:4, 1:4], [len(recent)])
         new, measured = len(graph), graph.pose(self.reference).inverse().compose(pose)
         length = _length(self.reference, motion.pose, spread, graph.scale)
-        edges = [odometry_edge(self.reference, new, length, motion)]
-        edges.append(edge(self.reference, new, EdgeKind.MATCH, 0.0, measured, own))
-        if is_tied:
+        edges = [
+            odometry_edge(self.reference, new, length, motion),
+            edge(self.reference, new, EdgeKind.MATCH, 0.0, measured, without_sliding(own.sum(0))),
+        ]
+        strengths = others[:, 0, 0] + others[:, 1, 1]
+        if strengths.sum() > found.systems[:, (1, 2), (1, 2)].sum() / 10:
+            node, information = older[int(strengths.argmax())], without_sliding(others.sum(0))
             measured = graph.pose(node).inverse().compose(pose)
-            length = _length(node, measured, inverse(others + prior / 10), graph.scale)
-            edges.append(edge(node, new, EdgeKind.MATCH, length, measured, others))
+            length = _length(node, measured, inverse(information + prior / 10), graph.scale)
+            edges.append(edge(node, new, EdgeKind.MATCH, length, measured, information))
         graph.add([keyframe], [pose], np.concatenate(edges))
-        self._slips.append(_least(graph, ways))
         self.place(new, ORIGIN, np.zeros((3, 3)))
         return True
 
@@ -235,10 +202,6 @@ def _register(
     if rival.fits.sum() > 1.1 * found.fits.sum() + FEWEST_FITS / 2:
         return rival, loose
     return found, prior
-
-
-def _least(graph: PoseGraph, ways: list[Slips]) -> Slips:
-    return min(ways, key=lambda each: each.covariance(graph).trace()) if ways[1:] else ways[0]
 
 
 def _length(node: int, offset: Pose, covariance: Array, scale: float) -> float:
