@@ -51,6 +51,8 @@ class Nav2File(DockReader, PolygonReader):
     def __init__(self, sections: Sections, namespace: str = "") -> None:
         super().__init__(sections, namespace)
         self._controller = self._plugin("controller_server", "controller", "FollowPath")
+        self._planner = self._plugin("planner_server", "planner", "GridBased")
+        self._has_hybrid_astar = "Hybrid" in self._get(f"{self._planner}.plugin", "")
         self._take_body()
         self._take_motion_model()
         self._take_limits()
@@ -78,15 +80,14 @@ class Nav2File(DockReader, PolygonReader):
         key = f"{self._controller}.motion_model"
         name = self._get(key, "")
         model = self._get(f"{self._controller}.{name}.plugin", name).lower()
-        planner = self._plugin("planner_server", "planner", "GridBased")
         rotates = f"{self._controller}.use_rotate_to_heading"
         # With Hybrid A* and no turns on the spot, Nav2 has been driving it as a car.
-        is_steered = "Hybrid" in self._get(f"{planner}.plugin", "") and not self._get(rotates, True)
+        is_steered = self._has_hybrid_astar and not self._get(rotates, True)
         if "ackermann" in model or is_steered:
             self._take("motion_model", "ackermann", key if "ackermann" in model else rotates)
             owners = (f"{self._controller}.{each}" for each in ("AckermannConstraints", name))
             keys = [f"{each}.min_turning_r" for each in owners]
-            if radii := self._numbers([*keys, f"{planner}.minimum_turning_radius"]):
+            if radii := self._numbers([*keys, f"{self._planner}.minimum_turning_radius"]):
                 self._take("minimum_turning_radius", max(radii.values()), *radii)
             return
         sideways = self._limits("" if model else "max_vel_y", Y, "max_velocity")
@@ -119,10 +120,16 @@ class Nav2File(DockReader, PolygonReader):
             self._take("acceleration_time", math.ceil(seconds * 1000) / 1000, key)
 
     def _take_reversing(self) -> None:
-        """The smoother holds every command back, and the controller only its own."""
+        """The smoother holds every command back, and the planner and controller only a path's."""
         for key, speed in self._limits("", X, "min_velocity").items():
             self._take("max_reverse_vel", speed, key)
         owners = self._controller, f"{self._controller}.primary_controller"
+        curves = f"{self._planner}.motion_model_for_search"
+        if self._has_hybrid_astar and self._get(curves, "DUBIN") == "DUBIN":
+            self._take("max_path_reverse_vel", 0.0, curves)
+        for key in (f"{owner}.allow_reversing" for owner in owners):
+            if not self._get(key, True):
+                self._take("max_path_reverse_vel", 0.0, key)
         slowest = self._numbers(f"{owner}.{name}" for owner in owners for name in LEAST_SPEEDS)
         if slowest:
             self._take("max_path_reverse_vel", max(0.0, -max(slowest.values())), *slowest)
@@ -145,8 +152,7 @@ class Nav2File(DockReader, PolygonReader):
         checker = self._plugin("controller_server", "goal_checker", "goal_checker")
         for name in ("xy_goal_tolerance", "yaw_goal_tolerance"):
             self._take_first(name, f"{checker}.{name}")
-        planner = self._plugin("planner_server", "planner", "GridBased")
-        self._take_first("allow_unknown", f"{planner}.allow_unknown")
+        self._take_first("allow_unknown", f"{self._planner}.allow_unknown")
 
     def _take_names(self) -> None:
         for name, keys in RENAMED.items():

@@ -134,6 +134,25 @@ def test_a_car_keeps_to_the_widest_of_its_turning_radii(tmp_path, follow_path, r
     assert (found.get("motion_model") == "ackermann") == bool(radius)
 
 
+@pytest.mark.parametrize(
+    ("follow_path", "grid_based", "speed"),
+    [
+        ("vx_min: -0.3", "motion_model_for_search: REEDS_SHEPP", 0.3),
+        ("vx_min: -0.3", "motion_model_for_search: DUBIN", 0),
+        ("vx_min: -0.3", "tolerance: 0.25", 0),  # DUBIN is Smac's default
+        ("allow_reversing: false", "motion_model_for_search: REEDS_SHEPP", 0),
+        ("allow_reversing: true, vx_max: 1", "motion_model_for_search: REEDS_SHEPP", None),
+    ],
+)
+def test_paths_reverse_only_if_both_planner_and_controller_would(
+    tmp_path, follow_path, grid_based, speed
+):
+    smac = f"plugin: 'nav2_smac_planner::SmacPlannerHybrid', {grid_based}"
+    planner = f"\nplanner_server: {{ros__parameters: {{GridBased: {{{smac}}}}}}}"
+    found, _ = read(tmp_path, controller(follow_path) + planner)
+    assert (found.get("max_path_reverse_vel"), found.get("max_reverse_vel")) == (speed, None)
+
+
 def test_our_own_section_wins_and_nav2s_shared_keys_end_nothing(tmp_path):
     ours = "/**: {ros__parameters: {robot_radius: 0.5, max_linear_vel: 0.1, odom_frame_id: odom}}"
     found, _ = read(tmp_path, ROBOT + ours)

@@ -111,9 +111,11 @@ def _plan(request: PlanRequest, tolerance: float, planner: Planner) -> Plan:
 def _straighten(points: Points, must_be_safe: bool, planner: Planner) -> Points:
     """Drop the corners that a safe straight line passes within the robot's radius of.
 
-    This is the Douglas-Peucker algorithm, so a path keeps its shape, loops included.
+    This is the Douglas-Peucker algorithm, so a path keeps its shape, loops included. A car could
+    not steer round the corners that it leaves, so a car's path loses only points that are in line.
     """
     deadline = time.monotonic() + planner.settings.max_planning_time
+    tolerance = planner.settings.padded_radius * planner.settings.motion.turns_on_spot
     kept, spans = {0, len(points) - 1}, [(0, len(points) - 1)]
     while spans:
         if time.monotonic() > deadline:
@@ -126,8 +128,7 @@ def _straighten(points: Points, must_be_safe: bool, planner: Planner) -> Points:
         gaps = np.hypot(*(offsets - along[:, None] * chord).T)
         if gaps.max() < 1e-9:
             continue
-        is_near = gaps.max() <= planner.settings.padded_radius
-        if not (is_near and planner.is_safe(points[[first, last]])):
+        if not (gaps.max() <= tolerance and planner.is_safe(points[[first, last]])):
             kept.add(corner := first + 1 + int(gaps.argmax()))
             spans += pairwise((first, corner, last))
     path = points[sorted(kept)]

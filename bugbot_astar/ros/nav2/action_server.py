@@ -131,6 +131,8 @@ class ActionServer:
         durations = "planning_time", "smoothing_duration", "total_elapsed_time"
         values: dict[str, Any] = dict.fromkeys(durations, to_duration(seconds))
         has_succeeded, goal = status.reason in (Reason.ARRIVED, Reason.OK), handle.request
+        # Nav2's patrol succeeds once it has tried every waypoint, however the last one went.
+        has_succeeded |= reports.ended_at_miss(task) and not server.pilot.settings.stop_on_failure
         values |= {"success": has_succeeded, "num_retries": task.retries}
         if task.missed and hasattr(result, "missed_waypoints"):
             missed = reports.missed_waypoints(WAYPOINT, goal, task, NAVIGATION_RESULTS)

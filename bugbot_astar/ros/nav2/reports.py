@@ -45,8 +45,12 @@ def cause_of(task: Task, reason: Reason) -> str:
         return ""
     if task.docking_step == DockingStep.NAV_TO_STAGING_POSE:
         return "FAILED_TO_STAGE"
-    is_at_miss = bool(task.missed) and task.missed[-1][0] == task.goal_index
-    return "STOP_ON_MISSED_WAYPOINT" if is_at_miss else ""
+    return "STOP_ON_MISSED_WAYPOINT" if ended_at_miss(task) else ""
+
+
+def ended_at_miss(task: Task) -> bool:
+    """Whether a patrol has ended because a waypoint, perhaps its last, could not be reached."""
+    return bool(task.missed) and task.missed[-1][0] == task.goal_index
 
 
 def time_allowed(goal: Any, task: Task) -> tuple[str, float]:

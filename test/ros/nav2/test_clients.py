@@ -136,6 +136,12 @@ def test_waypoints_report_the_one_that_was_missed_and_show_in_rvizs_panel(shared
     )
 
 
+def test_a_patrol_succeeds_though_its_last_waypoint_is_missed(shared_rig, commander):
+    commander.followWaypoints([stamped(0.74, 0.5)])
+    status, result = outcome(shared_rig, commander)
+    assert (status, [each.index for each in result.missed_waypoints]) == (TaskResult.SUCCEEDED, [0])
+
+
 def test_the_behaviours_move_as_asked_and_keep_to_their_time(shared_rig, commander):
     commander.driveOnHeading(0.2, 0.1)
     assert outcome(shared_rig, commander)[0] == TaskResult.SUCCEEDED

@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 
 import pytest
 from ros_rig import native_only, stamped, xy, yaw_of
@@ -107,6 +108,29 @@ def test_each_failure_has_nav2s_code(shared_rig, commander):
         send()
         status, result = outcome(shared_rig, commander)
         assert (status, result.success, result.error_code) == (TaskResult.FAILED, False, code)
+
+
+def test_the_time_limits_hold_and_a_failure_in_the_dock_has_its_code(shared_rig, commander):
+    def code_of(kind, name, **fields):
+        handle = shared_rig.send_action(kind, name, **fields)
+        shared_rig.wait(
+            (future := shared_rig.on_its_thread(handle.get_result_async)).done, name, 60
+        )
+        assert not future.result().result.success
+        return future.result().result.error_code
+
+    dock = partial(code_of, robot_navigator.DockRobot, "dock_robot", use_dock_id=False)
+    assert dock(dock_pose=stamped(1.0, 0.5, 3.0), max_staging_time=0.2) == 903
+    # With no detector it stops by the map, 8 cm from the charger's contacts.
+    blind = "charger staging_distance=0.3 retries=0 detector=false charge_timeout=0.5"
+    assert shared_rig.set("planner_node", dock_types=blind).successful
+    assert dock(dock_pose=stamped(2.6, 1.0, 0.0)) == 906
+    assert code_of(robot_navigator.UndockRobot, "undock_robot", max_undocking_time=0.2) == 905
+    fussy = "charger staging_distance=0.3 retries=0 detection_x=-0.3 detection_pitch=1.57"
+    assert shared_rig.set("planner_node", dock_types=f"{fussy} tolerance=0.000001").successful
+    assert dock(dock_pose=stamped(2.6, 1.0, 0.0)) == 905
+    commander.undockRobot()
+    assert outcome(shared_rig, commander)[1].success
 
 
 def test_a_patrol_pauses_and_ends_at_its_first_miss(shared_rig, commander):
