@@ -132,7 +132,7 @@ def _notes(comparison: Comparison) -> list[str]:
         notes.append("A function's estimate is audited on this map and for this goal only.")
     if any(trial.reexpanded for trial in trials):
         notes.append("Again counts re-expansions, made when a cheaper route to a cell turns up.")
-    has_tables = comparison.settings.motion.turns_on_spot
+    has_tables = not comparison.settings.uses_hybrid_astar
     if has_tables and any(trial.heuristic == "landmarks" for trial in trials):
         notes.append("Building the tables that landmarks and auto use, once a map, is not timed.")
     return notes + captions.notes(comparison)

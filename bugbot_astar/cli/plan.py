@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     is_page = arguments.picture and arguments.picture.suffix.lower() == ".html"
     if (arguments.trace or is_page) and not arguments.heuristics:
         # auto's jumps and batches are not the textbook's steps.
-        formula, is_car = TIGHTEST_FORM[settings.connectivity], not settings.motion.turns_on_spot
+        formula, is_car = TIGHTEST_FORM[settings.connectivity], settings.uses_hybrid_astar
         settings = replace(settings, heuristic="landmarks" if is_car else formula)
     record = arguments.trace or bool(arguments.picture)
     search = options.set_up_searches(arguments, world, settings, record)

@@ -141,15 +141,12 @@ class Controller:
         horizon = MOVER_HORIZON if len(movers) else HORIZON
         top_speed = _speed_within(glance.room, limits) if glance else limits.speed
         rollout = Rollout(start, steering, obstacles, movers, limits, horizon, top_speed)
-        near = min(settings.deviation_limit, settings.scale) / 2
-        if not limits.model.turns_on_spot:  # Round what stands still, its plan knows the way best.
-            near = min(near, 2 * limits.margin)
         wide = (
             PASSING_ROOM + settings.scale if self._may_leave_path else settings.deviation_limit / 2
         )
         unfolded = path.unfolded_length(limits.lookaheads[0])
         self._candidate = best_candidate(
-            steering, rollout, limits, OffsetLimits(near, wide), unfolded, self._candidate
+            steering, rollout, limits, OffsetLimits(limits.swerve, wide), unfolded, self._candidate
         )
         self.trajectory = np.array(rollout.trail[: rollout.steps])
 
@@ -160,17 +157,14 @@ class Controller:
             self.block_reason = state.block_reason_of(rollout.obstacle)
         if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
             share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
-        turn = rollout.turn if limits.model.turns_on_spot else share * rollout.turn
-        return Velocity(share * rollout.forward, share * rollout.left, turn)
+        return limits.model.slowed(Velocity(rollout.forward, rollout.left, rollout.turn), share)
 
     def _steering(
         self, path: ReferencePath, segment: Segment, state: ControllerInput, glance: Glance | None
     ) -> PurePursuit:
         """Set up pure pursuit for the rest of a segment, in the odometry's frame."""
         limits, settings = state.limits, state.settings
-        first = path.progress
-        if not limits.model.turns_on_spot:  # A car is still steering out of the arc behind it.
-            first = max(first - limits.speed / 4, path.leg_start)
+        first = max(path.progress - limits.speed * limits.look_behind, path.leg_start)
         length = path.leg_end - first
         span = min(length, reach_of(settings, limits) + 2 * limits.least_aim)
         count = min(math.ceil(span / limits.margin), MOST_SAMPLES)

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-import numpy as np
-
 from bugbot_astar.control.limits import Limits
 from bugbot_astar.control.motion_kernel import MotionState
 from bugbot_astar.control.settings import DriveSettings
@@ -15,12 +13,9 @@ from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose, Velocity
 from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.perception import LocalObstacles
-from bugbot_astar.planning.car.departure import Departure
 
 LATEST_STEP = 1.25
 """A step that comes late makes up for it, up to this many control periods."""
-JUST_BEHIND = (-1.0, 0.0), (-2.0, 0.0)
-"""A car is blind behind unless it has seen these places, in units of its scale."""
 
 
 class BlockReason(Enum):
@@ -60,18 +55,6 @@ class ControllerInput(NamedTuple):
     def motion(self) -> MotionState:
         """The robot as it will be once the commands already sent have acted."""
         return MotionState(self.predicted, self.velocity, self.limits)
-
-    def departure(self) -> Departure:
-        """What a car's next plan must allow for."""
-        limits, ground, speed = self.limits, self.surroundings.ground, self.velocity.x
-        if limits.model.turns_on_spot:
-            return Departure()
-        behind = self.pose.transform(np.array(JUST_BEHIND) * self.settings.scale)
-        is_blind = ground is not None and not all(ground.are_seen(behind))
-        gear = int(np.sign(speed)) * (abs(speed) > limits.creep / 2)
-        curvature, rate, lag = limits.steering
-        to_lock = max(1 / rate, abs(speed) / limits.turn_acceleration) / limits.model.turning_radius
-        return Departure((), gear, curvature, abs(speed) * (lag + to_lock / 2), is_blind)
 
     def clearance(self) -> Clearance:
         """Measure from the body to the obstacles. Those already too near may come no nearer."""

@@ -49,10 +49,14 @@ class Limits:
     """The room beyond which more is worth nothing."""
     leeway: float
     """The distance from the path that counts as far."""
+    swerve: float
+    """The distance from the path that it may go to pass something that stands still."""
     on_path: float
     """The distance from the path that rounding a corner should not exceed."""
     lookaheads: tuple[float, ...]
     """The distances over which corners may be rounded, from the widest to the tightest."""
+    look_behind: float
+    """The seconds of its path behind it that it still steers by, as a car does out of an arc."""
     least_aim: float
     """A diff base steers back to its path over at least this distance."""
     steering: Steering
@@ -73,10 +77,12 @@ class Limits:
         turn_acceleration = turn_rate / settings.acceleration_time
         margin = max(settings.footprint_padding / 2, scale / 20)
         leeway = min(settings.deviation_limit, scale)
+        swerve, look_behind = leeway / 2, 0.0
         if settings.motion.moves_sideways:  # It need not round a corner, nor stray.
             tightest, widest, leeway = margin, max(speed / 10, margin), leeway / 5
         elif radius := settings.motion.turning_radius:  # To stray is to end off the goal.
             tightest, widest, leeway = radius / 4, max(radius, speed) / 2, leeway / 4
+            swerve, look_behind = min(swerve, 2 * margin), 0.25
         else:
             tightest, widest = 2 * margin, max(2 * scale, 1.2 * speed)
         return cls(
@@ -97,8 +103,10 @@ class Limits:
             least_mover_margin=margin + MOVER_MARGIN / 2,
             comfort=4 * margin + 2 * MARGIN_TIME * speed,
             leeway=leeway,
+            swerve=swerve,
             on_path=0.6 * min(settings.deviation_limit, scale),
             lookaheads=tuple(tightest * (widest / tightest) ** part for part in (1, 0.7, 0.4, 0)),
+            look_behind=look_behind,
             least_aim=max(1.5 * scale, 0.4 * speed),
             steering=steering,
         )

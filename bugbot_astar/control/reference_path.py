@@ -12,12 +12,9 @@ import numpy as np
 
 from bugbot_astar.geometry.path import Floats, Polyline
 from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
-from bugbot_astar.models.motion import MotionModel
 
 SHARPEST_BEND = math.radians(135)
 """A segment ends where a path doubles back more sharply than this."""
-SHARPEST_PLANNED_TURN = math.radians(75)
-"""A larger turn that was planned for a polygon is made on the spot, and the way it was planned."""
 FOLDED = 0.65
 """A stretch folds back if its ends are within this share of its length, as at a 100° bend."""
 SAME_PLACE = 1e-6
@@ -47,37 +44,26 @@ class InPlaceTurn:
         self.left += wrap_angle(self.yaw - yaw - self.left)
 
 
-class ReferencePath:
-    """A path through `points`, with the body's `headings` where they matter, and a `goal_yaw`.
+Leg = Segment | InPlaceTurn
 
-    Stretches within `slack` metres of each other count as equally near the robot. With
-    `turns_first`, even a small turn that begins it is made on the spot.
+
+class ReferencePath:
+    """A `line` that is driven in `legs`, with the body's `headings` where they matter.
+
+    Stretches within `slack` metres of each other count as equally near the robot.
     """
 
     def __init__(
-        self,
-        points: Points,
-        headings: Floats | None,
-        goal_yaw: float | None,
-        model: MotionModel,
-        slack: float,
-        turns_first: bool = False,
+        self, line: Polyline, headings: Floats | None, legs: list[Leg], slack: float
     ) -> None:
-        self.line = Polyline(points)
-        self.headings = headings
+        self.line, self.headings = line, headings
         self.progress = 0.0
         """The station that the robot has reached."""
         self.deviation = 0.0
         """The cross-track error, in metres."""
         self._slack = slack
-        self.legs: list[Segment | InPlaceTurn] = (
-            segments_of(self.line)
-            if headings is None
-            else _manoeuvres(self.line, headings, model, turns_first)
-        )
+        self.legs = legs
         """The legs that are still to be driven."""
-        if goal_yaw is not None and model.turns_on_spot:
-            self.legs.append(InPlaceTurn(len(points) - 1, goal_yaw))
         self.leg_start = 0.0
         """The station at which the present leg begins."""
 
@@ -141,37 +127,8 @@ class ReferencePath:
         return points, np.append(now, self.headings[after:])
 
 
-def segments_of(line: Polyline) -> list[Segment | InPlaceTurn]:
+def segments_of(line: Polyline) -> list[Leg]:
     """The stretches between the places at which a line doubles back."""
     moves = np.flatnonzero(abs(line.steps) > SAME_PLACE)
     bends = abs(np.angle(line.steps[moves[1:]] / line.steps[moves[:-1]]))
     return [Segment(int(last)) for last in (*moves[1:][bends > SHARPEST_BEND], len(line.steps))]
-
-
-def _manoeuvres(
-    line: Polyline, headings: Floats, model: MotionModel, turns_first: bool
-) -> list[Segment | InPlaceTurn]:
-    """The legs of a polygon's plan. A diff base rounds its smaller turns, if it finds room."""
-    legs: list[Segment | InPlaceTurn] = []
-    turned, goes_as_it_faces = 0.0, not model.moves_sideways
-    for index, step in enumerate(line.steps.tolist()):
-        yaw = float(headings[index])
-        if abs(step) <= SAME_PLACE:
-            turned += (headings[index + 1] - yaw) * model.turns_on_spot
-            continue
-        is_reverse = goes_as_it_faces and abs(wrap_angle(np.angle(step) - yaw)) > math.pi / 2
-        goes_on = bool(legs) and legs[-1] == Segment(legs[-1].last, is_reverse)
-        is_rounded = (
-            goes_as_it_faces
-            and (goes_on or not (legs or turns_first))
-            and abs(turned) < SHARPEST_PLANNED_TURN
-        )
-        if turned and not is_rounded:
-            legs.append(InPlaceTurn(index, yaw, turned))
-        elif goes_on:
-            legs.pop()
-        legs.append(Segment(index + 1, is_reverse))
-        turned = 0.0
-    if turned:
-        legs.append(InPlaceTurn(len(line.steps), float(headings[-1]), turned))
-    return legs

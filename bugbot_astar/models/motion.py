@@ -70,6 +70,10 @@ class MotionModel(ABC):
         """Whether it is allowed to travel `slip` radians from the way that it faces."""
         return self.may_reverse or math.cos(slip) > -1e-9
 
+    def slowed(self, velocity: Velocity, share: float) -> Velocity:
+        """The same steering, with only a `share` of the travel."""
+        return Velocity(share * velocity.x, share * velocity.y, velocity.yaw)
+
     @abstractmethod
     def attainable(self, velocity: Velocity) -> Velocity:
         """The part of a velocity that its wheels can give."""
@@ -108,6 +112,10 @@ class Differential(MotionModel):
 
 class Ackermann(MotionModel):
     """A car, as the bicycle model has it: its frame is at the middle of the rear axle."""
+
+    def slowed(self, velocity: Velocity, share: float) -> Velocity:
+        """A car keeps to its arc, so its turn slows too."""
+        return Velocity(share * velocity.x, 0.0, share * velocity.yaw)
 
     def attainable(self, velocity: Velocity) -> Velocity:
         most = abs(velocity.x) / self.turning_radius

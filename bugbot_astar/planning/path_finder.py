@@ -55,7 +55,7 @@ class PathFinder:
         smooth = settings.smooth_path and settings.connectivity != "four"
         self._smoother = PathSmoother(costmap.sight, smooth, grid.placement)
         self._endpoints = EndpointResolver(grid, costmap, settings)
-        self.car = None if settings.motion.turns_on_spot else CarPlanner(grid, costmap, settings)
+        self.car = CarPlanner(grid, costmap, settings) if settings.uses_hybrid_astar else None
         is_polygon = settings.footprint and not self.car
         self._polygon = PolygonPlanner(grid, costmap, settings) if is_polygon else None
 

@@ -36,7 +36,7 @@ WEIGHTS = {"dijkstra": 1.0, "greedy": math.inf, "breadth_first": 0.0}
 
 def proven_bound(settings: PlannerSettings) -> float:
     """The worst ratio of a route's cost to the optimum that is proven for these settings."""
-    if not settings.motion.turns_on_spot:  # Hybrid A* keeps only one pose in each bin.
+    if settings.uses_hybrid_astar:  # Hybrid A* keeps only one pose in each bin.
         return math.inf
     if settings.connectivity == "any" or settings.algorithm in ("greedy", "breadth_first"):
         return math.inf

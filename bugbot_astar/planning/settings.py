@@ -87,9 +87,14 @@ class PlannerSettings(MotionSettings):
         return 3 * radius if reach is None else reach, 1 / radius if scaling is None else scaling
 
     @property
+    def uses_hybrid_astar(self) -> bool:
+        """Whether the search is a car's, over poses, and not one over the grid's cells."""
+        return not self.motion.turns_on_spot
+
+    @property
     def has_headings(self) -> bool:
         """Whether the way that the robot faces matters to a plan: for a polygon, and for a car."""
-        return bool(self.footprint) or not self.motion.turns_on_spot
+        return bool(self.footprint) or self.uses_hybrid_astar
 
     @property
     def wall_rule(self) -> WallRule:

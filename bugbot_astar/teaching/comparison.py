@@ -87,7 +87,7 @@ class Comparison(Pictured):
             *(search(heuristic=guide, weight=weight) for weight in weights),
             search(algorithm="greedy", heuristic=guide),
         ]
-        if not base.motion.turns_on_spot:  # Hybrid A* counts no steps, and has no tables.
+        if base.uses_hybrid_astar:  # Hybrid A* counts no steps, and has no tables.
             return [
                 *dict.fromkeys(searches),
                 search(heuristic="landmarks"),
@@ -153,7 +153,7 @@ def checked(trial: Trial, found: Audit | None) -> Trial:
     A formula's answer holds on any map. A function's is what an audit has `found` on this one.
     """
     heuristic, weight = trial.settings.heuristic, trial.settings.weight
-    if heuristic in ("landmarks", "auto") and not trial.settings.motion.turns_on_spot:
+    if heuristic in ("landmarks", "auto") and trial.settings.uses_hybrid_astar:
         return trial  # A car's cost to go is only roughly known.
     if isinstance(heuristic, str):
         excess = weight * overestimate(heuristic, trial.settings.connectivity)

@@ -36,7 +36,7 @@ def work(trial: Trial) -> str:
 
 
 def _expanded(trial: Trial) -> str:
-    return count(trial.expanded, "cell" if trial.settings.motion.turns_on_spot else "pose")
+    return count(trial.expanded, "pose" if trial.settings.uses_hybrid_astar else "cell")
 
 
 def outcome(comparison: Comparison, trial: Trial) -> str:
@@ -74,7 +74,7 @@ def notes(comparison: Comparison) -> list[str]:
         lines.append("The lesson's own search runs in plain Python, and expands no cell twice.")
     else:
         lines.append("Cost is length, weighted by terrain and by nearness to obstacles.")
-    if not comparison.settings.motion.turns_on_spot:
+    if comparison.settings.uses_hybrid_astar:
         return [*lines, "A car's search is Hybrid A*, over poses. Reversing costs extra."]
     if any(trial.settings.algorithm == "breadth_first" for trial in trials):
         lines.append("Breadth-first finds the fewest steps, whatever each step costs.")

@@ -7,7 +7,7 @@ import pytest
 from driving_rig import TRUE_POSE, Simulation, alter, assert_arrived, assert_smooth, room, trip_to
 
 from bugbot_astar import Autopilot, Pose
-from bugbot_astar.control.car_paths import correction
+from bugbot_astar.control.path_builders import path_builder
 
 RADIUS = 0.75
 CAR = {
@@ -80,9 +80,9 @@ def test_it_follows_a_given_path_through_a_change_of_gear():
 
 
 def test_a_correction_ends_on_the_goal():
-    model = Autopilot(None, **CAR).settings.motion
-    poses = correction(Pose(1, 1, 0.3), Pose(1.1, 1.2, 0.1), model)
-    assert poses[-1] == pytest.approx((1.1, 1.2, 0.1), abs=1e-3)
+    paths = path_builder(Autopilot(None, **CAR).settings)
+    path = paths.correction(Pose(1, 1, 0.3), (1.1, 1.2), 0.1)
+    assert (*path.line.points[-1], path.headings[-1]) == pytest.approx((1.1, 1.2, 0.1), abs=1e-3)
 
 
 def test_with_no_map_it_finds_its_way_round_a_wall():

@@ -158,6 +158,13 @@ def test_a_robot_that_starts_in_a_dock_leaves_it_before_any_task(settings, detai
     assert task.travelled == pytest.approx(1.0, abs=0.1)
 
 
+def test_a_path_that_leaves_the_dock_sideways_is_joined_after_undocking():
+    simulation = before_dock(TOLD, settings={"docks": "home x=2.4 y=1 degrees=0"})
+    simulation.pilot.follow([TOLD[:2], (2.3, 1.6), (1.0, 1.6)])
+    assert_arrived(simulation.run(30))
+    assert math.dist(simulation.robot.true_pose[:2], (1.0, 1.6)) < 0.1
+
+
 def test_a_battery_that_always_says_charging_makes_the_robot_undock_only_once():
     simulation = before_dock(TOLD, contact_range=9)
     simulation.wait(0.5)

@@ -32,7 +32,7 @@ def without_dock(
     body, around = robot.settings.body, robot.surroundings
     points = berth.pose.inverse().transform(around.obstacles)
     inwards = -1 if berth.type.backwards else 1
-    leading_end = (inwards * body.outline()[:, 0]).max()
+    leading_end = float((inwards * body.outline()[:, 0]).max())
     if berth.type.detection_x < 0:  # A footprint with room to spare may reach past the tag.
         leading_end = clamp(-berth.type.detection_x, leading_end / 2, leading_end)
     depths = np.where(np.arange(len(points)) < around.sensed, echo_depth, map_depth)

@@ -80,7 +80,7 @@ class LeaveDock(Mission):
             self.path, self._is_out = None, True
             docks.on_undocked()
             if self._then:
-                self.successor = self._then
+                self.successor, self._then.undocked_by = self._then, distance
             elif self.systems.drive.still_time > tick.robot.limits.latency:
                 self.task.cancel("Undocked.", Reason.ARRIVED)
         elif self.path is None:

@@ -200,8 +200,9 @@ class Settling(State):
             return _leave_goal(context, Reason.FAILED_TO_MAKE_PROGRESS, message)
         else:
             attempt.approaches += 1
-            if mission.is_at_goal and is_near and settings.motion.turns_on_spot:
-                mission.path = mission.path_along(end)
+            turn = mission.paths.turn(Pose(end.item(0), end.item(1), goal_yaw or 0.0))
+            if mission.is_at_goal and is_near and turn.legs:
+                mission.path = turn
             else:
                 mission.approach_again(here)
         return Driving()

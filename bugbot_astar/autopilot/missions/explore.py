@@ -18,7 +18,6 @@ from bugbot_astar.autopilot.planner_client import Pending
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import ExplorationProgress, Task
-from bugbot_astar.control.reference_path import InPlaceTurn
 from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Pose
 from bugbot_astar.mapping import frontiers
 from bugbot_astar.mapping.frontiers import Frontier, FrontierQuery, Place
@@ -297,9 +296,7 @@ class Explore(Navigate):
         self._phase, self._since, self._choice = Phase.LOOKING, tick.time, None
         self._spent.append(here[:2])
         self.redirect(here[:2])
-        self.task.goal_yaw, self.path = None, self.path_along(np.array([here[:2]]))
-        turns = self.systems.settings.motion.turns_on_spot
-        self.path.legs[:] = [InPlaceTurn(0, here.yaw, math.tau)] * turns
+        self.task.goal_yaw, self.path = None, self.paths.turn(here, math.tau)
 
     def _go_on_looking(self, tick: Tick) -> None:
         # It takes many views to wear a wall away.

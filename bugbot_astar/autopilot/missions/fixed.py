@@ -12,11 +12,9 @@ from bugbot_astar.autopilot.arguments import checked_number
 from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
-from bugbot_astar.control.car_paths import with_headings
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.reference_path import InPlaceTurn
-from bugbot_astar.geometry.path import checked_path
-from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.path import Polyline, checked_path
+from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
 
@@ -42,20 +40,26 @@ class FollowPath(Mission):
             self.path = replaced.path  # or a path that doubles back would begin again
 
     def update(self, tick: Tick) -> None:
-        if self.path is None:
-            points, headings, model = self._points, None, self.systems.settings.motion
-            if not model.turns_on_spot:
-                poses = with_headings(points, tick.pose, model)
-                points, headings = poses[:, :2], poses[:, 2]
-            self.path = self.path_along(points, headings)
-            self.path.join(*tick.pose[:2])
         limit = self.systems.settings.deviation_limit
+        if self.path is None:
+            points = self._led_in(tick.pose, limit) if self.undocked_by else self._points
+            self.path = self.paths.given(points, tick.pose, self._yaw)
+            self.path.join(*tick.pose[:2])
         if self.path.deviation > limit:
             self.task.cancel(
                 f"The robot is {self.path.deviation:.2f} m from its path, and "
                 f"max_path_deviation is {limit:.2f} m. Plan again from where it is.",
                 Reason.OFF_PATH,
             )
+
+    def _led_in(self, pose: Pose, limit: float) -> Points:
+        """The points, with a slanting way onto them if undocking has taken the robot off them."""
+        line = Polyline(self._points)
+        station, aside = line.nearest(pose.x, pose.y, 0.0, line.length, limit / 2)
+        if not limit / 2 < aside < limit + self.undocked_by:
+            return self._points
+        rest = self._points[line.stations > station + aside]
+        return np.vstack((pose[:2], line.at(min(station + aside, line.length)), rest))
 
 
 class Spin(Mission):
@@ -71,14 +75,12 @@ class Spin(Mission):
         return robot._replace(limits=replace(robot.limits, turn_rate=rate))
 
     def update(self, tick: Tick) -> None:
-        if not self.systems.settings.motion.turns_on_spot:
-            message = "A car cannot turn on the spot. Give it a goal with the heading instead."
-            self.task.cancel(message, Reason.INVALID_GOAL)
-        elif self.path is None:
-            x, y, yaw = tick.pose
-            self.task.goal_yaw = wrap_angle(yaw + self._angle)
-            self.path = self.path_along(np.array([(x, y)]))
-            self.path.legs[:] = [InPlaceTurn(0, self.task.goal_yaw, self._angle)]
+        if self.path is None:
+            self.task.goal_yaw = wrap_angle(tick.pose.yaw + self._angle)
+            self.path = self.paths.turn(tick.pose._replace(yaw=self.task.goal_yaw), self._angle)
+            if not self.path.legs:
+                message = "A car cannot turn on the spot. Give it a goal with the heading instead."
+                self.task.cancel(message, Reason.INVALID_GOAL)
 
     def travel(self, before: Pose, after: Pose) -> float:
         return wrap_angle(after.yaw - before.yaw)

@@ -6,13 +6,11 @@ import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
-import numpy as np
-
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
-from bugbot_astar.control.car_paths import correction
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
+from bugbot_astar.control.path_builders import PathBuilder, path_builder
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose
@@ -59,6 +57,8 @@ class Mission(ABC):
     """Why the path leads up to something that the robot cannot pass."""
     patience = 0.0
     """The seconds for which the robot has chosen to wait before it takes a detour."""
+    undocked_by = 0.0
+    """The metres that the robot went to leave a dock, after the task began."""
     successor: Mission | None = None
     """The mission that takes the task over at the next step."""
 
@@ -67,6 +67,11 @@ class Mission(ABC):
         self.task, self.systems = task, systems
         self.scans_kept = systems.localization.scans_kept
         """How much of the map had been made when the goals were given."""
+
+    @property
+    def paths(self) -> PathBuilder:
+        """Makes paths that this robot's drive can follow."""
+        return path_builder(self.systems.settings)
 
     @property
     def is_at_goal(self) -> bool:
@@ -102,16 +107,7 @@ class Mission(ABC):
     def approach_again(self, here: Pose) -> None:
         """The robot has come to rest too far from the end of its path."""
         assert self.path
-        model, end, yaw = (
-            self.systems.settings.motion,
-            self.path.line.points[-1],
-            self.task.goal_yaw,
-        )
-        if model.turns_on_spot:
-            self.path = self.path_along(np.array([here[:2], end]))
-        else:
-            poses = correction(here, Pose(end[0], end[1], math.nan if yaw is None else yaw), model)
-            self.path = self.path_along(poses[:, :2], poses[:, 2])
+        self.path = self.paths.correction(here, self.path.line.points[-1], self.task.goal_yaw)
 
     def leave_goal(self, outcome: Status) -> Status | None:
         """Be done with the present goal. Returns the task's outcome, or None if it goes on."""
@@ -125,6 +121,4 @@ class Mission(ABC):
         self, points: Points, headings: Floats | None = None, turns_first: bool = False
     ) -> ReferencePath:
         """A path for this robot, which ends at the task's `goal_yaw`."""
-        settings = self.systems.settings
-        model, slack = settings.motion, settings.scale / 8
-        return ReferencePath(points, headings, self.task.goal_yaw, model, slack, turns_first)
+        return self.paths.along(points, headings, self.task.goal_yaw, turns_first)

@@ -255,7 +255,8 @@ class Navigate(Mission):
                 systems.planner.use(grid, systems.map.zones)
         span = _Span(range(first, first + count), first + count > self._stop_index)
         closest = self._closest if count else math.inf
-        return Waypoints(start, goals, span.ends_at_stop, closest, tick.robot.departure()), span
+        departure = self.paths.departure(tick.robot)
+        return Waypoints(start, goals, span.ends_at_stop, closest, departure), span
 
     # Taking answers
 

@@ -200,7 +200,7 @@ class NavigationServer:
 
     def car_headings(self, task: Task) -> Floats | None:
         """The yaw at each point of a task's path, if that is a car's plan."""
-        plan, is_car = task.plan, not self.pilot.settings.motion.turns_on_spot
+        plan, is_car = task.plan, self.pilot.settings.uses_hybrid_astar
         return plan.headings if is_car and plan and plan.points is task.path else None
 
     async def path_message(self, task: Task) -> Path:

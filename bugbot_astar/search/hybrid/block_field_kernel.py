@@ -30,8 +30,9 @@ class BlockField:
         self.graph, self.side, self.highest_level = graph, side, highest_level
         self.across = graph.columns // side + 3
         count: c.Int = self.across * (graph.rows // side + 3)
-        self.blocks, self.parents = np.empty((count, 2)), np.empty(count, np.intc)
-        self.popped, self.queue = np.empty(1, np.intc), queues.BucketQueue()
+        self.blocks, self.queue = np.empty((count, 2)), queues.BucketQueue()
+        self.parents: c.Ints = np.empty(count, np.intc)
+        self.popped: c.Ints = np.empty(1, np.intc)
         self.queue.width = side / 2.0
 
     def begin(self, x: c.Float, y: c.Float, aim_x: c.Float, aim_y: c.Float) -> None:

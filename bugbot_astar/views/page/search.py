@@ -116,7 +116,7 @@ class RaceDescriber:
             "weight": settings.weight,
             "tieRule": trace.tie_rule(trial),
             "inOrder": record is None or record.in_order,
-            "isCar": not settings.motion.turns_on_spot,
+            "isCar": settings.uses_hybrid_astar,
             "jumps": trial.jumps,
             "reexpands": bool(trial.reexpanded),
             "steps": trial.steps,
