@@ -61,6 +61,8 @@ class BaseDrive(Drive):
         self._log = CommandLog(2 * DELAYS[-1])
         self._twist = Velocity()
         """The velocity in force, with a sudden stop spread over the time that it takes."""
+        self._ramped = Velocity()
+        """What was last asked for, before the turn gain."""
         self._sample: Pose | None = None
         self._sample_time = self._pose_time = 0.0
         self._has_set_off = False
@@ -95,19 +97,23 @@ class BaseDrive(Drive):
         return self._log.replay(pose, self._pose_time - self._latency, self._turn_gain)
 
     def _command(self, velocity: Velocity) -> Command:
-        self.velocity = self._reachable(velocity)
+        x, y, yaw = self._ramp(velocity)
         most = self.settings.max_angular_vel
-        twist = velocity._replace(yaw=clamp(velocity.yaw / self._turn_gain, -most, most))
+        twist = Velocity(x, y, clamp(yaw / self._turn_gain, -most, most))
         self._twist = self.velocity._replace(yaw=self.velocity.yaw / self._turn_gain)
         return Command(twist, MotorCommand.from_velocity(twist, *self._full_power))
 
-    def _reachable(self, wanted: Velocity) -> Velocity:
-        """`wanted`, unless that is a sudden stop, which takes a base some steps to make."""
-        (x, y, yaw), (speed, turn_rate) = self.velocity, self.top_speeds
-        lost = self._step_time / self.settings.acceleration_time
-        kept = max(1 - lost * speed / (math.hypot(x, y) + 1e-12) - 1e-9, 0.0)
-        x, y = wanted[:2] if any(wanted[:2]) else (x * kept, y * kept)
-        return Velocity(x, y, wanted.yaw or yaw - clamp(yaw, -lost * turn_rate, lost * turn_rate))
+    def _ramp(self, wanted: Velocity) -> Velocity:
+        """Set `velocity`, and give what to ask for. Both are `wanted`, but for a sudden stop."""
+        share = self._step_time / self.settings.acceleration_time
+        (speed, turn_rate), three = self.top_speeds, (self._ramped, self.velocity, wanted)
+        travel = _after_sudden_stop(share * speed, *(complex(x, y) for x, y, _ in three))
+        turn = _after_sudden_stop(share * turn_rate, *(complex(yaw) for _, _, yaw in three))
+        self._ramped, self.velocity = (
+            Velocity(along.real, along.imag, about.real)
+            for along, about in zip(travel, turn, strict=True)
+        )
+        return self._ramped
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:
         self._log.add(self._twist, seconds)
@@ -163,8 +169,8 @@ class BaseDrive(Drive):
         prior = LATENCY_PRIOR_WEIGHT * (DELAYS - INITIAL_LATENCY) ** 2
         best = np.argmax(explained - prior)
         self._latency = float(DELAYS[best])
-        asked, seen = self._sums[:, best, 1] + GAIN_PRIOR_WEIGHT
-        self._turn_gain = clamp(float(seen / asked), *TURN_GAINS)
+        square, product = (self._sums[:, best, 1] + GAIN_PRIOR_WEIGHT).tolist()
+        self._turn_gain = clamp(product / square, *TURN_GAINS)
 
     @property
     def _may_not_have_started(self) -> bool:
@@ -172,5 +178,20 @@ class BaseDrive(Drive):
 
     def _restart(self) -> None:
         super()._restart()
-        self._twist, self._sample = Velocity(), None
+        self._twist, self._ramped, self._sample = Velocity(), Velocity(), None
         self._contrary_time = self._stalled_time = 0.0
+
+
+def _after_sudden_stop(
+    change: float, asked: complex, actual: complex, wanted: complex
+) -> tuple[complex, complex]:
+    """The next `asked` and `actual` velocities, each of which may grow or fall by `change`.
+
+    A command may drop to zero at once, but the base takes some steps to follow. If it is to go on
+    meanwhile, the command rises from zero until it meets the base's falling speed.
+    """
+    if wanted and (asked == actual or abs(wanted - asked) <= change):
+        return wanted, wanted
+    asked = asked + (wanted - asked) * change / abs(wanted - asked) if wanted else 0j
+    slowed = actual * max(1 - change / (abs(actual) + 1e-12) - 1e-9, 0.0)
+    return asked, slowed if abs(slowed) > abs(asked) else asked

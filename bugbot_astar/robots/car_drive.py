@@ -46,9 +46,9 @@ class CarDrive(BaseDrive):
         if velocity.x:
             self._wanted = velocity.yaw / velocity.x
             self._asked = self._estimator.to_ask(self._wanted)
-        speed, most = self._reachable(velocity).x, self.settings.max_angular_vel
-        self.velocity = Velocity(speed, 0.0, speed * self._wanted)
-        twist = Velocity(velocity.x, 0.0, clamp(velocity.x * self._asked, -most, most))
+        speed, most = self._ramp(velocity).x, self.settings.max_angular_vel
+        self.velocity = Velocity(self.velocity.x, 0.0, self.velocity.x * self._wanted)
+        twist = Velocity(speed, 0.0, clamp(speed * self._asked, -most, most))
         return Command(twist, MotorCommand.from_velocity(twist, *self._full_power))
 
     def _learn(self, pose: Pose, seconds: float, is_new: bool) -> str:

@@ -105,8 +105,6 @@ class TaskExecutor:
         if hazard := systems.missing_input(now, mission.is_on_map):
             self._wait(now, hazard, systems.settings.input_timeout)
             return STILL
-        if self.waiting and not self.task.is_moving and any(systems.drive.velocity):
-            return STILL  # The command fell to zero, so it must rise again from there.
 
         seconds = min(seconds, LONGEST_STEP)
         follows_plan = isinstance(mission, Navigate) and self.state.follows_mission
