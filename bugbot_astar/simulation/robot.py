@@ -29,6 +29,8 @@ from bugbot_astar.simulation.sensor import RangeSensor
 PHYSICS_STEP = 1 / 120
 STEPS_PER_STRIDE = 3
 """People move once in so many physics steps."""
+NOTICING_TIME = 0.25
+"""People judge the robot's velocity over this many seconds."""
 LONGEST_CATCH_UP = 2.0
 """A clock that leaps by more seconds than this is not followed. No delay or sweep may be longer."""
 GAP_RANGE = 0.1
@@ -144,8 +146,10 @@ class SimulatedRobot:
         self._steps += 1
         if self.scene.people and not self._steps % STEPS_PER_STRIDE:
             seconds = STEPS_PER_STRIDE * PHYSICS_STEP
+            before = self._before(NOTICING_TIME).true_pose
+            velocity = (complex(*self.true_pose[:2]) - complex(*before[:2])) / NOTICING_TIME
             for person in self.scene.people:
-                person.walk(seconds, self.settings.body, self.true_pose)
+                person.walk(seconds, self.settings.body, self.true_pose, velocity)
             self._free_travel -= seconds * max(person.speed for person in self.scene.people)
         measured = self.drift.measure(self._move(), self.true_pose.yaw, next(self._noise))
         odometry = _advanced(self._history[-1].odometry, measured)

@@ -103,6 +103,16 @@ def test_a_crowd_keeps_to_the_robots_side_of_a_wall():
     assert np.ptp(places, axis=0).min() > 3
 
 
+@pytest.mark.parametrize(("start", "crosses"), [(-1.2, False), (0.0, True)])
+def test_with_foresight_a_person_gives_way_to_a_moving_robot_unless_already_in_its_way(
+    start, crosses
+):
+    person = Person([(1.2, start), (1.2, 2)], speed=1, foresight=1, returns=False)
+    for step in range(40):
+        person.walk(1 / 40, Body.disc(0.3), Pose(step / 40, 0), velocity=1)
+    assert person.position[1] > 0.9 if crosses else person.position[1] < -0.65
+
+
 def test_a_map_with_no_room_for_people_says_so():
     with pytest.raises(ValueError, match="no room"):
         crowd(GridMap(np.zeros((10, 10)), 0.1), 1, 0, Body.disc(0.7), Pose(0.5, 0.5))
