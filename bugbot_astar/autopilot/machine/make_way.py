@@ -26,8 +26,9 @@ from bugbot_astar.geometry.pose import Points, Pose, as_points
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 
-LONGEST_TURN_TO_YIELD = 7.0
-"""The seconds that a robot waits at the most before it is the one to stand aside."""
+LONGEST_TURN_TO_YIELD = 10.0
+"""The seconds that a robot waits at the most before it is the one to stand aside. Two that meet
+differ by half of it, in which the first must decide, turn round and be seen to leave."""
 MOST_TIMES = 3
 """A robot stands aside this often on the way to one goal."""
 MEMORY = 20.0
@@ -106,7 +107,7 @@ class MakeWay(Recovery):
 
     @property
     def _longest_turn(self) -> float:
-        return min(LONGEST_TURN_TO_YIELD, 0.7 * self.systems.settings.retry_timeout)
+        return min(LONGEST_TURN_TO_YIELD, self.systems.settings.retry_timeout)
 
     def _may_be_a_robot(self, tick: Tick) -> bool:
         """Whether what is in the way came moving, and is not merely standing on the goal."""
