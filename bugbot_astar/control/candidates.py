@@ -52,13 +52,16 @@ def best_candidate(
     `steering` and `rollout` are left as the chosen candidate sets them.
     """
     *wider, tightest = limits.lookaheads
-    lookaheads = [*(each for each in wider if each < unfolded), tightest]
+    lookaheads = [*(each for each in wider if tightest < each < unfolded), tightest]
     trials = []
     for lookahead in lookaheads:
         steering.look_ahead(lookahead)
         cost = rollout.cost(0.0, 1.0, False)
-        trials.append((cost, Candidate(lookahead), rollout.least_gap, rollout.mover_cost))
-    least, best, gap, mover_cost = min(trials)
+        blocked_at = rollout.free_run if rollout.obstacle >= 0 else 0.0
+        trials.append(
+            (cost, Candidate(lookahead), rollout.least_gap, rollout.mover_cost, blocked_at)
+        )
+    least, best, gap, mover_cost, blocked_at = min(trials)
     is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
 
     if is_cramped or is_crowded:
@@ -70,8 +73,10 @@ def best_candidate(
                 cost = rollout.cost(side * room, share, is_crowded and side != 0)
                 cost += SWITCHING_COST * abs(side - last.offset / room)
                 cost += KEEP_RIGHT * max(side, 0.0) * is_crowded
-                # Only a way past is a reason to leave the path.
-                if cost < least and (rollout.obstacle < 0 or not side):
+                # Only a way past is a reason to leave the path. A swerve that is too slow to get
+                # as far as the obstacle is none.
+                gets_past = rollout.obstacle < 0 and (is_crowded or rollout.free_run >= blocked_at)
+                if cost < least and (gets_past or not side):
                     least, best = cost, Candidate(lookahead, side * room, share)
     steering.look_ahead(best.lookahead)
     rollout.cost(best.offset, best.share, is_crowded)
