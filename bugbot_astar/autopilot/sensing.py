@@ -89,6 +89,9 @@ class Sensing:
         localization, perception = self.localization, self.perception
         if localization.odometry.pose is None or not self._settings.use_scan:
             return
+        is_settled = localization.correction is not None and not localization.is_suspect
+        if is_settled and perception.skips(now, scan, name, localization.odometry.pose):
+            return
         placed = localization.place(now, scan, stamp, mount, name)
         placed, sensor = perception.admit(placed, name, cloud)
         self.newest_scans[name] = placed

@@ -22,7 +22,7 @@ from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath, Segm
 from bugbot_astar.control.rollout_kernel import Rollout
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Velocity, clamp, rotate, wrap_angle
+from bugbot_astar.geometry.pose import Velocity, clamp, rotate
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 HORIZON = 2.0
@@ -32,9 +32,6 @@ MOST_SAMPLES = 160
 """The most points at which the path ahead is sampled."""
 PASSING_ROOM = 0.9
 """Metres, besides its own scale, that a robot may swerve to pass a mover."""
-WARY_SPEED = 0.17
-"""Among movers that it cannot track, it goes this many of its scales a second. One may halt unseen
-just off its corner, and then has two seconds to get out of the way."""
 GOAL_AIM = 0.5
 """The share of each goal tolerance within which the robot stops."""
 
@@ -64,8 +61,8 @@ class Controller:
         self._may_leave_path = may_leave_path
         self._gaze: Gaze | None = None
         self._held_yaw: float | None = None
-        self._pivot = 0.0
-        """The station at which the robot stopped to look about."""
+        self._pivot: Floats | None = None
+        """The place at which the robot stopped to look about."""
         self._candidate = Candidate(0.0)
         self._crept = 0.0
 
@@ -87,7 +84,8 @@ class Controller:
         elif state.must_travel:
             wanted = Velocity(limits.creep)
         elif isinstance(path.legs[0], InPlaceTurn):
-            wanted = self._turn(path, path.progress, state, path.legs[0].left)
+            place = state.odom_from_path.transform(path.line.at(path.progress))[0]
+            wanted = _turn(state, place, path.legs[0].left)
         else:
             wanted = self._follow(path, path.legs[0], state, start, obstacles)
         return self._checked(wanted, state, start, obstacles)
@@ -108,17 +106,13 @@ class Controller:
             aim = aim / 2 + state.velocity.x**2 / (2 * limits.acceleration)
         return path.leg_end - path.progress <= aim
 
-    def _turn(
-        self, path: ReferencePath, station: float, state: ControllerInput, angle: float
-    ) -> Velocity:
-        """Turn on the spot. A base that can move sideways keeps to `station` meanwhile."""
-        limits, pose = state.limits, state.predicted
-        rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
-        if not limits.model.moves_sideways:
-            return Velocity(yaw=rate)
-        x, y = state.odom_from_path.transform(path.line.at(station))[0].tolist()
-        speed = _speed_within(math.dist((x, y), pose[:2]), limits)
-        return Velocity(*rotate(speed, 0.0, math.atan2(y - pose.y, x - pose.x) - pose.yaw), rate)
+    def _look(self, state: ControllerInput, glance: Glance) -> Velocity:
+        """Come to rest, and turn to look."""
+        pose, (x, y, _) = state.predicted, state.velocity
+        if self._pivot is None:
+            seconds = math.hypot(x, y) / (2 * state.limits.acceleration)
+            self._pivot = np.array(pose.moved(x * seconds, y * seconds, 0.0)[:2])
+        return _turn(state, self._pivot, glance.turn_from(pose.yaw))
 
     def _follow(
         self,
@@ -130,13 +124,11 @@ class Controller:
     ) -> Velocity:
         limits, settings, movers = state.limits, state.settings, state.surroundings.movers
         if self._gaze is None or self._gaze.path is not path:
-            self._gaze, self._pivot = Gaze(settings, path), path.progress
+            self._gaze, self._pivot = Gaze(settings, path), None
         glance = None if segment.is_reverse else self._gaze.glance(state, obstacles)
         if glance and not glance.room:
-            yaw = state.predicted.yaw
-            return self._turn(path, self._pivot, state, wrap_angle(glance.nearest(yaw) - yaw))
+            return self._look(state, glance)
 
-        self._pivot = path.progress
         steering = self._steering(path, segment, state, glance)
         horizon = MOVER_HORIZON if len(movers) else HORIZON
         top_speed = _speed_within(glance.room, limits) if glance else limits.speed
@@ -155,6 +147,10 @@ class Controller:
             self.block_reason = BlockReason.MOVER
         elif rollout.obstacle >= 0:
             self.block_reason = state.block_reason_of(rollout.obstacle)
+        ahead = rollout.obstacle, rollout.free_run
+        if not segment.is_reverse and (glance := self._gaze.watch(state, obstacles, *ahead)):
+            return self._look(state, glance)
+        self._pivot = None
         if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
             share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
         return limits.model.slowed(Velocity(rollout.forward, rollout.left, rollout.turn), share)
@@ -171,10 +167,8 @@ class Controller:
         stations = first + np.arange(count + 1) * (span / count)
         points = path.line.at(stations)
         samples = np.empty((count + 1, 4))
-        samples[:, :2], samples[:, 3] = (
-            state.odom_from_path.transform(points),
-            np.minimum(state.speed_limits(points), _wary_speed(state)),
-        )
+        samples[:, :2] = state.odom_from_path.transform(points)
+        samples[:, 3] = state.speed_limits(points)
         self.speed_limit = float(samples[0, 3])
 
         yaw_slack, last_aim = math.inf, settings.xy_goal_tolerance
@@ -191,7 +185,7 @@ class Controller:
                 samples[min(math.ceil(settings.scale * count / span), count), :2] - samples[0, :2]
             )
             course = math.atan2(dy, dx)
-            aside = wrap_angle(glance.nearest(course) - course) if glance else 0.0
+            aside = glance.turn_from(course) if glance else 0.0
             samples[:, 2] = course + clamp(aside, -GLANCE_ANGLE, GLANCE_ANGLE)
             if state.surroundings.sight.is_narrow:
                 yaw_slack = NARROW_YAW_SLACK
@@ -203,8 +197,6 @@ class Controller:
     ) -> Velocity:
         """Limit a velocity to what passes the stopping check."""
         limits, around = state.limits, state.surroundings
-        if (excess := math.hypot(wanted.x, wanted.y) / _wary_speed(state)) > 1:
-            wanted = Velocity(wanted.x / excess, wanted.y / excess, wanted.yaw)
         # Where the map says nothing, it creeps no further than its own length into the unseen.
         may_creep = around.is_charted or self._crept < 2 * state.settings.body.outer_radius
         check = stopping_kernel.StoppingCheck(
@@ -243,9 +235,14 @@ def brake(state: ControllerInput) -> Velocity:
     return Velocity(*check.limit(0.0, 0.0, 0.0, state.ramp_time))
 
 
-def _wary_speed(state: ControllerInput) -> float:
-    """The speed limit for fear of movers that are not tracked, in m/s."""
-    return WARY_SPEED * state.settings.scale if state.surroundings.expects_movers else math.inf
+def _turn(state: ControllerInput, place: Floats, angle: float) -> Velocity:
+    """Turn on the spot by `angle`. A base that can move sideways keeps to `place` meanwhile."""
+    limits, pose, (x, y) = state.limits, state.predicted, place.tolist()
+    rate = closing_rate(angle, limits.gain, limits.turn_braking, limits.turn_rate)
+    if not limits.model.moves_sideways:
+        return Velocity(yaw=rate)
+    speed = _speed_within(math.dist((x, y), pose[:2]), limits)
+    return Velocity(*rotate(speed, 0.0, math.atan2(y - pose.y, x - pose.x) - pose.yaw), rate)
 
 
 def _speed_within(distance: float, limits: Limits) -> float:

@@ -1,7 +1,9 @@
 """Gaze control: where a robot with a narrow sensor must look before it drives on.
 
-A 45° sensor sees the robot's own width only from some way ahead. On a straight that is enough, but
-at the start and on a bend the body's flanks would sweep ground that was never in view.
+A 45° sensor sees the robot's own width only from some way ahead, and someone may step into the
+blind wedge by either front corner. So the ground under each flank must have been seen just before
+the body gets there. On a straight that comes by itself. On a bend the robot looks into the bend,
+and after a wait it looks both ways.
 """
 
 from __future__ import annotations
@@ -11,13 +13,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Pose, as_points, clamp, wrap_angle
+from bugbot_astar.geometry.pose import clamp, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.clearance_kernel import Clearance
 
@@ -28,31 +28,44 @@ FACING = 0.03
 TURN_SAMPLES = 12
 LOOK_ROUND_LEAD = 1.0
 """A robot that looks all round aims this many radians ahead of its heading."""
+SCAN_AGE = 0.3
+"""Ground that was seen within this many seconds is as good as in view."""
+LONG_WAIT = 1.0
+"""After a wait of this many seconds, what the robot had looked at no longer counts."""
+LEFT, RIGHT = 1, -1
 
 # These lengths are in units of the robot's scale.
-FAR = 4.0
+LEAD, FAR = 1.6, 4.0
+"""The flanks are looked at from the first beyond where they leave the view, within the second."""
 STANDOFF = 1.0
 """The robot stops this far short of ground that it has yet to look at."""
 CLOSE = 2.0
 """What cannot be seen from here is hidden by the obstacle that matters."""
 STEP = 0.2
+"""The spacing of the spots on each flank."""
+HELD, FREED = 0.6, 1.0
+"""It watches an obstacle that leaves it less room than the first, until it has the second."""
 
 
 class Glance(NamedTuple):
-    """The heading that would face some unseen ground, and the metres that may be driven first."""
+    """The heading that would face some place, and the metres that may be driven first."""
 
     bearing: float
-    leeway: float
-    """Radians from `bearing` within which the ground is still well in view."""
-    room: float
+    leeway: float = 0.0
+    """Radians from `bearing` within which the place is still well in view."""
+    room: float = 0.0
 
     def nearest(self, yaw: float) -> float:
         """The heading nearest to `yaw` that will do."""
         return self.bearing + clamp(wrap_angle(yaw - self.bearing), -self.leeway, self.leeway)
 
+    def turn_from(self, yaw: float) -> float:
+        """The radians from `yaw` to that heading."""
+        return wrap_angle(self.nearest(yaw) - yaw)
+
 
 class Gaze:
-    """Finds the first ground under the body's flanks that has not been looked at, on one path."""
+    """Says where to look, along one path. Places are x + iy in the odometry's frame."""
 
     def __init__(self, settings: DriveSettings, path: ReferencePath) -> None:
         body, self._scale, self.path = settings.body, settings.scale, path
@@ -62,88 +75,110 @@ class Gaze:
         if path.headings is not None:  # Its corners swing out at each planned turn.
             half_width = body.outer_radius
         self._flank = half_width + 0.6 * settings.footprint_padding
-        self._looked_to = 0.0
-        """The station up to which both flanks are done with."""
-        self._done_to = np.full(2, -1.0)
-        """The same for each flank alone, so that a spot stays done when the robot turns away."""
-        self._stopped_for = -1.0
-        """The station that the robot last stopped to look at. It stays until that is done."""
-        self._side = 0
+        self._step = STEP * settings.scale
+        self._next = {LEFT: 0, RIGHT: 0}
+        """The number of the first spot on each flank that is not done with."""
+        self._stopped_for = -1
+        """The spot that the robot last stopped to look at. It stays until that is done."""
+        self._side = LEFT
+        self._watched: complex | None = None
+        self._last_free = -math.inf
+        """When the robot was last not waiting, in seconds."""
 
     def glance(self, state: ControllerInput, obstacles: Clearance) -> Glance | None:
-        """Where to look next, if anywhere."""
-        path, ground, sight = self.path, state.surroundings.ground, state.surroundings.sight
+        """Where to look next, if some ground under the body's flanks has not just been seen."""
+        sight = state.surroundings.sight
         if self._may_turn and sight.must_look_round and _can_turn(state, obstacles, math.tau):
-            return Glance(state.predicted.yaw + LOOK_ROUND_LEAD, 0.0, 0.0)
-        end = path.leg_end if path.headings is None else path.line.length
-        first = max(self._looked_to, path.progress + self._abreast)
-        last = min(path.progress + FAR * self._scale, end + self._abreast)
-        sensor, scan = sight.sensor, sight.scan
-        if not (sensor and scan and sight.is_narrow and sensor.can_be_aimed and self._may_turn):
+            return Glance(state.predicted.yaw + LOOK_ROUND_LEAD)
+        if not (scan := self._aimed_scan(state)):
             return None
-        if second_look := self._second_look(state, obstacles, scan):
-            return second_look
-        if not (ground and first < last):
-            return None
-        stations = np.arange(first, last, STEP * self._scale)
-        spots = self._flanks(state.odom_from_path, stations, end)
-        is_done = np.asarray(ground.are_seen(as_points(spots)), np.bool_).reshape(-1, 2)
-        facing = _facing(scan)
-        from_sensor = (spots - complex(*scan.sensor[:2])) * np.exp(-1j * facing)
-        is_in_view = abs(np.angle(from_sensor)) < scan.view / 2 - scan.angle_step
-        is_done |= is_in_view & (abs(from_sensor) < CLOSE * self._scale)
-        # No turn shows what is too near to be seen, so the robot creeps over that.
-        is_done |= abs(from_sensor) < max(sensor.range_min, sensor.ground_from)
-        is_done |= stations[:, None] <= self._done_to
-        is_done_so_far = np.logical_and.accumulate(is_done)
-        self._done_to = np.where(is_done_so_far, stations[:, None], self._done_to).max(axis=0)
-        pending = np.flatnonzero(~is_done.all(axis=1))
-        self._looked_to = float(stations[pending[0] if len(pending) else -1])
-        if not len(pending):
-            return None
-
+        if self._watched is None:
+            if scan.time - self._last_free > LONG_WAIT:
+                self._next, self._stopped_for = {LEFT: 0, RIGHT: 0}, -1
+            self._last_free = scan.time
+        unseen = {side: self._first_unseen(side, state, scan) for side in (LEFT, RIGHT)}
         # Keep to one side until it is seen: dither would hide a motor that turns wrongly.
-        if is_done[pending[0], self._side]:
-            self._side = 1 - self._side
-        to_spot = spots[pending[0], self._side] - complex(*state.predicted[:2])
-        bearing = float(np.angle(to_spot)) - (facing - scan.body.yaw)
-        room = self._looked_to - path.progress - STANDOFF * self._scale
-        glance = Glance(bearing, max(scan.view / 2 - VIEW_MARGIN, 0.0), room)
-        if room > STEP * self._scale / 2 and self._looked_to > self._stopped_for:
-            return glance
-        self._stopped_for = self._looked_to
-        yaw = state.predicted.yaw
-        if not _can_turn(state, obstacles, wrap_angle(glance.nearest(yaw) - yaw)):
-            self._looked_to += STEP * self._scale  # There is no room to turn, so it creeps.
-            return glance._replace(room=STEP * self._scale)
-        if abs(wrap_angle(glance.nearest(scan.body.yaw) - scan.body.yaw)) < FACING:
-            self._looked_to += STEP * self._scale  # It has faced the spot, and cannot do better.
-        return glance._replace(room=0.0)
+        if self._next[self._side] > self._next[-self._side]:
+            self._side = -self._side
+        if (spot := unseen[self._side]) is None:
+            return None
+        glance, number = _facing_place(spot, state, scan), self._next[self._side]
+        room = number * self._step - self.path.progress - STANDOFF * self._scale
+        if room > self._step / 2 and number > self._stopped_for:
+            return glance._replace(room=room)
+        self._stopped_for = number
+        if not _can_turn(state, obstacles, glance.turn_from(state.predicted.yaw)):
+            self._next[self._side] += 1  # There is no room to turn, so it creeps.
+            return glance._replace(room=self._step)
+        if abs(glance.turn_from(scan.body.yaw)) < FACING:
+            self._next[self._side] += 1  # It has faced the spot, and cannot do better.
+        return glance
 
-    def _second_look(
-        self, state: ControllerInput, obstacles: Clearance, scan: DeskewedScan
+    def watch(
+        self, state: ControllerInput, obstacles: Clearance, obstacle: int, free_run: float
     ) -> Glance | None:
-        """Stop and face something that was glimpsed, unless it is in view along the path anyway."""
-        if (place := state.surroundings.glimpse) is None:
-            return None
-        here, yaw = complex(*state.predicted[:2]), state.predicted.yaw
-        bearing = cmath.phase(place - here) - (_facing(scan) - scan.body.yaw)
-        glance = Glance(bearing, max(scan.view / 2 - VIEW_MARGIN, 0.0), 0.0)
-        ahead = state.odom_from_path.transform(self.path.line.at(self.path.progress + self._scale))
-        course = cmath.phase(complex(*ahead[0]) - here)
-        if max(abs(wrap_angle(bearing - each)) for each in (course, yaw)) < scan.view / 2:
-            return None
-        turn = wrap_angle(glance.nearest(yaw) - yaw)
-        return glance if _can_turn(state, obstacles, turn) else None
+        """Stand and face what holds the robot up, since only that shows when it has gone.
 
-    def _flanks(self, odom_from_path: Pose, stations: Floats, end: float) -> NDArray[np.complex128]:
-        """x + iy to the left and right of each station; past the `end`, straight on."""
-        path, on_run = self.path, np.minimum(stations, end)
-        centres = odom_from_path.transform(path.line.at(on_run)) @ (1, 1j)
-        behind = odom_from_path.transform(path.line.at(on_run - self._scale / 2)) @ (1, 1j)
-        courses = np.exp(1j * np.angle(centres - behind))[:, None]
-        offsets = (stations - on_run)[:, None] + (1j * self._flank, -1j * self._flank)
-        return np.asarray(centres[:, None] + courses * offsets)
+        `obstacle` is the index of what the robot would meet after `free_run` metres, or negative.
+        """
+        around, yaw, watched = state.surroundings, state.predicted.yaw, self._watched
+        scan, room = self._aimed_scan(state), (HELD if watched is None else FREED) * self._scale
+        if not (scan and 0 <= obstacle < around.sensed and free_run < room):
+            self._watched = None
+            return None if watched is None else Glance(yaw)  # It must first ask where to glance.
+        places = around.obstacles[: around.sensed] @ (1, 1j)
+        if watched is None or abs(places - watched).min() > self._step / 2:
+            watched = self._watched = complex(places[obstacle])
+        glance = _facing_place(watched, state, scan)
+        return glance if _can_turn(state, obstacles, glance.turn_from(yaw)) else Glance(yaw)
+
+    def _aimed_scan(self, state: ControllerInput) -> DeskewedScan | None:
+        """The newest scan, if the robot looks about by turning."""
+        is_narrow, _, sensor, scan = state.surroundings.sight
+        return scan if self._may_turn and is_narrow and sensor and sensor.can_be_aimed else None
+
+    def _first_unseen(
+        self, side: int, state: ControllerInput, scan: DeskewedScan
+    ) -> complex | None:
+        """Pass over the spots on one flank that are done with, and give the next if it is due."""
+        path, ground, sensor = self.path, state.surroundings.ground, state.surroundings.sight.sensor
+        if not (ground and sensor):
+            return None
+        # No turn shows what is too near to be seen, so the robot creeps over that.
+        blind = max(sensor.range_min, sensor.ground_from)
+        in_view_from = max(self._flank / math.tan(scan.view / 2), blind)
+        horizon = path.progress + min(in_view_from + LEAD * self._scale, FAR * self._scale)
+        # A sensor that does not face ahead cannot keep looking on the way.
+        faces_ahead = abs(wrap_angle(_facing(scan) - scan.body.yaw)) < scan.view / 2
+        grace = SCAN_AGE if faces_ahead else math.inf
+        end = path.leg_end if path.headings is None else path.line.length
+        first = math.ceil((path.progress + self._abreast) / self._step)
+        self._next[side] = max(self._next[side], first)
+        while (station := self._next[side] * self._step) < min(horizon, end + self._abreast):
+            spot = self._spot(side, station, end, state)
+            ray = (spot - complex(*scan.sensor[:2])) * cmath.rect(1, -_facing(scan))
+            is_in_view = abs(cmath.phase(ray)) < scan.view / 2 - scan.angle_step
+            # A look counts if it is no older than one made on the way here at top speed.
+            oldest = grace + (horizon - station) / state.limits.speed
+            is_fresh = ground.age_at(spot.real, spot.imag) <= min(oldest, ground.lifetime)
+            if not (is_fresh or abs(ray) < max(blind, CLOSE * self._scale * is_in_view)):
+                return spot
+            self._next[side] += 1
+        return None
+
+    def _spot(self, side: int, station: float, end: float, state: ControllerInput) -> complex:
+        """The place under one flank at a station. Past the `end`, the path goes straight on."""
+        on_path = min(station, end)
+        points = self.path.line.at(np.array((on_path - self._scale / 2, on_path)))
+        behind, centre = (state.odom_from_path.transform(points) @ (1, 1j)).tolist()
+        course = cmath.rect(1, cmath.phase(centre - behind))
+        return complex(centre + course * complex(station - on_path, side * self._flank))
+
+
+def _facing_place(place: complex, state: ControllerInput, scan: DeskewedScan) -> Glance:
+    """Stand, and turn until a place is well in view."""
+    bearing = cmath.phase(place - complex(*state.predicted[:2])) - (_facing(scan) - scan.body.yaw)
+    return Glance(bearing, max(scan.view / 2 - VIEW_MARGIN, 0.0))
 
 
 def _facing(scan: DeskewedScan) -> float:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from bugbot_astar.models.motion import MotionSettings
@@ -78,7 +79,7 @@ class BaseSettings(MotionSettings):
         simulated = self.robot == "simulated" and self.simulated_robot == "bugbot"
         return (simulated and self.motion.turns_on_spot) or self.robot == "library"
 
-    @property
+    @cached_property
     def scale(self) -> float:
         """The metres by which distances round the robot are judged: r, but never nothing."""
         return max(self.padded_radius, SMALLEST_SCALE)

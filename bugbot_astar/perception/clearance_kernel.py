@@ -126,7 +126,7 @@ class Clearance:
                     continue
                 gap: c.Float = self.gap_to(ahead, aside) + self.allowances[slot]
                 if gap < least:
-                    least, self.nearest = gap, self.originals[slot]
+                    least, self.nearest = gap, cython.cast(c.Int, self.originals[slot])
                     around = self.outer_radius + least
         return least
 

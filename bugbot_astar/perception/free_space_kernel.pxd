@@ -5,7 +5,8 @@ cimport bugbot_astar.native.types as c
 
 @cython.final
 cdef class FreeSpaceGrid:
-    cdef c.Float cell, lifetime, widest_gap
+    cdef c.Float cell, widest_gap
+    cdef readonly c.Float lifetime
     cdef public c.Float now
     cdef c.Floats times
     cdef c.Longs keys

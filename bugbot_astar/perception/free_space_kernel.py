@@ -11,6 +11,8 @@ GRID_SIDE = cython.declare(c.Long, 256)
 """The grid's side in cells. It wraps round, so it never scrolls and never grows."""
 FRESH_SHARE = cython.declare(c.Float, 0.25)
 """A cell that has used less than this share of its lifetime is not looked at again."""
+HALF_TURN = cython.declare(c.Float, 3.14)
+"""But it is by a sensor that sees less than this, since a robot aims that by the cells' ages."""
 
 
 @cython.final
@@ -30,15 +32,28 @@ class FreeSpaceGrid:
     def look(self, beams: sweeps.Beams, nearest: c.Float, reach: c.Float) -> None:
         """Mark the ground that a scan saw to be free, from `nearest` to `reach` metres away."""
         reach = c.fmin(reach, self.cell * (GRID_SIDE // 2 - 1))
+        first_edge: c.Float = beams.first_bearing - beams.step / 2
+        view: c.Float = beams.ranges.shape[0] * beams.step
+        is_narrow: c.Bool = view < HALF_TURN
+        fresh: c.Float = 0 if is_narrow else FRESH_SHARE * self.lifetime
         row: c.Long
         column: c.Long
+        edge: c.Int
         for row in range(self._index(beams.y - reach), self._index(beams.y + reach) + 1):
-            y: c.Float = (row + 0.5) * self.cell
-            half: c.Float = c.sqrt(c.fmax(reach * reach - (y - beams.y) * (y - beams.y), 0))
-            for column in range(self._index(beams.x - half), self._index(beams.x + half) + 1):
+            dy: c.Float = (row + 0.5) * self.cell - beams.y
+            high: c.Float = c.sqrt(c.fmax(reach * reach - dy * dy, 0))
+            low: c.Float = -high
+            for edge in range(2 * is_narrow):  # Each edge of the view cuts off one end of the row.
+                bearing: c.Float = first_edge + edge * view
+                sin: c.Float = c.sin(bearing) + 1e-12
+                if (sin > 0) == (edge == 0):
+                    high = c.fmin(high, c.fmax(dy * c.cos(bearing) / sin, -reach))
+                else:
+                    low = c.fmax(low, c.fmin(dy * c.cos(bearing) / sin, reach))
+            for column in range(self._index(beams.x + low), self._index(beams.x + high) + 1):
                 if (
-                    self._age(column, row) > FRESH_SHARE * self.lifetime
-                    and beams.aim((column + 0.5) * self.cell, y)
+                    self._age(column, row) > fresh
+                    and beams.aim((column + 0.5) * self.cell, beams.y + dy)
                     and nearest <= beams.distance < beams.wedge_ranges[beams.wedge]
                     and beams.distance * beams.wedge_angles[beams.wedge] <= self.widest_gap
                 ):
@@ -47,6 +62,10 @@ class FreeSpaceGrid:
     def stand(self, body: bodies.Clearance, x: c.Float, y: c.Float, yaw: c.Float) -> None:
         """Take the ground under the body at this pose as free."""
         self._cover(body, x, y, yaw, True)
+
+    def age_at(self, x: c.Float, y: c.Float) -> float:
+        """The seconds since the ground at a point was last seen."""
+        return self._age(self._index(x), self._index(y))
 
     def are_seen(self, points: c.Points) -> c.Bytes:
         """Whether each of (n, 2) points is on seen ground."""

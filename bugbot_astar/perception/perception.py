@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
-from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.models.sensor import REPEATABILITY, SensorModel
+from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.cloud import FlatCloud, flatten_cloud
 from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
@@ -56,10 +56,6 @@ class LocalObstacles(NamedTuple):
     """How many were sensed. Those that only the map or a zone tells of come last."""
     movers: NDArray[np.float64]
     """A row for each mover, as `MoverTracker.predict` gives it."""
-    expects_movers: bool
-    """Whether things may be moving nearby that the robot cannot track."""
-    glimpse: complex | None
-    """A place, as x + iy, at which a second look would tell that."""
     ground: FreeSpaceGrid | None
     """The ground that was seen free, or None if all of it counts as seen, for want of a sensor."""
     is_charted: bool
@@ -80,7 +76,7 @@ class Perception:
         self._zone_edges: list[ZoneEdges] = []
         self._sensors = Sensors()
         self._layer = SensedLayer(_extent(settings, scale, stopping_distance))
-        self._tidied = -math.inf
+        self._tidied, self._is_idle = -math.inf, False
         self.configure(settings, scale, stopping_distance)
 
     def configure(
@@ -114,6 +110,15 @@ class Perception:
         least_range = settings.options_of(name).obstacle_min_range
         floors = self._sensors[name].floor
         return flatten_cloud(points, mount, *limits, settings.body, least_range, floors)
+
+    def skips(self, now: float, scan: Scan, name: str, pose: Pose) -> bool:
+        """Whether a scan only repeats the last, for a robot at `pose` that has no task."""
+        sensor = self._sensors[name]
+        is_working = sensor.model is not None and sensor.worked == sensor.received
+        if not (self._is_idle and is_working and sensor.scene.is_repeat(now, scan, pose)):
+            return False
+        sensor.received = sensor.worked = now
+        return True
 
     def admit(
         self, scan: DeskewedScan, name: str, cloud: FlatCloud | None
@@ -162,9 +167,6 @@ class Perception:
             return
         is_narrow = not model.is_wide and self._sensors.sight(now, self._settings).is_narrow
         layer.mark(seen, is_still, presumes=is_narrow)
-        if is_narrow and not model.resolves_shapes:
-            strays = self._on_charted_floor(echoes.points[~is_mapped], correction)
-            layer.sightings.update(scan, beams, strays, self._scale / 2)
 
     def believes(self, name: str, now: float) -> bool:
         """Whether a sensor has shown that it works, and its reading of `now` did not belie that."""
@@ -205,14 +207,8 @@ class Perception:
         ground = self._layer.ground
         ground.now = now
         ground.stand(self._body, *pose)
-        memory, body = self.memory, self._settings.body
-        if (is_under := memory.within(pose.x, pose.y, body.outer_radius - REPEATABILITY)).any():
-            gaps = body.gaps(pose.inverse().transform(memory.points[is_under]))
-            is_under[is_under] = gaps < -REPEATABILITY
-            memory.forget(is_under)  # Nothing can be where the robot is.
-        is_near = memory.within(pose.x, pose.y, reach) & memory.is_confirmed
-        points, is_mapped = memory.points[is_near], memory.is_mapped[is_near]
-        parts, is_charted = [points[~is_mapped], points[is_mapped]], False
+        points, unmapped = self.memory.near(self._body, pose, reach)
+        parts, is_charted = [points], False
         if correction:
             x, y, _ = on_map = correction.compose(pose)
             mapped = [self.walls.near(x, y, reach)] if self.walls else []
@@ -223,11 +219,9 @@ class Perception:
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
         return LocalObstacles(
             np.concatenate(parts),
-            len(parts[0]),
+            unmapped,
             len(points),
             self.movers(now),
-            self._layer.sightings.expect_movers(now),
-            self._layer.sightings.glimpse(now),
             None if is_trusted else ground,
             is_charted,
             self._sensors.sight(now, self._settings),
@@ -265,8 +259,8 @@ class Perception:
         self.memory.trust_over_map(self.memory.within(pose.x, pose.y, 3 * self._scale))
 
     def forget_presumed(self) -> None:
-        """Forget what is presumed to lie behind an echo, or to be still where a mover passed."""
-        self.memory.forget(self.memory.is_presumed | self._layer.trails())
+        """Forget what is presumed to lie behind an echo."""
+        self.memory.forget(self.memory.is_presumed)
 
     def tidy(self, now: float, is_avoiding: bool) -> None:
         """Now and then, forget what has long been out of view.
@@ -274,6 +268,7 @@ class Perception:
         While `is_avoiding`, what is not on the map is kept, or the robot could shuttle for ever
         between two closed doors.
         """
+        self._is_idle = not is_avoiding
         if not 0 <= now - self._tidied < TIDY_PERIOD:
             self._tidied = now
             self.memory.forget(self._stale(now) & (self.memory.is_mapped | (not is_avoiding)))
@@ -288,12 +283,6 @@ class Perception:
 
     def _stale(self, now: float) -> NDArray[np.bool_]:
         return self._layer.stale(now, self._sensors.working(now, self._settings.obstacle_lifetime))
-
-    def _on_charted_floor(self, points: Points, correction: Pose | None) -> Points:
-        """Those of `points` that lie where the map says something of the ground."""
-        if self.walls is None or correction is None:
-            return NO_POINTS
-        return points[[self.walls.is_charted(x, y) for x, y in correction.transform(points)]]
 
     def _explained(self, echoes: Echoes, pose: Pose, correction: Pose | None) -> NDArray[np.bool_]:
         """Which echoes are the map's own walls. With no place on the map, any may be."""

@@ -46,7 +46,7 @@ class FootprintFilter:
             self._record = np.zeros(len(scan.ranges))
         span = body.outer_radius + math.hypot(*scan.mount[:2]) + REPEATABILITY
         least = sensor.options.obstacle_min_range
-        near = np.flatnonzero(scan.ranges < max(span, least))
+        near = (scan.ranges < max(span, least)).nonzero()[0]
         self._record *= OWN_PART_MEMORY
         if not len(near):
             return scan
@@ -63,9 +63,10 @@ class FootprintFilter:
 
 def echoes_of(scan: DeskewedScan, sensor: SensorModel, reach: float) -> Echoes:
     """The echoes within `reach` metres, less those that hang between an edge and its background."""
-    beams = np.flatnonzero(scan.ranges <= reach)
-    ends = scan.ranges[[-1, 0]] if scan.view > math.tau - scan.angle_step else (math.inf,) * 2
-    padded = np.concatenate((ends[:1], scan.ranges, ends[1:]))
+    beams = (scan.ranges <= reach).nonzero()[0]
+    is_round = scan.view > math.tau - scan.angle_step
+    last, first = (scan.ranges[-1:], scan.ranges[:1]) if is_round else ((math.inf,),) * 2
+    padded = np.concatenate((last, scan.ranges, first))
     ranges = scan.ranges[beams]
     before, after = padded[beams] - ranges, padded[beams + 2] - ranges
     alike = REPEATABILITY + STEEPEST_SURFACE * scan.angle_step * ranges
@@ -74,4 +75,4 @@ def echoes_of(scan: DeskewedScan, sensor: SensorModel, reach: float) -> Echoes:
         # A hidden neighbour is a part of the robot, which is nearer than anything.
         is_real = ~is_lone | ((before > 0) == (after > 0))
         beams, ranges, is_lone = beams[is_real], ranges[is_real], is_lone[is_real]
-    return Echoes(beams, scan.points[beams], ranges, is_lone)
+    return Echoes(beams, scan.points.take(beams, axis=0), ranges, is_lone)

@@ -21,6 +21,7 @@ from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.floor import FloorEstimator
 from bugbot_astar.perception.scan_filters import FootprintFilter
 from bugbot_astar.perception.settings import PerceptionSettings
+from bugbot_astar.perception.still_scene import StillScene
 
 SECTORS = 36
 """The circle round a silent sensor is judged in this many equal parts."""
@@ -51,6 +52,7 @@ class Sensor:
     def __init__(self, number: int) -> None:
         self.number = number
         self.footprint_filter, self.floor = FootprintFilter(), FloorEstimator()
+        self.scene = StillScene()
         self.model: SensorModel | None = None
         self.scan: DeskewedScan | None = None
         """Its newest reading."""
@@ -75,7 +77,7 @@ class Sensor:
     def has_yet_to_look_round(self) -> bool:
         """Whether it has never echoed, and the robot has only to turn to learn if it works."""
         is_narrow = self.model is not None and self.model.can_be_aimed and not self.model.is_wide
-        return is_narrow and not self.has_echoed and 0 < self._looked.sum() < SECTORS
+        return is_narrow and not self.has_echoed and 0 < int(self._looked.sum()) < SECTORS
 
     def admit(
         self, scan: DeskewedScan, name: str, cloud: FlatCloud | None, settings: PerceptionSettings

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
+from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -36,7 +36,8 @@ class MappedObstacles:
         self._reach, self._spacing = reach, spacing
         self._is_bounded = is_bounded
         self._centre = math.inf, math.inf
-        self._corner = 0, 0
+        self._corner, self._to_window = (0, 0), ORIGIN
+        """The window's first cell in the grid, and the map's frame as seen from there."""
         self._nearby = Clearance(NO_POINTS, NO_POINTS, 0.0, reach)
 
     def near(self, x: float, y: float, distance: float) -> Points:
@@ -73,9 +74,10 @@ class MappedObstacles:
 
     def cells_of(self, points: Points) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The row and the column of the `window` that is nearest to each point."""
-        cells = self.grid.points_to_grid(points) - self._corner
-        columns, rows = cells.clip(0, np.subtract(self.window.shape[::-1], 1)).astype(np.intp).T
-        return rows, columns
+        cells = self._to_window.transform(points) / self.grid.resolution
+        columns, rows = np.maximum(cells, 0).astype(np.intp).T
+        height, width = self.window.shape
+        return np.minimum(rows, height - 1), np.minimum(columns, width - 1)
 
     def edges_of(self, solid: NDArray[np.bool_]) -> Points:
         """Points along the outline of some of the `window`'s cells."""
@@ -114,8 +116,11 @@ class MappedObstacles:
             if is_edge:
                 border[:] = self._is_bounded
         self.window, self._corner = solid, (left - 1, top - 1)
+        corner = self.grid.points_to_world([self._corner])[0].tolist()
+        self._to_window = Pose(corner[0], corner[1], self.grid.origin[2]).inverse()
 
 
 def within(points: Points, x: float, y: float, distance: float) -> Points:
     """Those of `points` that are less than `distance` from (x, y)."""
-    return points[(points[:, 0] - x) ** 2 + (points[:, 1] - y) ** 2 < distance**2]
+    line = np.ascontiguousarray(points).view(np.complex128)
+    return points.compress(abs(line - complex(x, y)).ravel() < distance, axis=0)

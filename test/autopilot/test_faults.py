@@ -218,7 +218,8 @@ def test_a_bugbot_that_is_carried_touches_nothing_and_asks_for_its_pose():
     simulation.robot.carry(Pose(1.0, 0.3, 2))
     trip = simulation.run(120)
     assert (trip.arrived, trip.contacts) == (False, 0)
-    assert "give it its pose again" in trip.message.lower()
+    # It finds that it was carried, or only that it is unsure, by what it happens to face.
+    assert any(asks in trip.message.lower() for asks in ("its pose again", "give start, or a pose"))
 
 
 def test_a_clock_that_leaps_ahead_does_not_throw_the_robot():

@@ -1,31 +1,13 @@
-"""Things that move: a lidar tracks them, and a sensor of few beams makes the robot wary."""
+"""Things that move: a lidar tracks them, and a robot with a narrow sensor looks out for them."""
 
-import math
-
+import numpy as np
 import pytest
-from driving_rig import TRUE_POSE, alter, assert_arrived, base, bugbot, room, trip_to
+from driving_rig import TRUE_POSE, alter, assert_arrived, base, bugbot, room, trip_to, under_way
 
 from bugbot_astar import Pose
 from bugbot_astar.simulation.people import Person
 
 FAR_END = (1.7, 0.6)
-
-
-def speed_over(simulation, seconds):
-    before = simulation.robot.true_pose
-    simulation.run(seconds)
-    return math.dist(before[:2], simulation.robot.true_pose[:2]) / seconds
-
-
-def wary_bugbot(**settings):
-    """A BugBot on its way, which has seen someone cross ahead."""
-    simulation = bugbot(**settings)
-    simulation.pilot.go_to(FAR_END)
-    simulation.run(until=lambda: simulation.robot.true_pose.x > 0.45)
-    simulation.scene.people.append(Person([(1.3, 0.4), (1.3, 1.1)], 0.25, 0.04, returns=False))
-    simulation.run(2.5)
-    simulation.scene.people.clear()
-    return simulation
 
 
 @pytest.mark.parametrize("speed", [0.1, 0.17])
@@ -55,25 +37,45 @@ def test_a_walker_who_halts_in_the_dead_zone_is_remembered():
     assert (trip.reason, trip.contacts) == ("BLOCKED", 0)
 
 
-@pytest.mark.parametrize(("model", "side"), [("omni", 0.08), ("omni", -0.09), ("diff", 0.085)])
-def test_a_wary_bugbot_gives_time_to_someone_who_steps_in_unseen_by_its_corner(model, side):
-    simulation = wary_bugbot(motion_model=model)
-    x, y, _ = simulation.robot.true_pose
-    route = [(x + 0.16, y + 3 * side), (x + 0.15, y + side), (x + 0.05, y)]
-    simulation.scene.people.append(Person(route, 0.25, 0.04))
-    assert simulation.run(5).contacts == 0
-    assert simulation.robot.true_pose.x > x + 0.01
+def test_the_floor_between_two_walls_is_no_walker_when_the_robot_pitches():
+    simulation = base(room(6, 1.1), (1, 0.55, 0), **TRUE_POSE)
+    for ahead in np.linspace(3, 1, 15):
+        alter(simulation, "sensor", floor_ahead=ahead, zeros=0.0)
+        simulation.wait(0.1)
+        assert not len(simulation.pilot.beliefs().movers)
 
 
-def test_a_wary_bugbot_speeds_up_when_nothing_has_moved_for_two_minutes():
-    simulation = wary_bugbot(controller_frequency=5, **TRUE_POSE)
-    assert 0.01 < speed_over(simulation, 3) < 0.025
-    sensor, simulation.robot.sensor = simulation.robot.sensor, None
-    simulation.pilot.cancel()
-    simulation.wait(117)
-    simulation.robot.sensor = sensor
-    trip_to(simulation, FAR_END, 6)
-    assert speed_over(simulation, 2) > 0.08
+def stand(simulation, x, y):
+    """Someone stands at (x, y) from the robot."""
+    place = simulation.robot.true_pose.compose(Pose(x, y))[:2]
+    simulation.scene.people.append(Person([place], 0, 0.04, returns=False))
+
+
+@pytest.mark.parametrize(("model", "side"), [("omni", 0.09), ("omni", -0.09), ("diff", 0.09)])
+def test_after_a_wait_a_bugbot_looks_for_someone_who_has_come_up_to_its_corner(model, side):
+    simulation = under_way(bugbot(motion_model=model, **TRUE_POSE), (0.9, 0.6), 5)
+    simulation.pilot.pause()
+    simulation.run(2)
+    stand(simulation, 0.14, side)
+    simulation.pilot.resume()
+    assert_arrived(simulation.run(30))
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_bugbot_looks_into_a_bend_though_it_saw_that_ground_from_afar(side):
+    simulation = bugbot(**TRUE_POSE)
+    simulation.pilot.follow([(0.3, 0.6), (0.8, 0.6), (1.2, 0.6 + 0.2 * side)])
+    simulation.run(until=lambda: simulation.robot.true_pose.x > 0.55)
+    simulation.scene.people.append(Person([(0.87, 0.6 + 0.135 * side)], 0, 0.04, returns=False))
+    assert_arrived(simulation.run(15))
+
+
+def test_a_bugbot_faces_whoever_holds_it_up_and_so_sees_them_go():
+    simulation = bugbot(room(1.2, 0.24, resolution=0.01), (0.3, 0.12, 0), **TRUE_POSE)
+    stand(simulation, 0.15, 0.07)
+    assert trip_to(simulation, (0.8, 0.12), 6).reason == "BLOCKED"
+    simulation.scene.people.clear()
+    assert_arrived(simulation.run(15))
 
 
 @pytest.mark.parametrize("side", [0.03, 0.2])

@@ -11,7 +11,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, as_points
 from bugbot_astar.geometry.scan import DeskewedScan
@@ -33,7 +32,6 @@ from bugbot_astar.perception.obstacles.memory import (
 )
 from bugbot_astar.perception.obstacles.memory_kernel import TABLE_SIDE
 from bugbot_astar.perception.obstacles.movers import Mover, MoverTracker
-from bugbot_astar.perception.obstacles.sightings import Sightings
 from bugbot_astar.perception.scan_filters import Echoes
 from bugbot_astar.perception.sensors import RayCaster, Sensor, beams_of, bearings_of
 
@@ -53,8 +51,6 @@ MOVER_BLUR = 0.04
 """Echoes within this many metres of a mover are its own."""
 STANDING_SPEED = 0.3
 """A mover that was last seen to be slower than this, in m/s, may never have left."""
-TRAIL_TIME = 1.0
-"""A mover may have left a place that has not echoed for this many seconds."""
 CIRCLE = np.exp(1j * np.linspace(0, math.tau, 24, endpoint=False))
 LEAST_WALKER = 0.15
 """A camera sees at least this many metres of the height of anything that it tracks."""
@@ -104,12 +100,12 @@ class Observation(NamedTuple):
 
 
 class SensedLayer:
-    """Owns the `memory`, the `tracker` and `sightings` of movers, and the seen `ground`."""
+    """Owns the `memory`, the `tracker` of movers, and the seen `ground`."""
 
     def __init__(self, extent: Extent) -> None:
         self.extent = extent
         self.memory, self.ground = ObstacleMemory(_memory_cell(extent)), _ground(extent)
-        self.tracker, self.sightings = MoverTracker(), Sightings()
+        self.tracker = MoverTracker()
 
     def resize(self, extent: Extent) -> None:
         """Take a new extent, and forget no obstacle."""
@@ -132,7 +128,11 @@ class SensedLayer:
         """Update the movers, and say which echoes are not theirs."""
         scan, echoes = seen.scan, seen.echoes
         if seen.model.options.marking and seen.model.resolves_shapes:
-            points = echoes.points[~seen.is_mapped & ~echoes.is_lone & ~_is_flat(seen.heights)]
+            is_left_out = seen.is_mapped | echoes.is_lone
+            if (heights := seen.heights) is not None:
+                # The top of a box seems to move away as its front leaves a camera's view.
+                is_left_out |= heights[:, 1] - heights[:, 0] < LEAST_WALKER
+            points = echoes.points.compress(~is_left_out, axis=0)
             self.tracker.observe(scan, seen.model, seen.beams, points, seen.correction)
             for mover in self.tracker.drop_lost(scan, seen.model, seen.beams):
                 self._mark_if_hidden(seen, mover)
@@ -164,9 +164,8 @@ class SensedLayer:
             points = points + (points - seen.scan.sensor[:2]) * stretch[:, None]
         kept = is_still & ~(is_mapped & (ranges > self.extent.near))
         kept_heights = None if heights is None else heights[kept]
-        self.memory.add(
-            points[kept], kept_heights, is_lone[kept], is_mapped[kept], owner, seen.time
-        )
+        kept_points = points.compress(kept, axis=0)
+        self.memory.add(kept_points, kept_heights, is_lone[kept], is_mapped[kept], owner, seen.time)
         if presumes:
             is_front = is_still & ~is_mapped & ~is_lone & (ranges < LOOK_AHEAD * self.extent.scale)
             heights = None if heights is None else heights[is_front]
@@ -187,14 +186,6 @@ class SensedLayer:
                     is_stale &= ~(is_own & (distances < blind))
         return is_stale
 
-    def trails(self) -> Mask:
-        """Which points were left by untracked movers, and have since been out of view."""
-        memory, now = self.memory, self.ground.now
-        is_trail = ~memory.is_mapped & (now - memory.seen_at > TRAIL_TIME)
-        for place in self.sightings.still:
-            is_trail &= ~memory.within(place.real, place.imag, self.extent.scale)
-        return is_trail & self.sightings.expect_movers(now)
-
     def _mark_if_hidden(self, seen: Observation, mover: Mover) -> None:
         """A mover that was lost too near to be seen, or at rest out of view, may be there still."""
         outline = as_points(mover.at(seen.scan.time) + mover.radius * CIRCLE)
@@ -209,11 +200,13 @@ class SensedLayer:
         self, seen: Observation, points: Points, heights: Heights | None, owner: int
     ) -> None:
         """Count the ground behind some echoes as taken, until it is seen to be free."""
-        memory, fronts = self.memory, (points @ (1, 1j))[:, None]
-        rays = np.exp(1j * np.angle(fronts - complex(*seen.scan.sensor[:2])))
-        behind = as_points((fronts + rays * HIDDEN_DEPTHS * self.extent.scale).ravel())
-        heights = None if heights is None else heights.repeat(len(HIDDEN_DEPTHS), axis=0)
-        memory.presume(behind, heights, owner, seen.time)
+        memory = self.memory
+        if len(points):
+            fronts = (points @ (1, 1j))[:, None]
+            rays = np.exp(1j * np.angle(fronts - complex(*seen.scan.sensor[:2])))
+            behind = as_points((fronts + rays * HIDDEN_DEPTHS * self.extent.scale).ravel())
+            heights = None if heights is None else heights.repeat(len(HIDDEN_DEPTHS), axis=0)
+            memory.presume(behind, heights, owner, seen.time)
         if (is_free := memory.is_presumed).any():
             is_free[is_free] = self.ground.are_seen(memory.points[is_free])
             memory.forget(is_free)
@@ -227,11 +220,3 @@ def _ground(extent: Extent) -> FreeSpaceGrid:
     cell = max(GROUND_CELL * extent.scale, extent.near / 100)
     lifetime = max(extent.lifetime, LEAST_GROUND_LIFETIME)
     return FreeSpaceGrid(cell, lifetime, WIDEST_GAP * extent.scale)
-
-
-def _is_flat(heights: Heights | None) -> NDArray[np.bool_]:
-    """Which echoes are too thin to be a walker's.
-
-    The top of a box seems to move away as its front leaves a camera's view.
-    """
-    return np.asarray(False if heights is None else heights[:, 1] - heights[:, 0] < LEAST_WALKER)

@@ -10,8 +10,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points
+from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.models.sensor import REPEATABILITY
 from bugbot_astar.perception.beams_kernel import Beams
+from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.obstacles import memory_kernel as kernel
 from bugbot_astar.perception.obstacles.memory_kernel import (
@@ -91,6 +93,15 @@ class ObstacleMemory:
     def within(self, x: float, y: float, distance: float) -> Mask:
         """Which points lie within `distance` metres of (x, y)."""
         return (self._rows[:, X] - x) ** 2 + (self._rows[:, Y] - y) ** 2 < distance**2
+
+    def near(self, body: Clearance, pose: Pose, reach: float) -> tuple[Points, int]:
+        """The confirmed points within `reach` metres of a robot, and how many are not on the map.
+
+        Those come first. What is well inside the `body` is forgotten, since nothing can be there.
+        """
+        points = np.empty((len(self._rows), 2))
+        unmapped, count = kernel.gather(self._rows, body, *pose, reach, REPEATABILITY, points)
+        return points[:count], unmapped
 
     def explain_silence(
         self, beams: Beams, ranges: NDArray[np.float64], walls: NDArray[np.float64], now: float

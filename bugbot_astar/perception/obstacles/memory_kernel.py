@@ -4,6 +4,7 @@ import cython
 
 import bugbot_astar.native.types as c
 import bugbot_astar.perception.beams_kernel as sweeps
+import bugbot_astar.perception.clearance_kernel as bodies
 import bugbot_astar.perception.cloud_kernel as clouds
 
 COLUMNS = X, Y, EVIDENCE, CONFIRMED, SEEN_AT, KIND, SENSOR, LOW, HIGH = range(9)
@@ -142,6 +143,47 @@ def _sees_past(
         if furthest[beam, elevation - 1] and furthest[beam, elevation + 1] > beams.distance:
             return True
     return False
+
+
+def gather(
+    rows: c.Points,
+    body: bodies.Clearance,
+    x: c.Float,
+    y: c.Float,
+    yaw: c.Float,
+    reach: c.Float,
+    depth: c.Float,
+    points: c.Points,
+) -> c.Anything:
+    """Copy the confirmed points within `reach` of (x, y) to `points`, the unmapped ones first.
+
+    It returns how many are unmapped, and how many there are. A point that is over `depth` inside
+    the body loses its evidence instead.
+    """
+    mapped: c.Float = MAPPED
+    cos: c.Float = c.cos(yaw)
+    sin: c.Float = c.sin(yaw)
+    unmapped: c.Int = 0
+    count: c.Int = 0
+    index: c.Int
+    for index in range(rows.shape[0]):
+        dx: c.Float = rows[index, _X] - x
+        dy: c.Float = rows[index, _Y] - y
+        distance: c.Float = c.sqrt(dx * dx + dy * dy)
+        if (
+            distance < body.outer_radius
+            and body.gap_to(cos * dx + sin * dy, cos * dy - sin * dx) < -depth
+        ):
+            rows[index, _EVIDENCE] = rows[index, _CONFIRMED] = 0
+        if distance < reach and rows[index, _CONFIRMED]:
+            slot: c.Int = count
+            if rows[index, _KIND] != mapped:  # The first mapped point makes room for it.
+                slot = unmapped
+                points[count, 0], points[count, 1] = points[slot, 0], points[slot, 1]
+                unmapped += 1
+            points[slot, 0], points[slot, 1] = rows[index, _X], rows[index, _Y]
+            count += 1
+    return unmapped, count
 
 
 def prune(rows: c.Points, now: c.Float) -> int:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, as_points, wrap_angle
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_points, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.perception.beams_kernel import Beams
@@ -73,6 +73,16 @@ class Clusters(NamedTuple):
             self.owners, np.asarray(other.beams.passed_through(self.points)), count
         )
         return passed >= CHANGED_SHARE * np.bincount(self.owners, minlength=count)
+
+    def stands_free(self, cluster: int, angle_step: float) -> bool:
+        """Whether beams go past a cluster on either side, as they do past a walker.
+
+        A ramp or the floor between two walls also seems to move, whenever the robot pitches.
+        """
+        centre = complex(self.centres[cluster])
+        ray = centre - complex(*self.sensor[:2])
+        aside = 1j * ray * (self.radii[cluster] / abs(ray) + 2 * angle_step)
+        return any(self.beams.passed_through(as_points([centre - aside, centre + aside])))
 
 
 @dataclass
@@ -135,6 +145,8 @@ class MoverTracker:
         tentative = self._tentative.get(sensor.name, [])
         self._tentative[sensor.name] = []
         for cluster in self._associate(clusters, velocities).intersection(velocities):
+            if not clusters.stands_free(cluster, scan.angle_step):
+                continue
             velocity = velocities[cluster]
             place, radius = complex(clusters.centres[cluster]), float(clusters.radii[cluster])
             if not any(abs(place - each) < CLUSTER_GAP + radius for each in tentative):
@@ -231,24 +243,24 @@ def _is_alive(mover: Mover, scan: DeskewedScan, sensor: SensorModel, beams: Beam
 
 
 def _cluster(scan: DeskewedScan, correction: Pose | None, beams: Beams, points: Points) -> Clusters:
+    if len(points) < FEWEST_ECHOES:
+        nothing = NO_POINTS, np.empty(0, np.intp), np.empty(0, np.complex128), np.empty(0)
+        return Clusters(scan.time, scan.sensor, correction, beams, *nothing)
     line = points @ (1, 1j)
-    if not len(line):
-        nothing = np.empty(0, np.intp), np.empty(0, np.complex128), np.empty(0)
-        return Clusters(scan.time, scan.sensor, correction, beams, points, *nothing)
-    is_first = abs(line - np.roll(line, 1)) > CLUSTER_GAP
-    if not is_first.any():
-        is_first[:1] = True
-    elif not is_first[0]:  # one thing lies across the end of a full circle of beams
-        shift = -int(np.argmax(is_first))
-        line, is_first = np.roll(line, shift), np.roll(is_first, shift)
-    firsts = np.flatnonzero(is_first)
-    counts = np.diff(firsts, append=len(line))
-    widths = abs(line[firsts + counts - 1] - line[firsts])
+    breaks = (abs(line[1:] - line[:-1]) > CLUSTER_GAP).nonzero()[0] + 1
+    if len(breaks) and abs(line[0] - line[-1]) <= CLUSTER_GAP:
+        # One thing lies across the end of a full circle of beams.
+        line = np.concatenate((line[breaks[0] :], line[: breaks[0]]))
+        breaks = breaks[1:] - breaks[0]
+    bounds = np.concatenate(((0,), breaks, (len(line),)))
+    firsts, counts = bounds[:-1], bounds[1:] - bounds[:-1]
+    widths = abs(line[bounds[1:] - 1] - line[firsts])
     means = np.add.reduceat(line, firsts) / counts
     offsets = means - complex(*scan.sensor[:2])
-    radii = (widths + abs(offsets) * scan.angle_step) / 2
+    ranges = abs(offsets) + 1e-9
+    radii = (widths + ranges * scan.angle_step) / 2
     # The sensor sees the near side of a round thing, whose middle is a quarter of pi radii behind.
-    centres = means + np.exp(1j * np.angle(offsets)) * radii * math.pi / 4
+    centres = means + offsets * (radii / ranges * (math.pi / 4))
     fits = (counts >= FEWEST_ECHOES) & (widths > NARROWEST) & (widths < WIDEST)
     return Clusters(
         scan.time,
