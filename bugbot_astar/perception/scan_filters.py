@@ -57,6 +57,9 @@ class FootprintFilter:
         is_own = gaps <= REPEATABILITY * (self._record[near] > 0.1)
         hidden = near[is_own | (scan.ranges[near] < least)]
         ranges, points = scan.ranges.copy(), scan.points.copy()
+        # A beam that was lost on its way to such a part has not seen through it.
+        beside = np.concatenate((hidden - 1, hidden + 1)) % len(ranges)
+        hidden = np.concatenate((hidden, beside[ranges[beside] == math.inf]))
         ranges[hidden] = points[hidden] = math.nan
         return replace(scan, ranges=ranges, points=points)
 

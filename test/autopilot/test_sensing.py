@@ -50,6 +50,13 @@ def test_a_part_at_the_bodys_very_edge_does_not_hold_the_robot():
     assert_arrived(trip_to(simulation, GOAL, 15))
 
 
+def test_it_creeps_over_ground_that_its_own_mast_hides():
+    simulation = base(start=(3, 1.5, 0), **TRUE_POSE)
+    alter(simulation, "sensor", mount=Pose(0, 0, math.pi), self_hits=((0, 1.6, 0.15),))
+    simulation.pilot.drive_straight(-1.5)
+    assert 0.05 < -simulation.run(3).twists[:, 0].min() <= 0.1
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_chair_leg_is_an_obstacle(seed):
     simulation = base(seed=seed)

@@ -47,8 +47,6 @@ LEAST_GROUND_LIFETIME = 15.0
 """Ground stays seen for at least this many seconds, so that a slow robot can reach it."""
 BEARING_ERROR = 0.04
 """Errors of the pose and of timing may turn a scan against the map by this many radians."""
-MOVER_BLUR = 0.04
-"""Echoes within this many metres of a mover are its own."""
 STANDING_SPEED = 0.3
 """A mover that was last seen to be slower than this, in m/s, may never have left."""
 CIRCLE = np.exp(1j * np.linspace(0, math.tau, 24, endpoint=False))
@@ -138,7 +136,7 @@ class SensedLayer:
                 self._mark_if_hidden(seen, mover)
         is_still = np.ones(len(echoes.points), np.bool_)
         for x, y, _, _, radius in self.tracker.predict(scan.time).tolist():
-            blur = MOVER_BLUR + BEARING_ERROR * echoes.ranges
+            blur = BEARING_ERROR * echoes.ranges
             is_still &= np.hypot(*(echoes.points - (x, y)).T) > radius + blur
         return is_still
 
