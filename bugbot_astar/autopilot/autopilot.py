@@ -94,7 +94,7 @@ class Autopilot:
             _kind_of_drive(chosen)(chosen),
         )
         self._tasks = Dispatcher(self._systems)
-        self._executor, self._live_map = executor, self.mapper and LiveMap(self.mapper)
+        self._live_map = self.mapper and LiveMap(self.mapper)
         self._odometry = ContinuousOdometry()
         self._fresh_correction: Pose | None = None
         """The outside correction that was given since the last odometry, if one was."""
@@ -200,10 +200,6 @@ class Autopilot:
         A map that was there before this run is kept under another name.
         """
         return self._need_mapper().save(file)
-
-    def save_map_later(self, file: str | os.PathLike[str], refine: bool = False) -> Future[Path]:
-        """Have the executor write the map as it is now. The robot's own map is not refined."""
-        return self._executor.submit(self._need_mapper().saver(file, refine))
 
     def with_planner(self, job: Callable[[Planner], T]) -> Future[T]:
         """Run `job` on the planner, in its turn. With no map the result is a PlanningError."""

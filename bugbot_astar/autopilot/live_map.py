@@ -14,8 +14,8 @@ from bugbot_astar.maps.grid import UNKNOWN, GridMap
 if TYPE_CHECKING:
     from bugbot_astar.mapping.mapper import Mapper
 
-DRAWING_PERIOD = 1.0
-"""The seconds between the maps that a task gets."""
+DRAWING_PERIOD = 0.8
+"""The least seconds between the maps that a task gets."""
 BORDER = 64
 """So many unknown cells lie round a goal that is beyond the map, so that it can be got at."""
 CLEARANCE = 16
@@ -35,7 +35,8 @@ class LiveMap:
 
     def update(self, now: float, goals: Sequence[Sequence[float]] | None) -> GridMap | None:
         """A grid to take the last one's place, if there is one. `goals` is None with no task."""
-        if goals is not None and not 0 <= now - self._asked < DRAWING_PERIOD:
+        is_due = goals is not None and not 0 <= now - self._asked < DRAWING_PERIOD
+        if is_due and self.mapper.has_news:
             self._asked = now
             self.mapper.draw()
         grid, pose = self.mapper.drawn, self.mapper.pose

@@ -159,8 +159,7 @@ def _report(pilot: Autopilot, trip: Trip, saved: new_maps.SavedMap) -> CommandRe
     lines = [
         f"Mapped {saved.floor} in {trip.duration:.0f} s{' and came home' * trip.arrived}.",
         f"Drove {trip.travelled:.1f} m{contacts}.",
-        *[f"Gave up on {count(given_up, 'place')} that it could not reach or see."]
-        * bool(given_up),
+        *[trip.message.removeprefix("Arrived. ")] * bool(given_up and trip.arrived),
         saved.text,
     ]
     return CommandReport(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ from bugbot_astar.maps.grid import GridMap
 GROWTH = {False: 1.3, True: 1.05}
 """The biases are learned afresh each time that the graph has grown by this factor: sooner if a few
 beams have just been turned all round, which shows them best."""
+LONGEST_STAY = 16
+"""So many glimpses from one place are enough to wear away the firmest wall."""
 
 
 class _Answer(NamedTuple):
@@ -44,14 +47,26 @@ class BackEnd:
         self.graph, self.closer = graph, LoopCloser()
         self.grid: GridMap | None = None
         """The newest that has been drawn."""
-        self.glimpses: dict[int, Glimpse] = {}
-        """The newest of each node."""
+        self._stays: dict[int, deque[Glimpse]] = {}
+        """For each node, the last glimpses of the robot's last stay there."""
+        self._staying = -1
         self.is_drawn = True
         """Whether the newest drawing, done or not, shows all that is known."""
         self._executor, self._painter = executor, painter
         self._job: _Job | None = None
         self._reference: int | None = None
         self._tuned = 2
+
+    @property
+    def glimpses(self) -> list[Glimpse]:
+        """All that are kept."""
+        return [glimpse for stay in self._stays.values() for glimpse in stay]
+
+    def keep(self, glimpse: Glimpse) -> None:
+        """Take a keyframe that the graph did not need."""
+        if glimpse.node != self._staying:
+            self._staying, self._stays[glimpse.node] = glimpse.node, deque(maxlen=LONGEST_STAY)
+        self._stays[glimpse.node].append(glimpse)
 
     def work(self, reference: int, draws: bool) -> None:
         """Start a job if one is needed and none is running. The robot is at this node."""
@@ -67,8 +82,9 @@ class BackEnd:
             return
         self._reference, self._tuned = reference, len(graph) if tunes else self._tuned
         self.is_drawn |= draws
-        glimpses, closer, painter = list(self.glimpses.values()), self.closer.copy(), self._painter
         asked, copy, has_grid = graph.copy(), graph.copy(), self.grid is not None
+        glimpses = self.glimpses if draws or has_grid else []
+        closer, painter = self.closer.copy(), self._painter
 
         def job() -> _Answer:
             if tunes and is_gathered:

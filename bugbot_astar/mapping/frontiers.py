@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from bugbot_astar.geometry.path import Floats, Polyline
+from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose, as_points
 from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN, GridMap
 from bugbot_astar.maps.zones import Zones
@@ -38,6 +38,10 @@ NOOK = 6.0
 """A pocket of unseen ground is a nook if it has less room than a square of this side."""
 LOOSE = 3.0
 """A piece of wall that stands by itself, and is no wider than this, may have walked away."""
+GLIMPSE = 2.5
+"""Fewer such squares of floor beyond a gap are the work of a few stray beams."""
+CLOSE_LOOK = 3.0
+"""A look from this near to a viewpoint is as good as one from there."""
 VIEW = 7.0
 """A frontier is looked at from no further off than this."""
 
@@ -85,7 +89,15 @@ class Frontier(NamedTuple):
     """Where to see it from, unless every such place is spent."""
     total: int
     is_shut_off: bool = False
-    """Whether the look is at something small that bars the way there, and may have gone."""
+    """Whether the look is at something that bars the way there, and may have gone."""
+
+
+class Outlook(NamedTuple):
+    """The `best` frontier, or None if none is left."""
+
+    best: Frontier | None
+    shut_off: list[Place]
+    """Once all else has been seen: the places where the robot has seen more, but cannot get in."""
 
 
 class _Survey(NamedTuple):
@@ -97,8 +109,8 @@ class _Survey(NamedTuple):
     """The unseen ground that can be reached, and is worth a trip."""
 
 
-def best_frontier(query: FrontierQuery) -> Frontier | None:
-    """The cheapest frontier, or None if none is left. A stuck robot gets a PlanningError."""
+def outlook(query: FrontierQuery) -> Outlook:
+    """What is left to explore. A stuck robot gets a PlanningError."""
     radius = _radius(query.settings, query.grid)
     grid = _with_margin(query.grid, query.pose, MARGIN * radius)
     is_unseen = _unseen(grid.cells, radius / grid.resolution)
@@ -107,21 +119,21 @@ def best_frontier(query: FrontierQuery) -> Frontier | None:
         is_anchor = grid.cells == OCCUPIED
         is_anchor[_disc(grid, query.home, grid.resolution)[0]] = True
         is_wanted &= ndimage.maximum_filter(is_anchor, 2 * int(query.leash / grid.resolution) + 1)
-    piece_sizes = _piece_sizes(grid.cells == OCCUPIED)
-    is_loose = piece_sizes <= LOOSE * radius / grid.resolution
     # Veiling strews false echoes along the edge of a shadow, where no beam votes them down.
-    grid.cells[(piece_sizes <= SPECK) & ndimage.maximum_filter(grid.cells == UNKNOWN, 5)] = UNKNOWN
-    is_loose &= grid.cells == OCCUPIED
+    is_speck = _piece_sizes(grid.cells == OCCUPIED, 2) <= SPECK
+    grid.cells[is_speck & ndimage.maximum_filter(grid.cells == UNKNOWN, 5)] = UNKNOWN
     _close_ways(grid, is_unseen, query)
 
     survey = _survey(grid, is_wanted, query)
     if not survey.is_open.any():
-        return _behind_loose_piece(grid, is_loose, is_wanted, survey.costs, query)
+        shut_off = _shut_off(grid, is_wanted, survey.costs, query)
+        return Outlook(_second_look(shut_off, radius, query), [each.place for each in shut_off])
     place = _cheapest(grid, survey, query)
     side = 2 * _patch_side(radius / grid.resolution) + 1
     is_edge = ndimage.maximum_filter((grid.cells == FREE) & (survey.costs < math.inf), side)
     total = ndimage.label(is_edge & ndimage.maximum_filter(survey.is_open, side), AROUND)[1]
-    return Frontier(place, _viewpoint(place, grid, survey, is_unseen, query), max(total, 1))
+    viewpoint = _viewpoint(place, grid, survey, is_unseen, query)
+    return Outlook(Frontier(place, viewpoint, max(total, 1)), [])
 
 
 def is_still_unseen(grid: GridMap, place: Place, settings: PlannerSettings) -> bool:
@@ -175,30 +187,57 @@ def _cheapest(grid: GridMap, survey: _Survey, query: FrontierQuery) -> Place:
     return x, y
 
 
-def _behind_loose_piece(
-    grid: GridMap, is_loose: Mask, is_wanted: Mask, costs: Floats, query: FrontierQuery
-) -> Frontier | None:
-    """A frontier that only something small shuts off, with a viewpoint just short of that.
+def _shut_off(
+    grid: GridMap, is_wanted: Mask, costs: Floats, query: FrontierQuery
+) -> list[Frontier]:
+    """Where much unseen ground lies beyond a gap that is too narrow, with a viewpoint at each.
 
-    It may have been someone in a doorway, so it is worth one close look.
+    Someone may have stood in a doorway. Most gaps lead only behind furniture, so one counts only
+    if floor was seen through it, or if it would be wide enough but for something loose.
     """
-    radius = _radius(query.settings, grid)
-    for spent in query.spent:
-        window, is_near = _disc(grid, spent, VIEW * radius)
-        is_loose[window] &= ~is_near
-    if not is_loose.any():
-        return None
-    grid.cells[is_loose] = FREE
-    survey = _survey(grid, is_wanted, query._replace(wants_nooks=False))
-    if not survey.is_open.any():
-        return None
-    place = _cheapest(grid, survey, query)
-    path = Polyline(survey.planner.plan(query.pose[:2], place).points)
-    stations = np.arange(0.0, path.length, grid.resolution)
-    columns, rows = grid.points_to_grid(path.at(stations)).astype(int).T
-    barred = stations[costs[rows, columns] < math.inf].max(initial=0.0)
-    x, y = path.at(max(barred - radius, 0.0))[0].tolist()
-    return Frontier(place, (x, y), 1, is_shut_off=True)
+    cells, radius = (
+        query.zones.applied_to(grid).cells,
+        _radius(query.settings, grid) / grid.resolution,
+    )
+    is_reached, room = costs < math.inf, ndimage.distance_transform_edt(cells != OCCUPIED)
+    regions, count = ndimage.label(room > radius + 1)
+    is_shut = np.bincount(regions[is_wanted], minlength=count + 1) > (NOOK * radius) ** 2
+    is_shut[0] = is_shut[regions[is_reached]] = False
+    is_fixed = (cells == OCCUPIED) & (_piece_sizes(cells == OCCUPIED, int(radius)) > LOOSE * radius)
+    is_way = (cells == FREE) | (ndimage.distance_transform_edt(~is_fixed) > radius + 1)
+
+    def near(is_start: Mask) -> Mask:
+        is_near: Mask = ndimage.binary_dilation(is_start, None, int(VIEW * radius), is_way)
+        return is_near
+
+    is_reached &= cells == FREE
+    is_beyond, found = near(is_reached) & is_shut[regions], []
+    # Someone in the middle of a doorway leaves two gaps, which are one entry.
+    entries = ndimage.label(ndimage.maximum_filter(is_beyond, int(LOOSE * radius)))[0]
+    for entry in np.flatnonzero(np.bincount(entries[is_beyond]) > GLIMPSE * radius**2):
+        is_entry = is_beyond & (entries == entry)
+        is_spot = near(is_entry) & is_reached
+        spots = _centres(grid, is_spot)
+        place = _nearest(_centres(grid, is_entry), spots.mean(axis=0))
+        ease = 2 * grid.resolution * np.minimum(room[is_spot], 2 * radius)
+        found.append(Frontier(place, _nearest(spots, place, ease), 1, is_shut_off=True))
+    return found
+
+
+def _nearest(points: Points, place: Place | Points, bonuses: Floats | float = 0.0) -> Place:
+    x, y = points[(np.hypot(*(points - place).T) - bonuses).argmin()].tolist()
+    return x, y
+
+
+def _second_look(shut_off: list[Frontier], radius: float, query: FrontierQuery) -> Frontier | None:
+    """The nearest of those that have not yet had a close look."""
+    tried, near = np.concatenate((query.spent, query.barriers)), CLOSE_LOOK * radius
+    unlooked = [
+        each
+        for each in shut_off
+        if each.viewpoint and not (np.hypot(*(tried - each.viewpoint).T) < near).any()
+    ]
+    return min(unlooked, key=lambda each: math.dist(each.place, query.pose[:2]), default=None)
 
 
 def _turning_costs(places: Points, query: FrontierQuery) -> Floats:
@@ -286,10 +325,12 @@ def _unseen(cells: NDArray[np.int8], radius: float) -> Mask:
     return is_unseen
 
 
-def _piece_sizes(is_wall: Mask) -> Floats:
-    """The longer side, in cells, of the piece of wall that each cell is in. Infinite for others."""
-    # A wall that was seen from afar is a dotted line, which is one piece all the same.
-    labels = ndimage.label(ndimage.maximum_filter(is_wall, 2), AROUND)[0] * is_wall
+def _piece_sizes(is_wall: Mask, pitch: int) -> Floats:
+    """The longer side, in cells, of the piece of wall that each cell is in. Infinite for others.
+
+    A wall that was seen from afar is a dotted line, so dots at up to this `pitch` are one piece.
+    """
+    labels = ndimage.label(ndimage.maximum_filter(is_wall, pitch), AROUND)[0] * is_wall
     sides = [max(span.stop - span.start for span in box) for box in ndimage.find_objects(labels)]
     sizes: Floats = np.array([math.inf, *sides])[labels]
     return sizes

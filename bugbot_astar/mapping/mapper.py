@@ -74,6 +74,11 @@ class Mapper(Localization):
         return self._back_end.grid
 
     @property
+    def has_news(self) -> bool:
+        """Whether `draw` would show anything new."""
+        return not self._back_end.is_drawn
+
+    @property
     def trajectory(self) -> Array:
         """A row of its stamp, x, y and yaw for each keyframe, as it now lies on the map."""
         graph = self._back_end.graph
@@ -200,7 +205,7 @@ class Mapper(Localization):
         closer, painter = self._back_end.closer.copy(), self._painter(graph)
         closer.finish(graph)
         refine(graph)
-        grid = painter.paint_fair_copy(graph, self._back_end.glimpses.values())
+        grid = painter.paint_fair_copy(graph, self._back_end.glimpses)
         self._back_end.replace(graph, closer, painter, grid)
         self._correct()
         return self._write(grid, path, turn)
@@ -208,7 +213,7 @@ class Mapper(Localization):
     def saver(self, file: str | os.PathLike[str], refines: bool) -> Callable[[], Path]:
         """A job that writes the map as it is now. It may run on any thread, and changes nothing."""
         path, graph, turn = self._order(file)
-        painter, glimpses = self._painter(graph), list(self._back_end.glimpses.values())
+        painter, glimpses = self._painter(graph), self._back_end.glimpses
         closer = self._back_end.closer.copy()
 
         def job() -> Path:
@@ -326,9 +331,7 @@ class Mapper(Localization):
         if not tracker.track(back_end.graph, keyframe, since, least_fit):
             return False
         if back_end.graph.keyframes[-1] is not keyframe:
-            back_end.glimpses[tracker.reference] = Glimpse(
-                keyframe, tracker.reference, tracker.offset
-            )
+            back_end.keep(Glimpse(keyframe, tracker.reference, tracker.offset))
         back_end.is_drawn = False
         return True
 

@@ -54,6 +54,13 @@ def test_someone_who_stood_in_the_door_does_not_end_it():
     assert coverage(simulation.pilot.grid, flat, 0.25) > 0.9
 
 
+def test_a_room_that_someone_keeps_shut_is_named():
+    simulation = explorer(start=(1, 2.6, 0), **BASE)
+    simulation.scene.people.append(Person([(2.5, 2.3), (2, 0.4)], 0, 0.3))
+    assert_arrived(trip := simulation.run(100))
+    assert "1 given up. It could not see all at (2." in trip.message
+
+
 def test_a_keep_out_zone_fences_it_in():
     simulation = explorer(**BASE)
     simulation.pilot.on_zones(Zones.of_filter(mask(2.3, 1.9, 0.3, 1.1)))

@@ -23,11 +23,11 @@ def test_it_drives_to_a_goal_beyond_its_map_and_saves_what_it_saw(tmp_path):
     assert np.all(np.diff(pilot.trajectory()[:, 0]) > 0)
     assert math.dist(pilot.trajectory()[-1, 1:3], (8, 3)) < 0.6
 
-    later = pilot.save_map_later(tmp_path / "later.yaml")
+    save_later = pilot.mapper.saver(tmp_path / "later.yaml", refines=False)
     saved = load_map(pilot.save_map(tmp_path / "map.yaml"))
     assert np.array_equal(saved.cells, pilot.grid.cells)
     simulation.wait(1)
-    for grid in (saved, load_map(later.result(0))):
+    for grid in (saved, load_map(save_later())):
         assert values_at(grid, [(1, 3), (4.5, 2), (8, 1), (9.3, 2)]).tolist() == [0, 0, 0, -1]
 
 

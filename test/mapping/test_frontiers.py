@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bugbot_astar import GridMap, PlannerSettings, Pose
-from bugbot_astar.mapping.frontiers import FrontierQuery, best_frontier
+from bugbot_astar.mapping.frontiers import FrontierQuery, outlook
 from bugbot_astar.maps.zones import Zones
 
 CELL, NONE = 0.05, np.empty((0, 2))
@@ -23,9 +23,13 @@ def hall(*boxes, size=(10, 6)):
     return GridMap(cells, CELL, percent=True)
 
 
-def choose(grid, at=(1, 1), **changes):
+def look_out(grid, at=(1, 1), **changes):
     query = FrontierQuery(grid, Zones(), SETTINGS, Pose(*at, 0), at, 0, math.inf, NONE, NONE, NONE)
-    return best_frontier(query._replace(**changes))
+    return outlook(query._replace(**changes))
+
+
+def choose(*arguments, **changes):
+    return look_out(*arguments, **changes).best
 
 
 def test_the_cheapest_frontier_is_not_the_nearest():
@@ -53,11 +57,18 @@ def test_false_echoes_along_a_frontier_do_not_seal_it():
     assert choose(hall((-1, 5.05, 0.05, 4.9, 5.9), *specks))
 
 
-def test_something_small_in_a_doorway_gets_one_close_look():
-    grid = hall((100, 5, 1, 0.1, 6), (-1, 5.1, 0.05, 4.85, 5.9), (100, 4.9, 0.35, 0.1, 0.35))
+@pytest.mark.parametrize(
+    "seen",
+    [[(100, 4.9, 0.35, 0.1, 0.35)], [(100, 4.9, 0.35, 0.1, 0.7), (0, 5.1, 0.05, 3, 0.5)]],
+    ids=["in the middle", "at the post, with floor beyond"],
+)
+def test_someone_in_a_doorway_gets_one_close_look_and_is_then_reported(seen):
+    grid = hall((100, 5, 1, 0.1, 6), (-1, 5.1, 0.05, 4.85, 5.9), *seen)
     viewpoint = choose(grid).viewpoint
     assert math.dist(viewpoint, (4.9, 0.5)) < 0.7
-    assert choose(grid, spent=np.array([viewpoint])) is None
+    best, (place,) = look_out(grid, spent=np.array([viewpoint]))
+    assert best is None
+    assert math.dist(place, (5.3, 0.5)) < 0.5
 
 
 def test_a_chair_s_shadow_is_not_worth_a_trip_but_many_are():

@@ -20,7 +20,7 @@ from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import ExplorationProgress, Task
 from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Pose
 from bugbot_astar.mapping import frontiers
-from bugbot_astar.mapping.frontiers import Frontier, FrontierQuery, Place
+from bugbot_astar.mapping.frontiers import Frontier, FrontierQuery, Outlook, Place
 from bugbot_astar.mapping.mapper import Mapper
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.zones import Zones
@@ -37,6 +37,8 @@ MOST_MISSES = 3
 """A place is given up when so many tries have left it unseen."""
 MOST_FAILURES = 3
 """The task fails when the robot has been held up this often in one spot."""
+MOST_NAMED = 5
+"""The last message says where so many of the places are that were given up."""
 SAME_FRONTIER = 3.0
 """Places within this many of the robot's scales of each other are on one frontier."""
 LOOKS_APART = 3.0
@@ -67,7 +69,7 @@ class Explore(Navigate):
         """The task's time, in seconds, at which the look began or the next choice is due."""
         self._home: Pose | None = None
         self._frontier: Frontier | None = None
-        self._choice: Pending[Frontier | None] | None = None
+        self._choice: Pending[Outlook] | None = None
         self._setback: Status | None = None
         """Why the robot got no further, until that has been acted on."""
         self._has_tried = False
@@ -77,6 +79,7 @@ class Explore(Navigate):
         self._spent: list[Place] = []
         self._misses: list[Place] = []
         self._given_up: list[Place] = []
+        self._shut_off: list[Place] = []
         self._failures: list[Place] = []
         self._barriers, self._has_retried_barriers = NO_POINTS, False
 
@@ -125,6 +128,9 @@ class Explore(Navigate):
 
     def leave_goal(self, outcome: Status) -> Status | None:
         done = f"Exploring is done: {self.task.exploration}."
+        if unseen := self._shut_off + self._given_up:
+            places = ", ".join(f"({x:.1f}, {y:.1f})" for x, y in unseen[:MOST_NAMED])
+            done += f" It could not see all at {places}{' and more' * (len(unseen) > MOST_NAMED)}."
         if self._phase is Phase.RETURNING:
             if outcome.reason == Reason.ARRIVED:
                 return Status(outcome.reason, f"{outcome.message} {done}")
@@ -166,24 +172,26 @@ class Explore(Navigate):
             return
         if (grid := self.systems.map.grid) is None:
             if tick.time > self._since + self.systems.settings.input_timeout:
-                message = "Nothing that the robot has seen makes a map: no wall is within range."
+                message = "The sensor sees nothing to make a map of. Check that it works, and "
+                message += "start within its reach of a wall."
                 self.task.cancel(message, Reason.NO_MAP)
             return
-        if self._has_tried and self._frontier and self._is_unseen():
-            self._miss(self._frontier.place)
+        last = self._frontier
+        if self._has_tried and last and not last.is_shut_off and self._is_unseen():
+            self._miss(last.place)
         self._has_tried = False
         self._choice = self._choice or self._ask_for_frontier(grid, tick)
         if not self._choice.is_answered(tick.time):
             return
         choice, self._choice, self.refusal = self._choice, None, None
-        last = self._frontier
         try:
-            self._frontier = frontier = choice.future.result()
+            frontier, self._shut_off = choice.future.result()
         except PlanningError:
             self._stop_and_choose(tick.time + MAP_DELAY)
             message = "The robot is too near a wall, or in a zone, to explore from here: move it."
             self.refusal = Status(Reason.START_OCCUPIED, message, active=True)
             return
+        self._frontier = frontier
         self._note_progress(grid)
         if frontier:
             self._head_for(frontier, tick)
@@ -211,7 +219,7 @@ class Explore(Navigate):
             return
         choice, self._choice, self._since = self._choice, None, tick.time + PASSING_TIME
         with suppress(PlanningError):
-            best = choice.future.result()
+            best, self._shut_off = choice.future.result()
             if best and not (last and self._count([last.place], best.place, SAME_FRONTIER)):
                 self._leave_frontier()
                 self._frontier = best
@@ -231,9 +239,11 @@ class Explore(Navigate):
     def _note_progress(self, grid: GridMap) -> None:
         area = self.systems.settings.without_floor_beyond_bounds(grid).floor_area
         left = self._frontier.total if self._frontier else 0
-        self.task.exploration = ExplorationProgress(area, left, len(self._given_up))
+        self.task.exploration = ExplorationProgress(
+            area, left, len(self._given_up + self._shut_off)
+        )
 
-    def _ask_for_frontier(self, grid: GridMap, tick: Tick) -> Pending[Frontier | None]:
+    def _ask_for_frontier(self, grid: GridMap, tick: Tick) -> Pending[Outlook]:
         assert self._home
         limits = tick.robot.limits
         query = FrontierQuery(
@@ -249,7 +259,7 @@ class Explore(Navigate):
             self._barriers,
             wants_nooks=not self._has_turned_home,
         )
-        return self.systems.planner.request(lambda _: frontiers.best_frontier(query), tick.time, 2)
+        return self.systems.planner.request(lambda _: frontiers.outlook(query), tick.time, 2)
 
     def _head_for(self, frontier: Frontier, tick: Tick) -> None:
         if frontier.viewpoint is None:
@@ -299,18 +309,18 @@ class Explore(Navigate):
         self.task.goal_yaw, self.path = None, self.paths.turn(here, math.tau)
 
     def _go_on_looking(self, tick: Tick) -> None:
-        # It takes many views to wear a wall away.
-        is_whole = self._frontier and self._frontier.is_shut_off
-        has_seen = not (is_whole or tick.robot.surroundings.sight.is_narrow or self._is_unseen())
+        has_seen = not (tick.robot.surroundings.sight.is_narrow or self._is_unseen())
         has_no_room = tick.is_blocked and tick.time - self._since > MAP_DELAY
         if has_seen or has_no_room or not (self.path and self.path.legs):
             self._stop_and_choose(tick.time + MAP_DELAY * (not has_seen))
 
     def _is_unseen(self) -> bool:
+        """What is shut off stays so for a whole look: it takes many views to wear a wall away."""
         grid, frontier = self.systems.map.grid, self._frontier
         if not (grid and frontier):
             return grid is None
-        return frontiers.is_still_unseen(grid, frontier.place, self.systems.settings)
+        settings = self.systems.settings
+        return frontier.is_shut_off or frontiers.is_still_unseen(grid, frontier.place, settings)
 
     def _count(self, places: list[Place], place: Place, scales: float = 1.0) -> int:
         """How many of `places` are within so many of the robot's `scales` of this one."""
