@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from bugbot_astar.mapping.mapper import Mapper
 
 CARRIED = 4.0
-"""A pose that leaps by this many of the robot's scales was not merely corrected."""
+"""A pose that leaps by this many of the robot's scales, beyond all its doubt, was carried."""
 CARRIED_TURN = 1.0
 """Radians of leap that mean the same."""
 SLOW_LATENCY = 0.5
@@ -110,8 +110,9 @@ class Sensing:
             self._last_correction = self.mapper.correction or self._last_correction
             return
         before = self._last_correction = self.localization.correction or self._last_correction
+        distance = CARRIED * self._settings.scale + 2 * self.localization.doubt
         self.localization.on_scan(scan, sensor)
-        after, distance = self.localization.correction, CARRIED * self._settings.scale
+        after = self.localization.correction
         if (
             before
             and after

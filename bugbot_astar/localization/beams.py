@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -77,6 +77,10 @@ class BeamSet:
         """The sector of each echo, and then of each silent beam."""
         bearings = np.arctan2(self.rays[:, 1], self.rays[:, 0]), self.silent_bearings
         return sectors_of(np.concatenate(bearings) + self.scan.body.yaw)
+
+    def only(self, kept: NDArray[np.bool_]) -> BeamSet:
+        """The same with some of its echoes."""
+        return replace(self, rays=self.rays[kept], ranges=self.ranges[kept])
 
     def seen_from(self, pose: Pose) -> tuple[Pose, Points]:
         """The sensor and its rays on the map, for a body at `pose`."""

@@ -91,7 +91,7 @@ class Deskewer:
         is_at_rest = bool(before and self._pose and math.dist(before, self._pose) < 0.001)
         self.estimator.on_scan(scan, stamp, now + lead, is_at_rest)
         self._learn_timing()
-        offset, duration = map(float, self.estimator.timing)
+        offset, duration = self.estimator.timing
         mean, change = self._odometry.during(np.array(stamp + offset), np.array(duration))
         (x, y, yaw), (dx, dy, turn) = mean.tolist(), change.tolist()
         turn *= self._turn_scale

@@ -28,6 +28,7 @@ WARP_LEVERAGE = 1.5
 """A pose is about this many times as wrong as the walls that it was fitted to still misfit."""
 SCAN_GAP = 0.5
 """The seconds with no scan after which our localizer goes on by the odometry alone."""
+UNSURE_TIMING = "The timing is still unsure, so the robot goes gently until a turn has shown it."
 GIVE_A_POSE = "give start, or a pose on 'initialpose'"
 
 
@@ -116,11 +117,12 @@ class Localization:
     @property
     def notes(self) -> list[str]:
         """What has been learned of the drivers' faults, as sentences."""
-        return [
+        findings = [
             f"The sensor {name!r} {finding}."
             for name, each in self._deskewers.items()
             for finding in each.estimator.findings
         ]
+        return findings + [UNSURE_TIMING] * self.is_timing_unsure
 
     @property
     def covariance(self) -> NDArray[np.float64]:
@@ -155,6 +157,10 @@ class Localization:
     def unsure_of(self, points: Points) -> Points:
         """Those of some points on the map's obstacles against which the `covariance` holds."""
         return self._localizer.unsure_of(points) if self._localizer else points
+
+    def vantage(self, within: float, room: float) -> tuple[float, float] | None:
+        """A place `within` so many metres, with `room` all round it, that may lessen the doubt."""
+        return self._localizer.vantage(within, room) if self._localizer else None
 
     def on_map(self, grid: GridMap | None, rule: WallRule = WallRule()) -> None:  # noqa: B008
         """Take the map, without its zones, and the rule that says which of its cells are walls."""

@@ -21,12 +21,15 @@ from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypot
 from bugbot_astar.localization.matching import Matcher, Surfaces
 from bugbot_astar.localization.pose_filter import PoseFilter
 from bugbot_astar.localization.search import Searcher
+from bugbot_astar.localization.vantage import best_vantage
 from bugbot_astar.models.sensor import SensorModel
 
 T = TypeVar("T")
 
 ECHOES = (120, 360)
 """About so many of a scan's echoes are used: as a rule, and when the robot has gone far blind."""
+LONG_STEP = 0.25
+"""Metres between two scans that count as far."""
 WEIGHING_PERIODS = (0.28, 0.58)
 """The seconds between the scans that are weighed: as a rule, and while a lidar's scans fit well.
 Its other scans correct only the leader."""
@@ -42,15 +45,19 @@ class MapLocalizer:
     def __init__(
         self, drift: OdometryModel, executor: Executor, matcher: Matcher, odometry: Pose
     ) -> None:
-        self.can_search = False
-        """Whether the newest scan could place the robot with no first pose."""
+        self._sensor: SensorModel | None = None  # that of the newest scan
         self._executor, self._matcher = executor, matcher
         self._filter = PoseFilter(drift, odometry, odometry)  # the last leader's, for its biases
         self._searcher: Searcher | None = None
         self._next_searcher: Future[Searcher] | None = None
         self._search: Future[list[Hypothesis]] | None = None
-        self._is_new_view = False
+        self._is_new_view, self._scanned_at = False, odometry[:2]
         self.forget()
+
+    @property
+    def can_search(self) -> bool:
+        """Whether the newest scan could place the robot with no first pose."""
+        return bool(self._sensor and self._sensor.fixes_pose)
 
     def on_map(self, matcher: Matcher) -> None:
         """Take a new map. Nothing is built for a search until one is needed."""
@@ -71,14 +78,21 @@ class MapLocalizer:
         self._search_afresh()
 
     def unsure_of(self, points: Points) -> Points:
-        """Some points on the map's obstacles, less the furniture if all that is in doubt is whether
-        it has moved. Either it is not there, or the scans have placed the robot by it."""
-        trusting = [each for each in self.bank.credible if each.surfaces.furniture]
-        is_placed = len(trusting) == 1 and not trusting[0].is_rough(self._matcher)
-        if not (is_placed and self.can_search):
-            return points
-        walls: Points = points[~self._matcher.is_furniture(points)]
-        return walls
+        """Some points on the map's obstacles, less those of furniture that the sensor sees.
+
+        The robot keeps clear of that by its echoes, wherever it is on the map.
+        """
+        echoes, metres = self.bank.seen_furniture(self._matcher)
+        is_seen = (abs((points @ (1, 1j))[:, None] - echoes @ (1, 1j)) < metres).any(axis=1)
+        unseen: Points = points[~(is_seen & self._matcher.is_furniture(points))]
+        return unseen
+
+    def vantage(self, within: float, room: float) -> tuple[float, float] | None:
+        """See `Localization.vantage`."""
+        leader = self.bank.leader
+        if not (leader and self._sensor and self.can_search):
+            return None
+        return best_vantage(self._matcher, self._sensor, leader.filter.pose, within, room)
 
     def predict(self, odometry: Pose) -> None:
         """Follow the odometry to where it reads this."""
@@ -88,7 +102,8 @@ class MapLocalizer:
     def on_scan(self, scan: DeskewedScan, sensor: SensorModel, continuity: Continuity) -> None:
         """Take a scan, and what it and the one before it say of the odometry."""
         self._collect_search()
-        bank, leader, self.can_search = self.bank, self.bank.leader, sensor.fixes_pose
+        bank, leader, self._sensor = self.bank, self.bank.leader, sensor
+        step, self._scanned_at = math.dist(scan.body[:2], self._scanned_at), scan.body[:2]
         self.predict(scan.body)
         if any(continuity.slip):
             for each in bank.hypotheses:
@@ -99,17 +114,20 @@ class MapLocalizer:
         is_due = not bank.weighed or abs(scan.time - bank.weighed.scan.time) >= self._period
         if not (leader or (is_due and self.can_search)):
             return
-        is_rough = bool(leader and leader.is_rough(self._matcher))
+        is_rough = bool(leader and (step > LONG_STEP or leader.is_rough(self._matcher)))
         beams = BeamSet.of(scan, sensor, ECHOES[is_rough])
         if not len(beams.rays):
             return
         if is_due:
             bank.fork(self._matcher, beams)
         for each in bank.hypotheses if is_due or not self.can_search else bank.hypotheses[:1]:
-            if not each.needs_search(self._matcher, beams):
-                each.correct(self._matcher, beams)
+            usable = bank.beams_for(each, self._matcher, beams)
+            if not len(usable.rays):
+                continue
+            if not each.needs_search(self._matcher, usable):
+                each.correct(self._matcher, usable)
             elif searcher := self._fresh_searcher():
-                each.correct(self._matcher, beams, searcher)
+                each.correct(self._matcher, usable, searcher)
             elif each is leader:  # until it can be corrected, a misfit says nothing
                 return
         if not self.can_search:

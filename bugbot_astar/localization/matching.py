@@ -20,7 +20,6 @@ from bugbot_astar.localization.walls_kernel import WallMatcher, sort_cells
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.models.beam_likelihood import Outcome
-from bugbot_astar.models.sensor import LIDAR_NOISE
 
 INDEPENDENT_ECHOES = 200
 """A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
@@ -29,6 +28,8 @@ SETTLED = 0.03
 """Squared cells by which a round may still move a typical echo."""
 SLIDE = 4.0
 """Cells by which a scan is slid along a corridor, to see whether anything then misfits."""
+PINNING = 0.012
+"""The share of its echoes that must then misfit. One or two may lie on a wall's end by chance."""
 IDENTITY = np.eye(5)
 
 
@@ -42,9 +43,6 @@ beams cannot tell, and are used on drawn maps."""
 ROUGHNESS = {True: 0.4, False: 0.05}
 """An echo that pins a direction less firmly than this, of 1, says nothing of it. Hundreds of hints
 from a rough wall would otherwise add up to a false place along a corridor."""
-FINE_LIDAR = LIDAR_NOISE._replace(share=0.001)
-"""The sensor model allows for the cheapest lidars. Weighed so, the far echoes of better ones, which
-pin the heading best, would count for too little."""
 MISFIT = np.diag(np.square((0.02, 0.02, 0.006, 0.0, 0.006)))
 """How far a right map may be bent within one view, as a covariance of a match's unknowns."""
 GROSS_ERROR = 0.25
@@ -101,6 +99,8 @@ class Match:
     pose: Pose
     hits: Array
     """Each echo's probability of being from something on the map."""
+    on_furniture: float
+    """How many of them are from its furniture."""
     degenerate_direction: Array | None = None
     """A unit vector along which the sweep would fit anywhere."""
 
@@ -110,6 +110,30 @@ class Match:
         information = self.information + 1e-6 * IDENTITY
         both = information + information @ spread @ information
         return float(self.information_vector @ np.linalg.solve(both, self.information_vector))
+
+    def without_orbit(self, radius: float) -> Match:
+        """The match, less what it says of the way round an outline that is within this `radius`.
+
+        A pillar has a range and a bearing. The few cells that it is drawn with seem to show its
+        heading too, and scan after scan would add up to a false one.
+        """
+        (xx, xy, xt), (_, yy, yt), (_, _, tt) = self.information[:3, :3].tolist()
+        firmness = xx + yy
+        xx, yy = xx + 1e-3 * firmness + 1e-9, yy + 1e-3 * firmness + 1e-9
+        x, y = (
+            (xy * yt - yy * xt) / (xx * yy - xy * xy),
+            (xy * xt - xx * yt) / (xx * yy - xy * xy),
+        )
+        if tt + x * xt + y * yt >= firmness * radius**2:
+            return self
+        orbit = np.array((x, y, 1.0, 0.0, 0.0))
+        pull = self.information @ orbit
+        share = pull / (pull @ orbit + 1e-9)
+        return replace(
+            self,
+            information=self.information - np.outer(share, pull),
+            information_vector=self.information_vector - share * (orbit @ self.information_vector),
+        )
 
 
 class Matcher:
@@ -178,9 +202,8 @@ class Matcher:
                 break
             blur = blur / 6
         x, y, yaw = (prior + shift)[:3].tolist()
-        return Match(
-            unknowns, information, information_vector, shift, Pose(x, y, yaw), hits.sum(axis=1)
-        )
+        found = shift, Pose(x, y, yaw), hits.sum(axis=1), float(hits[:, 1].sum())
+        return Match(unknowns, information, information_vector, *found)
 
     def without_sliding(
         self, match: Match, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces
@@ -199,7 +222,7 @@ class Matcher:
         # Where a wall ends, the scan may be held one way and yet free the other.
         for slid in (best + SLIDE * cell * way, best - SLIDE * cell * way):
             hits = self._weigh(beams.rays, beams, slid, blur, surfaces)[2].sum(axis=1)
-            if np.count_nonzero(match.hits - hits > 0.6) < 2:
+            if np.count_nonzero(match.hits - hits > 0.6) < max(2, PINNING * len(hits)):
                 break
         else:
             return match
@@ -239,6 +262,18 @@ class Matcher:
         warp = _warp(hits.sum(axis=1), offsets, self.grid.resolution)
         return Traces(result, passed, rays * shares[:, None] + sensor[:2], warp)
 
+    def near_furniture(
+        self, estimate: PoseFilter, beams: BeamSet, metres: float
+    ) -> NDArray[np.bool_]:
+        """Which echoes are likelier from furniture that has moved so far than from a wall."""
+        unknowns = self.unknowns(estimate, beams)
+        guess, blur = (
+            estimate.mean[unknowns],
+            np.diag((1.0, 1, 0, 0, 0)) * min(metres, 6 * self.grid.resolution) ** 2,
+        )
+        hits = self._weigh(beams.rays, beams, guess, blur, Surfaces())[2]
+        return np.asarray(hits[:, 1] > hits[:, 0])
+
     def cast(self, sensor: Pose, rays: NDArray[np.complex128], surfaces: Surfaces) -> Array:
         """The metres along each of some vectors from `sensor` to a wall; NaN if it meets none."""
         passed, by = np.empty(rays.size, np.uint8), np.empty(rays.size)
@@ -261,8 +296,7 @@ class Matcher:
         self, rays: Points, beams: BeamSet, guess: Array, blur: Array, surfaces: Surfaces
     ) -> tuple[Array, Array, Array, Array]:
         """The log-likelihood's curvature and slope at `guess`, and the kernel's other results."""
-        model = FINE_LIDAR if beams.sensor.noise == LIDAR_NOISE else beams.sensor.noise
-        noise = np.array((*model[:3], ROUGHNESS[beams.sensor.fixes_pose]))
+        noise = np.array((*beams.sensor.noise[:3], ROUGHNESS[beams.sensor.fixes_pose]))
         results = np.zeros((5, 5)), np.zeros(5), np.empty(rays.shape), np.zeros(rays.shape)
         self.walls.fit(rays, *beams.mount, noise, guess, blur, *surfaces, *results)
         return results

@@ -56,6 +56,9 @@ class RangeNoise(NamedTuple):
 
 
 LIDAR_NOISE = RangeNoise(0.008, 0.004, 0.001, 0.01)
+FAR_LIDAR_NOISE, FAR_LIDAR = LIDAR_NOISE._replace(share=0.001), 16.0
+"""A lidar that reaches beyond so many metres times its pulses, and is hardly worse far off. Cheaper
+ones triangulate."""
 CLOUD_NOISE = RangeNoise(0.008, 0.008, 0.003, 0.01)
 FEW_BEAMS_NOISE = RangeNoise(0.003, 0.014, 0.002, 0.013)
 
@@ -159,7 +162,9 @@ class SensorModel(NamedTuple):
         """How wrong its beams are taken to be."""
         if not self.fixes_pose:
             return FEW_BEAMS_NOISE
-        return CLOUD_NOISE if self.is_cloud else LIDAR_NOISE
+        if self.is_cloud:
+            return CLOUD_NOISE
+        return FAR_LIDAR_NOISE if FAR_LIDAR < self.range_max < math.inf else LIDAR_NOISE
 
     def should_echo(self, distances: NDArray[np.float64]) -> NDArray[np.bool_]:
         """Whether a wall at each distance along a beam would make that beam echo.

@@ -40,7 +40,7 @@ KNOWN = 0.03
 
 
 class SweepTiming(NamedTuple):
-    """The timing of one sweep, or as arrays that of many candidates, in seconds."""
+    """Some candidates for the timing of a sweep, in seconds."""
 
     middle: Array
     """From the stamp to the middle beam."""
@@ -65,10 +65,11 @@ class TimingEstimator:
         self._best, self._spread = (0, 0), 0.0
 
     @property
-    def timing(self) -> SweepTiming:
-        """The likeliest timing."""
+    def timing(self) -> tuple[float, float]:
+        """The likeliest `SweepTiming`."""
         duration, offset = self._best
-        return SweepTiming(self._stated_middle + OFFSETS[offset], self._durations[duration])
+        middle = self._stated_middle + OFFSETS[offset]
+        return float(middle), float(self._durations[duration])
 
     @property
     def candidates(self) -> SweepTiming:
@@ -83,7 +84,7 @@ class TimingEstimator:
     @property
     def findings(self) -> list[str]:
         """What the driver misstates, as phrases that follow the sensor's name."""
-        middle, duration = map(float, self.timing)
+        middle, duration = self.timing
         stated, phrases = self._durations[0], []
         if duration * (stated or 1) < 0:
             phrases.append("measures its beams in the reverse of the stated order")
@@ -144,7 +145,7 @@ class TimingEstimator:
 
     @property
     def _is_plausible(self) -> bool:
-        half = abs(self._durations[0]) / 2
+        half = abs(float(self._durations[0])) / 2
         return not self._epoch and USUAL_AGES[0] - half < self._age < USUAL_AGES[1] + half
 
     def _start_again(self) -> None:

@@ -235,11 +235,12 @@ class Perception:
         `pose` is on the map, and `covariance` is that of its position. It holds against those
         of the map's points that `unsure_of` picks.
         """
-        walls = unsure_of(self.walls.points) if self.walls else NO_POINTS
+        walls = self.walls.points if self.walls else NO_POINTS
         gaps = self._settings.body.gaps(pose.inverse().transform(walls))
         offsets = walls - pose[:2]
         variances = (offsets @ covariance * offsets).sum(axis=1) / (offsets**2).sum(axis=1)
-        return bool((gaps < 2 * np.sqrt(variances)).any())
+        near = walls[gaps < 2 * np.sqrt(variances)]
+        return bool(len(near) and len(unsure_of(near)))
 
     def movers(self, now: float) -> NDArray[np.float64]:
         """A row for each mover at `now`, as `MoverTracker.predict` gives it."""

@@ -1,6 +1,7 @@
 """Driving by our own localizer, on maps that are old, bent or wrong, and lidars that misstate."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -60,9 +61,11 @@ def test_it_goes_gently_only_until_a_large_clock_offset_is_known():
     simulation = base(room(10, 4), (1, 2, 0))
     alter(simulation, "sensor", stamp_error=-3.0)
     simulation.wait(1)
-    assert simulation.pilot.localization.is_timing_unsure
+    assert "goes gently" in simulation.pilot.sensor_notes[-1]
     assert trip_to(simulation, (9, 2), 1.5).twists[:, 0].max() <= 0.5 / 3 + 1e-6
     assert trip_to(simulation, (1, 3.2), 7).twists[:, 0].max() > 0.4
+    (note,) = simulation.pilot.sensor_notes
+    assert re.fullmatch(r"The sensor 'scan' has stamps that are (2.9|3.0). s behind .*'s\.", note)
 
 
 def test_it_is_found_on_a_map_that_is_old_and_partial():
@@ -118,6 +121,29 @@ def test_the_doubt_allows_for_a_maps_warp_where_no_wall_is_in_range():
     error = math.dist(simulation.pilot.pose[:2], on_map)
     assert 0.1 < error < simulation.pilot.localization.doubt
     assert simulation.pilot.status.reason == "UNSURE"
+
+
+def short_sighted(mapped, world, start, goal):
+    """The trip of a base whose lidar reaches 2.5 m, and that was placed 15 cm off."""
+    simulation = base(mapped, start, world=world)
+    alter(simulation, "sensor", range_max=2.5)
+    simulation.pilot.set_pose(np.add(start, (0.1, -0.1, 0.05)))
+    return trip_to(simulation, goal)
+
+
+def test_unsure_at_its_goal_it_goes_to_look_for_walls_and_comes_back():
+    trip = short_sighted(room(10, 10), room(10, 10), (4, 3.2, math.pi), (2.7, 2.7))
+    assert_arrived(trip)
+    assert trip.final_error < 0.1
+    assert np.all(np.min(trip.trail, axis=0) < 2.4)
+
+
+def test_one_thing_that_may_have_moved_is_no_ground_for_an_arrival():
+    def hall(shift):
+        return room(16, 16, [(8 + shift, 8 + shift, 1.2, 1)])
+
+    trip = short_sighted(hall(0), hall(0.3), (5.5, 7, 0), (7, 7.3))
+    assert (trip.reason, trip.contacts) == ("UNSURE", 0)
 
 
 def test_the_doubt_grows_with_how_far_the_walls_in_view_are_out_of_true():

@@ -118,14 +118,21 @@ def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
     assert robot.error < robot.doubts[-1] < 0.08
 
 
-@pytest.mark.parametrize("is_glass", [False, True])
-def test_doubt_does_not_hold_against_furniture_that_has_placed_the_robot(is_glass):
-    hall, table = fence(1, 1, 19, 13), [(10, 7, 11, 8)]
-    robot = Robot(draw(hall + table, (20, 14), 0.05), hall + table * (not is_glass), (9, 6, 0))
+def test_doubt_holds_against_all_but_the_furniture_that_the_sensor_sees():
+    hall, crate, glass = fence(1, 1, 19, 13), [(10, 7, 11, 8)], [(7, 6, 8, 7)]
+    robot = Robot(draw(hall + crate + glass, (20, 14), 0.05), hall + crate, (9, 6, 0))
     robot.sensors["scan"].reach = 3
     robot.wait(10)
-    wall_and_table = np.array([(1.0, 6.0), (10.0, 7.5)])
-    assert len(robot.localization.unsure_of(wall_and_table)) == 1 + is_glass
+    wall_glass_and_crate = np.array([(1.0, 6.0), (8.0, 6.5), (10.0, 7.5)])
+    assert robot.localization.unsure_of(wall_glass_and_crate).tolist() == [[1, 6], [8, 6.5]]
+
+
+def test_one_pillar_gives_a_range_and_a_bearing_but_no_heading():
+    hall, pillar = fence(1, 1, 19, 13), [(10.02, 7.02, 10.38, 7.38)]
+    robot = Robot(draw(hall + pillar, (20, 14), 0.05), hall + pillar, (9.3, 6.3, 0))
+    robot.sensors["scan"].reach = 3
+    robot.wait(20)
+    assert robot.localization.covariance[2, 2] > 0.03**2
 
 
 def test_it_crosses_a_hall_by_odometry_and_finds_the_far_corner():

@@ -107,6 +107,13 @@ def test_a_cover_does_not_lose_it_even_where_two_places_are_alike():
     assert np.max(robot.errors[3:]) < 0.02
 
 
+def test_a_first_pose_holds_in_an_unmapped_pen_that_looks_like_a_corner():
+    pen = [(7.5, 5.1, 7.6, 5.9), (6.2, 5.1, 7.6, 5.27), (6.2, 5.73, 7.6, 5.9)]
+    robot = Robot(GRID, FLAT + pen, (7, 5.5, 0))
+    robot.wait(20)
+    assert np.max(robot.errors) < 0.05
+
+
 def test_forgetting_starts_a_search_and_a_given_pose_wins_over_one_under_way():
     robot = Robot(GRID, FLAT, PLACES[0], executor=(executor := Deferred()))
     robot.sensors["scan"].late = 0

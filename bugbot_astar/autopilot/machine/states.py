@@ -192,6 +192,8 @@ class Settling(State):
         if mission.is_at_goal and _doubt(context) > SURE and _can_look_round(context, path, tick):
             mission.path = attempt.look_round = mission.path_along(end)
             mission.path.legs.insert(0, InPlaceTurn(0, here.yaw, math.tau))
+        elif mission.is_at_goal and _doubt(context) > UNSURE and mission.seek_landmarks():
+            return Planning()
         elif mission.is_at_goal and is_near and yaw_error <= ACCEPT * settings.yaw_goal_tolerance:
             return _arrive(context)
         elif attempt.approaches == MOST_APPROACHES:

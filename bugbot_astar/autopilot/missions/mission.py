@@ -109,6 +109,10 @@ class Mission(ABC):
         assert self.path
         self.path = self.paths.correction(here, self.path.line.points[-1], self.task.goal_yaw)
 
+    def seek_landmarks(self) -> bool:
+        """The pose is too unsure to arrive. Says whether the robot goes for a better view."""
+        return False
+
     def leave_goal(self, outcome: Status) -> Status | None:
         """Be done with the present goal. Returns the task's outcome, or None if it goes on."""
         return outcome

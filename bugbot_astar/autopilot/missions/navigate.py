@@ -36,6 +36,9 @@ GOALS_AHEAD = 8, 64
 """The fewest and the most through-poses in one plan. The rest are planned as the robot goes."""
 ON_GOAL, PAST_GOAL = 0.5, 2.0
 """A through-pose is passed within the first of these many scales, or abreast within the second."""
+SEEKING_TIME = 8.0
+"""A robot that is unsure at its goal drives up to this many seconds away, for a better view."""
+SEEKING = "The pose is unsure, so the robot goes to look for landmarks."
 
 
 class _Span(NamedTuple):
@@ -74,6 +77,9 @@ class Navigate(Mission):
         self._request: _Request | None = None
         self._adopted: _Adopted | None = None
         self._detour_since: float | None = None
+        self._vantage: Goal | None = None
+        """Where it is going for a better view of the map, before it comes back to the goal."""
+        self._has_sought = False
         self._widest_berth = 0.0, 0
         """The most metres by which a through-pose was missed, and its index."""
         self._reset()
@@ -94,6 +100,8 @@ class Navigate(Mission):
 
     def update(self, tick: Tick) -> None:
         self._pass_goals(tick)
+        if self._vantage and self._has_looked(tick):
+            self.approach_again(tick.pose)
         self._request = self._request or self._ask(tick)
         if self._request and self._request.pending.is_answered(tick.time):
             request, self._request = self._request, None
@@ -125,10 +133,33 @@ class Navigate(Mission):
 
     @property
     def is_at_goal(self) -> bool:
-        return bool(self._adopted and self._adopted.span.ends_at_stop)
+        return bool(self._adopted and self._adopted.span.ends_at_stop and not self._vantage)
 
     def approach_again(self, here: Pose) -> None:
+        self._vantage = None
         self.drop_path()
+
+    def seek_landmarks(self) -> bool:
+        localization, settings = self.systems.localization, self.systems.settings
+        within = SEEKING_TIME * settings.max_linear_vel
+        room = settings.padded_radius + localization.doubt
+        self._vantage = None if self._has_sought else localization.vantage(within, room)
+        if self._vantage:
+            self._has_sought = True
+            self.drop_path()
+        return bool(self._vantage)
+
+    @property
+    def activity(self) -> str:
+        return SEEKING if self._vantage else super().activity
+
+    def _has_looked(self, tick: Tick) -> bool:
+        """Whether the robot has come as near to the vantage point as it need, or can."""
+        assert self._vantage
+        settings = self.systems.settings
+        is_sure = self.systems.localization.doubt < settings.xy_goal_tolerance
+        is_there = math.dist(tick.pose[:2], self._vantage) < PAST_GOAL * settings.scale
+        return is_sure or is_there or tick.is_blocked or bool(self.refusal or self.obstruction)
 
     def leave_goal(self, outcome: Status) -> Status | None:
         task, message = self.task, outcome.message
@@ -155,6 +186,7 @@ class Navigate(Mission):
 
     def _reset(self) -> None:
         self._adopted = None
+        self._vantage, self._has_sought = None, False
         self._looked_for_short_cut = -math.inf
         self._closest = math.inf
         self._has_dropped_answer = False
@@ -239,7 +271,7 @@ class Navigate(Mission):
         """The goals to plan through now: enough that the robot need not slow for the path's end."""
         systems, first, (fewest, most) = self.systems, self.task.goal_index, GOALS_AHEAD
         length, wanted = 0.0, 2 * reach_of(systems.settings, tick.robot.limits)
-        goals = [self._goals[first]]
+        goals = [self._vantage or self._goals[first]]
         for goal in self._goals[first + 1 : min(self._stop_index + 1, first + most)]:
             if len(goals) >= fewest and length > wanted:
                 break

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import clamp
+from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch
-from bugbot_astar.localization.hypotheses.furniture import FurnitureRecord
+from bugbot_astar.localization.hypotheses.furniture import MOVE, SUREST, FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
 from bugbot_astar.localization.matching import Matcher, Surfaces
@@ -40,6 +40,8 @@ WIDEST_MARGIN = 25.0
 MOST_HYPOTHESES = 12
 NEAR = (1.0, 0.6)
 """The metres and radians within which a rival corrects the pose, and is not another place."""
+SLIGHT = 0.3
+"""The metres by which a careless first pose may well be wrong."""
 FAR_MISTAKE = 8.0
 """The metres beyond which any mistake of the pose is as unlikely as any other."""
 FORK_PERIOD = 1.0
@@ -84,13 +86,27 @@ class HypothesisBank:
         if leader is None:
             return np.zeros((3, 3))
         covariance = leader.filter.covariance[:3, :3].copy()
-        rivals = [each for each in self.credible if each is not leader]
-        odds = [math.exp(min(each.weight - leader.weight, 9)) for each in rivals]
-        for rival, its_odds in zip(rivals, odds, strict=True):
+        wary, own = self._wary, covariance.copy()
+        leads = {each: each.weight - leader.weight for each in self.credible if each is not leader}
+        if wary:  # However far it is or falls behind, the furniture may have moved.
+            leads[wary] = max(leads.get(wary, -math.inf), -self._furniture.log_odds)
+        odds = {each: math.exp(min(lead, 9)) for each, lead in leads.items()}
+        for rival, its_odds in odds.items():
             # With a share of a quarter, two standard deviations reach as far as the rival is.
-            share, offset = min(its_odds / (1 + sum(odds)), 0.25), leader.offset_to(rival)
+            share, offset = min(its_odds / (1 + sum(odds.values())), 0.25), leader.offset_to(rival)
+            if rival is wary:
+                offset /= max(math.hypot(*offset[:2]) / (2 * MOVE), 1)
+                covariance += share * (rival.filter.covariance[:3, :3] - own)
             covariance += share * offset * offset[:, None]
         return covariance
+
+    @property
+    def _wary(self) -> Hypothesis | None:
+        """The likeliest rival that does without the furniture, if the leader trusts that."""
+        is_trusted = self.leader and self.leader.surfaces.furniture
+        return next(
+            (each for each in self.hypotheses if is_trusted and not each.surfaces.furniture), None
+        )
 
     def enter(self, places: Sequence[Hypothesis], cell: float, is_new_view: bool) -> None:
         """Take the places that a search has found, on a map with cells of `cell` metres."""
@@ -125,6 +141,26 @@ class HypothesisBank:
             self._suspect_push(self.leader, beams)
             self._suspect_rim(self.leader, matcher, beams)
 
+    def beams_for(self, hypothesis: Hypothesis, matcher: Matcher, beams: BeamSet) -> BeamSet:
+        """Those that may correct it. A rough pose would pair moved furniture with some wall."""
+        if hypothesis.surfaces.furniture or not hypothesis.is_rough(matcher):
+            return beams
+        witness = self._witness(hypothesis) or hypothesis
+        return beams.only(~matcher.near_furniture(witness.filter, beams, MOVE))
+
+    def seen_furniture(self, matcher: Matcher) -> tuple[Points, float]:
+        """The latest echoes from furniture, as the leader places them on the map, and the metres
+        within which each may be from a mapped thing."""
+        leader, beams = self.leader, self.weighed
+        if not (leader and beams and beams.sensor.fixes_pose):
+            return NO_POINTS, 0.0
+        then = leader.filter.copy()
+        then.predict(beams.scan.body)
+        rays = beams.rays[matcher.near_furniture(then, beams, MOVE)]
+        # A rough pose may have a table's top just where it sees the gap between the legs.
+        is_rough = leader.surfaces.furniture and leader.is_rough(matcher)
+        return then.pose.transform(rays + beams.mount), MOVE * (1 if is_rough else 3)
+
     def smooth(self, matcher: Matcher, beams: BeamSet) -> None:
         """Give a leader that a few beams have corrected the smoother's estimate, if that is better.
 
@@ -139,31 +175,51 @@ class HypothesisBank:
         scan, last = beams.scan, (self.weighed or beams).scan
         seconds = abs(scan.time - last.time) or SETTLING_TIME / 2
         step = seconds, math.dist(scan.body[:2], last.body[:2]) / beams.reach
-        witness = next((each for each in self.hypotheses if each.surfaces.furniture), None)
+        witness = self.leader and matcher.has_furniture and self._witness(self.leader)
         boxes = [each.box for each in self.hypotheses if each.box]
         before, self.weighed = self._furniture.log_odds, beams
         for each in self.hypotheses:
             traces = each.weigh(matcher, beams, step, self.leader is not None, boxes)
-            if each is witness and self.leader and matcher.has_furniture:
-                self._furniture.update(*traces.at_furniture)
+            if each is witness:
+                found = self._furniture.update(*traces.at_furniture, each.was_rough)
+                self._follow_furniture(each, found)
         for each in self.hypotheses:
             each.evidence.past -= (self._furniture.log_odds - before) * (
                 not each.surfaces.furniture
             )
         self.hypotheses.sort(key=lambda each: -each.weight)
+        if (leader := self.leader) and beams.sensor.is_wide:
+            wary = self._wary
+            self.hypotheses = [
+                each for each in self.hypotheses if each is wary or not _is_likeness(each, leader)
+            ]
         if self.leader:
             self._review(self.leader, matcher.grid.resolution)
         if self.hypotheses and not self.leader:
             self._elect(matcher.grid.resolution)
         self._prune(matcher.grid.resolution, beams)
 
+    def _witness(self, hypothesis: Hypothesis) -> Hypothesis | None:
+        """The likeliest one that trusts the furniture, and is as near as that could have moved."""
+        trusting = (each for each in self.hypotheses if each.surfaces.furniture)
+        return next(
+            (each for each in trusting if hypothesis.is_at(each, 2 * NEAR[0], NEAR[1])), None
+        )
+
     def _doubt_furniture(self, leader: Hypothesis, matcher: Matcher) -> None:
         is_trusted = leader.surfaces.furniture
         cost = self._furniture.log_odds * (1 if is_trusted else -1)
-        is_open = matcher.has_furniture and (cost < 2 * DECISIVE or not is_trusted)
-        if is_open and all(each.surfaces.furniture == is_trusted for each in self.hypotheses):
+        is_open = matcher.has_furniture and (cost < SUREST or not is_trusted)
+        if is_open and not (self._wary if is_trusted else self._witness(leader)):
             other = leader.surfaces._replace(furniture=not is_trusted)
-            self.hypotheses.append(leader.fork(min(cost, 2 * DECISIVE), other))
+            self.hypotheses.append(leader.fork(cost, other))
+
+    def _follow_furniture(self, witness: Hypothesis, things: int) -> None:
+        """Even furniture that has moved is near its place, so each thing found says a little."""
+        information = np.eye(2) * things / MOVE**2
+        for each in self.hypotheses if things else ():
+            if not each.surfaces.furniture and each.is_at(witness, 2 * NEAR[0], NEAR[1]):
+                each.filter.update([0, 1], information, information @ each.offset_to(witness)[:2])
 
     def _suspect_box(self, leader: Hypothesis, matcher: Matcher, beams: BeamSet) -> None:
         watch, unknowns = self._box_watch, matcher.unknowns(leader.filter, beams)
@@ -239,11 +295,13 @@ class HypothesisBank:
             return
         first = self.leader or self.hypotheses[0]
         kept, patience = [first], 0 if beams.sensor.fixes_pose else PATIENCE
+        wary = self._wary if self._furniture.log_odds < DECISIVE else None
         for each in self.hypotheses:
             is_overdue = beams.scan.time - each.on_trial_since >= patience
             deficit = each.handicap - SWITCHING_COST if is_overdue else HOPELESS
             is_gaining = each.evidence.support > first.evidence.support + 0.5
             is_hopeful = is_gaining or each.weight > first.weight - deficit
+            is_hopeful |= each is wary and not each.is_contradicted
             if is_hopeful and not any(each is other or each.repeats(other, cell) for other in kept):
                 kept.append(each)
         self.hypotheses = kept[:MOST_HYPOTHESES]
@@ -269,6 +327,15 @@ def _is_credible(rival: Hypothesis, leader: Hypothesis) -> bool:
         return False
     is_better = lead > 0 and rival.evidence.fit > DECISIVE and leader.is_questioned
     return is_better or leader.is_at(rival, *NEAR)
+
+
+def _is_likeness(rival: Hypothesis, leader: Hypothesis) -> bool:
+    """Whether it only takes part of what hides the walls for a wall somewhere else.
+
+    A wrong pose would make some of a wide view's beams pass through walls.
+    """
+    is_hidden = leader.evidence.explained < 0.4 and not leader.is_contradicted
+    return is_hidden and rival.evidence.explained < 0.8 and not leader.is_at(rival, SLIGHT)
 
 
 def _backs(rival: Hypothesis, leader: Hypothesis) -> bool:

@@ -1,46 +1,74 @@
 """Whether the furniture still stands where the map has it.
 
 A pose can be fitted to any one thing that has moved, however many beams hit it. So each thing
-counts once: for the map if it echoes, and against it if beams pass through its place.
+counts once: for the map if it echoes, and against it if beams pass through its place. One that a
+rough pose was fitted to can only count against it.
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points
+from bugbot_astar.geometry.pose import Points, clamp
 
-WIDTH = 1.2
+WIDTH = 2.0
 """Metres. The furniture this near to where a beam first met some counts as one thing."""
 REMEMBERED = 12
 """How many things count, of those that were seen last."""
+PRIOR = 1.0
+"""The log-odds of an up-to-date map, before anything has been seen."""
 IN_PLACE, MISSING = 1.5, -4.0
 """The log-odds of an up-to-date map from a thing that is there, or is not."""
-FEW_BEAMS = 5.0
-"""A thing that so many beams have met counts half."""
+GRAZING = 0.1
+"""The deviation of the share of beams that pass a thing which is there."""
+FEW_BEAMS = 5
+"""A thing that so many beams have met counts half. With so many hits it has been found."""
+SUREST = 10.0
+"""The log-odds go no further either way, since one room says little of the next."""
+MOVE = 0.35
+"""The standard deviation, in metres each way, by which a thing has moved if the map is old."""
+
+
+@dataclass
+class _Thing:
+    hits: int = 0
+    passes: int = 0
+    was_fitted_to: bool = False
+
+    @property
+    def log_odds(self) -> float:
+        beams = self.hits + self.passes
+        log_odds = IN_PLACE - (self.passes / beams / GRAZING) ** 2 / 2
+        most = 0 if self.was_fitted_to else IN_PLACE
+        return clamp(log_odds, MISSING, most) * beams / (beams + FEW_BEAMS)
 
 
 class FurnitureRecord:
     """What the beams that met the map's furniture have found."""
 
     def __init__(self) -> None:
-        self.log_odds = 0.0
+        self.log_odds = PRIOR
         """Those of the furniture's being where it was mapped."""
-        self._things: dict[complex, tuple[float, float]] = {}  # the hits, and the beams that passed
+        self._things: dict[complex, _Thing] = {}
 
-    def update(self, points: Points, is_hit: NDArray[np.bool_]) -> None:
-        """Take the points on the map where beams met furniture, and whether each ended there."""
-        place = complex(math.inf)
+    def update(self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool) -> int:
+        """Take the points on the map where beams met furniture, whether each ended there, and
+        whether the pose was rough. Returns how many things have now been found."""
+        place, found, known = complex(math.inf), [], set()
         for point, hit in zip((points @ (1, 1j)).tolist(), is_hit.tolist(), strict=True):
             if abs(point - place) > WIDTH:
                 place = next((each for each in self._things if abs(point - each) <= WIDTH), point)
-            hits, passes = self._things.pop(place, (0, 0))
-            self._things[place] = hits + hit, passes + (not hit)
+                thing = self._things[place] = self._things.pop(place, _Thing())
+                known |= {place} if thing.hits >= FEW_BEAMS else set()
+            thing.hits, thing.passes = thing.hits + hit, thing.passes + (not hit)
+            found += [thing] * (hit and thing.hits == FEW_BEAMS)
+        if found and is_rough and not known:
+            found[0].was_fitted_to = True
         self._things = dict(list(self._things.items())[-REMEMBERED:])
-        self.log_odds = sum(
-            (IN_PLACE * hits + MISSING * passes) / (hits + passes + FEW_BEAMS)
-            for hits, passes in self._things.values()
-        )
+        total = PRIOR + sum(each.log_odds for each in self._things.values())
+        self.log_odds = clamp(total, -SUREST, SUREST)
+        return len(found)

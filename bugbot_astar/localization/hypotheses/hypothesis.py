@@ -12,7 +12,7 @@ from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import Corners, SuspectedBox
 from bugbot_astar.localization.matching import Match, Matcher, Start, Surfaces, Traces
-from bugbot_astar.localization.pose_filter import Array, PoseFilter
+from bugbot_astar.localization.pose_filter import Array, PoseFilter, doubt_of
 from bugbot_astar.localization.search import Searcher
 from bugbot_astar.models.beam_likelihood import Evidence, Outcome
 
@@ -20,8 +20,11 @@ SURPRISE = 16.0
 """A squared Mahalanobis distance that chance gives a pose once in a thousand times."""
 ENOUGH_ECHOES = 12
 """With fewer, a scan can neither overrule the odometry nor be searched for."""
-SEARCHABLE_ECHOES = 30
-"""With no more, a search round a rough pose would find a likeness as often as the place."""
+GLIMPSE, GLIMPSE_DOUBT = 1.5, 3.0
+"""Furniture that fills fewer sectors than this fits in many ways, some so many cells apart. So it
+cannot make sure a pose that is already as unsure as that."""
+SMALLEST_OUTLINE = 0.3
+"""Metres, as a radius of gyration. A smaller outline is a landmark, and shows no heading."""
 PROVEN = 10.0
 """The least `margin` of a pose that a scan has fitted well."""
 NEAR_MISS = 0.002
@@ -53,6 +56,8 @@ class Hypothesis:
         """The mean `Traces.warp` of late."""
         self.hit_share = 0.0
         """The share of the newest scan's echoes that were from something on the map."""
+        self.was_rough = True
+        """Whether it was rough before the newest scan."""
         self._corners, self._agreement = Corners(), 0.5
         self._spot, self._looks = pose_filter.odometry, 0
 
@@ -75,7 +80,12 @@ class Hypothesis:
     def is_questioned(self) -> bool:
         """Whether the latest scans suggest another place. Hidden walls do so only at first."""
         is_unproven = not self.is_proven and self.evidence.explained < 0.4
-        return is_unproven or self.evidence.contradiction > 0.3
+        return is_unproven or self.is_contradicted
+
+    @property
+    def is_contradicted(self) -> bool:
+        """Whether the latest scans' beams have passed through walls."""
+        return self.evidence.contradiction > 0.3
 
     def fork(self, cost: float, surfaces: Surfaces) -> Hypothesis:
         """A rival that is less likely by `cost`, and has so far explained the same."""
@@ -113,7 +123,7 @@ class Hypothesis:
 
     def needs_search(self, matcher: Matcher, beams: BeamSet) -> bool:
         """Whether it is rough, and the echoes are enough to search by."""
-        is_enough = beams.sensor.fixes_pose and len(beams.rays) > SEARCHABLE_ECHOES
+        is_enough = beams.sensor.fixes_pose and len(beams.rays) > ENOUGH_ECHOES
         return is_enough and self.is_rough(matcher)
 
     def correct(self, matcher: Matcher, beams: BeamSet, searcher: Searcher | None = None) -> None:
@@ -121,7 +131,7 @@ class Hypothesis:
         if self.box and self.box.holds(beams).any():
             return
         estimate, cell = self.filter, matcher.grid.resolution
-        start = None
+        start, self.was_rough = None, self.is_rough(matcher)
         if searcher:
             start = searcher.near(estimate.pose, *estimate.window, beams, self.surfaces)
         match = matcher.match(estimate, beams, self.surfaces, start)
@@ -131,7 +141,8 @@ class Hypothesis:
             self._spot, self._looks = estimate.odometry, 0
         self._looks += 1
         if beams.sensor.fixes_pose:
-            self._take_scan(matcher.without_sliding(match, estimate, beams, self.surfaces))
+            match = matcher.without_sliding(match, estimate, beams, self.surfaces)
+            self._take_scan(match.without_orbit(min(SMALLEST_OUTLINE, 6 * cell)), beams, cell)
         else:
             if self._agrees(match.hits) and match.mahalanobis_squared(estimate) < SURPRISE:
                 self._update(match)
@@ -193,16 +204,24 @@ class Hypothesis:
         self._agreement += (agreement - self._agreement) / 3
         return min(agreement, self._agreement) > AGREEMENT
 
-    def _take_scan(self, match: Match) -> None:
-        estimate = self.filter
+    def _take_scan(self, match: Match, beams: BeamSet, cell: float) -> None:
+        estimate, hits, least = self.filter, float(match.hits.sum()), GLIMPSE_DOUBT * cell
         mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
         if match.mahalanobis_squared(estimate) > SURPRISE:
-            if match.hits.sum() < ENOUGH_ECHOES:
+            # A first pose has many walls within reach, and part of a scan will fit one of them.
+            is_partial = beams.shares @ match.hits < len(match.hits) / 2
+            if hits < ENOUGH_ECHOES or (is_partial and not self.is_proven):
                 return
             estimate.loosen(2 * match.shift[:3])
             self._looks = 1
+        before, is_glimpse = estimate.covariance.copy(), hits * beams.width < GLIMPSE
         self._update(match)
-        if match.degenerate_direction is None:
+        if is_glimpse and match.on_furniture > hits / 2 and (doubt := doubt_of(before)) > least:
+            estimate.covariance += (before - estimate.covariance) * min(
+                1.05 * least / doubt, 1
+            ) ** 2
+        elif match.degenerate_direction is None and hits * beams.width > 2 * GLIMPSE:
+            # A narrower fit follows the odometry, and would prove it ever better.
             expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
             estimate.learn_roughness(estimate.mean[:3] - mean, expected)
 
