@@ -93,6 +93,14 @@ def test_a_car_that_may_not_reverse_is_told_that_it_cannot_turn_round():
     assert caught.value.reason is Reason.NO_VALID_PATH
 
 
+def test_it_finds_the_one_long_turn_that_fits_between_a_post_and_a_wall():
+    cells = np.zeros((200, 45), np.int8)
+    cells[:164, 30] = 100
+    planner = planner_for(GridMap(cells, 0.05), max_reverse_vel=0)
+    for x in np.linspace(0.6, 0.85, 6):
+        assert checked_gears(planner, (x, 8.725, -0.26), (1.9, 1, -math.pi / 2)) == [1]
+
+
 def test_it_leaves_a_start_that_lacks_the_padding():
     assert checked_gears(planner_for(CORRIDOR), (1, 0.18, 0), (5, 0.6, 0), least=0.01)
 

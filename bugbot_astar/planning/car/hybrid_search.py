@@ -36,10 +36,11 @@ PASSES = (
     (STEERING_RESERVE, 2.0, True),
     (1.0, 4.0, True),
     (1.0, 8.0, True),
+    (1.0, 32.0, True),
 )
 """The radius and the fineness of each search, and whether its heuristic squeezes through gaps.
 
-One follows only if the last ran out of poses. A gap that only seems to fit misleads the heuristic,
+One follows only if the last found no path. A gap that only seems to fit misleads the heuristic,
 and the search then floods the room before it. So such gaps are at first taken as closed.
 """
 STEP_ANGLE = math.tau / 16

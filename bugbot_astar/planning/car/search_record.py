@@ -21,8 +21,9 @@ def record_of(table: Floats, resolution: float) -> SearchRecord:
     cells, parents = _cells(table), table[:, states.PARENT].astype(int)
     is_root = parents == np.arange(len(table))
     pushed_by = np.where(is_root, -1, table[parents, states.EXPANSION]).astype(np.int32)
-    # A record has its roots first, and lacks the two rows that only hold the ends.
-    order = 2 + np.argsort(pushed_by[2:], kind="stable")
+    # A record has its roots first. A pose that gave way to a better one would seem open for ever.
+    kept = np.flatnonzero(table[:, states.EXPANSION] != states.SUPERSEDED)
+    order = kept[np.argsort(pushed_by[kept], kind="stable")]
     g, h, f = table[order][:, [states.G, states.H, states.F]].T * resolution
     return SearchRecord(
         cells[order],

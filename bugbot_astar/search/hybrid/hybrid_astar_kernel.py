@@ -25,6 +25,9 @@ NO_WAY = cython.declare(c.Float, math.inf)
 FULL_TURN = cython.declare(c.Float, math.tau)
 GRID_STEP_COST = cython.declare(c.Float, layout.STRAIGHT)
 HASH_SIZE = cython.declare(c.Long, 1 << 16)
+FINEST_ARCS = cython.declare(c.Float, 8.0)
+"""Beyond this fineness only the bins shrink. A long turn through a gap needs that: with bins as
+long as its arcs, a cheaper rival edges it inwards at every step, until it no longer fits."""
 # These lengths are in turning radii.
 ANALYTIC_RANGE = cython.declare(c.Float, 6.0)
 """A curve to the far end is tried from within this distance."""
@@ -157,7 +160,7 @@ def _expand_pose(search: HybridAStar, row: c.Int) -> c.Int:
     if not is_escaping:
         _try_to_finish(search, row)
     search.tracer.place(x, y, yaw)
-    scale: c.Float = _bin_scale(search)
+    scale: c.Float = c.fmin(_bin_scale(search), FINEST_ARCS)
     radius: c.Float = search.tracer.radius
     gear: c.Int
     turn: c.Int
@@ -349,7 +352,7 @@ def _bin_key(search: HybridAStar, scale: c.Float, is_backwards: c.Bool) -> c.Lon
     key: c.Long = cython.cast(c.Long, (turns - c.floor(turns)) * scale * c.floor(headings + 1))
     key = key << 16 ^ cython.cast(c.Long, search.tracer.x * per_cell)
     key = key << 16 ^ cython.cast(c.Long, search.tracer.y * per_cell)
-    return (key << 5 ^ cython.cast(c.Long, scale)) << 1 ^ is_backwards
+    return (key << 7 ^ cython.cast(c.Long, scale)) << 1 ^ is_backwards
 
 
 @cython.cfunc
