@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,9 @@ def plan_through(planner: Planner, waypoints: Waypoints, sensed: Points) -> Itin
     start, goals, ends_at_stop, closest, departure = waypoints
     legs: list[Plan] = []
     for count, goal in enumerate(goals, 1):
+        if legs:
+            start, closest = end_of(legs[-1], start), math.inf
+            departure = departure.after(legs[-1])
         planner.set_departure(departure._replace(pose=start))
         if ends_at_stop and count == len(goals):
             legs.append(planner.plan(start, goal))
@@ -60,10 +64,8 @@ def plan_through(planner: Planner, waypoints: Waypoints, sensed: Points) -> Itin
             legs.append(_plan_past(planner, start, goal[:2], sensed, closest))
             if count < len(goals) and not planner.settings.motion.turns_on_spot:
                 legs[-1] = _facing_onwards(planner, start, legs[-1], goals[count])
-        start, closest = end_of(legs[-1], start), math.inf
-        departure = departure.after(legs[-1])
     plan = joined(legs, waypoints.start)
-    return Itinerary(plan, np.cumsum([leg.length for leg in legs]).tolist())
+    return Itinerary(plan, list(accumulate(leg.length for leg in legs)))
 
 
 def end_of(plan: Plan, start: Goal) -> Goal:

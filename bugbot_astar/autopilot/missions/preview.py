@@ -57,6 +57,8 @@ class PlanPreview(Preview):
     def advance(self, task: Task, systems: Subsystems, now: float) -> bool:
         while goals := self._goals[GOALS_A_JOB * len(self._pieces) :]:
             if self._pending is None:
+                if self._pieces:
+                    self._next_start = end_of(self._pieces[-1], self._next_start)
                 waypoints = Waypoints(
                     self._next_start, goals[:GOALS_A_JOB], len(goals) <= GOALS_A_JOB
                 )
@@ -68,7 +70,6 @@ class PlanPreview(Preview):
                 return False
             piece, self._pending = self._pending.future.result(), None
             self._pieces.append(piece)
-            self._next_start = end_of(piece, self._next_start)
         task.plan, last = joined(self._pieces, self._start), self._goals[-1]
         task.goals, task.path = self._goals, task.plan.points
         task.goal_yaw = last[2] if len(last) > 2 else None
