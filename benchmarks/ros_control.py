@@ -173,7 +173,7 @@ def measure(case: str, hall: str, seconds: float) -> list[str]:
         if any(process.poll() is not None for process in processes):
             raise SystemExit(f"A process of the case {case!r} ended early.")
     finally:
-        for process in processes:
+        for process in reversed(processes):
             process.send_signal(signal.SIGINT)
             process.wait()
         node.destroy_node()

@@ -43,7 +43,7 @@ SWITCH_INTERVAL = 0.0005
 """Seconds for which a worker may keep Python's interpreter from the loop."""
 CYCLONE_SETTINGS = (
     '<Internal><SocketReceiveBufferSize max="10MB"/><NackDelay>1ms</NackDelay>'
-    "<AutoReschedNackDelay>3ms</AutoReschedNackDelay></Internal>"
+    "<AutoReschedNackDelay>2ms</AutoReschedNackDelay></Internal>"
 )
 """A camera's cloud overflows the buffer that Cyclone DDS asks for, and the most that many systems
 allow. Its reader must then ask for the lost fragments promptly, and again if it gets no answer."""
