@@ -11,7 +11,9 @@ import threading
 import time
 from array import array
 from bisect import bisect_left
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path as FilePath
 
 import pytest
@@ -23,13 +25,14 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.serialization import deserialize_message
 from ros_nursery import STRICT
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import LaserScan
 from std_msgs.msg import Float32MultiArray
 from std_srvs.srv import Trigger
 
-from bugbot_astar.ros.runtime.topics import drain, poll
+from bugbot_astar.ros.runtime.topics import NEWEST, drain, poll
 
 DEEP = QoSProfile(depth=100)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -129,8 +132,37 @@ def values(status):
     return {each.key: each.value for each in status.values}
 
 
+class Heard(Sequence):
+    """A topic's messages. Most are never looked at, so each is decoded only when it is."""
+
+    def __init__(self, kind):
+        self.raw = []
+        self._decode = cache(lambda index: deserialize_message(self.raw[index], kind))
+
+    def __len__(self):
+        return len(self.raw)
+
+    def __getitem__(self, index):
+        chosen = range(len(self))[index]
+        return list(map(self._decode, chosen)) if isinstance(index, slice) else self._decode(chosen)
+
+
+class Repeater:
+    """A timer that does not wake rclpy's executor, which costs an emulator more than its work."""
+
+    def __init__(self, period, callback):
+        self.period, self.callback = period, callback
+        self.reset()
+
+    def reset(self):
+        self.is_running, self.due = True, time.monotonic() + self.period
+
+    def cancel(self):
+        self.is_running = False
+
+
 class Rig:
-    """One namespace. Its own node spins on a thread, and records each topic that it watches."""
+    """One namespace. Its node's callbacks and timers take turns, and it records what it watches."""
 
     def __init__(self, folder, nursery):
         self.nursery, self._watched = nursery, []
@@ -147,13 +179,32 @@ class Rig:
         self._publishers, self._clients, self._is_open = {}, {}, True
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
-        self.node.create_timer(LISTENING_PERIOD, self._listen)
-        self._thread = threading.Thread(target=self._spin, daemon=True)
-        self._thread.start()
+        self._turn, self._repeaters = threading.Lock(), [Repeater(LISTENING_PERIOD, self._listen)]
+        self._threads = [
+            threading.Thread(target=f, daemon=True) for f in (self._spin, self._repeat)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def every(self, period, callback):
+        self._repeaters.append(repeater := Repeater(period, callback))
+        return repeater
 
     def _spin(self):
         while self._is_open:
-            self._executor.spin_once()
+            handler, _, _ = self._executor.wait_for_ready_callbacks()
+            with self._turn:
+                handler()
+            handler.result()
+
+    def _repeat(self):
+        while self._is_open:
+            first = min(self._repeaters, key=lambda each: each.due)
+            time.sleep(max(first.due - time.monotonic(), 0))
+            first.due = max(first.due + first.period, time.monotonic())
+            with self._turn:
+                if first.is_running:
+                    first.callback()
 
     def _listen(self):
         for subscription in self._watched:
@@ -168,7 +219,9 @@ class Rig:
             except subprocess.TimeoutExpired:
                 self.signal(name, signal.SIGKILL)
         self._is_open = False
-        self._thread.join()
+        self._executor.create_task(lambda: None)
+        for thread in self._threads:
+            thread.join()
         self.node.destroy_node()
         for name in self.processes:
             assert self.expects_tracebacks or "Traceback" not in self.output(name), self.output(
@@ -216,15 +269,16 @@ class Rig:
     def watch(self, *topics, kind=None, qos=None):
         for topic in topics:
             if topic not in self.heard:
-                heard, times = self.heard.setdefault(topic, []), self.times.setdefault(topic, [])
+                its_kind = kind or TYPES[topic]
+                heard, times = self.heard[topic], self.times[topic] = Heard(its_kind), []
 
-                def record(message, heard=heard, times=times):
+                def record(raw, heard=heard, times=times):
                     times.append(time.monotonic())
-                    heard.append(message)
+                    heard.raw.append(raw)
 
                 usual = qos_profile_sensor_data if topic in ("odom", "scan") else DEEP
                 self._watched.append(
-                    poll(self.node, kind or TYPES[topic], topic, record, qos or usual)
+                    poll(self.node, its_kind, topic, record, qos or usual, raw=True)
                 )
 
     def wait(self, condition, what="a condition", timeout=PATIENCE):
@@ -267,14 +321,13 @@ class Rig:
         """Commands become zeros and stay so for two seconds. Returns the seconds that took."""
 
         def last_motion():
-            pairs = zip(reversed(self.times[topic][: len(heard)]), reversed(heard), strict=True)
-            return next((when for when, command in pairs if moving(command)), since)
+            newest_first = reversed(range(len(heard)))
+            return next((self.times[topic][n] for n in newest_first if moving(heard[n])), since)
 
         def is_still():
-            heard[:] = self.heard[topic]
             return not moving(heard[-1]) and time.monotonic() - max(last_motion(), since) > 2
 
-        heard = []
+        heard = self.heard[topic]
         self.wait(is_still, "the robot to stop", timeout=30)
         moved = max(last_motion(), since)
         return next((when for when in self.times[topic] if when > moved), since) - since
@@ -376,7 +429,7 @@ class Simulation:
     def __init__(self, rig):
         self.seconds = 100.0
         self._clock = rig.publisher("/clock", Clock)
-        self.timer = rig.node.create_timer(0.025 if FULL_ROS else 0.08, self._step)
+        self.timer = rig.every(0.025 if FULL_ROS else 0.08, self._step)
 
     def _step(self):
         self.seconds += 0.025 if FULL_ROS else 0.05
@@ -391,8 +444,8 @@ class Base:
     def __init__(self, rig, x, y, yaw=0.0, frame="map", clock=time.monotonic, topic="odom"):
         self.reset(x, y, yaw)
         self._rig, self._frame, self._clock, self._time = rig, frame, clock, clock()
-        self._odom = rig.publisher(topic, Odometry)
-        rig.node.create_timer(0.04 if FULL_ROS else 0.08, self._step)
+        self._odom, self._commands = rig.publisher(topic, Odometry), None
+        rig.every(0.04 if FULL_ROS else 0.08, self._step)
 
     def reset(self, x, y, yaw=0.0):
         self.x, self.y, self.yaw, self.velocity = x, y, yaw, (0.0, 0.0, 0.0)
@@ -405,9 +458,11 @@ class Base:
             forward, right, clockwise = command.data
             self.velocity = forward * 0.0015, right * -0.0015, clockwise * -0.015
 
-        self._rig.node.create_subscription(Float32MultiArray, "bugbot/drive", obey, 1)
+        self._commands = poll(self._rig.node, Float32MultiArray, "bugbot/drive", obey, NEWEST)
 
     def _step(self):
+        if self._commands:
+            drain(self._commands)
         before, self._time = self._time, self._clock()
         forward, left, turn = (self.gain * (self._time - before) * each for each in self.velocity)
         self.x += forward * math.cos(self.yaw) - left * math.sin(self.yaw)

@@ -202,7 +202,7 @@ def test_an_initial_pose_ends_the_goal_and_carries_the_simulated_robot(nodes, re
 
 def test_cancel_answers_under_a_flood_of_goals(nodes):
     set_off(nodes)
-    flood = nodes.node.create_timer(
+    flood = nodes.every(
         0.01, lambda: nodes.publisher("goal_pose").publish(stamped(1.7, 1 + time.time() % 0.5))
     )
     nodes.let_pass("plan", 20)

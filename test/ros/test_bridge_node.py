@@ -36,7 +36,7 @@ class SensingBase(Base):
 
     def start_sensing(self):
         self._rig.publisher("lidar", LaserScan), self._rig.publisher("camera", PointCloud2)
-        self._rig.node.create_timer(0.1 if FULL_ROS else 0.25, self._look)
+        self._rig.every(0.1 if FULL_ROS else 0.25, self._look)
 
     def _look(self):
         bearings = self.yaw + np.linspace(-math.pi, math.pi, 180, endpoint=False)

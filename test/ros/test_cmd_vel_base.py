@@ -6,6 +6,7 @@ import time
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path as FilePath
+from statistics import median
 
 import pytest
 from geometry_msgs.msg import Twist
@@ -186,6 +187,22 @@ def test_a_stalled_process_is_a_pause_and_the_base_sets_off_again_from_rest(node
     assert (words in waits[0], "odometry" in "".join(waits)) == (True, False)
     rising = [0.0, *speeds(nodes, resumed)[1:]]  # the signal may have caught one on its way out
     assert max(after - before for before, after in pairwise(rising)) < LARGEST_STEP
+
+
+@native_only
+def test_a_robot_at_rest_ticks_slowly_until_it_is_pushed(nodes, base):
+    def usual_period():
+        nodes.let_pass("bugbot/drive", 6)
+        return median(
+            after - before for before, after in pairwise(nodes.times["bugbot/drive"][-6:])
+        )
+
+    nodes.cancel()
+    nodes.wait(lambda: usual_period() > 0.13, "slow ticks")
+    push = nodes.every(0.02, lambda: setattr(base, "x", base.x + 0.002))
+    nodes.wait(lambda: usual_period() < 0.07, "quick ticks")
+    push.cancel()
+    assert not any(nodes.heard["bugbot/drive"][-1].data)
 
 
 def test_a_leap_of_the_odometry_moves_neither_the_pose_nor_the_goal(nodes, base):

@@ -17,7 +17,7 @@ LIMITS = {"max_linear_vel": 0.2, "max_angular_vel": 2}
 
 def keep_sending(rig, *command):
     message = Float32MultiArray(data=[float(axis) for axis in command])
-    return rig.node.create_timer(0.05, lambda: rig.publisher("bugbot/drive").publish(message))
+    return rig.every(0.05, lambda: rig.publisher("bugbot/drive").publish(message))
 
 
 def twist_of(message):

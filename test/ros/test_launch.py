@@ -74,6 +74,14 @@ def test_with_no_robot_it_only_plans_and_reads_a_file_saved_on_windows(rig):
     assert rig.node.count_publishers("bugbot/drive") == 0
 
 
+def test_the_launch_itself_loads_none_of_the_library():
+    code = "import runpy, sys; runpy.run_path(sys.argv[1]); print(*sys.modules)"
+    file = Path(__file__).parents[2] / "launch" / "navigation.launch.py"
+    loaded = subprocess.check_output([sys.executable, "-c", code, file], text=True).split()
+    assert "bugbot_astar" in loaded
+    assert not {"bugbot_astar.geometry", "bugbot_astar.settings"} & set(loaded)
+
+
 @pytest.mark.parametrize(
     ("argument", "words"),
     [

@@ -51,7 +51,7 @@ def outside_localizer(rig, x=0.0):
         link.transform.translation.x = x
         broadcaster.sendTransform(link)
 
-    return rig.node.create_timer(0.1, send)
+    return rig.every(0.1, send)
 
 
 @pytest.fixture(scope="module")
