@@ -25,7 +25,8 @@ from launch import Action, LaunchContext, LaunchDescription
 PACKAGE = "bugbot_astar"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
 BAD_INPUT = 2
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # its idle threads spin
+FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+"""OpenBLAS's idle threads spin, and glibc would keep spare memory for each thread."""
 ENDING_TIME, SAVING_TIME = 5, 120
 """Seconds that a node may take after Ctrl-C: launch's default, and enough to refine a large map."""
 ARGUMENTS = {
@@ -65,7 +66,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             exec_name=program,  # for the log, which would otherwise show the prefix
             arguments=["--with-map-node"] if has_map and program != "driver_node" else [],
             parameters=[parameters],
-            additional_env=ONE_THREAD,
+            additional_env=FRUGAL,
             output="screen",
             sigterm_timeout=LaunchConfiguration("sigterm_timeout", default=patience),
             on_exit=end_on_bad_input,
@@ -96,7 +97,7 @@ def prepare(arguments: dict[str, Any]) -> Any:
     request |= {"config": CONFIG, "logs": launch_config.log_dir}
     command = [sys.executable, str(Path(launching.__file__).with_name("parameters.py"))]
     text = json.dumps(request, default=str)
-    reply = subprocess.check_output(command, input=text, text=True, env=os.environ | ONE_THREAD)
+    reply = subprocess.check_output(command, input=text, text=True, env=os.environ | FRUGAL)
     if "mistake" in (prepared := json.loads(reply)):
         raise ValueError(prepared["mistake"])
     return prepared

@@ -7,6 +7,7 @@ from functools import partial, reduce
 from typing import Any
 
 from nav_msgs.msg import OccupancyGrid
+from rclpy.callback_groups import ReentrantCallbackGroup
 
 from bugbot_astar.interop.decoding import decode_grid, frame_of
 from bugbot_astar.interop.frames import FramedPose
@@ -27,7 +28,9 @@ class CostmapFilters:
         self._zones: dict[str, Zones] = {}
         self._unplaced: dict[str, tuple[Any, GridMap, str]] = {}
         for topic in topic_names(server.parameters.get(Nav2Settings).filter_info_topic):
-            subscribe(server.node, info_type, topic, partial(self._on_info, topic), LATCHED)
+            # In a group of its own it stays with the executor, whose subscriptions it changes.
+            on_info, group = partial(self._on_info, topic), ReentrantCallbackGroup()
+            subscribe(server.node, info_type, topic, on_info, LATCHED, callback_group=group)
         server.graph_checks.append(self._place)
 
     def _on_info(self, topic: str, info: Any) -> None:

@@ -1,4 +1,4 @@
-"""Waits for messages on a fixed set of subscriptions, at a tenth of the cost of rclpy's executor.
+"""Waits for messages on a fixed set of subscriptions, far more cheaply than rclpy's executor.
 
 That executor builds a new wait set of every service, action and topic, twice for each message.
 """
@@ -15,11 +15,15 @@ from bugbot_astar.ros.runtime.topics import POLLED
 
 
 class Listener:
-    """Takes over the subscriptions that `nodes` have now, but for polled ones. They must last."""
+    """Takes over the subscriptions that are now in the nodes' default groups. They must last."""
 
     def __init__(self, nodes: Sequence[Node]) -> None:
-        everything = (each for node in nodes for each in node.subscriptions)
-        self._subscriptions = [each for each in everything if each.callback_group is not POLLED]
+        self._subscriptions = [
+            each
+            for node in nodes
+            for each in node.subscriptions
+            if each.callback_group is node.default_callback_group
+        ]
         for subscription in self._subscriptions:
             subscription.callback_group = POLLED
         self._guard = nodes[0].create_guard_condition(lambda: None, POLLED)

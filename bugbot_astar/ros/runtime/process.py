@@ -34,7 +34,7 @@ FLUSH_TIME = 0.2
 RESTING_PERIOD = 1 / 6
 """Seconds between the ticks of a node with nothing to do. Every third sends its status."""
 PAUSED_PERIOD = 0.1
-"""Seconds between ticks while simulated time stands still."""
+"""Seconds between ticks while simulated time stands still, unless a tick asks for others."""
 POLLS_PER_PERIOD = 4
 """How often /clock is read in a period. It may run this many times as fast as real time."""
 MIN_SLEEP = 0.001
@@ -52,7 +52,7 @@ allow. Its reader must then ask for the lost fragments promptly, and again if it
 class Process:
     """The loop's ticks and the nodes' callbacks take turns, so none of them needs a lock.
 
-    Signals only set `interrupted`, so that a stop can still be sent.
+    Signals only interrupt the loop, so that a stop can still be sent.
     """
 
     def __init__(self, name: str, ros_args: list[str] | None) -> None:
@@ -136,7 +136,7 @@ class Process:
         """
         is_simulated = self.clock.is_simulated and not steady
         due = ticked_at = -math.inf
-        is_woken = False
+        is_woken, pause = False, None
         if not self._threads:
             self._start_threads()
         try:
@@ -146,10 +146,11 @@ class Process:
                         raise self._error
                     now, real = self.clock.now(), time.monotonic()
                     paced = now if is_simulated else real
-                    if is_woken or paced >= due or real - ticked_at >= PAUSED_PERIOD:
+                    if is_woken or paced >= due or real - ticked_at >= (pause or PAUSED_PERIOD):
                         ticked_at, pause = real, self.guarded(tick, now)
                         due = paced + pause if pause else _next_due(due, paced, period)
-                rest = period / POLLS_PER_PERIOD if is_simulated else due - time.monotonic()
+                poll = (pause or period) / POLLS_PER_PERIOD
+                rest = poll if is_simulated else due - time.monotonic()
                 is_woken = self._sleep(max(rest, MIN_SLEEP))
         finally:
             with self._lock:
@@ -199,7 +200,7 @@ class Process:
     def _take_messages(self) -> None:
         for subscription in self._listener.wait():
             with self._lock:
-                self.guarded(drain, subscription)
+                self.guarded(drain, subscription, 1)  # so that a tick can come between two
 
     def _execute(self) -> None:
         handler, _, _ = self._executor.wait_for_ready_callbacks()

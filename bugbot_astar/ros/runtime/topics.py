@@ -77,17 +77,17 @@ def poll(
     return subscribe(node, kind, topic, callback, qos, callback_group=POLLED, raw=raw)
 
 
-def take(subscription: Any) -> Iterator[Any]:
-    """The messages that wait in a subscription, oldest first."""
-    for _ in range(subscription.qos_profile.depth):
+def take(subscription: Any, most: int | None = None) -> Iterator[Any]:
+    """The messages that wait in a subscription, or so many of them, oldest first."""
+    for _ in range(most or subscription.qos_profile.depth):
         if not (taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)):
             return
         yield taken[0]
 
 
-def drain(subscription: Any) -> None:
+def drain(subscription: Any, most: int | None = None) -> None:
     """Pass what waits in a subscription to its callback."""
-    for message in take(subscription):
+    for message in take(subscription, most):
         subscription.callback(message)
 
 
