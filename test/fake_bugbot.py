@@ -44,6 +44,7 @@ class FakeBugBot:
         nan, blocked (sensors take 2 s and time out), stopped (every call raises), blind (the range
         grid is zeros), reversed (the motors run backwards), stuck.
     wall: centimetres ahead of the start at which an endless wall stands.
+    left_wall: the same, to the left of the start.
     without: the names that the library lacks.
     log: a file for `read_log`. Its times are time.time().
     """
@@ -61,6 +62,7 @@ class FakeBugBot:
         fault=None,
         fault_after=0.0,
         wall=None,
+        left_wall=None,
         without=(),
         log=None,
         clock=time.time,
@@ -68,6 +70,7 @@ class FakeBugBot:
         self.full_speed, self.full_turn_rate, self.dead_band = full_speed, full_turn_rate, dead_band
         self.compass, self.axes = compass, compass if axes is None else axes
         self.fault, self.fault_after, self.wall = fault, fault_after, wall
+        self.left_wall = left_wall
         self.events, self.log, self.clock = [], log, clock
         self.command = (0.0, 0.0, 0.0)
         self.is_reading = threading.Event()
@@ -139,10 +142,10 @@ class FakeBugBot:
         return 87
 
     def _range(self, bearing):
-        facing = math.cos(math.radians(bearing))
-        if self.wall is None or facing <= 0:
-            return 400
-        return max(1, min(400, round((self.wall - self._forward) / facing)))
+        right, forward = _turned_clockwise(0, 1, bearing)
+        walls = (self.wall, self._forward, forward), (self.left_wall, -self._right, -right)
+        ranges = [(at - gone) / facing for at, gone, facing in walls if at and facing > 0]
+        return max(1, round(min([400, *ranges])))
 
     def _has(self, fault):
         is_due = self.fault_after < 0 or self._time >= self._first_drive + self.fault_after

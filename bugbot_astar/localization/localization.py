@@ -20,12 +20,6 @@ from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.models.sensor import SensorModel
 
-MAP_WARP = 0.003
-"""The share of its distance by which a wall may be misplaced, which no number of scans shows."""
-FARTHEST_ANCHOR = 5.0
-"""Metres. The pose seldom rests on walls that are further off."""
-WARP_LEVERAGE = 1.5
-"""A pose is about this many times as wrong as the walls that it was fitted to still misfit."""
 SCAN_GAP = 0.5
 """The seconds with no scan after which our localizer goes on by the odometry alone."""
 UNSURE_TIMING = "The timing is still unsure, so the robot goes gently until a turn has shown it."
@@ -127,13 +121,7 @@ class Localization:
     @property
     def covariance(self) -> NDArray[np.float64]:
         """3 x 3, of `pose`'s x, y and yaw. A correction that is given or held is taken as exact."""
-        if not (self._localizer and self.grid):
-            return np.zeros((3, 3))
-        bank = self._localizer.bank
-        reach = min(bank.weighed.ranges.max(), FARTHEST_ANCHOR) if bank.weighed else 0.0
-        warp = bank.leader.warp if bank.leader else 0.0
-        floor = (MAP_WARP * reach) ** 2 + WARP_LEVERAGE**2 * warp
-        return bank.covariance + np.diag((floor, floor, 0.0))
+        return self._localizer.covariance if self._localizer else np.zeros((3, 3))
 
     @property
     def doubt(self) -> float:

@@ -6,6 +6,8 @@ import math
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
+import numpy as np
+
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.localization.beams import BeamSet
@@ -19,13 +21,19 @@ from bugbot_astar.localization.hypotheses.bank import (
 )
 from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypothesis
 from bugbot_astar.localization.matching import Matcher, Surfaces
-from bugbot_astar.localization.pose_filter import PoseFilter
+from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.search import Searcher
 from bugbot_astar.localization.vantage import best_vantage
 from bugbot_astar.models.sensor import SensorModel
 
 T = TypeVar("T")
 
+MAP_WARP = 0.003
+"""The share of its distance by which a wall may be misplaced, which no number of scans shows."""
+FARTHEST_ANCHOR = 5.0
+"""Metres. The pose seldom rests on walls that are further off."""
+WARP_LEVERAGE = 1.5
+"""A pose is about this many times as wrong as the walls that it was fitted to still misfit."""
 ECHOES = (120, 360)
 """About so many of a scan's echoes are used: as a rule, and when the robot has gone far blind."""
 LONG_STEP = 0.25
@@ -48,6 +56,7 @@ class MapLocalizer:
         self._sensor: SensorModel | None = None  # that of the newest scan
         self._executor, self._matcher = executor, matcher
         self._filter = PoseFilter(drift, odometry, odometry)  # the last leader's, for its biases
+        self._covariance: Array | None = None  # until the hypotheses next change
         self._searcher: Searcher | None = None
         self._next_searcher: Future[Searcher] | None = None
         self._search: Future[list[Hypothesis]] | None = None
@@ -58,6 +67,17 @@ class MapLocalizer:
     def can_search(self) -> bool:
         """Whether the newest scan could place the robot with no first pose."""
         return bool(self._sensor and self._sensor.fixes_pose)
+
+    @property
+    def covariance(self) -> Array:
+        """That of the pose: the bank's, and the map's own. Each control step asks for it."""
+        if self._covariance is None:
+            bank = self.bank
+            reach = min(bank.weighed.ranges.max(), FARTHEST_ANCHOR) if bank.weighed else 0.0
+            warp = bank.leader.warp if bank.leader else 0.0
+            floor = (MAP_WARP * reach) ** 2 + WARP_LEVERAGE**2 * warp
+            self._covariance = bank.covariance + np.diag((floor, floor, 0.0))
+        return self._covariance
 
     def on_map(self, matcher: Matcher) -> None:
         """Take a new map. Nothing is built for a search until one is needed."""
@@ -74,7 +94,7 @@ class MapLocalizer:
     def forget(self) -> None:
         """Drop the pose and all its rivals."""
         self.bank = HypothesisBank()
-        self.has_searched = False
+        self.has_searched, self._covariance = False, None
         self._search_afresh()
 
     def unsure_of(self, points: Points) -> Points:
@@ -96,6 +116,7 @@ class MapLocalizer:
 
     def predict(self, odometry: Pose) -> None:
         """Follow the odometry to where it reads this."""
+        self._covariance = None
         for each in self.bank.hypotheses:
             each.filter.predict(odometry)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +48,7 @@ class PoseFilter:
     @property
     def correction(self) -> Pose:
         """The odometry's frame on the map."""
-        return self.pose.compose(self.odometry.inverse())
+        return _correction(*self.mean[:3].tolist(), self.odometry)
 
     @property
     def window(self) -> tuple[float, float]:
@@ -176,6 +177,12 @@ class PoseFilter:
         wander = [bias * bias * metres / BIAS_MEMORY for bias in drift.biases]
         diagonal = self.covariance.reshape(-1)[:: len(self.mean) + 1]
         diagonal[: BIASES.stop] += (position, position, yaw, *wander)
+
+
+@lru_cache(maxsize=32)
+def _correction(x: float, y: float, yaw: float, odometry: Pose) -> Pose:
+    """It is asked for many times between two scans."""
+    return Pose(x, y, wrap_angle(yaw)).compose(odometry.inverse())
 
 
 def doubt_of(covariance: Array) -> float:

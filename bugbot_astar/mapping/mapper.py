@@ -15,7 +15,8 @@ from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.beams import FAR
 from bugbot_astar.localization.drift import OdometryModel
-from bugbot_astar.localization.localization import MAP_WARP, Localization
+from bugbot_astar.localization.localization import Localization
+from bugbot_astar.localization.localizer import MAP_WARP
 from bugbot_astar.localization.pose_filter import Array, doubt_of
 from bugbot_astar.mapping.back_end import BackEnd
 from bugbot_astar.mapping.graph.dead_reckoning import (

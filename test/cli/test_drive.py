@@ -20,8 +20,8 @@ import bugbot_astar
 from bugbot_astar.cli.trip_reports import RunStatistics
 
 SHORT = "--goal 0.325 0.8"
-RIM = 165
-"""Centimetres from the arena's start to its far wall. A sensor that sees no wall has failed."""
+RIM = {"wall": 165, "left_wall": 30}
+"""Centimetres from the arena's start to two sides of its rim. One would not fix a pose sideways."""
 CORRIDOR = "size: [1.5, 0.4]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [1.3, 0.2]\n"
 
 
@@ -176,7 +176,7 @@ def real_drive(log, flags, stdin=subprocess.DEVNULL):
             *flags.split(),
         ],
         cwd=Path(bugbot_astar.__file__).parents[1],
-        env=os.environ | fake_bugbot.environment(log=log, wall=RIM),
+        env=os.environ | fake_bugbot.environment(log=log, **RIM),
         stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
