@@ -9,16 +9,17 @@ import numpy as np
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.localization.hypotheses.furniture import WIDTH
 from bugbot_astar.localization.matching import Matcher, Surfaces
-from bugbot_astar.models.beam_likelihood import SECTORS
-from bugbot_astar.models.sensor import RELIABLE_SHARE, SensorModel
+from bugbot_astar.models.sensor import SensorModel
 
 FARTHEST = 4.0
 """Metres. From further off, the robot would be as unsure again by the time that it was back."""
-WAYS = np.exp(1j * np.linspace(0, math.tau, 48, endpoint=False))
-LANDMARKS_PER_METRE = 0.5
-"""What a longer way must gain."""
 LONGEST_SIGHT = 10.0
 """Metres. Some drivers state no limit."""
+BEAMS = np.exp(1j * np.linspace(0, math.tau, 192, endpoint=False))
+HALF_SEEN = 3
+"""A landmark that so many of the BEAMS meet counts half."""
+LANDMARKS_PER_METRE = 0.05
+"""What a longer way must gain."""
 
 
 def best_vantage(
@@ -27,21 +28,22 @@ def best_vantage(
     """A place in plain view of `pose` and `within` so many metres, with `room` metres all round
     it, from which the sensor would see more landmarks; or None.
 
-    A landmark is a piece of furniture, or a stretch of wall of that size. So is each
-    sector of the view that they fill, since a near one is told more surely from its neighbours.
+    A landmark is a piece of furniture, or a stretch of wall of that size.
     """
-    reach = min(RELIABLE_SHARE * sensor.range_max, LONGEST_SIGHT)
+    here, reach = complex(pose.x, pose.y), min(0.9 * sensor.range_max, LONGEST_SIGHT)
 
-    def landmarks(place: complex) -> float:
-        ranges = matcher.cast(Pose(place.real, place.imag), reach * WAYS, Surfaces())
-        ends = (place + ranges * WAYS)[np.isfinite(ranges)]
-        is_cramped = place != here and (ranges < room).any()
-        sectors = SECTORS * len(ends) / len(WAYS)
-        return -math.inf if is_cramped else len(np.unique(np.round(ends / WIDTH))) + sectors
+    def worth(place: complex) -> float:
+        ranges = matcher.cast(Pose(place.real, place.imag), reach * BEAMS, Surfaces())
+        if place != here and (ranges < room).any():
+            return -math.inf
+        ends, landmarks = (place + ranges * BEAMS)[np.isfinite(ranges)], 0.0
+        while len(ends):
+            others = ends[abs(ends - ends[0]) > WIDTH]
+            beams, ends = len(ends) - len(others), others
+            landmarks += beams / (beams + HALF_SEEN)
+        return landmarks - LANDMARKS_PER_METRE * abs(place - here)
 
-    here, ways = complex(pose.x, pose.y), WAYS[::3]
-    distances = min(within, FARTHEST) * np.linspace(0.25, 1, 4)[:, None]
+    ways, distances = BEAMS[::12], min(within, FARTHEST) * np.linspace(0.25, 1, 4)[:, None]
     is_open = ~(matcher.cast(pose, ways * FARTHEST, Surfaces()) < distances)
-    places = [here, *(here + ways * distances)[is_open].tolist()]
-    best = max(places, key=lambda each: landmarks(each) - LANDMARKS_PER_METRE * abs(each - here))
+    best = max([here, *(here + ways * distances)[is_open].tolist()], key=worth)
     return None if best == here else (best.real, best.imag)
