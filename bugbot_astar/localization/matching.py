@@ -30,6 +30,8 @@ SLIDE = 4.0
 """Cells by which a scan is slid along a corridor, to see whether anything then misfits."""
 PINNING = 0.012
 """The share of its echoes that must then misfit. One or two may lie on a wall's end by chance."""
+FIRM_PINNING = 0.04
+"""The share of the fit that must be lost, if the pose was less sure than that to begin with."""
 IDENTITY = np.eye(5)
 
 
@@ -213,18 +215,28 @@ class Matcher:
         The steps of a slanting wall's cells seem to fix a place along it, but the wall is smooth.
         """
         (xx, xy), (_, yy) = match.information[:2, :2].tolist()
-        if xx * yy - xy * xy > 0.18 * (xx + yy) ** 2:  # the weakest way has a third of the best
-            return match
-        weakest = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2
-        way = np.array((math.cos(weakest), math.sin(weakest), 0, 0, 0))
-        best, cell = estimate.mean[match.unknowns] + match.shift, self.grid.resolution
+        weakest, cell = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2, self.grid.resolution
+        way, slide = np.array((math.cos(weakest), math.sin(weakest), 0, 0, 0)), SLIDE * cell
+        is_rough = way[:2] @ estimate.covariance[:2, :2] @ way[:2] > slide**2
+        if xx * yy - xy * xy > 0.18 * (xx + yy) ** 2 and not is_rough:
+            return match  # The weakest way has a third of the best.
+        best = estimate.mean[match.unknowns] + match.shift
         blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * cell) ** 2
+
+        def hits_at(metres: float) -> Array:
+            hits = self._weigh(beams.rays, beams, best + metres * way, blur, surfaces)[2]
+            return np.asarray(hits.sum(axis=1))
+
         # Where a wall ends, the scan may be held one way and yet free the other.
-        for slid in (best + SLIDE * cell * way, best - SLIDE * cell * way):
-            hits = self._weigh(beams.rays, beams, slid, blur, surfaces)[2].sum(axis=1)
-            if np.count_nonzero(match.hits - hits > 0.6) < max(2, PINNING * len(hits)):
-                break
+        if is_rough:  # Over so long a stretch, a wall's bumps are bound to fit somewhere.
+            most, back = (1 - FIRM_PINNING) * hits_at(0).sum(), -float(way @ match.shift)
+            slides = [slide, -slide, back] if abs(back) > slide else [slide, -slide]
+            is_held = all(hits_at(each).sum() < most for each in slides)
         else:
+            fewest = max(2, PINNING * len(match.hits))
+            losses = (match.hits - hits_at(each) > 0.6 for each in (slide, -slide))
+            is_held = all(np.count_nonzero(each) >= fewest for each in losses)
+        if is_held:
             return match
         across = IDENTITY - np.outer(way, way)
         information, shift = across @ match.information @ across, across @ match.shift
