@@ -9,6 +9,7 @@ import math
 import cython
 import numpy as np
 
+import bugbot_astar.localization.lines_kernel as line_fits
 import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
@@ -47,41 +48,17 @@ class Outline:
         self.points, self.shares, self.x, self.y, self.step = points, shares, x, y, step
         self.lines = np.zeros((points.shape[0], 6))
         self.by_bearing = np.full(min(round(TAU / step), 4000) + 1, -1, np.intc)
+        line: line_fits.LineFit = line_fits.LineFit()
         i: c.Int
         for i in range(points.shape[0]):
             dx: c.Float = points[i, 0] - x
             dy: c.Float = points[i, 1] - y
             self.lines[i, 0], self.lines[i, 1] = c.atan2(dy, dx), c.sqrt(dx * dx + dy * dy)
             self.by_bearing[self._slot(self.lines[i, 0])] = i
-            self._fit_line(i)
-
-    @cython.cfunc
-    @cython.exceptval(check=False)
-    def _fit_line(self, middle: c.Int) -> c.Void:
-        """Fit a line to the points round one. Where they lie on none, the normal stays zero."""
-        radius: c.Float = 0.12 + (0.02 + 2.5 * self.step) * self.lines[middle, 1]
-        count: c.Float = 0
-        x: c.Float = 0
-        y: c.Float = 0
-        xx: c.Float = 0
-        xy: c.Float = 0
-        yy: c.Float = 0
-        i: c.Int
-        for i in range(max(middle - 8, 0), min(middle + 9, self.points.shape[0])):
-            u: c.Float = self.points[i, 0] - self.points[middle, 0]
-            v: c.Float = self.points[i, 1] - self.points[middle, 1]
-            if u * u + v * v < radius * radius:
-                count, x, y = count + 1, x + u, y + v
-                xx, xy, yy = xx + u * u, xy + u * v, yy + v * v
-        x, y = x / count, y / count
-        xx, xy, yy = xx / count - x * x, xy / count - x * y, yy / count - y * y
-        gap: c.Float = c.sqrt((xx - yy) * (xx - yy) + 4 * xy * xy)
-        if count >= 3 and gap > 0.7 * (xx + yy):
-            nx: c.Float = c.sqrt(c.fmax(1 - (xx - yy) / gap, 0) / 2)
-            ny: c.Float = c.sqrt(c.fmax(1 - nx * nx, 0)) * (-1 if xy > 0 else 1)
-            self.lines[middle, 2], self.lines[middle, 3] = nx, ny
-        self.lines[middle, 4] = x + self.points[middle, 0]
-        self.lines[middle, 5] = y + self.points[middle, 1]
+            line.fit(points, i, 8, 0.12 + (0.02 + 2.5 * step) * self.lines[i, 1])
+            if line.count >= 3 and line.gap > 0.7 * line.total:  # or else the normal stays zero
+                self.lines[i, 2], self.lines[i, 3] = line.nx, line.ny
+            self.lines[i, 4], self.lines[i, 5] = line.x + points[i, 0], line.y + points[i, 1]
 
     @cython.cfunc
     @cython.exceptval(check=False)

@@ -7,6 +7,7 @@ vector by which each of the odometry's biases moves the point.
 import cython
 import numpy as np
 
+import bugbot_astar.localization.lines_kernel as line_fits
 import bugbot_astar.native.types as c
 
 BUCKETS = cython.declare(c.Int, 64)
@@ -22,33 +23,16 @@ def fit_lines(echoes: c.Points, window: c.Int, lines: c.Points) -> None:
     the point moved onto its line, the normal on the sensor's side, how many echoes were within the
     radius, and their variances across and along the line.
     """
+    line: line_fits.LineFit = line_fits.LineFit()
     i: c.Int
-    j: c.Int
     with cython.nogil:
         for i in range(echoes.shape[0]):
-            count: c.Float = 0
-            x: c.Float = 0
-            y: c.Float = 0
-            xx: c.Float = 0
-            xy: c.Float = 0
-            yy: c.Float = 0
-            for j in range(max(i - window, 0), min(i + window + 1, echoes.shape[0])):
-                u: c.Float = echoes[j, 0] - echoes[i, 0]
-                v: c.Float = echoes[j, 1] - echoes[i, 1]
-                if u * u + v * v < echoes[i, 2] * echoes[i, 2]:
-                    count, x, y = count + 1, x + u, y + v
-                    xx, xy, yy = xx + u * u, xy + u * v, yy + v * v
-            x, y = x / count, y / count
-            xx, xy, yy = xx / count - x * x, xy / count - x * y, yy / count - y * y
-            gap: c.Float = c.sqrt((xx - yy) * (xx - yy) + 4 * xy * xy) + 1e-30
-            nx: c.Float = c.sqrt(c.fmax(1 - (xx - yy) / gap, 0) / 2)
-            ny: c.Float = c.sqrt(c.fmax(1 - nx * nx, 0)) * (-1 if xy > 0 else 1)
-            if nx * echoes[i, 3] + ny * echoes[i, 4] < 0:
-                nx, ny = -nx, -ny
-            off: c.Float = nx * x + ny * y
-            lines[i, 0], lines[i, 1] = echoes[i, 0] + off * nx, echoes[i, 1] + off * ny
-            lines[i, 2], lines[i, 3], lines[i, 4] = nx, ny, count
-            lines[i, 5], lines[i, 6] = (xx + yy - gap) / 2, (xx + yy + gap) / 2
+            line.fit(echoes, i, window, echoes[i, 2])
+            side: c.Float = -1 if line.nx * echoes[i, 3] + line.ny * echoes[i, 4] < 0 else 1
+            off: c.Float = line.nx * line.x + line.ny * line.y
+            lines[i, 0], lines[i, 1] = echoes[i, 0] + off * line.nx, echoes[i, 1] + off * line.ny
+            lines[i, 2], lines[i, 3], lines[i, 4] = side * line.nx, side * line.ny, line.count
+            lines[i, 5], lines[i, 6] = (line.total - line.gap) / 2, (line.total + line.gap) / 2
 
 
 @cython.final
