@@ -16,7 +16,7 @@ from bugbot_astar.cli.report import DONE, NOT_DONE, CommandReport
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, Velocity
 from bugbot_astar.geometry.scan import DeskewedScan
-from bugbot_astar.interop.bag_files import METADATA
+from bugbot_astar.interop.bag_files import METADATA, REPAIRS
 from bugbot_astar.interop.recording import Recording
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.views.words import count
@@ -36,7 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> CommandReport:
     """Play the recording to the localizer. It is done if the robot has a pose at the end."""
-    if Path(arguments.bag).suffix == ".yaml" and Path(arguments.bag).name != METADATA:
+    is_map_first = Path(arguments.bag).suffix == ".yaml" and Path(arguments.bag).name != METADATA
+    if is_map_first or Path(arguments.map).suffix in (*REPAIRS, ".zip"):
         raise ValueError("The recording comes first, and then the map: replay BAG MAP.")
     grid = options.read_world(arguments).grid
     pilot = recordings.make_pilot(arguments, grid)
