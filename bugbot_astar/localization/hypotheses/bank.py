@@ -15,7 +15,7 @@ import numpy as np
 from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch
-from bugbot_astar.localization.hypotheses.furniture import MOVE, SUREST, FurnitureRecord
+from bugbot_astar.localization.hypotheses.furniture import MOVE, PRIOR, SUREST, FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
 from bugbot_astar.localization.matching import Matcher, Surfaces
@@ -88,8 +88,8 @@ class HypothesisBank:
         covariance = leader.filter.covariance[:3, :3].copy()
         wary, own = self._wary, covariance.copy()
         leads = {each: each.weight - leader.weight for each in self.credible if each is not leader}
-        if wary:  # However far it is or falls behind, the furniture may have moved.
-            leads[wary] = max(leads.get(wary, -math.inf), -self._furniture.log_odds)
+        if wary:  # However far it falls behind, only what was seen of the furniture rules it out.
+            leads[wary] = max(leads.get(wary, -math.inf), PRIOR - self._furniture.log_odds)
         odds = {each: math.exp(min(lead, 9)) for each, lead in leads.items()}
         for rival, its_odds in odds.items():
             # With a share of a quarter, two standard deviations reach as far as the rival is.
