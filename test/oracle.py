@@ -11,6 +11,22 @@ from scipy.spatial import cKDTree
 EPSILON = 1e-6
 
 
+def distances_to_squares(solid, farthest):
+    """The cells from each centre to the nearest solid square, by trying each up to `farthest` away.
+
+    Beyond that it is only known to be at least `farthest`.
+    """
+    squared = np.where(solid, np.int32(0), np.int32((2 * farthest) ** 2))  # in half cells
+    for axes in ((0, 1), (1, 0)):
+        known = squared.transpose(axes)
+        squared = squared.copy()
+        best = squared.transpose(axes)
+        for shift in range(1, farthest + 1):
+            np.minimum(best[shift:], known[:-shift] + (2 * shift - 1) ** 2, out=best[shift:])
+            np.minimum(best[:-shift], known[shift:] + (2 * shift - 1) ** 2, out=best[:-shift])
+    return np.sqrt(squared) / 2
+
+
 class Oracle:
     """Costs and clearances for a grid and its settings. Public lengths are in metres."""
 
@@ -23,27 +39,19 @@ class Oracle:
             self.obstacle |= cells < 0
         walled = np.pad(self.obstacle, 1, constant_values=True)
 
-        # A square's nearest point to a centre lies on the lattice of half cells.
-        lattice = np.zeros((2 * walled.shape[0] + 1, 2 * walled.shape[1] + 1), bool)
-        lattice[1::2, 1::2] = walled
-        lattice = ndimage.binary_dilation(lattice, np.ones((3, 3)))
-        # Much of a real map is unknown, so only the box round the open floor is searched.
-        halves = np.zeros(lattice.shape)
-        for spans in ndimage.find_objects((~lattice).view(np.uint8)):
-            box = tuple(slice(span.start - 1, span.stop + 1) for span in spans)
-            halves[box] = ndimage.distance_transform_edt(~lattice[box])
-        self.distance = halves[3:-3:2, 3:-3:2] * size / 2
-        self.blocked = self.obstacle | (self.distance < self.radius - EPSILON * size)
-
         reach, scaling = settings.inflation_radius, settings.cost_scaling_factor
         if self.radius:
             reach = 3 * self.radius if reach is None else reach
             scaling = 1 / self.radius if scaling is None else scaling
+        farthest = int(min(max(self.radius, reach or 0) / size, min(walled.shape))) + 2
+        distance = distances_to_squares(walled, farthest)[1:-1, 1:-1] * size
+        self.blocked = self.obstacle | (distance < self.radius - EPSILON * size)
+
         self.soft = np.zeros(cells.shape)
         if reach is not None and scaling is not None:
-            excess = self.distance - self.radius
+            excess = distance - self.radius
             excess[excess <= EPSILON * size] = 0
-            within = np.maximum(self.distance, self.radius) <= reach + EPSILON * size
+            within = np.maximum(distance, self.radius) <= reach + EPSILON * size
             self.soft = np.where(within & (reach > 0), np.floor(252 * np.exp(-scaling * excess)), 0)
         self.weight = 1 + settings.cost_travel_multiplier * self.soft / 252
         if grid.terrain is not None:
