@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -75,16 +76,18 @@ class GridMap(Pictured):
         dx, dy, area = x - origin_x, y - origin_y, self.resolution * self.resolution
         return (cos * dx + sin * dy) / area, (cos * dy - sin * dx) / area
 
+    def to_world(self, across: float, up: float) -> tuple[float, float]:
+        """The inverse of `to_grid`: a point in cells to metres."""
+        x, y, cos, sin = self.placement
+        return x + cos * across - sin * up, y + sin * across + cos * up
+
     def points_to_grid(self, points: ArrayLike) -> NDArray[np.float64]:
         """Convert (n, 2) world points in metres to cells, as `to_grid` does."""
-        world = np.asarray(points, dtype=np.float64).reshape(-1, 2)
-        return np.column_stack(self.to_grid(world[:, 0], world[:, 1]))  # type: ignore[arg-type]
+        return _converted(self.to_grid, np.array(points, np.float64, order="C").reshape(-1, 2))
 
     def points_to_world(self, points: ArrayLike) -> NDArray[np.float64]:
         """The inverse of `points_to_grid`: (n, 2) cells to (n, 2) metres."""
-        across, up = np.asarray(points, dtype=np.float64).T
-        x, y, cos, sin = self.placement
-        return np.stack([x + cos * across - sin * up, y + sin * across + cos * up], axis=-1)
+        return _converted(self.to_world, np.array(points, np.float64, order="C"))
 
     @property
     def floor_area(self) -> float:
@@ -107,8 +110,14 @@ class GridMap(Pictured):
 
     def cell_to_world(self, row: int, column: int) -> tuple[float, float]:
         """A cell's centre in metres."""
-        x, y = self.points_to_world((column + 0.5, row + 0.5))
+        x, y = self.to_world(column + 0.5, row + 0.5)
         return float(x), float(y)
+
+
+def _converted(convert: Callable[..., Any], points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Convert the x and y of some points in place."""
+    points.T[0], points.T[1] = convert(*points.T)
+    return points
 
 
 def _is_number(value: object) -> bool:

@@ -24,6 +24,9 @@ ctypedef signed char[:, ::1] Cells
 ctypedef int[:, ::1] IntPairs
 ctypedef double[:, ::1] Points
 ctypedef const float[:, :] Cloud
+ctypedef long long *LevelTable
+ctypedef int *IntAddress
+ctypedef double *FloatAddress
 
 ctypedef object Indices
 ctypedef object Route

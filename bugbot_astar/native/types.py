@@ -41,6 +41,11 @@ IntPairs: TypeAlias = NDArray[Any]
 Points: TypeAlias = NDArray[Any]
 Cloud: TypeAlias = NDArray[Any]
 """Rows of float32 that may be read-only and have any stride, as in a message."""
+LevelTable: TypeAlias = Any
+"""The address of 256 whole numbers, one for each level that a cell may have."""
+# An array's first item. Its address is cheaper to pass than the array, but is never bounds-checked.
+IntAddress: TypeAlias = Any
+FloatAddress: TypeAlias = Any
 
 # A search's state of a cell is one word: (base + cost) << FLAG_BITS | QUEUED | EXPANDED | the
 # direction of ARRIVAL. The values are in `types.pxd`, where they are constants to the compiler.

@@ -23,6 +23,7 @@ from bugbot_astar.planning.result import Plan
 from bugbot_astar.planning.search_runner import SearchRunner
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import PathSmoother
+from bugbot_astar.search.grid.band_kernel import BandSearch
 from bugbot_astar.search.tables.builder import TableBuilder
 
 Position = Sequence[float]
@@ -45,7 +46,7 @@ class PathFinder:
 
     def configure(self, settings: PlannerSettings) -> None:
         """Use other settings, which must give the same costmap."""
-        self.settings = settings
+        self.settings, self.has_headings = settings, settings.has_headings
         self.runner.configure(settings, self.grid.resolution)
         self.place(self.grid)
 
@@ -54,6 +55,8 @@ class PathFinder:
         self.grid, costmap, settings = grid, self.costmap, self.settings
         smooth = settings.smooth_path and settings.connectivity != "four"
         self._smoother = PathSmoother(costmap.sight, smooth, grid.placement)
+        any_angle = settings.connectivity == "any" and self.runner.jump_points
+        self._band = BandSearch(costmap.sight) if any_angle else None
         self._endpoints = EndpointResolver(grid, costmap, settings)
         self.car = CarPlanner(grid, costmap, settings) if settings.uses_hybrid_astar else None
         is_polygon = settings.footprint and not self.car
@@ -95,8 +98,7 @@ class PathFinder:
 
     def path_cost(self, points: Points) -> float:
         """Return a path's cost-weighted length in metres."""
-        weigh = self.costmap.sight.weighted_length
-        return self.grid.resolution * sum(weigh(*one, *other) for one, other in self._legs(points))
+        return self.grid.resolution * self.costmap.sight.path_cost(self.grid.points_to_grid(points))
 
     def _search(
         self,
@@ -106,25 +108,23 @@ class PathFinder:
         deadline: float,
     ) -> Plan:
         runner, metres = self.runner, self.grid.resolution
-        cells, cost, expanded, reexpanded = runner.route(first[1], list(goals), deadline)
-        reached = self.costmap.graph.index(cells.item(-1, 0), cells.item(-1, 1))
-        index, goal, (last, _, offset) = goals[reached]
-        points, length = self._smoother.to_path(*first[0], cells, *last)
-        # The ends are the caller's own numbers, not their round trip through the grid's frame.
-        points[0, 0], points[0, 1] = start[0], start[1]
-        if not offset:
-            points[-1, 0], points[-1, 1] = goal[0], goal[1]
+        search = runner.run(first[1], list(goals), deadline)
+        cells, cost = search.route()
+        if self._band:
+            cells, cost = self._band.straightened(cells)
+        index, goal, last = goals[search.goal_reached]
+        points, length = self._smoother.to_path(start, first, cells, last, goal)
         return Plan(
             points,
             length * metres,
             cells,
             cost * metres,
             runner.bound,
-            expanded,
-            offset,
+            search.expanded,
+            last[2],
             index,
             None,
-            reexpanded,
+            search.reexpanded,
             runner.landmarks is not None,
             self.grid,
         )

@@ -62,10 +62,8 @@ class Planner:
         """
         with self._lock:
             deadline = self._begin_plan(record)
-            if keep_out := self._keep_out:
-                return keep_out.plan(deadline, start, [goal])
-            if self.settings.footprint or self._finder.car:
-                return self._finder.plan(deadline, start, [goal])
+            if self._has_keepouts or self._finder.has_headings:
+                return self._zoned_finder.plan(deadline, start, [goal])
             return self._finder.plan_for_disc(deadline, start, goal)
 
     def plan_to_nearest(
@@ -77,13 +75,16 @@ class Planner:
         """
         with self._lock:
             deadline = self._begin_plan(record)
-            return (self._keep_out or self._finder).plan(deadline, start, goals)
+            return self._zoned_finder.plan(deadline, start, goals)
 
     def prepare(self) -> None:
-        """Build the tables that speed up `auto`, and wait. Otherwise they come later."""
+        """Build the tables that speed up `auto`, and wait. Otherwise smaller ones come later."""
         with self._locked():
-            pass
+            self._tables.raise_budget()
         self._tables.build_now()  # other threads may plan meanwhile
+        with self._locked():
+            if not self._finder.car:
+                self._finder.runner.warm_up()
 
     def close(self) -> None:
         """Stop building tables in the background. Dropping the planner does so too."""
@@ -94,7 +95,8 @@ class Planner:
         with self._lock:
             check_size(self.settings, grid.resolution)
             intact, self._intact = self._intact, False
-            old, self.grid, zoned = self.grid, grid, self.zones.applied_to(grid)
+            old, self.grid = self.grid, grid
+            zoned = self._zoned_grid()
             if not (
                 intact and grid.resolution == old.resolution and self._finder.costmap.suits(zoned)
             ):
@@ -165,7 +167,7 @@ class Planner:
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None = None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
         with self._locked():
-            return (self._keep_out or self._finder).is_clear(_checked_points(points), headings)
+            return self._zoned_finder.is_clear(_checked_points(points), headings)
 
     def path_cost(self, points: ArrayLike, headings: ArrayLike | None = None) -> float:
         """A path's cost-weighted length in metres. With `headings`, a car's gears count too."""
@@ -197,7 +199,7 @@ class Planner:
             mapped = costmap.without_sensed() if costmap.has_sensed else costmap
             _, target, _ = EndpointResolver(self.grid, mapped, self.settings).goal(goal)
             flood = mapped.jump_point_search(keep_order=False)
-            flood.begin([target], [])
+            flood.begin(target, [])
             while not flood.advance(1 << 18):
                 pass
             row, column = divmod(target, mapped.graph.stride)
@@ -242,20 +244,24 @@ class Planner:
         """Return the plan's deadline. For speed, the caller holds the lock without `_locked`."""
         if not self._intact:
             self._rebuild()
-        self._finder.runner.start_record(record)
+        self._finder.runner.recorder = self._finder.runner.new_recorder() if record else None
         return time.monotonic() + self.settings.max_planning_time
 
     @property
-    def _keep_out(self) -> KeepOutPlanner | None:
-        has_zones = self._masks.keepouts or self._other_zones.keepouts
-        return KeepOutPlanner(self._finder, self._sensed) if has_zones else None
+    def _zoned_finder(self) -> KeepOutPlanner | PathFinder:
+        return KeepOutPlanner(self._finder, self._sensed) if self._has_keepouts else self._finder
+
+    def _zoned_grid(self) -> GridMap:
+        """Return the map with the zones on it, and note whether plans must mind any."""
+        self._has_keepouts = bool(self.zones.keepouts)
+        return self.zones.applied_to(self.grid)
 
     def _rebuild(self) -> None:
         """Derive everything anew from the map, the settings and the sensed points."""
         self._intact = False
         check_size(self.settings, self.grid.resolution)
         rules = CostRules.of(self.settings, self.grid.resolution)
-        zoned = self.zones.applied_to(self.grid)
+        zoned = self._zoned_grid()
         costmap = Costmap(zoned.cells, rules, zoned.terrain)
         self._tables.use(lambda: costmap.without_sensed().graph)
         self._finder = PathFinder(self.grid, costmap, self.settings, self._tables)

@@ -56,8 +56,8 @@ class SearchRunner:
         self._tables = tables
         self._search: GridAStar | None = None
         self._components: ConnectedComponents | None = None
-        self._recorder: SearchRecorder | None = None
-        self._reverse = False
+        self.recorder: SearchRecorder | None = None
+        """What logs the next search, if anything."""
 
     def configure(self, settings: PlannerSettings, resolution: float) -> None:
         """Search as `settings` say from now on. `resolution` is in metres."""
@@ -65,19 +65,21 @@ class SearchRunner:
         self.bound = proven_bound(settings)
         informed = settings.algorithm in ("astar", "greedy")
         name = settings.heuristic if informed else "zero"
-        self._auto = name == "auto" and settings.algorithm == "astar"
-        self._jump_points = self._auto and settings.connectivity != "any"
+        self.jump_points = name == "auto" and settings.algorithm == "astar"
+        self._theta_star = settings.connectivity == "any" and not self.jump_points
         self._needs_landmarks = name == "landmarks"
-        self.uses_tables = self._needs_landmarks or self._jump_points
+        self.uses_tables = self._needs_landmarks or self.jump_points
         self._form: str | heuristics.Heuristic = name
-        self._slice = ANY_ANGLE_SLICE if settings.connectivity == "any" else SLICE
+        self._slice = ANY_ANGLE_SLICE if self._theta_star else SLICE
         if callable(name):
             self._form, self._slice = heuristics.in_cells(name, resolution), FUNCTION_SLICE
+        elif self.jump_points and settings.connectivity == "any":
+            self._form = heuristics.TIGHTEST_FORM["eight"]
         elif name in ("auto", "landmarks"):
             self._form = heuristics.TIGHTEST_FORM[settings.connectivity]
         # With no estimate there is nothing to weigh.
         self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
-        self._heuristic: GridHeuristic | None = None
+        self._is_set_up = False
         self.landmarks: LandmarkTable | None = None
         """The landmarks that the last search used."""
 
@@ -85,43 +87,32 @@ class SearchRunner:
         """Forget the costmap's connected components, which may no longer be right."""
         self._components = None
 
-    def start_record(self, wanted: bool) -> None:
-        """Forget the last record, and keep one of the next search if it is `wanted`."""
-        self._recorder = (
-            SearchRecorder(len(self._costmap.graph.levels), MAX_PUSHES) if wanted else None
-        )
+    def new_recorder(self) -> SearchRecorder:
+        """Return an empty log, for `recorder`."""
+        return SearchRecorder(len(self._costmap.graph.levels), MAX_PUSHES)
 
-    def route(
-        self, start: int, goals: list[int], deadline: float
-    ) -> tuple[NDArray[np.int32], float, int, int]:
-        """Return the route's cells, its cost in cells, and the counts of expansions and
-        re-expansions.
+    def warm_up(self) -> None:
+        """Do now what would slow the first searches."""
+        self._ready_search().touch_memory()
 
-        `deadline` is a time of `time.monotonic`.
-        """
+    def run(self, start: int, goals: list[int], deadline: float) -> GridAStar:
+        """Return a search that has found a route. `deadline` is a time of `time.monotonic`."""
         if self._needs_landmarks and self._tables.landmarks is None:
             self._wait_for_tables(deadline)
-        landmarks = self._tables.landmarks if self.uses_tables else None
-        search, heuristic = self._search, self._heuristic
-        if search is None or heuristic is None or landmarks is not self.landmarks:
-            search, heuristic = self._set_up(landmarks)
-        # From many goals to the one start, the estimate costs no more than for one goal.
-        reverse = self._jump_points and (
-            len(goals) > 1 or heuristic.favours_reverse(start, goals[0])
-        )
-        self._reverse, search.recorder = reverse, self._recorder
-        if reverse:
-            search.begin(goals, [start])
-        else:
-            search.begin([start], goals)
-        steps = self._slice if reverse else self._slice // len(goals) + 1
+        search = self._ready_search()
+        search.recorder = self.recorder
+        search.begin(start, goals)
+        steps = self._slice if self.jump_points else self._slice // len(goals) + 1
         joined = False
         while not search.advance(steps):
-            if not joined and (components := self._components_if_worthwhile(search)):
+            is_late = time.monotonic() > deadline
+            # A record shows A* as it is taught, which fails only once its open list is empty.
+            may_stop = is_late or not (self.recorder and self.recorder.complete)
+            if may_stop and not joined and (components := self._components_if_worthwhile(search)):
                 joined = components.connected(start, goals)
                 if not joined:
                     break
-            if time.monotonic() > deadline:
+            if is_late:
                 raise self._timeout(search)
         if search.reached < 0:
             raise PlanningError(
@@ -130,8 +121,7 @@ class SearchRunner:
                 f"{self._settings.padded_radius:g} m clear of obstacles"
                 f"{'' if self._settings.allow_unknown else ' and unknown space'}.",
             )
-        cells, cost = search.route(reverse)
-        return cells, cost, search.expanded, search.reexpanded
+        return search
 
     @property
     def effort(self) -> tuple[int, int]:
@@ -146,11 +136,13 @@ class SearchRunner:
 
     def record(self) -> SearchRecord:
         """Return the record of the last search."""
-        if (recorder := self._recorder) is None:
+        if (recorder := self.recorder) is None:
             raise ValueError("The last search was not recorded: call plan with record=True.")
-        cells, parents, pushed_by = np.array(recorder.links[: recorder.pushes]).T
+        links = np.asarray(recorder.links)[: recorder.pushes]
+        order = np.argsort(links[:, 2], kind="stable")  # a batch makes its steps before its jumps
+        cells, parents, pushed_by = links[order].T
         cells, parents = self._rows_and_columns(cells), self._rows_and_columns(parents)
-        g, h, f = np.asarray(recorder.costs)[: recorder.pushes].T / layout.STRAIGHT
+        g, h, f = np.asarray(recorder.costs)[order].T / layout.STRAIGHT
         breadth_first, metres = self._weight == 0, self._resolution
         return SearchRecord(
             cells,
@@ -159,10 +151,10 @@ class SearchRunner:
             h * metres,
             f if breadth_first else f * metres,
             pushed_by,
-            np.abs(cells - parents).max(axis=1) > (1 if self._jump_points else math.inf),
-            np.array(recorder.taken[: recorder.expansions]),
-            reverse=self._reverse,
-            in_order=not self._jump_points,
+            np.abs(cells - parents).max(axis=1) > (1 if self.jump_points else math.inf),
+            np.argsort(order).astype(np.int32)[recorder.taken[: recorder.expansions]],
+            reverse=bool(self._search and self._search.reverse),
+            in_order=not self.jump_points,
             complete=recorder.complete,
             oldest_first=breadth_first,
         )
@@ -172,22 +164,26 @@ class SearchRunner:
         cells: NDArray[np.int32] = np.column_stack(np.divmod(indices - (stride + 1), stride))
         return cells
 
-    def _set_up(self, landmarks: LandmarkTable | None) -> tuple[GridAStar, GridHeuristic]:
+    def _ready_search(self) -> GridAStar:
+        """Return the search, set up again if the settings or the tables have changed."""
+        landmarks = self._tables.landmarks if self.uses_tables else None
         costmap, search = self._costmap, self._search
-        if self._jump_points:
+        if search and self._is_set_up and landmarks is self.landmarks:
+            return search
+        if self.jump_points:
             search = search if type(search) is JumpPointSearch else costmap.jump_point_search()
-        elif self._settings.connectivity != "any":
+        elif not self._theta_star:
             search = search if type(search) is GridAStar else GridAStar(costmap.graph)
         elif type(search) is not LazyThetaStar:
             search = LazyThetaStar(costmap.graph, costmap.sight)
         heuristic, weight = GridHeuristic(costmap.graph.stride, self._form, landmarks), self._weight
-        if self._auto:
+        if self.jump_points:
             heuristic.add_inflation_bound(costmap.graph, costmap.gradient)
             # Landmarks are so tight that a weight only slows the search, and 1 keeps any bound.
             weight = 1.0 if landmarks else max(weight, 1.0)
         search.configure(heuristic, weight, self.bound if weight == self._weight else 1.0)
-        self._search, self._heuristic, self.landmarks = search, heuristic, landmarks
-        return search, heuristic
+        self._search, self._is_set_up, self.landmarks = search, True, landmarks
+        return search
 
     def _components_if_worthwhile(self, search: GridAStar) -> ConnectedComponents | None:
         if not self._costmap.has_sensed and self._tables.components:

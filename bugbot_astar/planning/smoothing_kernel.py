@@ -9,6 +9,7 @@ import cython
 import numpy as np
 
 import bugbot_astar.native.types as c
+import bugbot_astar.search.grid.graph_kernel as graphs
 import bugbot_astar.search.grid.sight_kernel as sights
 
 INFINITY = cython.declare(c.Float, math.inf)
@@ -16,8 +17,9 @@ NO_LIMIT = cython.declare(c.Float, 1e300)
 # A shortcut along the route itself costs the same as the route, give or take rounding.
 SHORTCUT_ROUNDING = cython.declare(c.Float, 1 + 1e-12)
 # Sliding a corner stops at this precision: some cells, plus a share of the leg that leads to it.
-SLIDE_CELLS = cython.declare(c.Float, 0.5)
-SLIDE_SHARE = cython.declare(c.Float, 0.02)
+# With a soft cost a leg slides until it is no cheaper, and the last of that gains nothing.
+HARD_PRECISION = (0.5, 0.02)
+SOFT_PRECISION = (3.0, 0.2)
 # Exact halves would put legs on the lines between cells, where the cost is ambiguous.
 SLIDE_FACTOR = cython.declare(c.Float, 0.499)
 X = cython.declare(c.Int, 0)
@@ -34,31 +36,44 @@ class PathSmoother:
     path: c.Points
     smooth: c.Bool
     placement: c.Floats
+    slide_cells: c.Float
+    slide_share: c.Float
 
     def __init__(self, sight: sights.LineOfSight, smooth: bool, placement: object) -> None:
         """`placement` is the grid's, and puts the finished path in the world."""
         self.sight, self.smooth = sight, smooth
         self.placement = np.array(placement)
         self.path = np.empty((256, 3))
+        self.slide_cells, self.slide_share = (
+            SOFT_PRECISION if sight.has_soft_cost else HARD_PRECISION
+        )
 
     def to_path(
         self,
-        start_x: c.Float,
-        start_y: c.Float,
+        start: c.Anything,
+        first: c.Anything,
         cells: c.IntPairs,
-        goal_x: c.Float,
-        goal_y: c.Float,
+        last: c.Anything,
+        goal: c.Anything,
     ) -> c.Route:
-        """Return the corners in metres of the path through `cells`, and its length in cells."""
+        """Return the corners in metres of the path through `cells`, and its length in cells.
+
+        `first` and `last` are its `Endpoint`s. It begins with `start` and, unless that was moved,
+        ends with `goal`: the caller's own numbers, not their round trip through the grid's frame.
+        """
+        goal_x: c.Float
+        goal_y: c.Float
+        goal_x, goal_y = last[0]
         if self.path.shape[0] < cells.shape[0] + 2:
             self.path = np.empty((2 * cells.shape[0] + 2, 3))
         path: c.Points = self.path
-        path[0, X], path[0, Y] = start_x, start_y
+        path[0, X], path[0, Y] = first[0]
         count: c.Int = 1
         index: c.Int
         with cython.nogil:
             for index in range(cells.shape[0]):
-                if not _is_midway(cells, index):
+                is_inner: c.Bool = 0 < index < cells.shape[0] - 1
+                if not (is_inner and graphs.is_midway(cython.address(cells[index - 1, 0]))):
                     count = _append_point(self, count, cells[index, 1] + 0.5, cells[index, 0] + 0.5)
             count = _append_point(self, count, goal_x, goal_y)
             count = max(count, 2)
@@ -78,19 +93,10 @@ class PathSmoother:
             points[index, Y] = y + sin * path[index, X] + cos * path[index, Y]
             if index:
                 length += _distance_from_point(self, index - 1, path[index, X], path[index, Y])
+        points[0, X], points[0, Y] = start[0], start[1]
+        if not last[2]:
+            points[count - 1, X], points[count - 1, Y] = goal[0], goal[1]
         return result, length
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _is_midway(cells: c.IntPairs, index: c.Int) -> c.Bool:
-    return (
-        0 < index < cells.shape[0] - 1
-        and cells[index - 1, 0] + cells[index + 1, 0] == 2 * cells[index, 0]
-        and cells[index - 1, 1] + cells[index + 1, 1] == 2 * cells[index, 1]
-    )
 
 
 @cython.cfunc
@@ -137,19 +143,21 @@ def _pull_both_ways(smoother: PathSmoother, count: c.Int) -> c.Int:
     """Pull the path taut from each end in turn. Returns the new count."""
     end: c.Int = count - 1
     index: c.Int
+    # An end leg that backs away from a wall is not clear, and stays as it is.
+    keep_first: c.Int = 0
+    keep_last: c.Int = 0
     smoother.path[0, COST_SO_FAR] = 0
     for index in range(end):
-        leg: c.Float = _cost_between(smoother, index, index + 1, INFINITY)
+        is_end: c.Bool = index == 0 or index == end - 1
+        leg: c.Float = _cost_between(smoother, index, index + 1, NO_LIMIT if is_end else INFINITY)
+        if leg == INFINITY:
+            keep_first, keep_last = keep_first | (index == 0), index > 0
+            leg = _cost_between(smoother, index, index + 1, INFINITY)
         smoother.path[index + 1, COST_SO_FAR] = smoother.path[index, COST_SO_FAR] + leg
-    if (
-        _cost_between(smoother, 0, end, smoother.path[end, COST_SO_FAR] * SHORTCUT_ROUNDING)
-        < INFINITY
-    ):
+    budget: c.Float = smoother.path[end, COST_SO_FAR] * SHORTCUT_ROUNDING
+    if _cost_between(smoother, 0, end, budget) < INFINITY:
         _copy_point(smoother, end, 1)
         return 2
-    # An end leg that backs away from a wall is not clear, and stays as it is.
-    keep_first: c.Int = _cost_between(smoother, 0, 1, NO_LIMIT) == INFINITY
-    keep_last: c.Int = _cost_between(smoother, end - 1, end, NO_LIMIT) == INFINITY
     for _ in range(2):
         last: c.Int = _pull_string(smoother, keep_first, end - keep_last)
         _copy_point(smoother, end if keep_last else last, last + keep_last)
@@ -193,7 +201,7 @@ def _pull_string(smoother: PathSmoother, first: c.Int, last: c.Int) -> c.Int:
         if good < last:
             dx: c.Float = smoother.path[bad, X] - x
             dy: c.Float = smoother.path[bad, Y] - y
-            precision: c.Float = SLIDE_CELLS + SLIDE_SHARE * _distance_from_point(
+            precision: c.Float = smoother.slide_cells + smoother.slide_share * _distance_from_point(
                 smoother, corner, x, y
             )
             while c.fabs(dx) + c.fabs(dy) > 2 * precision:

@@ -15,6 +15,7 @@ from bugbot_astar.maps.loading import load_world
 from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
 from bugbot_astar.planning.settings import HEURISTICS
 from bugbot_astar.search.grid.layout import STRAIGHT
+from bugbot_astar.search.tables import builder
 from bugbot_astar.search.tables.wavefront_kernel import WAVEFRONT_UNIT, TiledWavefront
 
 
@@ -33,6 +34,10 @@ def check_plan(planner, oracle, start, goal, optimum):
     assert plan.length == pytest.approx(sum(math.dist(*leg) for leg in pairwise(plan.points)))
     if planner.settings.connectivity == "any":
         assert plan.cost == pytest.approx(oracle.path_cost([*map(oracle.centre, plan.cells)]))
+        assert not oracle.blocked[tuple(plan.cells.T)].any()
+        chosen = planner.settings
+        if (chosen.heuristic, chosen.algorithm, chosen.weight) == ("auto", "astar", 1):
+            assert plan.cost <= optimum * (1 + 1e-5)
     else:
         assert plan.cost == pytest.approx(oracle.route_cost(plan.cells), rel=1e-9)
         assert plan.bound == math.inf or plan.cost <= plan.bound * optimum * (1 + 1e-5)
@@ -60,6 +65,17 @@ def test_auto_is_optimal_with_and_without_tables(random):
     check_random_queries(planner, oracle, random)
     planner.prepare()
     check_random_queries(planner, oracle, random, goals=5)
+
+
+@settings(max_examples=30)
+@given(seeds)
+def test_auto_is_optimal_with_the_fewest_landmarks(random):
+    grid, chosen = random_map(random), PlannerSettings(**random_costs(random))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(builder, "PREPARED_BUDGET", (0, 4))
+        planner = Planner(grid, chosen, background=False)
+        planner.prepare()
+    check_random_queries(planner, Oracle(grid, chosen), random, goals=5)
 
 
 @settings(max_examples=15)
@@ -190,7 +206,7 @@ def test_one_search_finds_the_cheapest_of_several_goals(random):
     if len(free):
         start, *others = free[random.integers(len(free), size=5)]
         goals = [start if random.random() < 0.1 else others[0], *others[1:]]
-        optima = [oracle.costs_from(start)[tuple(goal)] for goal in goals]
+        optima = oracle.costs_from(start)[tuple(np.transpose(goals))]
         if min(optima) < math.inf:
             points = [(1e6, 0), *map(oracle.centre, goals)]
             plan = planner.plan_to_nearest(oracle.centre(start), points)

@@ -72,6 +72,10 @@ def test_paths_are_near_the_optimum_over_straight_legs(radius):
     body = {"robot_radius": radius, "footprint_padding": 0, "cost_travel_multiplier": 0}
     modes = {
         "any": (PlannerSettings(**body, connectivity="any", smooth_path=False), 1.005),
+        "Theta*": (
+            PlannerSettings(**body, connectivity="any", heuristic="euclidean", smooth_path=False),
+            1.005,
+        ),
         "any, smoothed": (PlannerSettings(**body, connectivity="any"), 1.005),
         "eight, smoothed": (PlannerSettings(**body), 1.015),
     }
@@ -84,11 +88,12 @@ def test_paths_are_near_the_optimum_over_straight_legs(radius):
         oracle = Oracle(grid, PlannerSettings(**body))
         free = np.argwhere(~oracle.blocked)
         optima = shortest_over_straight_legs(oracle, free)
+        planners = {name: Planner(grid, mode[0], background=False) for name, mode in modes.items()}
         for one, other in random.integers(len(free), size=(40, 2)):
             if one != other and oracle.costs_from(free[one])[tuple(free[other])] < math.inf:
-                for name, (chosen, _) in modes.items():
-                    plan = Planner(grid, chosen).plan(*map(oracle.centre, free[[one, other]]))
+                for name, planner in planners.items():
+                    plan = planner.plan(*map(oracle.centre, free[[one, other]]))
                     ratios[name].append(plan.length / optima[one, other])
-    assert min(ratios["any"]) >= 1 - 1e-9
+    assert min(ratios["any"] + ratios["Theta*"]) >= 1 - 1e-9
     for name, (_, limit) in modes.items():
         assert np.mean(ratios[name]) <= limit, name

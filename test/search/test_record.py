@@ -38,6 +38,7 @@ def recorded(random, **changes):
     record = planner.record()
     assert list(dict.fromkeys(map(tuple, record.cells[record.taken]))) == [*map(tuple, orders[0])]
     assert len(record.taken) == sum(planner.effort)
+    assert (np.diff(record.pushed_by) >= 0).all()
     moved = record.pushed_by >= 0
     sources = record.cells[record.taken[record.pushed_by[moved]]]
     assert np.array_equal(record.parents[moved], sources)
@@ -97,6 +98,16 @@ def test_a_record_is_kept_only_when_asked_and_says_when_it_is_cut(monkeypatch):
     planner.plan(START, GOAL)
     with pytest.raises(ValueError, match="record=True"):
         planner.record()
+
+
+@pytest.mark.parametrize("heuristic", ["zero", "octile", "manhattan"])
+def test_a_recorded_search_fails_only_once_its_open_list_is_empty(heuristic):
+    cells = np.zeros((100, 120), np.int8)
+    cells[:, 100] = 100
+    planner = Planner(GridMap(cells, 1.0), PlannerSettings(**POINT_ROBOT, heuristic=heuristic))
+    with pytest.raises(PlanningError, match="No way"):
+        planner.plan((0.5, 0.5), (110.5, 0.5), record=True)
+    assert len(planner.expansions()) == 100 * 100
 
 
 def test_breadth_first_takes_the_fewest_steps_whatever_they_cost():

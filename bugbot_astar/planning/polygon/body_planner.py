@@ -106,9 +106,11 @@ class BodyPlanner:
     @staticmethod
     def _with_own_ends(plan: Plan, start: Pose, goal: Pose, reaches_goal: bool) -> Plan:
         """The ends are the caller's own numbers, not their round trip through the grid's frame."""
+        plan.points = np.ascontiguousarray(plan.points)
+        line = plan.points.view(np.complex128)
         for end, pose in ((0, start), (-1, goal))[: 1 + reaches_goal]:
-            plan.points[(plan.points == plan.points[end]).all(axis=1)] = pose[:2]
-        plan.goal_offset = 0.0 if reaches_goal else math.dist(plan.points[-1], goal[:2])
+            line[line == line[end]] = complex(pose.x, pose.y)
+        plan.goal_offset = 0.0 if reaches_goal else math.dist(plan.points[-1].tolist(), goal[:2])
         return plan
 
 
@@ -127,8 +129,14 @@ def _checked(position: Position, name: str, reason: Reason) -> Pose:
 
 def cells_under(points: Points, steps: NDArray[np.float64]) -> NDArray[np.int32]:
     """The (row, column) of the cells along a path that is given in cells."""
-    lengths = np.append(0, steps.cumsum())
-    along = np.linspace(0, lengths[-1], int(lengths[-1]) + 2)
-    cells = np.column_stack([np.interp(along, lengths, points[:, axis]) for axis in (1, 0)])
-    whole: NDArray[np.int32] = cells.astype(np.int32)
-    return whole.compress(np.append(True, np.diff(whole, axis=0).any(axis=1)), axis=0)
+    lengths = np.zeros(len(points))
+    steps.cumsum(out=lengths[1:])
+    count = int(lengths[-1]) + 1
+    along = np.arange(count + 1) * (lengths[-1] / count)
+    cells = np.empty((count + 1, 2), np.int32)
+    for axis in (0, 1):
+        cells[:, 1 - axis] = np.interp(along, lengths, points[:, axis])
+    is_new = np.ones(count + 1, bool)
+    pairs = cells.view(np.int64).ravel()  # a row and a column as one number
+    np.not_equal(pairs[1:], pairs[:-1], out=is_new[1:])
+    return cells.compress(is_new, axis=0)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import Pose
@@ -67,10 +66,12 @@ class FootprintChecker:
         """Whether every heading fits, all over the cell that holds a point."""
         return self.level(x, y) < self.first_near_level
 
-    def circle_fits(self, points: Sequence[Sequence[float]]) -> bool:
-        """Whether the outer circle keeps the padding all along a path."""
-        legs = pairwise([*points, *points] if len(points) == 1 else points)
-        return all(self._circle.is_clear(one[0], one[1], two[0], two[1]) for one, two in legs)
+    def circle_fits(self, points: ArrayLike) -> bool:
+        """Whether the outer circle keeps the padding all along a path of points or poses."""
+        return (
+            self._circle.path_cost(np.array(points, np.float64, order="C", ndmin=2), True)
+            < math.inf
+        )
 
     def fits(self, pose: Pose, spare: float = 0.0) -> bool:
         """Whether the body keeps its padding in a pose, and `spare` cells more."""
@@ -85,11 +86,6 @@ class FootprintChecker:
             angles, key=lambda yaw: self.sweep.clearance_at(x, y, yaw, self.sweep.min_clearance + 1)
         )
 
-    def length_cost(self, points: NDArray[np.float64]) -> float:
-        """A path's cost-weighted length."""
-        weighted_length = self.costmap.sight.weighted_length
-        return sum(weighted_length(*one, *other) for one, other in pairwise(points[:, :2].tolist()))
-
     def core(self, pose: Pose) -> SweptFootprint | None:
         """Return the shape to check an escape from `pose` with, or None if the body is on an
         obstacle.
@@ -97,14 +93,18 @@ class FootprintChecker:
         That is the body itself or, if it seems to touch something, the most of it that does not. To
         it, unknown cells that are under the body, and so must be free, are no obstacles.
         """
-        graph, (rows, columns) = self.graph, self._unknown_under(pose)
+        rows, columns = self._unknown_under(pose)
+        cores: Iterable[SweptFootprint] = self._mapped_cores
         if len(rows):
-            graph = GridGraph(graph.rows, graph.columns, graph.weights, True, False)
+            graph = GridGraph(self.graph.rows, self.graph.columns, self.graph.weights, True, False)
             np.copyto(np.asarray(graph.levels), self.graph.levels)
             np.asarray(graph.levels)[(rows + 1) * graph.stride + columns + 1] = BLOCKED
-        return next(
-            (each for each in self._cores(graph) if each.clearance_at(*pose, 1) > TOUCHING), None
-        )
+            cores = self._cores(graph)
+        return next((each for each in cores if each.clearance_at(*pose, 1) > TOUCHING), None)
+
+    @cached_property
+    def _mapped_cores(self) -> list[SweptFootprint]:
+        return list(self._cores(self.graph))
 
     def _cores(self, graph: GridGraph) -> Iterator[SweptFootprint]:
         """Yield the body, and then the same with its sides moved ever further in."""

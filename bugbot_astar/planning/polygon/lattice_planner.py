@@ -57,8 +57,8 @@ class LatticePlanner:
 
     def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
         """Return the (x, y, yaw) of a path along `guide`, or raise `NoLatticePathError`."""
-        course = np.column_stack((guide, np.full(len(guide), math.nan)))
-        course[-1, 2] = last_yaw
+        course = np.full((len(guide), 3), math.nan)
+        course[:, :2], course[-1, 2] = guide, last_yaw
         if not self._shortcutter.fits(first_yaw, course):
             course = self._repaired(course, first_yaw, deadline)
         poses: Course = self._shortcutter.poses(first_yaw, course, self._settings.smooth_path)
@@ -66,17 +66,19 @@ class LatticePlanner:
 
     def _repaired(self, course: Course, first_yaw: float, deadline: float) -> Course:
         """Search through each stretch that does not fit, or failing that from end to end."""
-        lengths = np.concatenate(([0], np.hypot(*np.diff(course[:, :2], axis=0).T).cumsum()))
+        lengths = np.zeros(len(course))
+        np.hypot(*(course[1:, :2] - course[:-1, :2]).T).cumsum(out=lengths[1:])
         parts, done = [], 0.0
         for near, far in self._tight_stretches(course, lengths):
             stretch = _between(course, lengths, near, far)
             yaw = first_yaw if near == 0 else math.nan
-            if self._shortcutter.fits(yaw, stretch):
-                continue
             if near == 0 and far == lengths[-1]:
                 break
+            if self._shortcutter.fits(yaw, stretch):
+                continue
             limit = (
-                DETOUR[0] * self._checker.length_cost(stretch) + DETOUR[1] * self._checker.radius
+                DETOUR[0] * self._checker.costmap.sight.path_cost(stretch)
+                + DETOUR[1] * self._checker.radius
             )
             if (found := self._search(stretch, yaw, limit, deadline)) is None:
                 break
@@ -84,7 +86,7 @@ class LatticePlanner:
             done = far
         else:
             if parts:
-                return np.vstack((*parts, _between(course, lengths, done, lengths[-1])))
+                return np.concatenate((*parts, _between(course, lengths, done, lengths[-1])))
         if (found := self._search(course, first_yaw, math.inf, deadline)) is None:
             raise NoLatticePathError
         return found
@@ -164,15 +166,21 @@ class LatticePlanner:
         ends: tuple[list[LatticeConnection], list[LatticeConnection]],
     ) -> Course:
         route, (first, last) = lattice.route()
+        cells, headings = route.T.tolist()
         if backwards:
             first, last = last, first
         else:
-            route = np.column_stack((route[::-1, 0], np.roll(route[::-1, 1], -1)))
-        rows, columns = np.divmod(route[:, 0], self._checker.graph.stride)
-        yaws = np.append(self._checker.motions.angles, math.nan)[route[:, 1]]
-        yaws[-1] = ends[1][last].run_yaw
-        leaving = (start.x, start.y, ends[0][first].run_yaw)
-        return np.vstack((leaving, np.column_stack((columns - 0.5, rows - 0.5, yaws)), goal))
+            cells, headings = cells[::-1], [*headings[-2::-1], -1]
+        angles, stride = (
+            [*self._checker.motions.angles.tolist(), math.nan],
+            self._checker.graph.stride,
+        )
+        yaws = [*(angles[heading] for heading in headings[:-1]), ends[1][last].run_yaw]
+        states = [
+            (cell % stride - 0.5, cell // stride - 0.5, yaw)
+            for cell, yaw in zip(cells, yaws, strict=True)
+        ]
+        return np.array([(start.x, start.y, ends[0][first].run_yaw), *states, goal])
 
     @cached_property
     def _lattices(self) -> list[LatticeSearch]:
@@ -199,6 +207,11 @@ class LatticePlanner:
 
 def _between(course: Course, lengths: NDArray[np.float64], near: float, far: float) -> Course:
     """The part of a course between these distances along it."""
-    x, y = (np.interp((near, far), lengths, course[:, axis]).tolist() for axis in (0, 1))
-    last = course[-1] if far == lengths[-1] else (x[1], y[1], math.nan)
-    return np.vstack(((x[0], y[0], math.nan), course[(lengths > near) & (lengths < far)], last))
+    inner = course[(lengths > near) & (lengths < far)]
+    part = np.full((len(inner) + 2, 3), math.nan)
+    part[1:-1] = inner
+    for axis in (0, 1):
+        part[:: len(inner) + 1, axis] = np.interp((near, far), lengths, course[:, axis])
+    if far == lengths[-1]:
+        part[-1] = course[-1]
+    return part

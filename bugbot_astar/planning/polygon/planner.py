@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import cache, partial
+from copy import copy
+from functools import partial
+from itertools import tee
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +45,7 @@ class PolygonPlanner(BodyPlanner):
     def is_safe(self, points: ArrayLike, headings: ArrayLike | None) -> bool:
         """Whether the body keeps its padding; at any heading, if none are given."""
         if (poses := self._poses_in_cells(points, headings)) is None:
-            return self._checker.circle_fits(self._grid.points_to_grid(points).tolist())
+            return self._checker.circle_fits(self._grid.points_to_grid(points))
         return escape.is_safe(self._checker, poses)
 
     def _plan(self, circle: CirclePlanner, start: Pose, goal: Pose, deadline: float) -> Plan:
@@ -52,21 +53,27 @@ class PolygonPlanner(BodyPlanner):
         self._lattice_planner.expanded = 0
         first, last = self._in_cells(start), self._in_cells(goal)
 
-        @cache
-        def guide(one: Pose, other: Pose) -> Plan:
-            try:
-                return circle(
-                    start[:2] if one[:2] == first[:2] else self._in_metres(one),
-                    goal[:2] if other is last else self._in_metres(other),
-                )
-            except PlanningError as error:
-                raise self._no_path() if error.reason is Reason.NO_VALID_PATH else error from None
+        guides: dict[tuple[Pose, Pose], Plan] = {}
 
-        can_depart, aim = False, next(self._arrivals(last), last)
+        def guide(one: Pose, other: Pose) -> Plan:
+            if (one, other) not in guides:
+                try:
+                    guides[one, other] = circle(
+                        start[:2] if one[:2] == first[:2] else self._in_metres(one),
+                        goal[:2] if other is last else self._in_metres(other),
+                    )
+                except PlanningError as error:
+                    is_cut_off = error.reason is Reason.NO_VALID_PATH
+                    raise self._no_path() if is_cut_off else error from None
+            return guides[one, other]
+
+        arrivals, preview = tee(self._arrivals(last))
+        can_depart, aim = False, next(preview, last)
         for departure in self._departures(first, lambda pose: guide(pose, aim)):
             can_depart, enclosed_end = True, "goal"
             guide(departure.poses[-1], aim)  # refuses what not even the circle can do
-            for arrival in self._arrivals(last):
+            arrivals, again = tee(arrivals)
+            for arrival in again:
                 if (route := guide(departure.poses[-1], arrival)).goal_offset:
                     continue
                 try:
@@ -127,37 +134,34 @@ class PolygonPlanner(BodyPlanner):
     ) -> Plan:
         checker, metres = self._checker, self._grid.resolution
         line = self._grid.points_to_grid(guide.points)
-        if len(departure.poses) == 1 and checker.circle_fits(line.tolist()):
+        if len(departure.poses) == 1 and checker.circle_fits(line):
             return guide
         line[0], line[-1] = departure.poses[-1][:2], goal[:2]
         poses = self._lattice_planner.along(line, departure.poses[-1].yaw, goal.yaw, deadline)
         if math.isnan(poses[0, 2]):  # it need not move, and no heading was given
             poses[:, 2] = checker.best_heading(goal.x, goal.y)
-        poses = np.vstack((*departure.poses[:-1], poses, *poses[: len(poses) == 1]))
+        if len(departure.poses) > 1 or len(poses) == 1:
+            poses = np.vstack((*departure.poses[:-1], poses, *poses[: len(poses) == 1]))
         headings = poses[:, 2] + self._grid.origin[2]
-        cost = (
-            guide.cost + max(checker.length_cost(poses) - checker.length_cost(line), 0.0) * metres
-        )
+        weigh = checker.costmap.sight.path_cost
+        cost = guide.cost + max(weigh(poses) - weigh(line), 0.0) * metres
         # No path is cheaper than the circle's best, less what a way out has already covered.
         least = guide.cost / guide.bound - departure.cost * metres
         if departure.cost:
             least = max(least, math.dist(poses[0, :2], poses[-1, :2]) * metres)
-        steps = np.hypot(*np.diff(poses[:, :2], axis=0).T)
-        plan = replace(
-            guide,
-            points=self._grid.points_to_world(poses[:, :2]),
-            headings=headings,
-            length=float(steps.sum()) * metres,
-            cost=cost,
-            bound=max(guide.bound, cost / least if least > 0 else math.inf if cost else 1.0),
-            expanded=guide.expanded + self._lattice_planner.expanded,
-        )
+        points = poses[:, :2]
+        steps = np.hypot(*(points[1:] - points[:-1]).T)
+        length = float(steps.sum())
+        plan = copy(guide)
+        plan.points, plan.headings = self._grid.points_to_world(points), headings
+        plan.length, plan.cost = length * metres, cost
+        plan.bound = max(guide.bound, cost / least if least > 0 else math.inf if cost else 1.0)
         if self._lattice_planner.expanded:
-            plan.cells = cells_under(poses[:, :2], steps)
-        if steps.any() and checker.circle_fits(poses.tolist()):
+            plan.expanded += self._lattice_planner.expanded
+            plan.cells = cells_under(points, steps)
+        if length and checker.circle_fits(poses):
             plan.points, plan.headings = plan.points[np.append(True, steps > 0)], None
         return plan
 
-    def _in_metres(self, pose: Pose) -> list[float]:
-        point: list[float] = self._grid.points_to_world(pose[:2]).tolist()
-        return point
+    def _in_metres(self, pose: Pose) -> tuple[float, float]:
+        return self._grid.to_world(pose.x, pose.y)

@@ -17,7 +17,8 @@ cdef class GridAStar:
     cdef c.IntPairs trail
     cdef public records.SearchRecorder recorder
     cdef readonly c.Ints order
-    cdef readonly c.Int expanded, reexpanded, reached
+    cdef readonly c.Int expanded, reexpanded, reached, goal_reached
+    cdef readonly c.Bool reverse
 
     cdef nogil:
         c.Int restart(self) except? -1

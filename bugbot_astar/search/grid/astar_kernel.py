@@ -34,8 +34,9 @@ ROW_STEPS = cython.declare(c.Ints, np.array([step[1] for step in layout.DIRECTIO
 class GridAStar:
     """A reusable search of one graph: `configure`, `begin`, `advance` until done, then `route`.
 
-    Afterwards `reached` is the goal that was found, or -1, and the first `expanded` entries of
-    `order` are the expanded cells. A `recorder`, if there is one, notes every step.
+    Afterwards `reached` is the cell at which it ended, or -1, and the first `expanded` entries of
+    `order` are the expanded cells. If it ran in `reverse` that cell is the start, so `route` notes
+    the `goal_reached`. A `recorder`, if there is one, notes every step.
     """
 
     def __init__(self, graph: graphs.GridGraph, keep_order: bool = True) -> None:
@@ -46,6 +47,7 @@ class GridAStar:
         self.trail: c.IntPairs = np.empty((1024, 2), np.intc)
         self.trail_cost = 0.0
         self.recorder: Any = None
+        self.reverse = False
         self.base = self.highest_cost = self.expanded = self.reexpanded = self.pushes = 0
         self.configure(heuristics.GridHeuristic(graph.stride, "zero"), 1.0, 1.0)
 
@@ -62,16 +64,16 @@ class GridAStar:
         self.g_shares = [g_share, min(bound if bound < math.inf else max(weight, 1.0), MAX_WEIGHT)]
         self.queue.width = ASTAR_BUCKET_WIDTH * max(self.h_share, 1.0)
 
-    def begin(self, starts: c.Indices, goals: c.Indices) -> None:
+    def begin(self, start: c.Int, goals: c.Indices) -> None:
         """Start afresh between unblocked cells."""
         self.queue.clear()
         self.heuristic.set_goals(goals)
         self.restart()
-        start: c.Int
-        for start in starts:
-            if not self.queue.free_slots():
-                self.queue.grow()
-            _push_cell(self, start, start, c.QUEUED, 0.0)
+        _push_cell(self, start, start, c.QUEUED, 0.0)
+
+    def touch_memory(self) -> None:
+        """Have the system hand over the states' memory now, and not during the first searches."""
+        np.asarray(self.states).fill(0)
 
     def advance(self, steps: c.Int) -> bool:
         """Expand about `steps` cells, without the GIL. Return True once the search has ended."""
@@ -84,7 +86,7 @@ class GridAStar:
                 steps -= 1
         return over
 
-    def route(self, reverse: c.Bool) -> c.Route:
+    def route(self) -> c.Route:
         """Return the path's cells as (row, column), from start to goal, and its cost in cells."""
         count: c.Int = _backtrack(self)
         while count > self.trail.shape[0]:
@@ -94,8 +96,9 @@ class GridAStar:
         cells: c.IntPairs = route
         step: c.Int
         for step in range(count):
-            source: c.Int = step if reverse else count - 1 - step
+            source: c.Int = step if self.reverse else count - 1 - step
             cells[step, 0], cells[step, 1] = self.trail[source, 0], self.trail[source, 1]
+        self.goal_reached = (cells[count - 1, 0] + 1) * self.graph.stride + cells[count - 1, 1] + 1
         return route, self.trail_cost
 
     @cython.cfunc
@@ -219,6 +222,9 @@ def _backtrack(search: GridAStar) -> c.Int:
     column: c.Int = cell % search.graph.stride - 1
     total: c.Float = 0.0
     count: c.Int = 0
+    up: c.Int = ROW_STEPS[arrival]
+    across: c.Int = COLUMN_STEPS[arrival]
+    level: c.Int = search.graph.levels[cell]
     while True:
         if count < search.trail.shape[0]:
             search.trail[count, 0], search.trail[count, 1] = row, column
@@ -226,12 +232,15 @@ def _backtrack(search: GridAStar) -> c.Int:
         if cost == 0:
             search.trail_cost = total
             return count
-        later: c.Int = cell
-        cell -= search.graph.offsets[arrival]
-        row, column = row - ROW_STEPS[arrival], column - COLUMN_STEPS[arrival]
-        if search.graph.levels[cell] | search.graph.levels[later] | search.graph.has_terrain:
+        offset: c.Int = search.graph.offsets[arrival]
+        cell, row, column = cell - offset, row - up, column - across
+        soon: c.Int = min(max(cell - 12 * offset, 0), search.states.shape[0] - 1)
+        c.prefetch(cython.address(search.states[soon]))
+        later: c.Int = level
+        level = search.graph.levels[cell]
+        if level | later | search.graph.has_terrain:
             cost -= search.graph.step(cell, arrival)
-            mean_rate: c.Float = (search.graph.rate(cell) + search.graph.rate(later)) / 2
+            mean_rate: c.Float = (search.graph.rate(cell) + search.graph.rate(cell + offset)) / 2
             total += (c.sqrt(2.0) if arrival & 1 else 1.0) * mean_rate
         else:
             cost -= 2 * search.graph.half_steps[arrival & 1][0]
@@ -239,3 +248,4 @@ def _backtrack(search: GridAStar) -> c.Int:
         # A cell that was jumped over has no state, or a dearer one: go straight on through it.
         if _cost_so_far(search, cell) <= cost:
             cost, arrival = _cost_so_far(search, cell), search.states[cell] & c.ARRIVAL
+            up, across = ROW_STEPS[arrival], COLUMN_STEPS[arrival]

@@ -30,8 +30,9 @@ class Bitboards:
         self.counts = [height, width]
         self.starts = [0, height * width // 32]
         words, band = np.zeros(height * width // 16, np.uint64), np.zeros(width, np.uint8)
-        self.words, self.octets = words, words.view(np.uint8)
-        self.band, self.band_words = band, band.view(np.uint64)
+        self.words: c.Words = words
+        self.band_words: c.Words = band.view(np.uint64)
+        self.band, self.octets = band, words.view(np.uint8)
 
     @cython.cfunc
     @cython.nogil

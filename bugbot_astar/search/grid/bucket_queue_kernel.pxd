@@ -13,7 +13,7 @@ cdef class BucketQueue:
 
     cdef nogil:
         c.Int free_slots(self) except? -1
-        c.Int push(self, c.Ints cells, c.Floats keys, c.Int count) except? -1
+        c.Int push(self, c.IntAddress cells, c.FloatAddress keys, c.Int count) except? -1
         c.Int pop(self, c.Ints cells, c.Int most, c.Float limit) except? -1
         c.Int push_one(self, c.Int cell, c.Float key, c.Long rank, c.Word stamp) except? -1
         c.Int pop_lowest(self) except? -2

@@ -16,20 +16,19 @@ import bugbot_astar.native.types as c
 BUCKET_COUNT = cython.declare(c.Int, 1 << 15)
 BATCH_SPREAD = cython.declare(c.Float, 2)
 """The keys of one batch lie within this many buckets."""
-NO_ENTRY = cython.declare(c.Int, -1)
 
 
 @cython.final
 @cython.cclass
 class BucketQueue:
-    """A priority queue of cells. Entries are linked by index, and reused once popped."""
+    """A priority queue of cells. Entries are reused, and linked by index; 0 ends a list."""
 
     def __init__(self) -> None:
         self.width = 1.0
-        self.heads: c.Ints = np.full(BUCKET_COUNT, NO_ENTRY, np.intc)
+        self.heads: c.Ints = np.zeros(BUCKET_COUNT, np.intc)
         self.lowest, self.highest = BUCKET_COUNT, 0
         self.cells: c.Ints = np.empty(1024, np.intc)
-        self.links: c.Ints = np.empty(1024, np.intc)
+        self.links: c.Ints = np.zeros(1024, np.intc)
         self.heap: c.Ints = np.empty(1024, np.intc)
         self.keys: c.Floats = np.empty(1024)
         self.ranks: c.Longs = np.zeros(1024, np.int64)
@@ -40,12 +39,12 @@ class BucketQueue:
     def clear(self) -> None:
         """Forget every entry."""
         bucket: c.Int
-        heads: c.Ints = self.heads
-        for bucket in range(self.lowest, self.highest + 1 if self.in_buckets else 0):
-            heads[bucket] = NO_ENTRY
+        end: c.Int = self.highest + 1 if self.in_buckets else 0
+        for bucket in range(self.lowest, end):
+            self.heads[bucket] = 0
         self.lowest, self.highest = BUCKET_COUNT, 0
-        self.in_buckets = self.in_heap = self.used = 0
-        self.spare = NO_ENTRY
+        self.in_buckets = self.in_heap = self.spare = 0
+        self.used = 1
         self.window_start = -1e300  # the first pop places it, so no earlier search sways the order
 
     def grow(self) -> None:
@@ -63,19 +62,32 @@ class BucketQueue:
     @cython.exceptval(-1)
     def free_slots(self) -> c.Int:
         """Return how many more entries fit. `push` does not check."""
-        capacity: c.Int = self.keys.shape[0]
+        capacity: c.Int = self.keys.shape[0] - 1
         return capacity - self.in_buckets - self.in_heap
 
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def push(self, cells: c.Ints, keys: c.Floats, count: c.Int) -> c.Int:
+    def push(self, cells: c.IntAddress, keys: c.FloatAddress, count: c.Int) -> c.Int:
         """Add the first `count` of `cells`."""
         buckets_per_key: c.Float = 1 / self.width
+        buckets: c.Float = BUCKET_COUNT
+        start: c.Float = self.window_start
+        lowest: c.Int = self.lowest
+        highest: c.Int = self.highest
         index: c.Int
+        self.in_buckets += count  # `_insert_entry`, with its counts kept out of memory
         for index in range(count):
             entry: c.Int = _new_entry(self, cells[index], keys[index])
-            _insert_entry(self, entry, (keys[index] - self.window_start) * buckets_per_key)
+            place: c.Float = (keys[index] - start) * buckets_per_key
+            if 0 <= place < buckets:
+                bucket: c.Int = cython.cast(c.Int, place)
+                self.links[entry], self.heads[bucket] = self.heads[bucket], entry
+                lowest, highest = min(lowest, bucket), max(highest, bucket)
+            else:
+                self.in_buckets -= 1
+                _sift_up(self, entry)
+        self.lowest, self.highest = lowest, highest
         return 0
 
     @cython.cfunc
@@ -120,14 +132,14 @@ class BucketQueue:
         """Take the very first entry, and return its cell, or -1. It sets `key` and `stamp`."""
         entry: c.Int
         while self.in_buckets:
-            while self.heads[self.lowest] == NO_ENTRY:
+            while not self.heads[self.lowest]:
                 self.lowest += 1
             if (
                 self.in_heap
                 and (self.keys[self.heap[0]] - self.window_start) / self.width < self.lowest
             ):
                 break
-            while self.heads[self.lowest] != NO_ENTRY:
+            while self.heads[self.lowest]:
                 entry = self.heads[self.lowest]
                 self.heads[self.lowest] = self.links[entry]
                 self.in_buckets -= 1
@@ -146,12 +158,10 @@ class BucketQueue:
 @cython.nogil
 @cython.exceptval(check=False)
 def _new_entry(queue: BucketQueue, cell: c.Int, key: c.Float) -> c.Int:
-    entry: c.Int = queue.spare
-    if entry == NO_ENTRY:
-        entry = queue.used
-        queue.used += 1
-    else:
-        queue.spare = queue.links[entry]
+    spare: c.Int = queue.spare
+    used: c.Int = queue.used
+    entry: c.Int = spare | used & -cython.cast(c.Int, spare == 0)  # no branch to mispredict
+    queue.used, queue.spare = used + (spare == 0), queue.links[spare]
     queue.cells[entry], queue.keys[entry] = cell, key
     return entry
 
@@ -193,7 +203,7 @@ def _drain_bucket(
 ) -> c.Int:
     """Pop the rest of the bucket that `pop` has begun, and return the new count."""
     entry: c.Int = queue.heads[queue.lowest]
-    while entry != NO_ENTRY and count < most:
+    while entry and count < most:
         cells[count] = queue.cells[entry]
         count += queue.keys[entry] < limit
         following: c.Int = queue.links[entry]
@@ -213,7 +223,7 @@ def _peek_entry(queue: BucketQueue) -> c.Int:
     top: c.Int = queue.heap[0]
     if not queue.in_buckets:
         return top
-    while queue.heads[queue.lowest] == NO_ENTRY:
+    while not queue.heads[queue.lowest]:
         queue.lowest += 1
     entry: c.Int = queue.heads[queue.lowest]
     return top if queue.in_heap and queue.keys[top] < queue.keys[entry] else entry

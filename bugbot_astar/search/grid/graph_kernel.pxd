@@ -16,3 +16,6 @@ cdef class GridGraph:
         c.Float rate(self, c.Int cell) except? -1
         c.Long step(self, c.Int cell, c.Int direction) except? -1
         c.Int update_moves(self, c.Int top, c.Int bottom, c.Int left, c.Int right) except? -1
+
+cdef nogil:
+    c.Bool is_midway(c.IntAddress cells) except? -1

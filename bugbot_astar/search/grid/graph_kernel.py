@@ -142,3 +142,12 @@ def _find_moves(
         mask |= (south_west & (any_corner | south & west)) << 5
         mask |= (south_east & (any_corner | south & east)) << 7
         moves[cell] = mask & allowed if levels[cell] < BLOCKED else 0
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-1)
+def is_midway(cells: c.IntAddress) -> c.Bool:
+    """Whether the second of three packed rows of (row, column) lies midway between the others."""
+    midway: c.Bool = cells[0] + cells[4] == 2 * cells[2] and cells[1] + cells[5] == 2 * cells[3]
+    return midway

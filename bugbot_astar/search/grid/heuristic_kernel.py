@@ -37,7 +37,7 @@ class GridHeuristic:
     """
 
     def __init__(self, stride: int, form: Any, landmarks: Any = None) -> None:
-        self.stride = stride
+        self.stride, self.float_stride, self.per_stride = stride, stride, 1 / stride
         self.form = USER_FUNCTION if callable(form) else _FORMS.index(str(form))
         self.function = form
         self.diagonal = 2 * STRAIGHT if self.form == MANHATTAN else DIAGONAL
@@ -68,23 +68,31 @@ class GridHeuristic:
             self.goal_rows[goal] = self.goals[goal] // self.stride
             self.goal_columns[goal] = self.goals[goal] % self.stride
 
-    def landmarks_help(self, start: c.Int) -> bool:
-        """Whether at `start` the landmarks beat the closed form by enough to be worth reading."""
-        length: c.Float = _grid_length(
-            self, _columns_to_goal(self, start, 0), _rows_to_goal(self, start, 0)
-        )
-        plain: c.Float = length + _inflation_surcharge(self, start, self.goals[0], length)
-        return _alt_bound(self, start, self.goals[0]) > plain + WORTHWHILE_GAIN
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def aim(self, goal: c.Int) -> c.Int:
+        """Estimate the cost to this one cell from now on. Call `add_inflation_bound` first."""
+        self.goal_count, self.goals[0] = 1, goal
+        self.goal_y = self.goal_rows[0] = goal // self.stride
+        self.goal_x = self.goal_columns[0] = goal % self.stride
+        self.goal_climb = self.climbs[self.levels[goal]]
+        self.goal_landmarks = _landmark_row(self, goal) if self.landmark_count else 0
+        return 0
 
-    def favours_reverse(self, start: c.Int, goal: c.Int) -> bool:
-        """Whether searching from the goal is likely to be quicker than from the start.
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def landmarks_help(self, start: c.Int) -> c.Bool:
+        """After `aim`, whether at `start` the landmarks gain enough to be worth reading."""
+        plain: c.Float = _bound_without_landmarks(self, start)
+        return _alt_bound(self, start, self.goal_landmarks) > plain + WORTHWHILE_GAIN
 
-        Call `add_inflation_bound` first.
-        """
-        if self.landmark_count:
-            self.set_goals([goal])
-            if self.landmarks_help(start):
-                return _best_landmark_is_behind(self, start, goal)
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def favours_reverse(self, start: c.Int, goal: c.Int) -> c.Bool:
+        """Whether searching from the goal is likely to be quicker than from the start."""
+        self.aim(goal)
+        if self.landmark_count and self.landmarks_help(start):
+            return _best_landmark_is_behind(self, start, goal)
         return _obstacles_are_nearer_goal(self, start, goal)
 
     @cython.cfunc
@@ -103,23 +111,23 @@ class GridHeuristic:
     @cython.cfunc
     @cython.nogil
     @cython.exceptval(-1)
-    def add_to_keys(self, cells: c.Ints, keys: c.Floats, count: c.Int, share: c.Float) -> c.Int:
-        """Add `share` times the estimate to the keys of the first `count` cells."""
+    def add_to_keys(
+        self, cells: c.IntAddress, keys: c.FloatAddress, count: c.Int, share: c.Float
+    ) -> c.Int:
+        """Add `share` times the estimate to the keys of the first `count` cells.
+
+        It is `at` made quicker for jump point search: after `aim`, by the octile or Manhattan form.
+        """
         index: c.Int
-        if not (self.min_surcharge and self.goal_count == 1 and self.form in (OCTILE, MANHATTAN)):
-            for index in range(count if self.goal_count else 0):
-                keys[index] += share * self.at(cells[index])
-            return 0
-        # Jump point search's case, with nothing left to decide for each cell.
-        for index in range(count):
-            cell: c.Int = cells[index]
-            length: c.Float = _grid_length(
-                self, _columns_to_goal(self, cell, 0), _rows_to_goal(self, cell, 0)
-            )
-            cost: c.Float = length + _inflation_surcharge(self, cell, self.goals[0], length)
-            if self.use_landmarks:
-                cost = c.fmax(cost, _alt_bound(self, cell, self.goals[0]))
-            keys[index] += share * cost
+        if self.use_landmarks:
+            for index in range(count):
+                plain: c.Float = _bound_without_landmarks(self, cells[index])
+                keys[index] += share * c.fmax(
+                    plain, _alt_bound(self, cells[index], self.goal_landmarks)
+                )
+        else:
+            for index in range(count):
+                keys[index] += share * _bound_without_landmarks(self, cells[index])
         return 0
 
 
@@ -155,10 +163,8 @@ def _obstacles_are_nearer_goal(heuristic: GridHeuristic, start: c.Int, goal: c.I
     moment: c.Int = 0
     sample: c.Int
     for sample in range(65):
-        cell: c.Int = (
-            start + (up * sample + 32 >> 6) * heuristic.stride + (across * sample + 32 >> 6)
-        )
-        moment += (sample - 32) * heuristic.levels[cell]
+        offset: c.Int = (up * sample + 32 >> 6) * heuristic.stride + (across * sample + 32 >> 6)
+        moment += (sample - 32) * heuristic.levels[start + offset]
     return moment > 0
 
 
@@ -166,9 +172,9 @@ def _obstacles_are_nearer_goal(heuristic: GridHeuristic, start: c.Int, goal: c.I
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _cost_to_goal(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float:
-    across: c.Float = _columns_to_goal(heuristic, cell, goal)
-    up: c.Float = _rows_to_goal(heuristic, cell, goal)
+def _cost_to_goal(heuristic: GridHeuristic, cell: c.Int32, goal: c.Int) -> c.Float:
+    across: c.Float = c.fabs(cell % heuristic.stride - heuristic.goal_columns[goal])
+    up: c.Float = c.fabs(cell // heuristic.stride - heuristic.goal_rows[goal])
     cost: c.Float
     if heuristic.form == EUCLIDEAN:
         cost = STRAIGHT * c.sqrt(across * across + up * up)
@@ -179,9 +185,11 @@ def _cost_to_goal(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float
     else:
         cost = _grid_length(heuristic, across, up)
     if heuristic.min_surcharge:
-        cost += _inflation_surcharge(heuristic, cell, heuristic.goals[goal], cost)
+        climb: c.Float = heuristic.climbs[heuristic.levels[heuristic.goals[goal]]]
+        cost += _inflation_surcharge(heuristic, cell, climb, cost)
     if heuristic.use_landmarks:
-        cost = c.fmax(cost, _alt_bound(heuristic, cell, heuristic.goals[goal]))
+        row: c.Int = _landmark_row(heuristic, heuristic.goals[goal])
+        cost = c.fmax(cost, _alt_bound(heuristic, cell, row))
     return c.floor(cost + 0.5)
 
 
@@ -189,18 +197,12 @@ def _cost_to_goal(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _columns_to_goal(heuristic: GridHeuristic, cell: c.Unsigned, goal: c.Int) -> c.Float:
-    column: c.Int32 = cell % cython.cast(c.Unsigned, heuristic.stride)
-    return c.fabs(column - heuristic.goal_columns[goal])
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _rows_to_goal(heuristic: GridHeuristic, cell: c.Unsigned, goal: c.Int) -> c.Float:
-    row: c.Int32 = cell // cython.cast(c.Unsigned, heuristic.stride)
-    return c.fabs(row - heuristic.goal_rows[goal])
+def _bound_without_landmarks(heuristic: GridHeuristic, cell: c.Int) -> c.Float:
+    """Return the closed form and the inflation bound to the goal of `aim`, with no division."""
+    row: c.Float = c.floor((cell + 0.5) * heuristic.per_stride)
+    across: c.Float = c.fabs(cell - row * heuristic.float_stride - heuristic.goal_x)
+    length: c.Float = _grid_length(heuristic, across, c.fabs(row - heuristic.goal_y))
+    return length + _inflation_surcharge(heuristic, cell, heuristic.goal_climb, length)
 
 
 @cython.cfunc
@@ -217,14 +219,13 @@ def _grid_length(heuristic: GridHeuristic, across: c.Float, up: c.Float) -> c.Fl
 @cython.nogil
 @cython.exceptval(check=False)
 def _inflation_surcharge(
-    heuristic: GridHeuristic, cell: c.Int, goal: c.Int, length: c.Float
+    heuristic: GridHeuristic, cell: c.Int, there: c.Float, length: c.Float
 ) -> c.Float:
-    """Return the least inflation cost between two cells that are `length` apart.
+    """Return the least inflation cost to a cell that is `length` away, and whose climb is `there`.
 
     A path either goes down to open floor and up again, or pays a surcharge along all its length.
     """
     here: c.Float = heuristic.climbs[heuristic.levels[cell]]
-    there: c.Float = heuristic.climbs[heuristic.levels[goal]]
     return c.fmin(here + there, c.fmax(c.fabs(here - there), heuristic.min_surcharge * length))
 
 
@@ -232,13 +233,26 @@ def _inflation_surcharge(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _alt_bound(heuristic: GridHeuristic, cell: c.Int, goal: c.Int) -> c.Float:
-    """Return the ALT bound: the most by which two cells' distances from a landmark differ."""
+def _alt_bound(heuristic: GridHeuristic, cell: c.Int, there: c.Int) -> c.Float:
+    """Return the ALT bound: the most by which a cell's row of the table differs from `there`."""
     here: c.Int = _landmark_row(heuristic, cell)
-    there: c.Int = _landmark_row(heuristic, goal)
+    count: c.Int = heuristic.landmark_count
+    # Each count is a constant to the compiler, or a multiple of a whole vector.
+    if count == 4:
+        return _widest_difference(heuristic, here, there, 4)
+    return _widest_difference(heuristic, here, there, count & ~7)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _widest_difference(
+    heuristic: GridHeuristic, here: c.Int, there: c.Int, count: c.Int
+) -> c.Float:
     widest: c.Short = 0
     landmark: c.Int
-    for landmark in range(heuristic.landmark_count & ~7):  # says that whole vectors will do
+    for landmark in range(count):
         one: c.Short = heuristic.distances[here + landmark]
         other: c.Short = heuristic.distances[there + landmark]
         difference: c.Short = max(one, other) - min(one, other)

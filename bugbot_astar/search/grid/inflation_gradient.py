@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE, STRAIGHT
 
-GENTLE_RATIO = 1.6
-"""While neighbours' weights differ by less, a right-angle turn pays only round a blocked cell."""
+GENTLE_RATIO = 1.8
+"""While the weights of cells side by side differ by less, a right-angle turn pays only round a
+blocked cell. Two diagonal steps first beat two straight ones at a ratio of 2√2 − 1.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,7 @@ class InflationGradient:
     min_surcharge: float
     """The least weight, less 1, of a level that has a climb."""
     gentle: bool
-    """Whether the weights of all neighbouring cells differ by less than `GENTLE_RATIO`."""
+    """Whether the weights of all cells side by side differ by less than `GENTLE_RATIO`."""
 
     @classmethod
     def of(cls, level_at: NDArray[np.uint8], weights: NDArray[np.float64]) -> InflationGradient:
@@ -50,6 +52,6 @@ class InflationGradient:
             lengths = np.where(gaps <= 1, 1, np.where(gaps <= math.sqrt(2), 1.414, np.inf))
             steps = lengths * (surcharges[:index] + surcharges[index] + 1e-9)
             climbs[levels[index]] = np.floor((climbs[levels[:index]] + steps).min())
-            gentle &= bool(rates[index] < GENTLE_RATIO * rates[:index][lengths < np.inf].min())
+            gentle &= bool(rates[index] < GENTLE_RATIO * rates[:index][gaps <= 1].min())
         least = float(surcharges[climbs[levels] > 0].min(initial=STRAIGHT)) / (STRAIGHT / 2)
         return cls(climbs, least, gentle)

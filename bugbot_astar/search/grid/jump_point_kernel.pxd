@@ -6,10 +6,10 @@ cimport bugbot_astar.native.types as c
 cdef class JumpPointSearch(astar.GridAStar):
     cdef bitboards.Bitboards bits
     cdef c.Bool prune, gentle
-    cdef c.Int batch_size, first_rough_level, goal, goal_row, goal_column
+    cdef c.Int unfinished, first_rough_level, goal, goal_row, goal_column
+    cdef c.Long open_steps
     cdef c.Float best_key
-    cdef c.Long both_steps[256]
-    cdef c.Long turn_steps[2][256]
-    cdef c.Ints batch, first_successors, targets, accepted, improved
+    cdef c.Bytes unpruned
+    cdef c.Ints batch, moves_left, first_successors, targets, accepted, improved
     cdef c.Words successor_states
     cdef c.Floats keys

@@ -4,7 +4,7 @@ JPS is from Harabor and Grastien (2011). Of many equally cheap paths only one is
 canonical ordering of Sturtevant and Rabin (2016).
 
 It drops the moves that cannot be part of a cheapest route, and jumps across open floor. It takes a
-batch of cells through each stage (close, generate, relax, enqueue) at once, so that the processor
+batch of cells through each stage (close, step, jump, relax, enqueue) at once, so that the processor
 waits for their memory together, and it seldom branches on what it has loaded.
 
 Why it is exact: until the goal has its cheapest cost, some cell of a cheapest route is queued with
@@ -25,13 +25,15 @@ import bugbot_astar.search.grid.bitboard_kernel as bitboards
 import bugbot_astar.search.grid.graph_kernel as graphs
 from bugbot_astar.search.grid import layout
 
+INFINITY = cython.declare(c.Float, math.inf)
 MIN_BATCH = cython.declare(c.Int, 4)
-MAX_BATCH = cython.declare(c.Int, 48)
-JPS_BUCKET_WIDTH = layout.STRAIGHT / 6
-LANDMARK_BUCKET_WIDTH = layout.STRAIGHT / 24  # the tighter the estimate, the more disorder costs
-FLOOD_BUCKET_WIDTH = layout.STRAIGHT / 2
+MAX_BATCH = cython.declare(c.Int, 96)
+# The tighter the estimate, the more disorder in the queue costs.
+LANDMARK_BUCKET_WIDTH = cython.declare(c.Float, layout.STRAIGHT / 16)
+JPS_BUCKET_WIDTH = cython.declare(c.Float, layout.STRAIGHT / 5)
+FLOOD_BUCKET_WIDTH = cython.declare(c.Float, layout.STRAIGHT / 2)
 LONG_SEARCH = cython.declare(c.Int, 20_000)
-"""After this many cells, landmarks are consulted even if they promised nothing at the start."""
+"""After this many cells, landmarks are read if they help at the frontier, not at the start."""
 # A diagonal jump ends after this many steps, or once it has added this many successors.
 MAX_DIAGONAL_JUMP = cython.declare(c.Int, 32)
 MAX_BRANCHES = cython.declare(c.Int, 6)
@@ -55,43 +57,58 @@ class JumpPointSearch(astar.GridAStar):
         astar.GridAStar.__init__(self, graph, keep_order)
         self.bits, self.gentle = boards, gentle
         self.prune = graph.diagonals and not graph.cut_corners and not graph.has_terrain
-        straight, diagonal = np.array(graph.half_steps)
-        self.both_steps = (straight + diagonal).tolist()
-        self.turn_steps = [(diagonal - straight).tolist(), (straight - diagonal).tolist()]
+        self.unpruned: c.Bytes = layout.unpruned_moves()
         self.batch: c.Ints = np.empty(MAX_BATCH, np.intc)
+        self.unfinished = 0
+        self.moves_left: c.Ints = np.empty(MAX_BATCH, np.intc)
         self.first_successors: c.Ints = np.empty(MAX_BATCH, np.intc)
         most = MAX_BATCH * MAX_SUCCESSORS
-        self.targets, self.accepted, self.improved = np.empty((3, most), np.intc)
+        self.targets: c.Ints = np.empty(most, np.intc)
+        self.accepted: c.Ints = np.empty(most, np.intc)
+        self.improved: c.Ints = np.empty(most, np.intc)
         self.successor_states: c.Words = np.empty(most, np.uint64)
         self.keys: c.Floats = np.empty(most)
 
-    def begin(self, starts: c.Indices, goals: c.Indices) -> None:
-        """Start afresh. With no goal, every cell that can be reached is expanded."""
+    def begin(self, start: c.Int, goals: c.Indices) -> None:
+        """Start afresh, from whichever end is likely to be quicker.
+
+        With no goal, every cell that can be reached is expanded.
+        """
         self.queue.clear()
-        self.heuristic.set_goals(goals)
         self.restart()
-        self.best_key = math.inf
-        self.goal = goals[0] if goals else 0
-        self.goal_row, self.goal_column = divmod(self.goal, self.graph.stride)
-        self.first_rough_level = self.bits.first_rough_level if goals else 0
-        if goals and self.heuristic.landmark_count:
-            self.heuristic.use_landmarks = len(starts) > 1 or self.heuristic.landmarks_help(
-                starts[0]
+        self.best_key = INFINITY
+        # From many goals to the one start, the estimate costs no more than for one goal.
+        self.reverse = len(goals) > 1 or (
+            len(goals) == 1 and self.heuristic.favours_reverse(start, goals[0])
+        )
+        self.goal = start if self.reverse else goals[0] if goals else 0
+        self.goal_row, self.goal_column = (
+            self.goal // self.graph.stride,
+            self.goal % self.graph.stride,
+        )
+        self.first_rough_level = self.bits.first_rough_level if self.goal and self.prune else 0
+        # What `_step_ahead` adds up on open floor. A flood makes no jumps, so it never matches.
+        self.open_steps = STRAIGHT_COST + DIAGONAL_COST if self.goal else 0
+        self.queue.width = FLOOD_BUCKET_WIDTH
+        if self.goal:
+            self.heuristic.aim(self.goal)
+            self.heuristic.use_landmarks = self.heuristic.landmark_count and (
+                len(goals) > 1 or self.heuristic.landmarks_help(goals[0] if self.reverse else start)
             )
-        width = LANDMARK_BUCKET_WIDTH if self.heuristic.use_landmarks else JPS_BUCKET_WIDTH
-        self.queue.width = width * self.h_share if goals else FLOOD_BUCKET_WIDTH
-        start: c.Int
-        for start in starts:
-            if not self.queue.free_slots():
-                self.queue.grow()
-            self.batch[0], self.first_successors[0] = start, 0
-            self.targets[0], self.successor_states[0] = start, c.QUEUED
-            _enqueue_successors(self, 1, _relax_successors(self, 1))
+            width: c.Float = (
+                LANDMARK_BUCKET_WIDTH if self.heuristic.use_landmarks else JPS_BUCKET_WIDTH
+            )
+            self.queue.width = width * self.h_share
+        if self.reverse:
+            for start in goals:
+                _push_source(self, start)
+        else:
+            _push_source(self, start)
 
     def advance(self, steps: c.Int) -> bool:
         """Expand about `steps` cells, without the GIL. Return True once the search has ended."""
-        if self.expanded > LONG_SEARCH:
-            self.heuristic.use_landmarks = self.heuristic.landmark_count > 0
+        if self.expanded > LONG_SEARCH and self.heuristic.landmark_count:
+            self.heuristic.use_landmarks = _landmarks_help_frontier(self)
         needed: c.Int = MAX_BATCH * MAX_SUCCESSORS
         while self.queue.free_slots() < 2 * needed:
             self.queue.grow()
@@ -99,13 +116,11 @@ class JumpPointSearch(astar.GridAStar):
         with cython.nogil:
             while count and steps > 0 and self.queue.free_slots() >= needed:
                 # A short search would waste most of a large batch.
-                self.batch_size = min(MIN_BATCH + self.expanded // 16, MAX_BATCH)
-                count = self.queue.pop(self.batch, self.batch_size, self.best_key)
+                size: c.Int = min(MIN_BATCH + self.expanded // 16, MAX_BATCH)
+                count = self.queue.pop(self.batch, size, self.best_key)
                 steps -= count
-                kept: c.Int = _close_batch(self, count)
-                _enqueue_successors(
-                    self, kept, _relax_successors(self, _generate_successors(self, kept))
-                )
+                made: c.Int = _step_ahead(self, _close_batch(self, count))
+                _enqueue_successors(self, _relax_successors(self, _finish_moves(self, made)))
         return not count
 
     def costs(self, unit: c.Float) -> Any:
@@ -119,6 +134,28 @@ class JumpPointSearch(astar.GridAStar):
                 cost: c.Word = (self.states[cell] >> c.FLAG_BITS) - self.base
                 costs[cell] = cost * unit if cost <= self.highest_cost else never
         return result
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _push_source(search: JumpPointSearch, cell: c.Int) -> c.Int:
+    if not search.queue.free_slots():
+        search.queue.grow()
+    search.batch[0], search.first_successors[0], search.unfinished = cell, 0, 1
+    return _enqueue_successors(
+        search, _relax_successors(search, _add_successor(search, 0, cell, 0, 0))
+    )
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _landmarks_help_frontier(search: JumpPointSearch) -> c.Bool:
+    """Whether landmarks raise the estimate at a quarter of a sample of the latest cells."""
+    helped: c.Int = 0
+    sample: c.Int
+    for sample in range(32):
+        helped += search.heuristic.landmarks_help(search.order[search.expanded - 1 - 128 * sample])
+    return helped >= 8
 
 
 @cython.cfunc
@@ -156,39 +193,99 @@ def _close_batch(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _generate_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
-    """Fill `targets` and `successor_states` for the batch, and return how many there are."""
-    made: c.Int = 0
+def _step_ahead(search: JumpPointSearch, count: c.Int) -> c.Int:
+    """Prune the batch's moves, and make the usual ones: a step ahead, or 45° to either side.
+
+    It fills `targets` and `successor_states`, and returns how many there are. Cells with other
+    moves, or on open floor, stay in the batch as `unfinished`, each with its `moves_left`.
+
+    A turn's bypass is the same two steps in the other order. Of two equal ways the one that ends
+    with a straight step is kept, so only one of the equal routes over open floor is searched.
+    """
     index: c.Int
+    if not search.prune:
+        for index in range(count):
+            search.moves_left[index] = search.graph.moves[search.batch[index]]
+        search.unfinished = count
+        return 0
+    base: c.Word = search.base << c.FLAG_BITS
+    gentle: c.Bool = search.gentle
+    made: c.Int = 0
+    unfinished: c.Int = 0
     for index in range(count):
+        cell: c.Int = search.batch[index]
+        state: c.Word = search.states[cell] - base
+        arrival: c.Int = state & c.ARRIVAL
+        diagonal: c.Int = arrival & 1
+        along: c.LevelTable = search.graph.half_steps[diagonal]
+        turned: c.LevelTable = search.graph.half_steps[1 - diagonal]
+        back: c.Int = search.graph.offsets[arrival]
+        here: c.Int = search.graph.levels[cell]
+        first: c.Int = search.graph.levels[cell - back]
+        legal: c.Int = search.graph.moves[cell]
+        moves: c.Int = search.unpruned[arrival << 8 | legal] if state > c.FLAGS else legal
+        so_far: c.Long = along[first] + along[here] + turned[here] - turned[first] - diagonal
+        left: c.Int = (arrival + 1) & 7
+        right: c.Int = (arrival + 7) & 7
+        to_left: c.Int = cell + search.graph.offsets[left]
+        to_right: c.Int = cell + search.graph.offsets[right]
+        on_left: c.Int = search.graph.levels[to_left]
+        on_right: c.Int = search.graph.levels[to_right]
+        beside: c.Int = search.graph.levels[to_left - back]
+        moves |= (
+            so_far + turned[on_left] < turned[beside] + along[beside] + along[on_left]
+        ) << left
+        beside = search.graph.levels[to_right - back]
+        moves |= (
+            so_far + turned[on_right] < turned[beside] + along[beside] + along[on_right]
+        ) << right
+        if not gentle:
+            moves |= _sharp_turn(search, cell, arrival, 1) | _sharp_turn(search, cell, arrival, 7)
+        moves &= legal
+        ahead_cost: c.Long = along[here] + along[search.graph.levels[cell + back]]
+        left_cost: c.Long = turned[on_left]
+        right_cost: c.Long = turned[on_right]
+        is_rough: c.Int = ahead_cost + left_cost + right_cost > search.open_steps
+        steps: c.Int = moves & 0x8383 << arrival >> 8 & -is_rough
+        # All three are written whether they are wanted or not, to spare a branch.
+        state = (state | c.FLAGS) - (c.FLAGS - c.QUEUED)
+        turning: c.Word = state + (turned[here] << c.FLAG_BITS)
+        search.targets[made] = cell + back
+        search.successor_states[made] = state + (ahead_cost << c.FLAG_BITS) + arrival
+        made += steps >> arrival & 1
+        search.targets[made] = to_left
+        search.successor_states[made] = turning + (left_cost << c.FLAG_BITS) + left
+        made += steps >> left & 1
+        search.targets[made] = to_right
+        search.successor_states[made] = turning + (right_cost << c.FLAG_BITS) + right
+        made += steps >> right & 1
+        search.batch[unfinished], search.moves_left[unfinished] = cell, moves ^ steps
+        unfinished += moves != steps
+    search.unfinished = unfinished
+    return made
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1)
+def _finish_moves(search: JumpPointSearch, made: c.Int) -> c.Int:
+    """Make the moves that `_step_ahead` left, as jumps on open floor. Return the new count."""
+    index: c.Int
+    for index in range(search.unfinished):
         search.first_successors[index] = made
         cell: c.Int = search.batch[index]
         cost: c.Word = (search.states[cell] >> c.FLAG_BITS) - search.base
-        arrival: c.Int = search.states[cell] & c.ARRIVAL
-        moves: c.Int = search.graph.moves[cell]
-        if search.prune and cost:
-            moves &= (
-                1 << arrival
-                | _canonical_turns(search, cell, arrival, 1)
-                | _canonical_turns(search, cell, arrival, 7)
-            )
-        if search.prune and search.graph.levels[cell] < search.first_rough_level:
+        moves: c.Int = search.moves_left[index]
+        if search.graph.levels[cell] < search.first_rough_level:
             made = _add_jumps(search, made, cell, cost, moves)
             continue
-        # The usual three moves are made whether they are wanted or not, to spare a branch.
-        if not search.graph.has_terrain:
-            made = _add_step(search, made, cell, cost, arrival, moves)
-            made = _add_step(search, made, cell, cost, (arrival + 1) & 7, moves)
-            made = _add_step(search, made, cell, cost, (arrival + 7) & 7, moves)
-            moves &= ~(0x8383 << arrival >> 8)
         while moves:
             direction: c.Int = c.lowest_bit(moves)
             moves &= moves - 1
             through: c.Word = cost + search.graph.step(cell, direction)
-            _store_successor(
-                search, made, cell + search.graph.offsets[direction], through, direction
-            )
-            made += 1
+            target: c.Int = cell + search.graph.offsets[direction]
+            made = _add_successor(search, made, target, through, direction)
     return made
 
 
@@ -196,43 +293,24 @@ def _generate_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _canonical_turns(search: JumpPointSearch, cell: c.Int, arrival: c.Int, side: c.Int) -> c.Int:
-    """Return the mask of the 45° and 90° turns to one side (1 is left, 7 right) that survive
-    pruning.
+def _sharp_turn(search: JumpPointSearch, cell: c.Int, arrival: c.Int, side: c.Int) -> c.Int:
+    """Return the bit of the 90° turn to one side, unless it is pruned.
 
-    A turn is dropped if the cell before this one has a cheaper way to the same place. Of two equal
-    ways the one that ends with a straight step is kept, so exactly one of the many equal routes
-    across open floor is searched.
+    One diagonal step can replace two straight ones, and two straight steps two diagonal ones.
     """
-    slight: c.Int = (arrival + side) & 7
-    sharp: c.Int = (slight + side) & 7
+    sharp: c.Int = (arrival + 2 * side) & 7
     diagonal: c.Int = arrival & 1
     before: c.Int = cell - search.graph.offsets[arrival]
-    side_cell: c.Int = before + search.graph.offsets[slight]
     first: c.Int = search.graph.levels[before]
     here: c.Int = search.graph.levels[cell]
-    beside: c.Int = search.graph.levels[side_cell]
-    ahead: c.Int = search.graph.levels[cell + search.graph.offsets[slight]]
-    no_bypass: c.Int = ~search.graph.moves[before] >> slight & 1
-    # The same two steps in the other order. Adding `diagonal` gives ties to the straight ending.
-    keep_slight: c.Int = (
-        search.both_steps[here] + search.turn_steps[diagonal][ahead]
-        < search.both_steps[beside] + search.turn_steps[diagonal][first] + diagonal
-    ) | ~search.graph.moves[side_cell] >> arrival & 1
-    keep_sharp: c.Int = 0
-    if not search.gentle:
-        # One diagonal step can replace two straight ones, and two straight steps two diagonal ones.
-        abeam: c.Int = search.graph.levels[cell + search.graph.offsets[sharp]]
-        turn: c.Long = _level_step_cost(search, diagonal, first, here) + _level_step_cost(
-            search, diagonal, here, abeam
-        )
-        bypass: c.Long = _level_step_cost(search, 1, first, abeam)
-        if diagonal:
-            bypass = _level_step_cost(search, 0, first, beside) + _level_step_cost(
-                search, 0, beside, abeam
-            )
-        keep_sharp = turn <= bypass
-    return (keep_slight | no_bypass) << slight | (keep_sharp | no_bypass) << sharp
+    beside: c.Int = search.graph.levels[before + search.graph.offsets[(arrival + side) & 7]]
+    abeam: c.Int = search.graph.levels[cell + search.graph.offsets[sharp]]
+    turn: c.Long = _level_step_cost(search, diagonal, first, here)
+    turn += _level_step_cost(search, diagonal, here, abeam)
+    bypass: c.Long = _level_step_cost(search, 1 - diagonal, first, abeam)
+    bypass += diagonal * _level_step_cost(search, 0, beside, beside)
+    keep: c.Int = turn <= bypass
+    return keep << sharp
 
 
 @cython.cfunc
@@ -252,32 +330,21 @@ def _level_step_cost(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _store_successor(
-    search: JumpPointSearch, index: c.Int, target: c.Int, cost: c.Word, direction: c.Int
-) -> c.Void:
-    search.targets[index] = target
-    search.successor_states[index] = cost << c.FLAG_BITS | c.QUEUED | direction
-    if search.heuristic.use_landmarks:  # their table is too large for the cache, so ask early
-        row: c.Int = max(target + search.heuristic.blocks[target >> BLOCK_BITS], 0)
-        c.prefetch(
-            cython.address(search.heuristic.distances[row * search.heuristic.landmark_count])
-        )
+def _add_successor(
+    search: JumpPointSearch, made: c.Int, target: c.Int, cost: c.Word, direction: c.Int
+) -> c.Int:
+    search.targets[made] = target
+    search.successor_states[made] = cost << c.FLAG_BITS | c.QUEUED | direction
+    return made + 1
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _add_step(
-    search: JumpPointSearch, made: c.Int, cell: c.Int, cost: c.Word, direction: c.Int, moves: c.Int
-) -> c.Int:
-    """Add a one-step successor if `direction` is among `moves`. Return the new count."""
-    target: c.Int = cell + search.graph.offsets[direction]
-    cost += _level_step_cost(
-        search, direction & 1, search.graph.levels[cell], search.graph.levels[target]
-    )
-    _store_successor(search, made, target, cost, direction)
-    return made + (moves >> direction & 1)
+def _prefetch_landmarks(search: JumpPointSearch, cell: c.Int) -> c.Void:
+    row: c.Int = max(cell + search.heuristic.blocks[cell >> BLOCK_BITS], 0)
+    c.prefetch(cython.address(search.heuristic.distances[row * search.heuristic.landmark_count]))
 
 
 @cython.cfunc
@@ -325,7 +392,8 @@ def _jump_diagonally(
             or made >= enough
             or steps == MAX_DIAGONAL_JUMP
         ):
-            return _add_step(search, made, cell, cost, direction, 0xFF)
+            cost += _level_step_cost(search, 1, 0, search.graph.levels[ahead])
+            return _add_successor(search, made, ahead, cost, direction)
         cell, cost, steps = ahead, cost + DIAGONAL_COST, steps + 1
         row, column = row + (1 if north else -1), column + across
         more: c.Int = _jump_straight(search, made, row, column, cost, 0, east)
@@ -371,8 +439,7 @@ def _jump_straight(
     cost += (steps - 1) * STRAIGHT_COST + _level_step_cost(
         search, 0, 0, search.graph.levels[target]
     )
-    _store_successor(search, made, target, cost, direction)
-    return made + 1
+    return _add_successor(search, made, target, cost, direction)
 
 
 @cython.cfunc
@@ -437,12 +504,15 @@ def _relax_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
     """Store the successors that improve their cells, in `accepted`. Return how many there are."""
     base: c.Word = search.base << c.FLAG_BITS
     highest_cost: c.Word = 0
+    use_landmarks: c.Bool = search.heuristic.use_landmarks
     found: c.Int = 0
     index: c.Int
     for index in range(count):
         target: c.Int = search.targets[index]
         successor: c.Word = search.successor_states[index]
         old: c.Word = search.states[target] - base
+        if use_landmarks:  # their table is too large for the cache, so ask early
+            _prefetch_landmarks(search, target)
         better: c.Word = successor | c.FLAGS < old
         search.states[target] = base + old + (-better & (successor | _expanded_flag(old)) - old)
         highest_cost = max(highest_cost, successor)
@@ -456,32 +526,47 @@ def _relax_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _enqueue_successors(search: JumpPointSearch, sources: c.Int, count: c.Int) -> c.Int:
-    """Queue the `count` accepted successors, which a batch of `sources` cells made."""
+def _enqueue_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
+    """Queue the `count` accepted successors, and ask early for the memory ahead of them."""
+    use_landmarks: c.Bool = search.heuristic.use_landmarks
     index: c.Int
     for index in range(count):
         target: c.Int = search.targets[search.accepted[index]]
-        g: c.Long = search.successor_states[search.accepted[index]] >> c.FLAG_BITS
+        state: c.Word = search.successor_states[search.accepted[index]]
+        g: c.Long = state >> c.FLAG_BITS
         search.improved[index] = target
         search.keys[index] = g * search.g_shares[search.states[target] & c.EXPANDED != 0]
-    search.heuristic.add_to_keys(search.improved, search.keys, count, search.h_share)
+        ahead: c.Int = target + search.graph.offsets[state & c.ARRIVAL]
+        c.prefetch(cython.address(search.states[ahead]))
+        c.prefetch(cython.address(search.graph.levels[ahead]))
+        c.prefetch(cython.address(search.graph.moves[target]))
+        if use_landmarks:
+            _prefetch_landmarks(search, ahead)
+    cells: c.IntAddress = cython.address(search.improved[0])
+    keys: c.FloatAddress = cython.address(search.keys[0])
+    if search.goal:
+        search.heuristic.add_to_keys(cells, keys, count, search.h_share)
     if search.recorder is not None:
-        _record_pushes(search, sources, count)
-    return search.queue.push(search.improved, search.keys, count)
+        _record_pushes(search, count)
+    return search.queue.push(cells, keys, count)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _record_pushes(search: JumpPointSearch, sources: c.Int, count: c.Int) -> c.Int:
-    source: c.Int = 0
+def _record_pushes(search: JumpPointSearch, count: c.Int) -> c.Int:
+    begun: c.Int = 0  # how many of the unfinished cells had begun to make successors
     index: c.Int
     for index in range(count):
         successor: c.Int = search.accepted[index]
-        while source + 1 < sources and search.first_successors[source + 1] <= successor:
-            source += 1
+        while begun < search.unfinished and search.first_successors[begun] <= successor:
+            begun += 1
         cell: c.Int = search.improved[index]
-        g: c.Float = search.successor_states[successor] >> c.FLAG_BITS
-        h: c.Float = search.heuristic.at(cell)
-        search.recorder.on_push(cell, search.batch[source], g, h, search.keys[index])
+        state: c.Word = search.successor_states[successor]
+        source: c.Int = (
+            search.batch[begun - 1] if begun else cell - search.graph.offsets[state & c.ARRIVAL]
+        )
+        g: c.Word = state >> c.FLAG_BITS
+        if g == (search.states[cell] >> c.FLAG_BITS) - search.base:  # not beaten within the batch
+            search.recorder.on_push(cell, source, g, search.heuristic.at(cell), search.keys[index])
     return 0

@@ -5,6 +5,11 @@ away and no loop tests a bound. Each cell holds one byte, its *level*: 0 is open
 levels are nearer to an obstacle, and the top two cannot be entered.
 """
 
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
 BLOCKED = 254
 """The level of a free cell that is too near an obstacle for the robot."""
 OBSTACLE = 255
@@ -18,3 +23,17 @@ DIAGONAL = 2 * 665_857
 
 BLOCK_BITS = 4
 """Landmark tables are stored in blocks of 16 cells, and leave out blocks with no free cell."""
+
+
+@cache
+def unpruned_moves() -> NDArray[np.uint8]:
+    """The moves that jump point search keeps whatever they cost, at `arrival << 8 | legal moves`.
+
+    They are the move straight on, and the *forced* turns, whose bypass is blocked.
+    """
+    arrival, legal = np.divmod(np.arange(8 * 256), 256)
+    straight, kept = 1 - arrival % 2, 1 << arrival
+    for side in (1, -1):
+        turns = 1 << (arrival + side) % 8 | straight << (arrival + 2 * side) % 8
+        kept |= turns * (~legal >> (arrival + (2 + straight) * side) % 8 & 1)
+    return kept.astype(np.uint8)

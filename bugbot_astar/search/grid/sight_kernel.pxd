@@ -7,6 +7,7 @@ cdef class LineOfSight:
     cdef graphs.GridGraph graph
     cdef c.Float radius
     cdef c.Int first_near_level
+    cdef c.Bool has_soft_cost
 
     cdef nogil:
         c.Float cost(self, c.Float ax, c.Float ay, c.Float bx, c.Float by, c.Float budget) except? -1

@@ -34,6 +34,7 @@ class LineOfSight:
         # Even a robot of no size may not touch an obstacle.
         self.radius = max(radius - EPSILON, EPSILON)
         self.first_near_level = first_near_level
+        self.has_soft_cost = graph.weights[self.first_near_level] > 1
 
     def is_clear(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> bool:
         """Whether every point of the leg keeps the radius from every obstacle."""
@@ -42,6 +43,23 @@ class LineOfSight:
     def weighted_length(self, ax: c.Float, ay: c.Float, bx: c.Float, by: c.Float) -> float:
         """Return the leg's cost-weighted length, whether it is clear or not."""
         return self.cost(ax, ay, bx, by, INFINITY)
+
+    def path_cost(self, points: c.Points, if_clear: c.Bool = False) -> float:
+        """Return the cost-weighted length of rows that begin with x and y.
+
+        With `if_clear`, it is infinite unless the path is clear. One point is a leg of no length.
+        """
+        total: c.Float = 0.0
+        budget: c.Float = 1e300 if if_clear else INFINITY
+        index: c.Int
+        for index in range(min(max(points.shape[0] - 1, 0), 1), points.shape[0]):
+            before: c.Int = max(index - 1, 0)
+            total += self.cost(
+                points[before, 0], points[before, 1], points[index, 0], points[index, 1], budget
+            )
+            if total == INFINITY:
+                break
+        return total
 
     @cython.cfunc
     @cython.nogil
@@ -55,21 +73,26 @@ class LineOfSight:
             return INFINITY
         # Walk along the longer axis, u. In each unit of u the leg crosses one or two cells.
         steep: c.Bool = c.fabs(by - ay) > c.fabs(bx - ax)
-        if (by < ay) if steep else (bx < ax):
-            ax, ay, bx, by = bx, by, ax, ay
         u_stride: c.Int = self.graph.stride if steep else 1
-        v_stride: c.Int = 1 if steep else self.graph.stride
-        first_u: c.Float = 1 + (ay if steep else ax)  # the 1 is the border
-        last_u: c.Float = 1 + (by if steep else bx)
-        first_v: c.Float = 1 + (ax if steep else ay)
-        span: c.Float = max(last_u - first_u, 1e-12)
-        slope: c.Float = ((bx - ax) if steep else (by - ay)) / span
+        v_stride: c.Int = self.graph.stride + 1 - u_stride
+        au: c.Float = 1 + (ay if steep else ax)  # the 1 is the border
+        bu: c.Float = 1 + (by if steep else bx)
+        av: c.Float = 1 + (ax if steep else ay)
+        bv: c.Float = 1 + (bx if steep else by)
+        first_u: c.Float = c.fmin(au, bu)
+        last_u: c.Float = c.fmax(au, bu)
+        first_v: c.Float = av if au < bu else bv
+        span: c.Float = c.fmax(last_u - first_u, 1e-12)
+        slope: c.Float = (bv - av if au < bu else av - bv) / span
         if c.fabs(slope) * span < EPSILON:
             first_v, slope = first_v + EPSILON, 0.0  # a leg on a boundary is in the higher cells
         stretch: c.Float = c.sqrt(1 + slope * slope)
         allowance: c.Float = budget / stretch
         weighted: c.Float = last_u - first_u
+        run: c.Float = 1 / slope if slope else 0.0
         near_since: c.Float = -1.0
+        # Clearance matters from this level up, and at any level once a near stretch has begun.
+        watched_level: c.Int = self.first_near_level if budget < INFINITY else OBSTACLE + 1
         leave: c.Float = first_u
         out_of: c.Int = cython.cast(c.Int, first_v)
         u_blocks: c.Int = self.graph.blocks_across if steep else 1
@@ -91,34 +114,33 @@ class LineOfSight:
                 lane, leave, out_of = lane + 8, lane + 8.0, beyond
             enter: c.Float = leave
             into: c.Int = out_of
-            leave = min(lane + 1.0, last_u)
+            leave = c.fmin(lane + 1.0, last_u)
             out_of = cython.cast(c.Int, first_v + slope * (leave - first_u))
             out_of = min(max(out_of, into - 1), into + 1)  # rounding must not skip a cell
             first_cell: c.Int = lane * u_stride + into * v_stride
             second_cell: c.Int = lane * u_stride + out_of * v_stride
             one: c.Int = self.graph.levels[first_cell]
             other: c.Int = self.graph.levels[second_cell]
-            if one | other | self.graph.has_terrain == 0 and near_since < 0:
-                continue
-            crossing: c.Float = leave
-            if into != out_of:
-                crossing = first_u + (max(into, out_of) - first_v) / slope
             first_rate: c.Float = self.graph.weights[one]
             second_rate: c.Float = self.graph.weights[other]
             if self.graph.has_terrain:
                 first_rate, second_rate = self.graph.rate(first_cell), self.graph.rate(second_cell)
-            weighted += (first_rate - 1) * (crossing - enter)
-            weighted += (second_rate - 1) * (leave - crossing)
-            if budget == INFINITY:
+            # If the two cells are one, where it crosses between them makes no difference.
+            crossing: c.Float = first_u + (max(into, out_of) - first_v) * run
+            change: c.Float = (second_rate - first_rate) * (leave - crossing)
+            weighted += (first_rate - 1) * (leave - enter) + change
+            if weighted > allowance:
+                return INFINITY
+            if max(one, other) < watched_level:
                 continue
-            if weighted > allowance or max(one, other) == OBSTACLE:
+            if max(one, other) == OBSTACLE:
                 return INFINITY
             near: c.Bool = max(one, other) >= self.first_near_level
-            if near and near_since < 0:
-                near_since = enter
-            if near_since >= 0 and (not near or leave == last_u):
-                begin: c.Float = (near_since - first_u) / span
-                end: c.Float = (leave - first_u) / span
+            if near_since < 0:
+                near_since, watched_level = enter, 0
+            if not near or leave == last_u:
+                begin: c.Float = c.fabs(near_since - au) / span
+                end: c.Float = c.fabs(leave - au) / span
                 dx: c.Float = bx - ax
                 dy: c.Float = by - ay
                 least: c.Float = _obstacle_distance(
@@ -132,7 +154,7 @@ class LineOfSight:
                 )
                 if least < self.radius:
                     return INFINITY
-                near_since = -1.0
+                near_since, watched_level = -1.0, self.first_near_level
         return weighted * stretch if weighted <= allowance else INFINITY
 
 

@@ -4,8 +4,6 @@ It checks line of sight only for the cells that it expands, and weighs each segm
 that it crosses.
 """
 
-import math
-
 import cython
 import numpy as np
 
@@ -38,22 +36,15 @@ class LazyThetaStar(astar.GridAStar):
         astar.GridAStar.configure(self, heuristic, weight, bound)
         self.reopen = False
 
-    def route(self, reverse: c.Bool) -> c.Route:
+    def route(self) -> c.Route:
         """Return the path's corners as (row, column), from start to goal, and its cost in cells."""
         cell: c.Int = self.reached
-        parents = [cell]
+        self.goal_reached, parents = cell, [cell]
         while self.parents[cell] != cell:
             cell = self.parents[cell]
             parents.append(cell)
-        cells = (
-            np.column_stack(
-                np.divmod(parents if reverse else parents[::-1], self.graph.stride)
-            ).astype(np.intc)
-            - 1
-        )
-        centres = cells[:, ::-1] + 0.5
-        legs = np.hstack([centres[: len(cells) - 1], centres[1:]]).tolist()
-        return cells, math.fsum([self.sight.weighted_length(*leg) for leg in legs])
+        cells = np.column_stack(np.divmod(parents[::-1], self.graph.stride)).astype(np.intc) - 1
+        return cells, self.sight.path_cost(np.ascontiguousarray(cells[:, ::-1] + 0.5))
 
     @cython.cfunc
     @cython.nogil

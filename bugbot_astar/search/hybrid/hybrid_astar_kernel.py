@@ -75,7 +75,6 @@ class HybridAStar:
     fineness: c.Float
     heads: c.Ints
     popped: c.Ints
-    keys: c.Floats
 
     # The tree that is growing.
     is_backwards: c.Bool
@@ -95,7 +94,7 @@ class HybridAStar:
     def __init__(self, tracer: arcs.ArcTracer, centre_x: float, centre_y: float) -> None:
         self.tracer, self.centre_x, self.centre_y = tracer, centre_x, centre_y
         self.table, self.heads = np.empty((4096, states.COLUMNS)), np.empty(HASH_SIZE, np.intc)
-        self.popped, self.keys = np.empty(1, np.intc), np.empty(1)
+        self.popped = np.empty(1, np.intc)
         self.count = self.expanded = 0
         self.best_rows, self.best_curve = np.empty(2, np.intc), np.empty((5, 2))
 
@@ -258,11 +257,8 @@ def _estimate_cost(search: HybridAStar, is_escaping: c.Bool) -> c.Float:
         return NO_WAY
     if not search.uses_field:
         row: c.Int = cython.cast(c.Int, y + 1)
-        search.popped[0] = row * search.tracer.graph.stride + cython.cast(c.Int, x + 1)
-        search.keys[0] = 0
-        search.formula.add_to_keys(search.popped, search.keys, 1, 1 / GRID_STEP_COST)
-        estimate: c.Float = search.keys[0]
-        return estimate
+        cell: c.Int = row * search.tracer.graph.stride + cython.cast(c.Int, x + 1)
+        return search.formula.at(cell) / GRID_STEP_COST
     cos: c.Float = search.tracer.cos
     sin: c.Float = search.tracer.sin
     lookahead: c.Float = WAY_LOOKAHEAD * search.tracer.radius

@@ -9,7 +9,6 @@ cdef class CostToGo:
     cdef queues.BucketQueue queue
     cdef c.Floats costs
     cdef c.Ints touched, batch
-    cdef c.Floats keys
     cdef c.Int credit, touched_count, aim_row, aim_column
     cdef c.Float frontier
 

@@ -34,8 +34,7 @@ class CostToGo:
         self.costs: c.Floats = np.zeros(len(graph.levels))
         self.touched: c.Ints = np.empty(1024, np.intc)
         self.touched_count = 0
-        self.batch: c.Ints = np.empty(8, np.intc)
-        self.keys: c.Floats = np.empty(8)
+        self.batch: c.Ints = np.empty(1, np.intc)
 
     def begin(self, cells: c.Ints, costs: c.Floats, aim: c.Int) -> None:
         """Start afresh from targets that cost this much to finish at, towards the cell `aim`."""
@@ -47,10 +46,8 @@ class CostToGo:
         self.queue.window_start = self.frontier = 0.0
         self.aim_row, self.aim_column = aim // self.graph.stride, aim % self.graph.stride
         for index in range(cells.shape[0]):
-            _reserve_batch(self)
-            self.queue.push(
-                self.batch, self.keys, _relax_cell(self, 0, cells[index], costs[index] + 1)
-            )
+            _reserve_room(self)
+            _relax_cell(self, cells[index], costs[index] + 1)
 
     @cython.cfunc
     @cython.nogil
@@ -91,46 +88,42 @@ def _octile_to_aim(field: CostToGo, cell: c.Int) -> c.Float:
 @cython.nogil
 @cython.exceptval(-1)
 def _expand_cell(field: CostToGo, cell: c.Int) -> c.Int:
-    _reserve_batch(field)
+    _reserve_room(field)
     spent: c.Float = field.costs[cell]
     field.costs[cell] *= -1
     field.frontier = max(field.frontier, spent - 1 + _octile_to_aim(field, cell))
     here: c.Float = field.graph.rate(cell)
     moves: c.Int = field.graph.moves[cell]
-    count: c.Int = 0
     direction: c.Int
     for direction in range(8):
         other: c.Int = cell + field.graph.offsets[direction]
         if moves >> direction & 1 and field.costs[other] >= 0:
             rate: c.Float = (here + field.graph.rate(other)) / 2
-            count = _relax_cell(
-                field, count, other, spent + rate * (ROOT_2 if direction & 1 else 1.0)
-            )
-    return field.queue.push(field.batch, field.keys, count)
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _relax_cell(field: CostToGo, count: c.Int, cell: c.Int, cost: c.Float) -> c.Int:
-    """Add a cell to the batch of `count` if this is its cheapest way. Returns the new count."""
-    if field.costs[cell] == 0:
-        field.touched[field.touched_count] = cell
-        field.touched_count += 1
-    elif field.costs[cell] <= cost + 1e-9:
-        return count
-    field.costs[cell] = cost
-    field.batch[count], field.keys[count] = cell, cost + _octile_to_aim(field, cell)
-    return count + 1
+            _relax_cell(field, other, spent + rate * (ROOT_2 if direction & 1 else 1.0))
+    return 0
 
 
 @cython.cfunc
 @cython.inline
 @cython.nogil
 @cython.exceptval(-1)
-def _reserve_batch(field: CostToGo) -> c.Int:
-    """Grow the queue and the list of touched cells, so that one more batch fits."""
+def _relax_cell(field: CostToGo, cell: c.Int, cost: c.Float) -> c.Int:
+    """Queue a cell, if this is its cheapest way so far."""
+    if field.costs[cell] == 0:
+        field.touched[field.touched_count] = cell
+        field.touched_count += 1
+    elif field.costs[cell] <= cost + 1e-9:
+        return 0
+    field.costs[cell] = cost
+    return field.queue.push_one(cell, cost + _octile_to_aim(field, cell), 0, 0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(-1)
+def _reserve_room(field: CostToGo) -> c.Int:
+    """Grow the queue and the list of touched cells, so that a cell's neighbours fit."""
     if field.queue.free_slots() < 8:
         with cython.gil:
             field.queue.grow()

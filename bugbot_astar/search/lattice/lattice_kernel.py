@@ -74,7 +74,6 @@ class LatticeSearch:
 
     queue: queues.BucketQueue
     batch: c.Ints
-    keys: c.Floats
     first_state: c.Ints
     states: c.IntPairs
     values: c.Points
@@ -103,7 +102,7 @@ class LatticeSearch:
         self.field = fields.CostToGo(graph)
         self.queue = queues.BucketQueue()
         self.queue.width = 0.125
-        self.batch, self.keys = np.empty(1, np.intc), np.empty(1)
+        self.batch = np.empty(1, np.intc)
         self.first_state = np.zeros(len(graph.levels), np.intc)
         self.states, self.values = np.empty((4096, 6), np.intc), np.empty((4096, 2))
         self.state_count = 1  # so that 0 in `first_state` can mean none
@@ -318,9 +317,7 @@ def _enqueue_state(lattice: LatticeSearch, state: c.Int) -> c.Int:
     if lattice.uses_field:
         estimate = lattice.field.at_least(lattice.states[state, STATE_CELL])
     else:
-        lattice.batch[0], lattice.keys[0] = lattice.states[state, STATE_CELL], 0.0
-        lattice.formula.add_to_keys(lattice.batch, lattice.keys, 1, 1 / STRAIGHT)
-        estimate = lattice.keys[0]
+        estimate = lattice.formula.at(lattice.states[state, STATE_CELL]) / STRAIGHT
     lattice.values[state, STATE_H] = estimate
     if lattice.values[state, STATE_G] + (estimate if lattice.uses_field else 0.0) > lattice.limit:
         lattice.met_limit = True
@@ -337,6 +334,4 @@ def _push_entry(lattice: LatticeSearch, entry: c.Int, g: c.Float, estimate: c.Fl
     if not lattice.queue.free_slots():
         with cython.gil:
             lattice.queue.grow()
-    lattice.batch[0] = entry
-    lattice.keys[0] = lattice.g_share * g + lattice.h_share * estimate
-    return lattice.queue.push(lattice.batch, lattice.keys, 1)
+    return lattice.queue.push_one(entry, lattice.g_share * g + lattice.h_share * estimate, 0, 0)

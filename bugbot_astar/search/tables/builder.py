@@ -11,8 +11,9 @@ from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.tables.components_kernel import ConnectedComponents
 from bugbot_astar.search.tables.landmarks_kernel import LandmarkTable
 
-LANDMARK_BYTES = 64 * 2**20
-"""The landmarks' memory budget. A map too large for it gets the minimum, 16 bytes a free cell."""
+BACKGROUND_BUDGET = (16 * 2**20, 4)
+"""The bytes for landmarks that nobody asked for, and how many a map too large for that gets."""
+PREPARED_BUDGET = (64 * 2**20, 8)
 SETTLE_TIME = 2.0
 """Seconds for which a map must stay the same before its tables are built."""
 REST_FACTOR = 10
@@ -34,6 +35,7 @@ class TableBuilder:
         self.components: ConnectedComponents | None = None
         self.lock = threading.Condition()
         self._background = background
+        self._budget = BACKGROUND_BUDGET if background else PREPARED_BUDGET
         self._steps: Iterator[None] | None = None
         self._stepping = threading.RLock()
         self._version = 0
@@ -67,6 +69,13 @@ class TableBuilder:
             if self._builder is None or not self._builder.is_alive():
                 self._builder = threading.Thread(target=self._work, name="tables", daemon=True)
                 self._builder.start()
+
+    def raise_budget(self) -> None:
+        """Allow `PREPARED_BUDGET` from now on. Smaller tables serve until the next build ends."""
+        with self.lock:
+            if self._budget != PREPARED_BUDGET:
+                self._budget = PREPARED_BUDGET
+                self.invalidate(cheaper=False)
 
     def build_now(self, deadline: float = math.inf) -> bool:
         """Build until the tables are ready, and return True.
@@ -131,7 +140,7 @@ class TableBuilder:
         yield
         components = ConnectedComponents(graph)
         yield
-        landmarks = LandmarkTable(components, len(graph.levels), LANDMARK_BYTES)
+        landmarks = LandmarkTable(components, len(graph.levels), *self._budget)
         yield from landmarks.fill(graph, components)
         with self.lock:
             if version == self._version:

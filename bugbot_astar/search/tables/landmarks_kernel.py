@@ -28,13 +28,13 @@ class LandmarkTable:
 
     The costs are rounded down to multiples of `quantum`. Each of the `components` has landmarks of
     its own, each as far as can be from those before it. There are as many as fit in `budget` bytes,
-    but at least eight. They are ready once `fill` has run to its end.
+    but at least `fewest`. They are ready once `fill` has run to its end.
     """
 
-    def __init__(self, components: Any, cell_count: int, budget: int) -> None:
+    def __init__(self, components: Any, cell_count: int, budget: int, fewest: int) -> None:
         self.blocks, stored = _pack_blocks(components, cell_count)
         self.count = max(
-            [LANDMARK_COUNTS[0]] + [each for each in LANDMARK_COUNTS if 2 * each * stored <= budget]
+            [fewest] + [each for each in LANDMARK_COUNTS if 2 * each * stored <= budget]
         )
         # Aligned, so that reading a cell's distances never takes two trips to memory.
         memory = np.zeros(stored * self.count + CACHE_LINE, np.uint16)
@@ -43,7 +43,7 @@ class LandmarkTable:
 
     def fill(self, graph: Any, components: Any) -> Any:
         """Run a wavefront from each landmark. This is a generator that yields every few ms."""
-        wave, labels = TiledWavefront(graph), np.unique(components.labels)
+        wave, labels = TiledWavefront(graph), np.flatnonzero(np.bincount(components.labels))
         costs = np.asarray(wave.costs)
         farthest = components.starts.copy()  # a region's first cell is on its rim
         for column in range(self.count):
