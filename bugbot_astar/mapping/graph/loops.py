@@ -43,7 +43,7 @@ MOST_STRAIN = 100.0
 STRIKES = 3
 """A closure is tried when so many more checks have failed than passed."""
 PROBATION = 30
-"""The ground that a closure ties the robot to is checked until so many checks have passed."""
+"""A closure is beyond suspicion once the ground that it tied has passed so many checks."""
 RETRIALS = 2
 """All trials together go through at most this many times the graph's keyframes."""
 
@@ -55,6 +55,8 @@ class LoopCloser:
         self.closed: tuple[Closure, ...] = ()
         """The closures in force that had to be confirmed, in the order in which to suspect them."""
         self.taken_back: tuple[Closure, ...] = ()
+        self._proven: frozenset[int] = frozenset()
+        """The nodes of those that have passed their PROBATION."""
         self._last: Closure | None = None
         self._waiting: tuple[Closure, ...] = ()
         self._refused: tuple[Closure, ...] = ()
@@ -147,7 +149,7 @@ class LoopCloser:
 
     def _check_last(self, graph: PoseGraph, node: int, distances: Array) -> bool:
         """Check the last closure by the ground that it has tied a node to, if there is any."""
-        if not self._last or self._passes >= PROBATION or self._last.node > node - PERIOD:
+        if not self._last or self._last.node > node - PERIOD:
             return False
         older = witnesses(graph, node, self._last.node)
         if distances[older].min(initial=np.inf) > SHORT_WAY * graph.scale:
@@ -156,6 +158,8 @@ class LoopCloser:
             self._strike(graph, node, GROUND, self._last)
         else:
             self._strikes, self._passes = self._strikes[1:], self._passes + 1
+            if self._passes >= PROBATION:
+                self._proven, self._last = self._proven | {self._last.node}, None
         return True
 
     def _check_overlap(self, graph: PoseGraph, node: int, distances: Array) -> None:
@@ -176,7 +180,8 @@ class LoopCloser:
         the closure must then show where the robot truly is.
         """
         self._strikes = (*(each for each in self._strikes if each > node - MEMORY), node)
-        suspect = culprit or next((each for each in self.closed if each.node > older), None)
+        between = (each for each in self.closed if each.node > older)
+        suspect = culprit or next((each for each in between if each.node not in self._proven), None)
         is_affordable = not self._is_trial and self._retried < RETRIALS * len(graph)
         if not (suspect and len(self._strikes) >= STRIKES and is_affordable):
             return
