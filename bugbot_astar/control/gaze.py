@@ -71,10 +71,8 @@ class Gaze:
         body, self._scale, self.path = settings.body, settings.scale, path
         self._may_turn = settings.heading_mode == "travel" and settings.motion.turns_on_spot
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
-        half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
-        if path.headings is not None:  # Its corners swing out at each planned turn.
-            half_width = body.outer_radius
-        self._flank = half_width + 0.6 * settings.footprint_padding
+        self._flank = body.outer_radius + 0.6 * settings.footprint_padding
+        """How far to each side it looks. Its corners swing out at each bend and each glance."""
         self._step = STEP * settings.scale
         self._next = {LEFT: 0, RIGHT: 0}
         """The number of the first spot on each flank that is not done with."""

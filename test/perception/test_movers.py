@@ -73,7 +73,9 @@ def test_a_bugbot_looks_into_a_bend_though_it_saw_that_ground_from_afar(side):
 def test_a_bugbot_faces_whoever_holds_it_up_and_so_sees_them_go():
     simulation = bugbot(room(1.2, 0.24, resolution=0.01), (0.3, 0.12, 0), **TRUE_POSE)
     stand(simulation, 0.15, 0.07)
-    assert trip_to(simulation, (0.8, 0.12), 6).reason == "BLOCKED"
+    simulation.pilot.go_to((0.8, 0.12))
+    trip = simulation.run(15, until=lambda: simulation.pilot.status.reason == "BLOCKED")
+    assert trip.reason == "BLOCKED"
     simulation.scene.people.clear()
     assert_arrived(simulation.run(15))
 
