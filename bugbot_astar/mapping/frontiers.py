@@ -36,8 +36,9 @@ GIVEN_UP_RADIUS = 2.5
 """To give up on a place is to give up on all the unseen ground this near to it."""
 NOOK = 6.0
 """A pocket of unseen ground is a nook if it has less room than a square of this side."""
-LOOSE = 3.0
-"""A piece of wall that stands by itself, and is no wider than this, may have walked away."""
+LOOSE = 1.0, 3.0
+"""A piece of wall that stands by itself, and is so wide, may have walked away. A smaller one is
+more likely a glimpse of a whole wall."""
 GLIMPSE = 2.5
 """Fewer such squares of floor beyond a gap are the work of a few stray beams."""
 CLOSE_LOOK = 3.0
@@ -203,7 +204,8 @@ def _shut_off(
     regions, count = ndimage.label(room > radius + 1)
     is_shut = np.bincount(regions[is_wanted], minlength=count + 1) > (NOOK * radius) ** 2
     is_shut[0] = is_shut[regions[is_reached]] = False
-    is_fixed = (cells == OCCUPIED) & (_piece_sizes(cells == OCCUPIED, int(radius)) > LOOSE * radius)
+    sizes = _piece_sizes(cells == OCCUPIED, int(radius))
+    is_fixed = (cells == OCCUPIED) & ((sizes < LOOSE[0] * radius) | (sizes > LOOSE[1] * radius))
     is_way = (cells == FREE) | (ndimage.distance_transform_edt(~is_fixed) > radius + 1)
 
     def near(is_start: Mask) -> Mask:
@@ -213,7 +215,7 @@ def _shut_off(
     is_reached &= cells == FREE
     is_beyond, found = near(is_reached) & is_shut[regions], []
     # Someone in the middle of a doorway leaves two gaps, which are one entry.
-    entries = ndimage.label(ndimage.maximum_filter(is_beyond, int(LOOSE * radius)))[0]
+    entries = ndimage.label(ndimage.maximum_filter(is_beyond, int(LOOSE[1] * radius)))[0]
     for entry in np.flatnonzero(np.bincount(entries[is_beyond]) > GLIMPSE * radius**2):
         is_entry = is_beyond & (entries == entry)
         is_spot = near(is_entry) & is_reached
