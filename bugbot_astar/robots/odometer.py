@@ -62,7 +62,6 @@ class Odometer:
         # Each step of the position, turned back by the direction it should have had. The sum's
         # angle is the offset, and its length the travel that supports it.
         self._sensed = self._commanded = 0j
-        self._is_decided = False
         self._point = 0j
 
     def update(self, sample: SensorSample, command: MotorCommand) -> tuple[Pose, Velocity]:
@@ -102,11 +101,14 @@ class Odometer:
             # A convention is exact, so prefer one that fits to within the measurement's noise.
             noise = clamp(0.03 / abs(self._sensed), SAME_ANGLE, 0.15)
             self._offset = [*self._conventions_near(measured, noise), measured][0]
-        elif abs(self._commanded) > FIRST_EVIDENCE and not self._is_decided:
+        elif abs(self._commanded) > FIRST_EVIDENCE:
             self._choose_convention()
 
     def _choose_convention(self) -> None:
-        """Commands give the offset only roughly, so it must single out one convention."""
+        """Commands give the offset only roughly, so it must single out one convention.
+
+        That is checked for good, since a dead band bends the first, gentle commands the most.
+        """
         measured = cmath.phase(self._commanded)
         self._offset = self._conventions_near(measured, math.inf)[0]
         if abs(self._commanded) < COMMANDED_EVIDENCE:
@@ -118,7 +120,6 @@ class Odometer:
                 "has no velocity() to measure by how much. Switch the robot off and on, turn it "
                 "and the mat until heading() reads 0 at the start, and try again."
             )
-        self._is_decided = True
 
     def _conventions_near(self, angle: float, limit: float) -> list[float]:
         """Those within `limit` radians of `angle`, nearest first."""

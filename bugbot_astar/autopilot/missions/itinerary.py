@@ -104,7 +104,7 @@ def _plan_past(planner: Planner, start: Goal, goal: Goal, sensed: Points, closes
         plan = nearby
     berth = math.dist(plan.points[-1], goal)
     # Going to the very nearest place for each of a row of covered poses would make it zigzag.
-    is_near_enough = min(closest, math.dist(start[:2], goal)) < berth + _radius(planner)
+    is_near_enough = min(closest, math.dist(start[:2], goal)) < berth + _radius(planner) / 2
     if berth and is_near_enough:
         return replace(plan, points=plan.points[[0, 0]], headings=None, length=0.0, cost=0.0)
     return plan
