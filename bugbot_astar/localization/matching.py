@@ -292,6 +292,12 @@ class Matcher:
         self.walls.trace(sensor.x, sensor.y, as_points(rays.ravel()), surfaces.rim, passed, by)
         return np.asarray(abs(rays) - np.where(passed >= FURNITURE, by, np.nan).reshape(rays.shape))
 
+    def is_free(self, sensor: Pose, rays: NDArray[np.complex128]) -> NDArray[np.bool_]:
+        """Which of some vectors from `sensor` cross only ground that the map calls free."""
+        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
+        self.walls.trace(sensor.x, sensor.y, as_points(rays), False, passed, by)
+        return np.asarray(passed == FREE)
+
     def sees_edge(self, estimate: PoseFilter, beams: BeamSet) -> bool:
         """Whether any of the echoes may be from a rim round the map."""
         if not self._is_mat:

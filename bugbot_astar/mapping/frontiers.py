@@ -28,7 +28,7 @@ Mask = NDArray[np.bool_]
 Place = tuple[float, float]
 
 # These lengths are in units of the robot's padded radius.
-PATCH = 1.5
+PATCH = 1.25
 """Ground is unseen where most of a square of this side is unknown. Less is a gap between beams."""
 MARGIN = 3.0
 """So much unknown ground is added round the map, so that its edge is a frontier too."""

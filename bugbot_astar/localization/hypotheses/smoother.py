@@ -153,6 +153,8 @@ def _view_of(matcher: Matcher, estimate: PoseFilter, beams: BeamSet, surfaces: S
     scale = estimate.mean[matcher.unknowns(estimate, beams)[-1]]
     misses = abs(ranges * (1 + scale) - lengths[1]) * facing
     kept = np.isfinite(lengths).all(axis=0) & is_flat & (misses < DEEPEST_BOX) & (facing > 0.4)
+    # A wall behind more than a fringe of unknown cells has a near side that was never mapped.
+    kept &= matcher.is_free(sensor, ways[1] * np.maximum(abs(middle) - 2 * cell, cell))
     sigmas = np.hypot(beams.sensor.noise.sigma(ranges) * facing, cell / 2)
     rays, walls = beams.rays[kept] @ (1, 1j), complex(*sensor[:2]) + middle[kept]
     misfits = int(np.count_nonzero(kept & (misses > MISFIT * sigmas)))
