@@ -130,7 +130,7 @@ def outlook(query: FrontierQuery) -> Outlook:
         shut_off = _shut_off(grid, is_wanted, survey.costs, query)
         return Outlook(_second_look(shut_off, radius, query), [each.place for each in shut_off])
     place = _cheapest(grid, survey, query)
-    side = 2 * _patch_side(radius / grid.resolution) + 1
+    side = 2 * int(2 * radius / grid.resolution) - 1
     is_edge = ndimage.maximum_filter((grid.cells == FREE) & (survey.costs < math.inf), side)
     total = ndimage.label(is_edge & ndimage.maximum_filter(survey.is_open, side), AROUND)[1]
     viewpoint = _viewpoint(place, grid, survey, is_unseen, query)

@@ -187,6 +187,16 @@ def test_a_bugbot_does_not_take_a_box_for_the_wall_behind_it(depth, start, seed)
     assert trip.final_error < 0.02
 
 
+def test_a_bugbot_takes_no_unmapped_side_of_a_wall_for_a_box():
+    true = room(2, 1.2, [(1.3, 0, 0.08, 1.2)], resolution=0.01)
+    cells = true.cells.copy()
+    cells[1:-1, 130:137] = UNKNOWN  # It was seen only from its far side.
+    simulation = bugbot(GridMap(cells, 0.01), (0.95, 0.3, 1.57), world=true)
+    assert_arrived(trip_to(simulation, (0.95, 0.9, 1.57)))
+    simulation.pilot.spin(-math.tau)
+    assert simulation.run(60).pose_errors.max() < 0.02
+
+
 def test_a_sonar_beam_does_not_take_over_from_a_camera():
     simulation = base(flat(), (2, 2.5, 1))
     simulation.camera = DepthCamera()
