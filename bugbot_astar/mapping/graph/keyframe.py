@@ -38,6 +38,8 @@ FEWEST_BEAMS, MOST_BEAMS = 200, 400
 MOST_SCANS = 250
 SCANS_AT_REST = 6
 """Only so many scans are gathered from one pose."""
+LEAST_SPREAD = 0.004
+"""However fine the lidar, a real wall's echoes stray from a line by this share of their range."""
 SHORTEST_SILENCE = 4
 """Fewer silent beams side by side are dropouts, and clear nothing."""
 WIDEST_WEDGE = 0.15
@@ -224,7 +226,8 @@ def _fit(
     which = np.flatnonzero(has_echo)
     points = ends[which]
     ranges: Array = np.abs(starts[which] - points)
-    back, sigmas = (starts[which] - points) / ranges, sensor.noise.sigma(ranges)
+    noise = sensor.noise._replace(share=max(sensor.noise.share, LEAST_SPREAD))
+    back, sigmas = (starts[which] - points) / ranges, noise.sigma(ranges)
     radii = np.maximum(PATCH * scale + 2 * step * ranges, 4.5 * sigmas)
     lines = np.empty((len(which), 7))
     rows = np.column_stack((points.real, points.imag, radii, back.real, back.imag))
