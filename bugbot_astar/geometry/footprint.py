@@ -11,6 +11,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bugbot_astar.geometry.pose import as_complex, as_points
+
 Corners = tuple[tuple[float, float], ...]
 MAX_CORNERS = 256
 MAX_CORNER_DISTANCE = 100.0
@@ -73,7 +75,7 @@ class Body:
         if pose is not None:
             x, y, yaw = pose
             edge = complex(x, y) + edge * np.exp(1j * yaw)
-        return np.column_stack((edge.real, edge.imag))
+        return as_points(edge)
 
     def gaps(self, points: ArrayLike) -> NDArray[np.float64]:
         """Return the signed distance in metres from the edge to each of (n, 2) points.
@@ -97,7 +99,7 @@ class Body:
     @cached_property
     def _sides(self) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
         """Where each side starts, and the step to its end, as complex numbers."""
-        starts = np.array([complex(x, y) for x, y in self.footprint])
+        starts = as_complex(self.footprint)
         return starts, np.roll(starts, -1) - starts
 
 

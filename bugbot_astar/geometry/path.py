@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points, as_points
+from bugbot_astar.geometry.pose import Points, as_complex, as_points
 
 MAX_PATH_POINTS = 100_000
 FARTHEST = 1e9
@@ -19,7 +19,7 @@ class Polyline:
 
     def __init__(self, points: Points) -> None:
         self.points = points
-        self._line = points[:, 0] + 1j * points[:, 1]
+        self._line = as_complex(points)
         self.steps: NDArray[np.complex128] = np.diff(self._line)
         """The step from each point to the next, as the complex number x + iy."""
         self.stations: Floats = np.append(0.0, np.cumsum(abs(self.steps)))

@@ -12,6 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 Points = NDArray[np.float64]
 """Points are an (n, 2) array of x and y in metres."""
 NO_POINTS: Points = np.empty((0, 2))
+STIR = 0.01
+"""The odometry of a robot at rest wanders by less than this many metres, or radians."""
 
 
 def wrap_angle(angle: float) -> float:
@@ -28,6 +30,11 @@ def rotate(x: float, y: float, angle: float) -> tuple[float, float]:
 def as_points(line: ArrayLike) -> Points:
     """Complex numbers x + iy as rows of (x, y)."""
     return np.ascontiguousarray(line, np.complex128).view(np.float64).reshape(-1, 2)
+
+
+def as_complex(points: ArrayLike) -> NDArray[np.complex128]:
+    """Rows of (x, y) as the complex numbers x + iy. The two may share their memory."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[..., 0]
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -54,10 +61,9 @@ class Pose(NamedTuple):
     def transform(self, points: Points) -> Points:
         """Convert points that are given in this frame to the parent frame."""
         # As complex numbers, since NumPy is slow to broadcast over rows of two.
-        line = np.ascontiguousarray(points, np.float64).view(np.complex128)
-        moved = line * cmath.rect(1.0, self.yaw)
+        moved = as_complex(points) * cmath.rect(1.0, self.yaw)
         moved += complex(self.x, self.y)
-        return moved.view(np.float64)
+        return moved[..., None].view(np.float64)
 
     def moved(self, forward: float, left: float, turn: float) -> Pose:
         """Add a short motion in the body's frame, in metres and radians, by the midpoint rule."""
@@ -79,3 +85,9 @@ class Velocity(NamedTuple):
 
 
 ORIGIN = Pose(0.0, 0.0, 0.0)
+
+
+def has_stirred(before: Pose, after: Pose) -> bool:
+    """Whether a robot has left its rest, between two readings of its odometry."""
+    turn = abs(wrap_angle(after.yaw - before.yaw))
+    return not (math.dist(before[:2], after[:2]) < STIR and turn < STIR)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, rotate, wrap_angle
+from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, has_stirred, rotate, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
 from bugbot_astar.localization.alignment_kernel import Outline, align
 from bugbot_astar.localization.odometry import Odometry
@@ -88,7 +88,7 @@ class Deskewer:
         is_stamped = math.isfinite(stamp) and stamp != self._last_stamp
         self._last_stamp, stamp = stamp, stamp if is_stamped else now + lead
         before, self._pose = self._pose, self._odometry.pose
-        is_at_rest = bool(before and self._pose and math.dist(before, self._pose) < 0.001)
+        is_at_rest = bool(before and self._pose and not has_stirred(before, self._pose))
         self.estimator.on_scan(scan, stamp, now + lead, is_at_rest)
         self._learn_timing()
         offset, duration = self.estimator.timing

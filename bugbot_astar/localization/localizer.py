@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.geometry.pose import Points, Pose, as_complex
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.deskewing import Continuity
@@ -103,7 +103,7 @@ class MapLocalizer:
         The robot keeps clear of that by its echoes, wherever it is on the map.
         """
         echoes, metres = self.bank.seen_furniture(self._matcher)
-        is_seen = (abs((points @ (1, 1j))[:, None] - echoes @ (1, 1j)) < metres).any(axis=1)
+        is_seen = (abs(as_complex(points)[:, None] - as_complex(echoes)) < metres).any(axis=1)
         unseen: Points = points[~(is_seen & self._matcher.is_furniture(points))]
         return unseen
 

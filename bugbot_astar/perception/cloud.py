@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.footprint import Body
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import Pose, as_points
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.models.sensor import VerticalView
 from bugbot_astar.perception.cloud_kernel import flatten
@@ -212,5 +212,5 @@ def _own_body(body: Body, x: float, y: float) -> NDArray[np.float64]:
     edges = np.zeros(BEARINGS)
     for _ in range(12):  # no edge is nearer than the gap, so it is safe to go that far
         ends = complex(x, y) + edges * directions
-        edges -= np.minimum(body.gaps(np.column_stack((ends.real, ends.imag))), 0)
+        edges -= np.minimum(body.gaps(as_points(ends)), 0)
     return edges

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.pose import Pose, has_stirred
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.models.sensor import REPEATABILITY
 
@@ -15,8 +15,6 @@ SETTLING_TIME = 3.0
 """Every scan counts for this many seconds after a change, so that tracks and evidence settle."""
 RESTING_PERIOD = 1.0
 """After that, one counts in this many seconds."""
-STIR = 0.01
-"""The robot has moved if its odometry has changed by this many metres or radians."""
 RANGE_CHANGE = 0.04
 """A beam has changed if it differs by this share of its range, and `REPEATABILITY`."""
 
@@ -39,7 +37,7 @@ class StillScene:
             self._ranges, self._changed_at = np.zeros_like(ranges), math.inf
         if (
             now < self._changed_at
-            or not self._is_at(pose)
+            or has_stirred(self._pose, pose)
             or echoes < self._echoes / 2
             or self._differs(np.where(is_echo, ranges, self._ranges))
         ):
@@ -49,10 +47,6 @@ class StillScene:
             return True
         self._counted_at = now
         return False
-
-    def _is_at(self, pose: Pose) -> bool:
-        turn = abs(wrap_angle(pose.yaw - self._pose.yaw))
-        return math.dist(pose[:2], self._pose[:2]) < STIR and turn < STIR
 
     def _differs(self, ranges: NDArray[np.float64]) -> bool:
         """Whether three beams in a row have changed. Specks and edges make fewer flicker."""

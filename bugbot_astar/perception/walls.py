@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose
+from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose, as_complex
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -122,5 +122,4 @@ class MappedObstacles:
 
 def within(points: Points, x: float, y: float, distance: float) -> Points:
     """Those of `points` that are less than `distance` from (x, y)."""
-    line = np.ascontiguousarray(points).view(np.complex128)
-    return points.compress(abs(line - complex(x, y)).ravel() < distance, axis=0)
+    return points.compress(abs(as_complex(points) - complex(x, y)) < distance, axis=0)

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import Pose, as_complex
 
 WINDOW, FEWEST = 2.0, 7
 """The median is of the last so many seconds of detections, but of at least so many."""
@@ -61,7 +61,7 @@ class DockEstimate:
         count = max(sum(row[0] > rows[-1][0] - WINDOW for row in rows), FEWEST)
         offsets = np.array(rows[-count:])[:, 1:]
         # Of several docks in view, take the nearest to the expected pose that is well attested.
-        places = offsets[:, 0] + 1j * offsets[:, 1]
+        places = as_complex(offsets[:, :2])
         is_same = abs(places - places[:, None]) < self._spread
         support = is_same.sum(axis=1)
         chosen = np.where(2 * support > support.max(), abs(places), np.inf).argmin()

@@ -22,7 +22,7 @@ from bugbot_astar.autopilot.missions.navigate import Navigate
 from bugbot_astar.autopilot.missions.replanning import GOAL_TAKEN
 from bugbot_astar.autopilot.planner_client import Pending
 from bugbot_astar.geometry.path import Polyline
-from bugbot_astar.geometry.pose import Points, Pose, as_points
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, as_points
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 
@@ -155,7 +155,7 @@ def find_lay_by(start: Pose, way_back: Polyline, sensed: Points, planner: Planne
     half_width = max((abs(y) for _, y in body.footprint), default=body.radius)
     room = half_width + settings.footprint_padding
     abreast = half_width + room + cell
-    obstacles = sensed @ (1, 1j)
+    obstacles = as_complex(sensed)
 
     def fits(place: complex) -> bool:
         is_clear = planner.clearance(place.real, place.imag, 2 * room) >= room
@@ -169,7 +169,7 @@ def find_lay_by(start: Pose, way_back: Polyline, sensed: Points, planner: Planne
     planner.set_sensed(sensed)
     wide_since = math.inf
     for station in np.arange(0.0, way_back.length - radius, radius / 2):
-        place, behind = way_back.at([station, station + radius]) @ (1, 1j)
+        place, behind = as_complex(way_back.at([station, station + radius]))
         if not planner.clearance(place.real, place.imag, cell):
             break
         heading = cmath.phase(place - behind)
@@ -191,7 +191,7 @@ def _movers(tick: Tick) -> list[tuple[complex, complex]]:
     if not len(movers := tick.robot.surroundings.movers):
         return []
     to_map = tick.robot.odom_from_path.inverse()
-    places = to_map.transform(movers[:, :2]) @ (1, 1j)
-    velocities = movers[:, 2:4] @ (1, 1j) * cmath.rect(1, to_map.yaw)
+    places = as_complex(to_map.transform(movers[:, :2]))
+    velocities = as_complex(movers[:, 2:4]) * cmath.rect(1, to_map.yaw)
     pairs = zip(places.tolist(), velocities.tolist(), strict=True)
     return [(place, velocity) for place, velocity in pairs if abs(velocity) > WALKING]

@@ -14,6 +14,7 @@ from bugbot_astar.autopilot.missions.replanning import PlanRequest, PlanResult, 
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
+from bugbot_astar.geometry.pose import as_complex
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 
@@ -51,5 +52,5 @@ def held_to_path_limit(
 def _reverses(plan: Plan) -> bool:
     if plan.headings is None:
         return False
-    along = np.diff(plan.points @ (1, 1j)) * np.exp(-1j * plan.headings[:-1])
+    along = np.diff(as_complex(plan.points)) * np.exp(-1j * plan.headings[:-1])
     return bool((along.real < -1e-6).any())

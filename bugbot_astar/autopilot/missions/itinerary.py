@@ -14,7 +14,7 @@ import numpy as np
 
 from bugbot_astar.autopilot.task import Goal
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Points, as_points, wrap_angle
+from bugbot_astar.geometry.pose import Points, as_complex, as_points, wrap_angle
 from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
@@ -133,7 +133,7 @@ def _facing_onwards(planner: Planner, start: Goal, leg: Plan, next_goal: Goal) -
 def _plan_near(planner: Planner, start: Goal, goal: Goal, sensed: Points) -> Plan | None:
     """Plan to the innermost ring round a covered goal that can be reached, if there is one."""
     radius, centre = _radius(planner), complex(*goal)
-    points = sensed @ (1, 1j)
+    points = as_complex(sensed)
     points = points[abs(points - centre) < (WIDEST_BERTH + 1) * radius]
     if not len(points) or not planner.clearance(goal[0], goal[1], radius):
         return None
@@ -159,7 +159,7 @@ def _poses(plan: Plan, start: Goal) -> Floats:
     yaw = start[2] if len(start) > 2 else 0.0
     if plan.headings is not None:
         return np.column_stack((plan.points, plan.headings + yaw - plan.headings[0]))
-    steps = np.diff(plan.points @ (1, 1j))
+    steps = np.diff(as_complex(plan.points))
     moves = np.flatnonzero(steps)
     courses = np.unwrap(np.append(yaw, np.angle(steps[moves])))
     corners = plan.points[np.append(moves, -1)]

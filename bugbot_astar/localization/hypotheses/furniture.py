@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, clamp
+from bugbot_astar.geometry.pose import Points, as_complex, clamp
 
 WIDTH = 2.0
 """Metres. The furniture this near to where a beam first met some counts as one thing."""
@@ -59,7 +59,7 @@ class FurnitureRecord:
         """Take the points on the map where beams met furniture, whether each ended there, and
         whether the pose was rough. Returns how many things have now been found."""
         place, found, known = complex(math.inf), [], set()
-        for point, hit in zip((points @ (1, 1j)).tolist(), is_hit.tolist(), strict=True):
+        for point, hit in zip(as_complex(points).tolist(), is_hit.tolist(), strict=True):
             if abs(point - place) > WIDTH:
                 place = next((each for each in self._things if abs(point - each) <= WIDTH), point)
                 thing = self._things[place] = self._things.pop(place, _Thing())

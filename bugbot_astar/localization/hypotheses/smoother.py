@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Pose, as_points
+from bugbot_astar.geometry.pose import Pose, as_complex, as_points
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import SuspectedBox
 from bugbot_astar.localization.matching import Matcher, Surfaces
@@ -144,7 +144,7 @@ def _view_of(matcher: Matcher, estimate: PoseFilter, beams: BeamSet, surfaces: S
     sensor, on_map = beams.seen_from(estimate.pose)
     ranges, cell = beams.ranges, matcher.grid.resolution
     fan = np.exp(1j * np.minimum(4 * cell / ranges, 0.2) * np.array((-1, 0, 1))[:, None])
-    ways = fan * (on_map @ (1, 1j)) / ranges
+    ways = fan * as_complex(on_map) / ranges
     lengths = matcher.cast(sensor, ways * (1.2 * ranges + 2 * DEEPEST_BOX), surfaces)
     right, middle, left = ways * np.nan_to_num(lengths)
     normals = np.exp(1j * np.angle(-1j * (left - right)))
@@ -156,7 +156,7 @@ def _view_of(matcher: Matcher, estimate: PoseFilter, beams: BeamSet, surfaces: S
     # A wall behind more than a fringe of unknown cells has a near side that was never mapped.
     kept &= matcher.is_free(sensor, ways[1] * np.maximum(abs(middle) - 2 * cell, cell))
     sigmas = np.hypot(beams.sensor.noise.sigma(ranges) * facing, cell / 2)
-    rays, walls = beams.rays[kept] @ (1, 1j), complex(*sensor[:2]) + middle[kept]
+    rays, walls = as_complex(beams.rays)[kept], complex(*sensor[:2]) + middle[kept]
     misfits = int(np.count_nonzero(kept & (misses > MISFIT * sigmas)))
     mount = complex(*beams.mount)
     return _View(estimate.odometry, mount, rays, walls, normals[kept], sigmas[kept], misfits)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import Points, Pose, as_points
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, as_points
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.models.sensor import (
     HIDDEN_DEPTHS,
@@ -200,7 +200,7 @@ class SensedLayer:
         """Count the ground behind some echoes as taken, until it is seen to be free."""
         memory = self.memory
         if len(points):
-            fronts = (points @ (1, 1j))[:, None]
+            fronts = as_complex(points)[:, None]
             rays = np.exp(1j * np.angle(fronts - complex(*seen.scan.sensor[:2])))
             behind = as_points((fronts + rays * HIDDEN_DEPTHS * self.extent.scale).ravel())
             heights = None if heights is None else heights.repeat(len(HIDDEN_DEPTHS), axis=0)
