@@ -36,7 +36,7 @@ from bugbot_astar.maps.loading import load_world
 from bugbot_astar.simulation import Simulation
 from bugbot_astar.simulation.motors import BugBotMotors
 from bugbot_astar.simulation.runs import on_every_core
-from bugbot_astar.views.trip_pictures import save_trip
+from bugbot_astar.views.pictures.trips import save_trip
 
 FAULTS = ("contact", "false ARRIVED", "false diagnosis", "endless", "exception")
 FIGURES = (

@@ -49,6 +49,6 @@ def run(arguments: argparse.Namespace) -> CommandReport:
 
 
 def _draw(grid: GridMap, track: Points, title: str, file: Path) -> None:
-    from bugbot_astar.views.map_pictures import track_figure
+    from bugbot_astar.views.pictures.maps import track_figure
 
     track_figure(grid, track, title).savefig(file)

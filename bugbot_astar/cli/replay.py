@@ -84,7 +84,7 @@ def _why_unplaced(pilot: Autopilot, has_start: bool) -> str:
 
 
 def _draw(grid: GridMap, recording: Recording, poses: Floats, title: str, file: Path) -> None:
-    from bugbot_astar.views.map_pictures import track_figure
+    from bugbot_astar.views.pictures.maps import track_figure
 
     track_figure(grid, poses[:, :2], title, _echoes(recording, poses)).savefig(file)
 

@@ -141,12 +141,12 @@ class RunStatistics:
 
 def draw_trip(trip: Trip, file: Path) -> None:
     """Save a trip's picture. Nothing for drawing is loaded until then."""
-    from bugbot_astar.views.trip_pictures import save_trip
+    from bugbot_astar.views.pictures.trips import save_trip
 
     save_trip(trip, file)
 
 
 def _draw_runs(trips: list[Trip], title: str, spreads: dict[str, list[float]], file: Path) -> None:
-    from bugbot_astar.views.trip_pictures import runs_figure
+    from bugbot_astar.views.pictures.trips import runs_figure
 
     runs_figure(trips, title, spreads).savefig(file)

@@ -30,7 +30,7 @@ from bugbot_astar.ros.map_node import HOSTED
 from bugbot_astar.ros.runtime.process import ros_process
 from bugbot_astar.ros.runtime.topics import LATCHED, SENSOR, subscribe
 from bugbot_astar.status import Reason
-from bugbot_astar.views.trip_pictures import save_trip
+from bugbot_astar.views.pictures.trips import save_trip
 
 
 @contextmanager

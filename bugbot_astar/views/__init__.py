@@ -1,1 +1,1 @@
-"""Pictures, animations and pages. Only the modules that draw import matplotlib."""
+"""Results as `pictures/` and as web pages, in `page/`. The modules here serve both."""

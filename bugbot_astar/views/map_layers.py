@@ -1,4 +1,4 @@
-"""What lies on a map, for pictures and pages alike: zones, searches and unmapped walls."""
+"""What lies on a map, for pictures and pages alike: zones, searches, audits and unmapped walls."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.maps.zones import Zones
+from bugbot_astar.planning.audit import Audit
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.views.window import GridWindow
 
@@ -22,6 +23,21 @@ def zoned_map(comparison: Comparison) -> GridMap:
         return grid
     terrain = np.where(grid.cells == OCCUPIED, 1.0, grid.terrain)  # nothing crosses a wall
     return GridMap(grid.cells, grid.resolution, grid.origin, terrain, percent=True)
+
+
+def kept_out_blocks(comparison: Comparison, window: GridWindow) -> NDArray[np.bool_]:
+    """Which blocks of a window on the `zoned_map` only a keep-out mask has made walls of."""
+    is_wall = window.downsample(comparison.planner.grid.cells) == OCCUPIED
+    is_kept_out: NDArray[np.bool_] = (window.downsample(window.grid.cells) == OCCUPIED) & ~is_wall
+    return is_kept_out
+
+
+def estimate_shares(found: Audit, window: GridWindow) -> NDArray[np.float64]:
+    """Each block's highest estimate, as a share of the true cost; -1 if it is out of reach."""
+    costs = found.truth.costs
+    shares = np.divide(found.estimates, costs, out=np.ones(costs.shape), where=costs > 0)
+    shares[~np.isfinite(costs)] = -1
+    return window.downsample(shares)
 
 
 def points_of_interest(comparison: Comparison) -> NDArray[np.float64]:

@@ -18,10 +18,8 @@ if TYPE_CHECKING:
 
     from bugbot_astar.autopilot.trip import Trip
 
-File = str | os.PathLike[str]
 
-
-def draw(thing: Pictured, file: File) -> None:
+def draw(thing: Pictured, file: str | os.PathLike[str]) -> None:
     """Save a picture of a map, a plan, an audit, a comparison or a trip.
 
     The file's ending gives the format: .png, .jpg, .svg or .pdf. A comparison or a trip also plays
@@ -31,7 +29,7 @@ def draw(thing: Pictured, file: File) -> None:
     if isinstance(thing, Comparison):
         save_comparison(file, thing)
     elif _is_trip(thing):
-        from bugbot_astar.views.trip_pictures import save_trip
+        from bugbot_astar.views.pictures.trips import save_trip
 
         save_trip(thing, file)
     elif isinstance(thing, Audit) and file.suffix.lower() == ".html":
@@ -53,7 +51,7 @@ def save_comparison(file: Path, comparison: Comparison, map_name: str = "") -> N
         title = trials[0].name if len(trials) == 1 else f"{len(trials)} searches"
         save_search_page(file, comparison, f"{title} on {map_name}" if map_name else title)
     elif file.suffix.lower() == ".gif":
-        from bugbot_astar.views.search_pictures import save_animation
+        from bugbot_astar.views.pictures.searches import save_animation
 
         save_animation(file, comparison)
     else:
@@ -67,21 +65,21 @@ def _is_trip(thing: object) -> TypeGuard[Trip]:
 
 
 def _figure(thing: Pictured) -> Figure:
-    from bugbot_astar.views import map_pictures, search_pictures
+    from bugbot_astar.views.pictures import maps, searches
 
     match thing:
         case GridMap():
-            return map_pictures.world_figure(World(thing, thing))
+            return maps.world_figure(World(thing, thing))
         case World():
-            return map_pictures.world_figure(thing)
+            return maps.world_figure(thing)
         case Plan():
-            return map_pictures.plan_figure(thing)
+            return maps.plan_figure(thing)
         case Audit():
-            return map_pictures.audit_figure(thing)
+            return maps.audit_figure(thing)
         case Comparison():
-            return search_pictures.comparison_figure(thing)
+            return searches.comparison_figure(thing)
     if _is_trip(thing):
-        from bugbot_astar.views.trip_pictures import trip_figure
+        from bugbot_astar.views.pictures.trips import trip_figure
 
         return trip_figure(thing)
     raise ValueError(
@@ -91,6 +89,6 @@ def _figure(thing: Pictured) -> Figure:
 
 def png(thing: Pictured) -> bytes:
     """Return the PNG that a notebook shows for a result."""
-    from bugbot_astar.views import canvas
+    from bugbot_astar.views.pictures import canvas
 
     return canvas.png(_figure(thing))

@@ -98,6 +98,7 @@ def lines(trial: Trial, unit: CostUnit) -> Iterator[str]:
     if trial.record is None:
         return
     counts_steps = trial.settings.algorithm == "breadth_first"
+    wrapper = textwrap.TextWrapper(80, f"{'       open':<14}", " " * 14, break_on_hyphens=False)
 
     def row(label: str, entry: Entry) -> str:
         g, h, f = (f"{entry[name] * unit.per_metre:.{unit.decimals}f}" for name in "ghf")
@@ -124,9 +125,7 @@ def lines(trial: Trial, unit: CostUnit) -> Iterator[str]:
         listed = [f"({column},{row})" for column, row in step["open"]] or ["nothing"]
         if more := step["open_count"] - len(step["open"]):
             listed.append(f"and {more} more")
-        yield textwrap.fill(
-            " ".join(listed), 80, initial_indent=f"{'       open':<14}", subsequent_indent=" " * 14
-        )
+        yield wrapper.fill(" ".join(listed))
     if number < trial.steps:
         yield f"The trace ends here, after {number:,} steps; the search went on."
     yield ""

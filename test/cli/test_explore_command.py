@@ -15,7 +15,7 @@ BASE = "--simulated-robot lidar_base --robot-radius 0.15 --max-linear-vel 0.6"
 
 
 def test_it_saves_the_map_and_shows_it_growing(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("bugbot_astar.views.trip_animations.GIF_FRAMES", 4)
+    monkeypatch.setattr("bugbot_astar.views.pictures.trip_animation.GIF_FRAMES", 4)
     monkeypatch.setattr(explore, "PROGRESS_PERIOD", 2.0)
     (tmp_path / "flat.yaml").write_text(FLAT)
     done = cli(f"explore flat.yaml {BASE} --save made.yaml --json --picture made.gif")

@@ -6,7 +6,7 @@ from map_files import pgm, write_nav2_map
 from PIL import Image
 
 from bugbot_astar.maps.grid import GridMap
-from bugbot_astar.views import canvas
+from bugbot_astar.views.pictures import canvas
 
 BOX = "size: [1, 1]\nresolution: 0.01\nstart: [0.2, 0.2]\ngoal: [0.8, 0.2]\n"
 

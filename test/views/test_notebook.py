@@ -9,7 +9,7 @@ from PIL import Image
 from bugbot_astar import Planner, compare, draw, find_path, load_map, load_world
 from bugbot_astar.planning.audit import audit
 from bugbot_astar.simulation.simulation import Simulation
-from bugbot_astar.views import canvas
+from bugbot_astar.views.pictures import canvas
 
 
 def short_trip():

@@ -12,14 +12,14 @@ from bugbot_astar import GridMap, Reason
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.maps.arena import build_arena
 from bugbot_astar.maps.zones import SPEED_PERCENT, Zones
-from bugbot_astar.views import canvas, trip_layers
-from bugbot_astar.views.trip_pictures import save_trip, trip_figure
+from bugbot_astar.views.pictures import canvas, trip_layers
+from bugbot_astar.views.pictures.trips import save_trip, trip_figure
 
 
 def colours_at(figure):
     """A function that says whether a colour is seen at a point in metres."""
     figure.canvas.draw()
-    pixels = np.asarray(canvas.snapshot(figure), int)[::-1]
+    pixels = np.asarray(figure.canvas.buffer_rgba()).astype(int)[::-1, :, :3]
 
     def shows(colour, point):
         x, y = figure.axes[0].transData.transform(point).astype(int)

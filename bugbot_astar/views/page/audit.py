@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from bugbot_astar.planning.audit import Audit
+from bugbot_astar.views.map_layers import estimate_shares
 from bugbot_astar.views.page.document import saved_page
 from bugbot_astar.views.page.floor import describe_floor, page_window, raster
 from bugbot_astar.views.page.packing import rounded
@@ -19,9 +20,8 @@ MAX_FIGURES = 500_000
 def save_audit_page(file: Path, found: Audit) -> None:
     """Write a page that needs no network and no server."""
     window, costs = page_window(found.grid), found.truth.costs
-    reachable = np.isfinite(costs)
-    shares = np.divide(found.estimates, costs, out=np.ones(costs.shape), where=costs > 0)
-    percent = window.downsample(np.where(reachable, 1 + np.rint(100 * shares).clip(0, 254), 0))
+    reachable, shares = np.isfinite(costs), estimate_shares(found, window)
+    percent = np.where(shares >= 0, 1 + np.rint(100 * shares).clip(0, 254), 0)
     figures = None
     if window.block == 1 and percent.size <= MAX_FIGURES:
         figures = {  # in tenths of a millimetre

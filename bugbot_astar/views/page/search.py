@@ -16,7 +16,7 @@ from bugbot_astar.teaching.trial import KEPT_PUSHES, Trial
 from bugbot_astar.views import captions, trace
 from bugbot_astar.views.bodies import outlines_along
 from bugbot_astar.views.captions import CostUnit
-from bugbot_astar.views.map_layers import points_of_interest, zoned_map
+from bugbot_astar.views.map_layers import kept_out_blocks, points_of_interest, zoned_map
 from bugbot_astar.views.page.document import SEARCH_SCRIPTS, saved_page
 from bugbot_astar.views.page.floor import KEEP_OUT, describe_floor, page_window, raster
 from bugbot_astar.views.page.packing import Description, rounded
@@ -72,12 +72,9 @@ class RaceDescriber:
         }
 
     def _floor(self) -> Description:
-        window, planner = self._window, self._comparison.planner
-        floor = describe_floor(window, self._costmap)
-        if planner.zones:
-            walls = window.downsample(planner.grid.cells) == OCCUPIED
-            kept_out = (window.downsample(window.grid.cells) == OCCUPIED) & ~walls
-            floor["ground"]["codes"][kept_out] = KEEP_OUT
+        floor = describe_floor(self._window, self._costmap)
+        if self._comparison.planner.zones:
+            floor["ground"]["codes"][kept_out_blocks(self._comparison, self._window)] = KEEP_OUT
         return floor
 
     def _notes(self, thinned: list[str]) -> list[str]:
@@ -182,14 +179,10 @@ def _entries(trial: Trial, taken: NDArray[Any], unit: CostUnit) -> Description:
     def from_base(values: NDArray[Any], bases: NDArray[Any] | None = None) -> Any:
         return values - np.append(values if bases is None else bases, np.int64(0))[base]
 
-    (rows, columns), (parent_rows, parent_columns) = (
-        record.cells[:count].T,
-        record.parents[:count].T,
-    )
-    counts_steps, queued = (
-        trial.settings.algorithm == "breadth_first",
-        whole(trial.queued_costs(), scale),
-    )
+    rows, columns = record.cells[:count].T
+    parent_rows, parent_columns = record.parents[:count].T
+    queued = whole(trial.queued_costs(), scale)
+    counts_steps = trial.settings.algorithm == "breadth_first"
     return {
         "taken": np.diff(taken, prepend=0),
         "fByRank": np.diff(whole(record.f, 1 if counts_steps else scale)[order], prepend=0),

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bugbot_astar.maps.grid import FREE, OCCUPIED
 from bugbot_astar.teaching.comparison import Comparison
-from bugbot_astar.views import canvas
+from bugbot_astar.views.map_layers import kept_out_blocks
+from bugbot_astar.views.pictures import canvas
 
 _KEEP_OUT = "#dd9a96"
 _SOFT_COST = "#e6e9ee"
@@ -21,8 +22,7 @@ class CostmapLayer:
         self.values = values = view.downsample(comparison.planner.costmap())
         is_soft = (values > FREE) & (values < OCCUPIED - 1)
         self.colours = canvas.map_colours(values - is_soft * (values % _SOFT_COST_STEP))
-        walls = view.downsample(comparison.planner.grid.cells) == OCCUPIED
-        kept_out = (view.downsample(view.grid.cells) == OCCUPIED) & ~walls
+        kept_out = kept_out_blocks(comparison, view)
         self.colours[kept_out] = canvas.rgb(_KEEP_OUT)
         self.kinds = canvas.kinds_of_cell(values[~kept_out])
         if kept_out.any():

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from bugbot_astar.maps.zones import Zones
-from bugbot_astar.views.canvas import Viewport
 from bugbot_astar.views.map_layers import zone_blocks
+from bugbot_astar.views.pictures.canvas import Viewport
 
 KEEP_OUT = "#b3261e"
 SLOW = "#b38600"

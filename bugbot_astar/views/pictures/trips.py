@@ -13,13 +13,14 @@ from matplotlib.figure import Figure
 
 from bugbot_astar.autopilot.trip import Trip
 from bugbot_astar.geometry.path import Polyline
-from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.views import canvas, trip_animations
+from bugbot_astar.geometry.pose import NO_POINTS, Points, as_complex
 from bugbot_astar.views.map_growth import MapGrowth
-from bugbot_astar.views.map_pictures import growth_figure
 from bugbot_astar.views.page.trip import save_trip_page
+from bugbot_astar.views.pictures import canvas
+from bugbot_astar.views.pictures.maps import growth_figure
+from bugbot_astar.views.pictures.trip_animation import save_trip_animation
+from bugbot_astar.views.pictures.trip_layers import PEOPLE, TripFigure
 from bugbot_astar.views.trip_area import at_most, headline
-from bugbot_astar.views.trip_layers import PEOPLE, TripFigure
 
 Spreads = Mapping[str, Sequence[float]]
 PASSINGS = 40
@@ -30,7 +31,7 @@ def save_trip(trip: Trip, file: canvas.File) -> None:
     """Draw a trip: as an animation in a .gif or .html file, and as a still picture in any other."""
     suffix = Path(file).suffix.lower()
     if suffix == ".gif":
-        trip_animations.save_gif(trip, file)
+        save_trip_animation(trip, file)
     elif suffix == ".html":
         save_trip_page(file, trip)
     else:
@@ -99,10 +100,10 @@ def _followed_parts(paths: Sequence[Points]) -> list[Points]:
 def _sensed_in_passing(trip: Trip) -> Points:
     """Return each obstacle as remembered when the robot was nearest, since memory drifts later."""
     moments = at_most(PASSINGS, trip.moments)
-    places = np.nan_to_num(trip.poses[[moment.step for moment in moments], :2]) @ (1, 1j)
+    places = as_complex(np.nan_to_num(trip.poses[[moment.step for moment in moments], :2]))
     kept = [NO_POINTS]
     for index, moment in enumerate(moments):
-        distances = abs((moment.obstacles @ (1, 1j))[:, None] - places)
+        distances = abs(as_complex(moment.obstacles)[:, None] - places)
         kept.append(moment.obstacles[distances[:, index] <= distances.min(axis=1, initial=np.inf)])
     return np.concatenate(kept)
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import io
 import math
 import os
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -22,7 +21,6 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.views.window import GridWindow
@@ -43,8 +41,6 @@ TERRAIN = "#8c5a1e"
 
 File = str | os.PathLike[str]
 Colours = NDArray[np.uint8]
-
-_LAST_FRAME_MS = 3000
 
 
 def rgb(colour: str) -> Colours:
@@ -147,6 +143,11 @@ def style_axes(axes: Axes) -> None:
         spine.set(color=TOO_NEAR, linewidth=0.8)
 
 
+def label_metres(axes: Axes) -> None:
+    """Name the unit under some axes."""
+    axes.set_xlabel("metres", fontsize=8, color=MUTED, labelpad=1)
+
+
 def mark_ends(axes: Axes, start: ArrayLike, goals: ArrayLike) -> list[Artist]:
     """Draw a dot for the start and a star for each goal."""
     return [
@@ -226,23 +227,3 @@ def png(figure: Figure) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format="png")
     return file.getvalue()
-
-
-def snapshot(figure: Figure) -> Image.Image:
-    """What has been drawn on the figure so far."""
-    screen: Any = figure.canvas  # Agg's methods have no annotations
-    return Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB")
-
-
-def save_gif(
-    file: File, frames: Iterable[Image.Image], colours_of: Image.Image, milliseconds: int
-) -> None:
-    """Save an animation that rests on its last frame. One palette keeps it from flickering."""
-    sample = colours_of.copy()
-    # These are too small, or too like the floor, to earn a colour by themselves.
-    for place, colour in enumerate((START, GOAL, UNEXPLORED)):
-        sample.paste(colour, (0, 10 * place, sample.width, 10 * place + 10))
-    palette = sample.quantize(255)
-    first, *rest = (frame.quantize(palette=palette, dither=0) for frame in frames)  # type: ignore[arg-type]
-    durations = [milliseconds] * len(rest) + [_LAST_FRAME_MS]
-    first.save(file, save_all=True, append_images=rest, duration=durations, loop=0)

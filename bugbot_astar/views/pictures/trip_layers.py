@@ -16,10 +16,10 @@ from bugbot_astar.autopilot.trip import Moment, Rows, Trip
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
-from bugbot_astar.views import canvas
 from bugbot_astar.views.map_layers import unmapped_walls
+from bugbot_astar.views.pictures import canvas
+from bugbot_astar.views.pictures.zones import show_zones
 from bugbot_astar.views.trip_area import TripArea
-from bugbot_astar.views.zones import show_zones
 
 BELIEVED = "#14213d"
 SENSED = "#c026d3"
@@ -54,10 +54,12 @@ class TripFigure:
 
         self._mapped = mapped = view.downsample(view.grid.cells)
         self._map = view.show(axes, canvas.map_colours(mapped))
-        axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
+        canvas.label_metres(axes)
         self._ends = canvas.mark_ends(axes, trip.trail[:1], goals[-1:])
         if len(goals) > 1:
-            self._ends.append(self._line("waypoint", "#ffd23f", marker="D", mec=canvas.INK, ls=""))
+            self._ends.append(
+                self._line("waypoint", canvas.GOAL, marker="D", mec=canvas.INK, ls="")
+            )
             self._ends[-1].set(data=goals[:-1].T, zorder=5)
         self._areas: list[Artist] = [*canvas.map_legend(mapped), *view.show_terrain(axes)]
         self._areas += show_zones(view, axes, trip.zones)

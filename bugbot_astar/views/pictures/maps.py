@@ -16,8 +16,9 @@ from bugbot_astar.maps.grid import FREE, OCCUPIED, GridMap
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.audit import TOLERANCE, Audit
 from bugbot_astar.planning.result import Plan
-from bugbot_astar.views import canvas
 from bugbot_astar.views.map_growth import MapGrowth
+from bugbot_astar.views.map_layers import estimate_shares
+from bugbot_astar.views.pictures import canvas
 
 _TIGHTNESS = LinearSegmentedColormap.from_list("tightness", ["#f4f8fd", "#9cc4ec", "#2b6cb8"])
 _LATENESS = LinearSegmentedColormap.from_list("lateness", ["#fffbe6", "#a8dcb5", "#4a9fd8"])
@@ -28,9 +29,8 @@ def world_figure(world: World) -> Figure:
     """The map, with its own start and goal, and the boxes that only the simulator knows of."""
     rows, columns = world.grid.cells.shape
     picture = _MapFigure(world.grid, [], f"{columns} x {rows} cells of {world.grid.resolution:g} m")
-    unmapped = (picture.view.downsample(world.true_grid.cells) == OCCUPIED) & (
-        picture.values != OCCUPIED
-    )
+    is_solid = picture.view.downsample(world.true_grid.cells) == OCCUPIED
+    unmapped = is_solid & (picture.values != OCCUPIED)
     picture.colours[unmapped] = canvas.rgb(canvas.UNMAPPED)
     entries = picture.mark_ends(world.start and world.start[:2], world.goal)
     if unmapped.any():
@@ -76,11 +76,9 @@ def growth_figure(grid: GridMap, growth: MapGrowth, track: Points, title: str) -
 
 def audit_figure(found: Audit) -> Figure:
     """Each cell shaded by how much of its true cost the heuristic estimates."""
-    costs = found.truth.costs
     goal = found.grid.cell_to_world(*found.truth.goal)
     picture = _MapFigure(found.grid, [], found.message, below=0.35)
-    shares = np.divide(found.estimates, costs, out=np.ones(costs.shape), where=costs > 0)
-    shares = picture.view.downsample(np.where(np.isfinite(costs), shares, -1))
+    shares = estimate_shares(found, picture.view)
     shown = (shares >= 0) & (picture.values != OCCUPIED)
     too_high = shown & (shares > TOLERANCE)
     picture.colours[shown] = _TIGHTNESS(shares[shown], bytes=True)[:, :3]
@@ -119,7 +117,7 @@ class _MapFigure:
             self.figure, 0.65 + (room - width) / 2, 1.0 + below, width, height
         )
         self.axes.set_title("\n".join(lines), fontsize=10, color=canvas.INK)
-        self.axes.set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
+        canvas.label_metres(self.axes)
 
     def mark_ends(self, start: ArrayLike | None, goal: ArrayLike | None) -> list[Artist]:
         ends: list[ArrayLike] = [[] if end is None else end for end in (start, goal)]

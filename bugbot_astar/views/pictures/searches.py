@@ -6,7 +6,6 @@ import math
 import textwrap
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -21,17 +20,17 @@ from PIL import Image
 from bugbot_astar.maps.grid import OCCUPIED, GridMap
 from bugbot_astar.teaching.comparison import Comparison
 from bugbot_astar.teaching.trial import Trial
-from bugbot_astar.views import canvas, captions
+from bugbot_astar.views import captions
 from bugbot_astar.views.bodies import outlines_along
-from bugbot_astar.views.costmap_layer import CostmapLayer
 from bugbot_astar.views.map_layers import points_of_interest, zoned_map
+from bugbot_astar.views.pictures import canvas, gif
+from bugbot_astar.views.pictures.costmap_layer import CostmapLayer
 from bugbot_astar.views.words import count
 
 _ORDER = LinearSegmentedColormap.from_list(
     "order", ["#fdf3b8", "#b5e3b0", "#62c3c4", "#4a8fd0", "#6a5bbd"], N=64
 )
 _FRAMES = 40
-_FRAME_MS = 100
 _JUMP = "#e08a00"
 _MAX_JUMPS = 20_000  # more lines than this would only be a blur
 _NEVER = np.iinfo(np.int32).max
@@ -51,7 +50,7 @@ def _draw(comparison: Comparison) -> tuple[Figure, list[_SearchPanel]]:
         _SearchPanel(axes, view, costmap, comparison, trial)
         for axes, trial in zip(places, trials, strict=True)
     ]
-    places[-1].set_xlabel("metres", fontsize=8, color=canvas.MUTED, labelpad=1)
+    canvas.label_metres(places[-1])
     lines = [panels[0].path] if comparison.best.plan else []
     if any(len(panel.jump_lines) for panel in panels):
         lines.append(Line2D([], [], color=_JUMP, linewidth=0.8, label="jump"))
@@ -136,9 +135,8 @@ def _jumps(grid: GridMap, trial: Trial) -> tuple[NDArray[np.float64], NDArray[np
     steps = np.flatnonzero(record.jumps[record.taken])[:_MAX_JUMPS]
     starts, ends = (cells[record.taken[steps], ::-1] for cells in (record.parents, record.cells))
     bends = starts + np.sign(ends - starts) * abs(ends - starts).min(axis=1, keepdims=True)
-    return np.stack(
-        [grid.points_to_world(cells + 0.5) for cells in (starts, bends, ends)], 1
-    ), steps
+    corners = [grid.points_to_world(cells + 0.5) for cells in (starts, bends, ends)]
+    return np.stack(corners, axis=1), steps
 
 
 def _arrange(grid: GridMap, points: ArrayLike, panels: int) -> tuple[canvas.Viewport, int]:
@@ -173,22 +171,20 @@ def _lay_out(view: canvas.Viewport, panels: int, columns: int) -> tuple[Figure, 
 def save_animation(file: canvas.File, comparison: Comparison) -> None:
     """Save a GIF that plays all the searches at the same pace."""
     figure, panels = _draw(comparison)
-    screen: Any = figure.canvas  # Agg's methods have no annotations
-    screen.draw()
-    finished = canvas.snapshot(figure)
+    finished = gif.Backdrop(figure).frame([])
     for panel in panels:
         panel.caption.set_text("")
-    screen.draw()
-    background = screen.copy_from_bbox(figure.bbox)
+    backdrop = gif.Backdrop(figure)
 
     def frames() -> Iterator[Image.Image]:
+        running, longest = panels, max(panel.total for panel in panels)
         # Slow at first, so that a search far quicker than the slowest can still be seen.
-        for progress in np.linspace(0, 1, _FRAMES) ** 1.5:
-            screen.restore_region(background)
-            for panel in panels:
-                panel.show_step(int(progress * max(each.total for each in panels)))
-                for artist in panel.artists:
-                    figure.draw_artist(artist)
-            yield canvas.snapshot(figure)
+        for steps in (longest * np.linspace(0, 1, _FRAMES) ** 1.5).astype(int).tolist():
+            for panel in running:
+                panel.show_step(steps)
+                if steps >= panel.total:
+                    backdrop.add(panel.artists)
+            running = [panel for panel in running if steps < panel.total]
+            yield backdrop.frame(artist for panel in running for artist in panel.artists)
 
-    canvas.save_gif(file, frames(), finished, _FRAME_MS)
+    gif.save_gif(file, frames(), finished)

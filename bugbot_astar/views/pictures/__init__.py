@@ -1,0 +1,1 @@
+"""Still pictures and GIFs. Only this folder imports matplotlib, which is slow to load."""
