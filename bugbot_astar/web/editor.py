@@ -97,9 +97,8 @@ def _stroke(
     """
     shape = np.array(grid.cells.shape[::-1])
     ends = np.floor(grid.points_to_grid(line)).clip(-shape, 2 * shape)
-    track = np.rint(np.linspace(ends[0], ends[1], 1 + int(abs(ends[1] - ends[0]).max()))).astype(
-        int
-    )
+    count = 1 + int(abs(ends[1] - ends[0]).max())
+    track = np.rint(np.linspace(ends[0], ends[1], count)).astype(int)
     track = np.concatenate([track, np.column_stack([track[1:, 0], track[:-1, 1]])])
     corners = track - (int(width) - 1) // 2
     lows, highs = corners.clip(0, shape), (corners + int(width)).clip(0, shape)
@@ -125,7 +124,8 @@ def with_ends(world: World, settings: PlannerSettings) -> World:
     seeds = [given[:2]] if given else [grid.cell_to_world(*cell) for cell in picks]
     fields = ((seed, planner.cost_field(seed).costs) for seed in seeds)
     seed, costs = max(fields, key=lambda pair: np.count_nonzero(np.isfinite(pair[1])))
-    usable = np.isfinite(costs) & (values == values[np.isfinite(costs)].min())
+    # The clearer half of the floor will do. In a tight place the very clearest is one spot.
+    usable = np.isfinite(costs) & (values <= np.median(values[np.isfinite(costs)]))
     far = grid.cell_to_world(*divmod(int(np.where(usable, costs, -1).argmax()), costs.shape[1]))
     start, goal = (far, seed) if world.goal else (seed, far)
     return replace(world, start=world.start or (*start, 0.0), goal=world.goal or goal)

@@ -6,7 +6,6 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
 
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
@@ -139,7 +138,7 @@ class RaceRunner:
 
 def describe_race(
     world: World, base: PlannerSettings, searches: Sequence[PlannerSettings]
-) -> dict[str, Any]:
+) -> Description:
     """Run the searches from the world's start to its goal, and describe them for the page."""
     assert world.start
     assert world.goal

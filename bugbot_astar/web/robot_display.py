@@ -88,11 +88,8 @@ class RobotDisplay:
         spacing = pilot.settings.body.outer_radius / 5
         places = pose, witness.true_pose if witness else None
         for trail, place in zip(self._trails, places, strict=True):
-            if (
-                place
-                and self._task
-                and not (trail and math.dist(trail[-1][:2], place[:2]) < spacing)
-            ):
+            is_near_last = place and trail and math.dist(trail[-1][:2], place[:2]) < spacing
+            if place and self._task and not is_near_last:
                 trail.append(place)
                 del trail[:-MAX_TRAIL]
 

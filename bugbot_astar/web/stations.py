@@ -136,12 +136,8 @@ class RobotStation(ABC):
         if self._world.grid is not before.grid and not self.pilot.settings.slam:
             self.pilot.on_map(self._world.grid)
         trip = self._trip_to_goal
-        if (
-            self._world.goal != before.goal
-            and trip
-            and trip is self.pilot.task
-            and not trip.outcome
-        ):
+        is_under_way = trip and trip is self.pilot.task and not trip.outcome
+        if is_under_way and self._world.goal != before.goal:
             self.drive()
 
     def _run(self) -> None:

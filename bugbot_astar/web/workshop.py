@@ -77,9 +77,8 @@ class Workshop:
 
     def _paint(self, message: PageMessage) -> None:
         brush = message.word("brush", ("wall", "terrain", "erase"))
-        cost = {"wall": math.inf, "erase": 1.0}.get(brush) or message.number(
-            "cost", 1.01, MAX_TERRAIN
-        )
+        costs = {"wall": math.inf, "erase": 1.0}
+        cost = costs[brush] if brush in costs else message.number("cost", 1.01, MAX_TERRAIN)
         line = message.point("fromX", "fromY"), message.point()
         self._editor.paint(_gesture(message), line, message.number("width", 1, WIDEST_BRUSH), cost)
 

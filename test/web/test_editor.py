@@ -51,9 +51,11 @@ def test_packed_cells_that_do_not_fit_are_refused(tmp_path):
         load_world(tmp_path / "map.yaml")
 
 
-def test_a_map_with_no_ends_gets_two_that_are_far_apart_and_joined():
+# The larger robot is near a wall wherever it stands.
+@pytest.mark.parametrize(("radius", "apart"), [(0.06, 2), (0.5, 0.9)])
+def test_a_map_with_no_ends_gets_two_that_are_far_apart_and_joined(radius, apart):
     cells = np.zeros((60, 100), bool)
     cells[:, 30] = True
     grid = GridMap(cells, 0.05)
-    world = with_ends(World(grid, grid), PlannerSettings())
-    assert find_path(world).length > 2
+    world = with_ends(World(grid, grid), PlannerSettings(robot_radius=radius))
+    assert find_path(world, robot_radius=radius).length > apart
