@@ -17,19 +17,21 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Points, Pose, as_points
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, as_points
+from bugbot_astar.mapping.masks import AROUND, Mask, centres, cut, dilated, disc, pieces_of_size
 from bugbot_astar.maps.grid import FREE, OCCUPIED, UNKNOWN, GridMap
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 
-Mask = NDArray[np.bool_]
 Place = tuple[float, float]
 
 # These lengths are in units of the robot's padded radius.
 PATCH = 1.25
-"""Ground is unseen where most of a square of this side is unknown. Less is a gap between beams."""
+"""Ground is unseen where most of a square of this side is unknown, and none is a wall. A smaller
+square would chase the gaps between beams, and a larger one leave wider slivers beside walls. The
+figure is a compromise that was found by trial, and a sliver thinner than it stays unknown."""
 MARGIN = 3.0
 """So much unknown ground is added round the map, so that its edge is a frontier too."""
 GIVEN_UP_RADIUS = 2.5
@@ -47,6 +49,7 @@ VIEW = 7.0
 """A frontier is looked at from no further off than this."""
 
 MOSTLY = 0.6
+"""The share of a PATCH that counts as most of it."""
 SPECK = 2
 """A piece of wall that is no more cells across than this may be a false echo."""
 FAR_FIRST = 0.5
@@ -58,7 +61,6 @@ RAYS, SAMPLES = 36, 12
 """A view is judged at so many samples along each of so many rays."""
 CRAMPED, INDIRECT = 0.2, 0.05
 """What a view is worth from where the robot cannot turn, and if it misses the frontier itself."""
-AROUND = np.ones((3, 3))
 
 
 class FrontierQuery(NamedTuple):
@@ -118,11 +120,11 @@ def outlook(query: FrontierQuery) -> Outlook:
     is_wanted = is_unseen.copy()
     if query.leash < math.inf:
         is_anchor = grid.cells == OCCUPIED
-        is_anchor[_disc(grid, query.home, grid.resolution)[0]] = True
-        is_wanted &= ndimage.maximum_filter(is_anchor, 2 * int(query.leash / grid.resolution) + 1)
+        is_anchor[disc(grid, query.home, grid.resolution)[0]] = True
+        is_wanted &= dilated(is_anchor, 2 * int(query.leash / grid.resolution) + 1)
     # Veiling strews false echoes along the edge of a shadow, where no beam votes them down.
-    is_speck = _piece_sizes(grid.cells == OCCUPIED, 2) <= SPECK
-    grid.cells[is_speck & ndimage.maximum_filter(grid.cells == UNKNOWN, 5)] = UNKNOWN
+    is_speck = pieces_of_size(grid.cells == OCCUPIED, 2, 0, SPECK)
+    grid.cells[is_speck & dilated(grid.cells == UNKNOWN, 5)] = UNKNOWN
     _close_ways(grid, is_unseen, query)
 
     survey = _survey(grid, is_wanted, query)
@@ -131,8 +133,8 @@ def outlook(query: FrontierQuery) -> Outlook:
         return Outlook(_second_look(shut_off, radius, query), [each.place for each in shut_off])
     place = _cheapest(grid, survey, query)
     side = 2 * int(2 * radius / grid.resolution) - 1
-    is_edge = ndimage.maximum_filter((grid.cells == FREE) & (survey.costs < math.inf), side)
-    total = ndimage.label(is_edge & ndimage.maximum_filter(survey.is_open, side), AROUND)[1]
+    is_edge = dilated((grid.cells == FREE) & (survey.costs < math.inf), side)
+    total = ndimage.label(is_edge & dilated(survey.is_open, side), AROUND)[1]
     viewpoint = _viewpoint(place, grid, survey, is_unseen, query)
     return Outlook(Frontier(place, viewpoint, max(total, 1)), [])
 
@@ -141,7 +143,7 @@ def is_still_unseen(grid: GridMap, place: Place, settings: PlannerSettings) -> b
     """Whether the ground at a place is unseen, and the robot may yet fit there."""
     half = _patch_side(_radius(settings, grid) / grid.resolution) // 2
     middle = np.floor(grid.to_grid(*place)).astype(int)
-    cells = _cut(grid, (middle - half).tolist(), (middle + half).tolist())
+    cells = cut(grid, (middle - half).tolist(), (middle + half).tolist())
     return bool((cells == UNKNOWN).mean() > MOSTLY and not (cells == OCCUPIED).any())
 
 
@@ -149,26 +151,26 @@ def _close_ways(grid: GridMap, is_unseen: Mask, query: FrontierQuery) -> None:
     """Draw as walls what the robot has learned that it cannot pass, but never under the robot."""
     for place in query.given_up:
         # What could not be seen may be glass, or a wall too dark to echo.
-        window, is_near = _disc(grid, place, GIVEN_UP_RADIUS * _radius(query.settings, grid))
+        window, is_near = disc(grid, place, GIVEN_UP_RADIUS * _radius(query.settings, grid))
         grid.cells[window][is_near & is_unseen[window]] = OCCUPIED
     for place in query.barriers:
         if cell := grid.world_to_cell(*place):
             grid.cells[cell] = OCCUPIED
     body = query.settings.body.inner_radius + grid.resolution / 2
-    window, is_under = _disc(grid, query.pose[:2], body)
+    window, is_under = disc(grid, query.pose[:2], body)
     grid.cells[window][is_under] = FREE
 
 
 def _survey(grid: GridMap, is_wanted: Mask, query: FrontierQuery) -> _Survey:
     """Flood the map for the largest disc that fits in the body, so that no way is overlooked."""
     settings = query.settings
-    disc = PlannerSettings(
+    inner = PlannerSettings(
         robot_radius=settings.body.inner_radius,
         footprint_padding=settings.footprint_padding,
         allow_unknown=True,
         cost_travel_multiplier=settings.cost_travel_multiplier / 4,
     )
-    planner = Planner(grid, disc, background=False)
+    planner = Planner(grid, inner, background=False)
     planner.set_zones(query.zones)
     costs = planner.cost_field(query.pose[:2]).costs
     is_open = is_wanted & (grid.cells == UNKNOWN) & (costs < math.inf)
@@ -179,12 +181,16 @@ def _survey(grid: GridMap, is_wanted: Mask, query: FrontierQuery) -> _Survey:
 
 
 def _cheapest(grid: GridMap, survey: _Survey, query: FrontierQuery) -> Place:
-    places = _centres(grid, survey.is_open)
-    scores = survey.costs[survey.is_open] + _turning_costs(places, query)
+    """The open place that costs least to turn to and reach, with far ones preferred."""
+    scores = survey.costs[survey.is_open]
     with suppress(PlanningError):  # Someone may stand there.
         from_home = survey.planner.cost_field(query.home).costs[survey.is_open]
-        scores -= FAR_FIRST * np.nan_to_num(from_home, posinf=0.0)
-    x, y = places[scores.argmin()].tolist()
+        scores -= FAR_FIRST * np.where(from_home < math.inf, from_home, 0.0)
+    is_close = scores <= scores.min() + math.pi * query.turning_cost  # No turn can save the rest.
+    is_rival = np.zeros_like(survey.is_open)
+    is_rival[survey.is_open] = is_close
+    places = centres(grid, is_rival)
+    x, y = places[(scores[is_close] + _turning_costs(places, query)).argmin()].tolist()
     return x, y
 
 
@@ -196,16 +202,14 @@ def _shut_off(
     Someone may have stood in a doorway. Most gaps lead only behind furniture, so one counts only
     if floor was seen through it, or if it would be wide enough but for something loose.
     """
-    cells, radius = (
-        query.zones.applied_to(grid).cells,
-        _radius(query.settings, grid) / grid.resolution,
-    )
+    cells = query.zones.applied_to(grid).cells
+    radius = _radius(query.settings, grid) / grid.resolution
     is_reached, room = costs < math.inf, ndimage.distance_transform_edt(cells != OCCUPIED)
     regions, count = ndimage.label(room > radius + 1)
     is_shut = np.bincount(regions[is_wanted], minlength=count + 1) > (NOOK * radius) ** 2
     is_shut[0] = is_shut[regions[is_reached]] = False
-    sizes = _piece_sizes(cells == OCCUPIED, int(radius))
-    is_fixed = (cells == OCCUPIED) & ((sizes < LOOSE[0] * radius) | (sizes > LOOSE[1] * radius))
+    is_loose = pieces_of_size(cells == OCCUPIED, int(radius), LOOSE[0] * radius, LOOSE[1] * radius)
+    is_fixed = (cells == OCCUPIED) & ~is_loose
     is_way = (cells == FREE) | (ndimage.distance_transform_edt(~is_fixed) > radius + 1)
 
     def near(is_start: Mask) -> Mask:
@@ -215,12 +219,12 @@ def _shut_off(
     is_reached &= cells == FREE
     is_beyond, found = near(is_reached) & is_shut[regions], []
     # Someone in the middle of a doorway leaves two gaps, which are one entry.
-    entries = ndimage.label(ndimage.maximum_filter(is_beyond, int(LOOSE[1] * radius)))[0]
+    entries = ndimage.label(dilated(is_beyond, int(LOOSE[1] * radius)))[0]
     for entry in np.flatnonzero(np.bincount(entries[is_beyond]) > GLIMPSE * radius**2):
         is_entry = is_beyond & (entries == entry)
         is_spot = near(is_entry) & is_reached
-        spots = _centres(grid, is_spot)
-        place = _nearest(_centres(grid, is_entry), spots.mean(axis=0))
+        spots = centres(grid, is_spot)
+        place = _nearest(centres(grid, is_entry), spots.mean(axis=0))
         ease = 2 * grid.resolution * np.minimum(room[is_spot], 2 * radius)
         found.append(Frontier(place, _nearest(spots, place, ease), 1, is_shut_off=True))
     return found
@@ -243,7 +247,7 @@ def _second_look(shut_off: list[Frontier], radius: float, query: FrontierQuery) 
 
 
 def _turning_costs(places: Points, query: FrontierQuery) -> Floats:
-    offsets = (places - query.pose[:2]) @ (1, 1j) * np.exp(-1j * query.pose.yaw)
+    offsets = as_complex(places - query.pose[:2]) * np.exp(-1j * query.pose.yaw)
     costs: Floats = query.turning_cost * abs(np.angle(offsets))
     return costs
 
@@ -253,13 +257,16 @@ def _nooks(is_open: Mask, costs: Floats, spare: float, radius: float) -> Mask:
     labels, count = ndimage.label(is_open, AROUND)
     pockets = labels[is_open]
     sizes, nearest = np.bincount(pockets, minlength=count + 1), np.full(count + 1, math.inf)
-    np.minimum.at(nearest, pockets, costs[is_open])
-    order = np.argsort(-nearest / np.maximum(sizes, 1))
-    small = order[sizes[order] < (NOOK * radius) ** 2]
+    is_small = sizes < (NOOK * radius) ** 2
+    in_small = np.zeros_like(is_open)
+    in_small[is_open] = is_small[pockets]
+    np.minimum.at(nearest, labels[in_small], costs[in_small])
+    order = np.argsort(-nearest / np.maximum(sizes, 1), kind="stable")
+    small = order[is_small[order]]
     is_nook = np.zeros(count + 1, np.bool_)
     is_nook[small] = np.cumsum(sizes[small]) < spare
-    nooks: Mask = is_nook[labels]
-    return nooks
+    in_small[in_small] = is_nook[labels[in_small]]
+    return in_small
 
 
 def _viewpoint(
@@ -268,24 +275,24 @@ def _viewpoint(
     """The spot on seen ground near a place that promises the most open ground for its cost."""
     settings, radius = query.settings, _radius(query.settings, grid)
     _, costs, is_open = survey
-    window, is_near = _disc(grid, place, VIEW * radius)
+    window, is_near = disc(grid, place, VIEW * radius)
     is_spot = np.zeros_like(is_open)
     is_spot[window] = is_near & (grid.cells[window] == FREE) & (costs[window] < math.inf)
     for spent in query.spent:
-        near, is_spent = _disc(grid, spent, radius)
+        near, is_spent = disc(grid, spent, radius)
         is_spot[near] &= ~is_spent
     if not is_spot.any():
         return None
     is_clear = (query.zones.applied_to(grid).cells[window] != OCCUPIED) & ~is_unseen[window]
     room = ndimage.distance_transform_edt(np.pad(is_clear, 1))[1:-1, 1:-1][is_spot[window]]
-    spots, order = _centres(grid, is_spot), np.argsort(-room)
+    spots, order = centres(grid, is_spot), np.argsort(-room)
     # The roomiest cell of each square stands for it.
-    kept = order[np.unique(np.floor(spots[order] / radius) @ (1, 1j), return_index=True)[1]]
+    kept = order[np.unique(as_complex(np.floor(spots[order] / radius)), return_index=True)[1]]
     spots, room, cost = spots[kept], (room[kept] - 0.5) * grid.resolution, costs[is_spot][kept]
 
     reach = 2 * VIEW * radius
     worth = _open_in_view(spots, grid, is_open, reach, settings) + radius**2
-    offsets = (place - spots) @ (1, 1j)
+    offsets = as_complex(place - spots)
     rays = np.column_stack((spots, np.angle(offsets)))
     worth[settings.wall_rule.cast(grid, rays, VIEW * radius) < abs(offsets)] *= INDIRECT
     worth[room < settings.padded_radius] *= CRAMPED
@@ -302,7 +309,7 @@ def _open_in_view(
     steps = (np.arange(SAMPLES) + 0.5) * reach / SAMPLES
     rays = np.column_stack((spots.repeat(RAYS, axis=0), np.tile(bearings, len(spots))))
     ranges = settings.wall_rule.cast(grid, rays, reach).reshape(-1, RAYS, 1)
-    samples = (spots @ (1, 1j))[:, None, None] + np.exp(1j * bearings)[:, None] * steps
+    samples = as_complex(spots)[:, None, None] + np.exp(1j * bearings)[:, None] * steps
     cells = grid.points_to_grid(as_points(samples.ravel())).astype(int)
     columns, rows = cells.clip(0, np.array(is_open.shape[::-1]) - 1).T
     is_seen = is_open[rows, columns].reshape(samples.shape) & (steps < ranges)
@@ -323,23 +330,8 @@ def _unseen(cells: NDArray[np.int8], radius: float) -> Mask:
     is_unknown, side = cells == UNKNOWN, _patch_side(radius)
     share = ndimage.uniform_filter(is_unknown.astype(np.float32), side, mode="constant", cval=1)
     is_unseen: Mask = is_unknown & (share > MOSTLY + 1e-4)
-    is_unseen &= ~ndimage.maximum_filter(cells == OCCUPIED, side)
+    is_unseen &= ~dilated(cells == OCCUPIED, side)
     return is_unseen
-
-
-def _piece_sizes(is_wall: Mask, pitch: int) -> Floats:
-    """The longer side, in cells, of the piece of wall that each cell is in. Infinite for others.
-
-    A wall that was seen from afar is a dotted line, so dots at up to this `pitch` are one piece.
-    """
-    labels = ndimage.label(ndimage.maximum_filter(is_wall, pitch), AROUND)[0] * is_wall
-    sides = [max(span.stop - span.start for span in box) for box in ndimage.find_objects(labels)]
-    sizes: Floats = np.array([math.inf, *sides])[labels]
-    return sizes
-
-
-def _centres(grid: GridMap, chosen: Mask) -> Points:
-    return grid.points_to_world(np.argwhere(chosen)[:, ::-1] + 0.5)
 
 
 def _with_margin(grid: GridMap, pose: Pose, margin: float) -> GridMap:
@@ -350,25 +342,4 @@ def _with_margin(grid: GridMap, pose: Pose, margin: float) -> GridMap:
     low = [int(each.min()) - cells for each in spans]
     high = [int(each.max()) + cells for each in spans]
     origin = (*grid.points_to_world(low).tolist(), grid.origin[2])
-    return GridMap(_cut(grid, low, high), grid.resolution, origin, percent=True)
-
-
-def _cut(grid: GridMap, low: list[int], high: list[int]) -> NDArray[np.int8]:
-    """A copy of the cells from (column, row) `low` to `high`. What is off the map is unknown."""
-    (left, bottom), (right, top) = low, high
-    cut = np.full((top - bottom + 1, right - left + 1), UNKNOWN, np.int8)
-    inside = grid.cells[max(bottom, 0) : max(top + 1, 0), max(left, 0) : max(right + 1, 0)]
-    cut[max(-bottom, 0) :, max(-left, 0) :][: len(inside), : inside.shape[1]] = inside
-    return cut
-
-
-def _disc(grid: GridMap, centre: Place | Points, radius: float) -> tuple[tuple[slice, slice], Mask]:
-    """A window of the map, and which of its cells are within `radius` metres of `centre`."""
-    (x, y), reach = grid.to_grid(centre[0], centre[1]), radius / grid.resolution
-    rows, columns = (
-        np.arange(max(int(at - reach), 0), min(int(at + reach) + 1, size))
-        for at, size in zip((y, x), grid.cells.shape, strict=True)
-    )
-    row, column = max(int(y - reach), 0), max(int(x - reach), 0)
-    window = slice(row, row + len(rows)), slice(column, column + len(columns))
-    return window, np.hypot(rows[:, None] + 0.5 - y, columns + 0.5 - x) <= max(reach, 0.75)
+    return GridMap(cut(grid, low, high), grid.resolution, origin, percent=True)

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from bugbot_astar import GridMap, PlannerSettings, Pose
 from bugbot_astar.mapping.frontiers import FrontierQuery, outlook
+from bugbot_astar.mapping.masks import dilated
 from bugbot_astar.maps.zones import Zones
 
 CELL, NONE = 0.05, np.empty((0, 2))
@@ -99,3 +101,9 @@ def test_ground_far_from_home_and_every_wall_is_left():
     assert choose(grid, (4, 2), leash=1.5) is None
     assert choose(grid, (4, 2), leash=4.0)
     assert choose(grid, (1, 1), leash=1.5)
+
+
+def test_a_mask_is_dilated_as_scipy_does_it():
+    mask = np.random.default_rng(0).random((17, 23)) < 0.02
+    for side in (*range(1, 14), 45, 46, 47, 500):
+        assert np.array_equal(dilated(mask, side), ndimage.maximum_filter(mask, side)), side
