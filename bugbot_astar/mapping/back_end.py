@@ -17,7 +17,7 @@ from bugbot_astar.mapping.graph.tracker import ALL_ROUND, NEAR, Neighbourhood
 from bugbot_astar.mapping.occupancy import Glimpse, OccupancyPainter
 from bugbot_astar.maps.grid import GridMap
 
-GROWTH = {False: 1.3, True: 1.05}
+GROWTH, GROWTH_AFTER_A_LOOK = 1.3, 1.05
 """The biases are learned afresh each time that the graph has grown by this factor: sooner if a few
 beams have just been turned all round, which shows them best."""
 LONGEST_STAY = 16
@@ -56,6 +56,7 @@ class BackEnd:
         self._job: _Job | None = None
         self._reference: int | None = None
         self._tuned = 2
+        """The size of the graph when its biases were last learned."""
 
     @property
     def glimpses(self) -> list[Glimpse]:
@@ -77,7 +78,8 @@ class BackEnd:
         )
         newest = graph.keyframes[-1]
         is_gathered = newest.warps is not None
-        tunes = len(graph) > GROWTH[is_gathered and newest.view > ALL_ROUND] * self._tuned
+        growth = GROWTH_AFTER_A_LOOK if is_gathered and newest.view > ALL_ROUND else GROWTH
+        tunes = len(graph) > growth * self._tuned
         if self._job or not (draws or tunes or has_left or self.closer.is_due(graph)):
             return
         self._reference, self._tuned = reference, len(graph) if tunes else self._tuned
@@ -92,13 +94,13 @@ class BackEnd:
             elif tunes:
                 copy.learn_roughness()
                 copy.solve(2)
-            distances = closer.catch_up(copy)
-            if distances is None or reference != len(copy) - 1:
-                distances = copy.distances(reference, NEAR * copy.scale)
-            must_draw = draws or (has_grid and copy.poses is not asked.poses)
-            grid = painter.paint(copy, glimpses) if must_draw else None
-            nearby = np.flatnonzero(distances < NEAR * copy.scale)
-            return _Answer(copy, closer, Neighbourhood(reference, nearby, len(copy)), grid)
+            closed, closer_now, distances = closer.catch_up(copy)
+            if distances is None or reference != len(closed) - 1:
+                distances = closed.distances(reference, NEAR * closed.scale)
+            must_draw = draws or (has_grid and closed.poses is not asked.poses)
+            grid = painter.paint(closed, glimpses) if must_draw else None
+            nearby = np.flatnonzero(distances < NEAR * closed.scale)
+            return _Answer(closed, closer_now, Neighbourhood(reference, nearby, len(closed)), grid)
 
         self._job = _Job(self._executor.submit(job), asked, reference)
 

@@ -29,6 +29,7 @@ from bugbot_astar.mapping.graph.dead_reckoning import (
 from bugbot_astar.mapping.graph.drift import anchor_of, drift_between
 from bugbot_astar.mapping.graph.given_map import GivenMap
 from bugbot_astar.mapping.graph.keyframe import Gathering, Keyframe, keyframe_of
+from bugbot_astar.mapping.graph.loops import LoopCloser
 from bugbot_astar.mapping.graph.pose_graph import GROUND, PoseGraph
 from bugbot_astar.mapping.graph.refinement import refine
 from bugbot_astar.mapping.graph.tracker import SPACING, Tracker, turn_spacing
@@ -202,10 +203,9 @@ class Mapper(Localization):
 
     def save(self, file: str | os.PathLike[str]) -> Path:
         """Refine the map, go on with that, and write it."""
-        path, graph, turn = self._order(file)
-        closer, painter = self._back_end.closer.copy(), self._painter(graph)
-        closer.finish(graph)
-        refine(graph)
+        path, graph, turn = self._begin_save(file)
+        graph, closer = _finished(graph, self._back_end.closer.copy())
+        painter = self._painter(graph)
         grid = painter.paint_fair_copy(graph, self._back_end.glimpses)
         self._back_end.replace(graph, closer, painter, grid)
         self._correct()
@@ -213,15 +213,13 @@ class Mapper(Localization):
 
     def saver(self, file: str | os.PathLike[str], refines: bool) -> Callable[[], Path]:
         """A job that writes the map as it is now. It may run on any thread, and changes nothing."""
-        path, graph, turn = self._order(file)
+        path, graph, turn = self._begin_save(file)
         painter, glimpses = self._painter(graph), self._back_end.glimpses
         closer = self._back_end.closer.copy()
 
         def job() -> Path:
-            if refines:
-                closer.finish(graph)
-                refine(graph)
-            return self._write(painter.paint_fair_copy(graph, glimpses), path, turn)
+            drawn = _finished(graph, closer)[0] if refines else graph
+            return self._write(painter.paint_fair_copy(drawn, glimpses), path, turn)
 
         return job
 
@@ -230,7 +228,8 @@ class Mapper(Localization):
             grid = self.settings.without_floor_beyond_bounds(grid)
         return self._writer.write(grid, path, turn)
 
-    def _order(self, file: str | os.PathLike[str]) -> tuple[Path, PoseGraph, int]:
+    def _begin_save(self, file: str | os.PathLike[str]) -> tuple[Path, PoseGraph, int]:
+        """The checked path, a copy of the graph, and this save's turn among all of them."""
         path = checked_map_file(file)
         self._collect()
         graph = self._back_end.graph.copy()
@@ -272,11 +271,8 @@ class Mapper(Localization):
                 return False
         if not (correction := self.correction):
             return False
-        pose, covariance, graph = (
-            correction.compose(scan.body),
-            self.covariance,
-            self._back_end.graph,
-        )
+        graph = self._back_end.graph  # Drawing may have brought a newer one.
+        pose, covariance = correction.compose(scan.body), self.covariance
         gaps = abs(graph.places - complex(*pose[:2]))
         gaps[GROUND] = 0.0 if graph.given else np.inf
         node = int(gaps.argmin())
@@ -349,3 +345,10 @@ class Mapper(Localization):
         if reckoning := self._reckoning:
             pose = self._tracker.pose(self._back_end.graph).compose(reckoning.pose)
             self._held = pose.compose(reckoning.odometry.inverse())
+
+
+def _finished(graph: PoseGraph, closer: LoopCloser) -> tuple[PoseGraph, LoopCloser]:
+    """Close the last loops and refine the graph, as for a save. Give it copies."""
+    graph, closer, _ = closer.finish(graph)
+    refine(graph)
+    return graph, closer

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from bugbot_astar.geometry.footprint import Body
 from bugbot_astar.geometry.pose import ORIGIN, Pose, as_points
 from bugbot_astar.localization.pose_filter import Array
+from bugbot_astar.mapping.graph.echoes import END, FREE_LENGTH, RAY_COLUMNS
 from bugbot_astar.mapping.graph.given_map import LIKELY
 from bugbot_astar.mapping.graph.keyframe import Keyframe
 from bugbot_astar.mapping.graph.pose_graph import PoseGraph
@@ -59,9 +60,9 @@ class OccupancyPainter:
         """The cells round all that was seen, so that a path may go round the end of any wall."""
         radius = body.inner_radius
         bearings = np.linspace(0, math.tau, 8 + int(10 * radius / self._cell), endpoint=False)
-        self._underfoot = np.zeros((len(bearings), 9))
-        self._underfoot[:, 2:4] = as_points(radius * np.exp(1j * bearings))
-        self._underfoot[:, 6] = radius - self._cell
+        self._underfoot = np.zeros((len(bearings), RAY_COLUMNS))
+        self._underfoot[:, END] = as_points(radius * np.exp(1j * bearings))
+        self._underfoot[:, FREE_LENGTH] = radius - self._cell
         self._clear()
 
     def _clear(self) -> None:
@@ -89,13 +90,13 @@ class OccupancyPainter:
         walls = np.flatnonzero(scores > 0)
         walls = walls[given.flat[walls] <= 0]
         faint = walls[scores.flat[walls] <= FIRM]
-        strays = faint[_round(scores, faint, STRAY_REACH).max(axis=(1, 2)) > FIRM]
+        strays = faint[_squares(scores, faint, STRAY_REACH).max(axis=(1, 2)) > FIRM]
         # A silent beam may have gone through a wall that was yet to be drawn. Now it will stop.
         given.flat[walls] = np.maximum(scores.flat[walls], FIRM)
         scores[:] = given
         self._draw(views)
         # No beam passes through the stray echoes from behind a wall, to outvote them.
-        scores.flat[strays[_round(scores, strays, 1).min(axis=(1, 2)) >= 0]] = 0
+        scores.flat[strays[_squares(scores, strays, 1).min(axis=(1, 2)) >= 0]] = 0
         return self._grid()
 
     def _new_views(self, graph: PoseGraph, glimpses: Iterable[Glimpse]) -> list[Array]:
@@ -165,7 +166,7 @@ def _bounds(beams: Array) -> Array:
     return np.array((columns[:2].min(axis=(0, 2)) - piece, columns[:2].max(axis=(0, 2)) + piece))
 
 
-def _round(scores: NDArray[np.int8], cells: NDArray[np.intp], reach: int) -> NDArray[np.int8]:
+def _squares(scores: NDArray[np.int8], cells: NDArray[np.intp], reach: int) -> NDArray[np.int8]:
     """The square of scores about each of some flat indices, which lie well inside the grid."""
     rows, columns = np.divmod(cells, scores.shape[1])
     squares = sliding_window_view(scores, (2 * reach + 1,) * 2)

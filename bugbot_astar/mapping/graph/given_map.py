@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bugbot_astar.localization.pose_filter import Array
-from bugbot_astar.mapping.graph.keyframe import LUMP, PATCH, SPACING
+from bugbot_astar.mapping.graph.echoes import LUMP, PATCH, SPACING
 from bugbot_astar.mapping.graph.surfaces_kernel import fit_lines
 from bugbot_astar.maps.grid import FREE, GridMap
 

@@ -23,11 +23,13 @@ from bugbot_astar.mapping.graph.surfaces_kernel import SurfaceIndex
 
 # These lengths are metres in a building, and shrink with the graph's `scale`.
 PAIRING_REACH = 0.3
+"""Surfaces that are further apart are not paired."""
 GATES = (0.15, 0.08, 0.04, 0.025, 0.02, 0.02)
 """The `gate` of each round of ICP."""
 SETTLED = 0.04
 """After a smaller step the pairs stand, and ICP skips to its last two rounds."""
 SEARCH_RANGE = 15.0
+"""The correlative search leaves out surfaces that are further off."""
 OUTLINE_SPACING = 0.2
 
 INDEPENDENCE = 0.25

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose, clamp, wrap_angle
+from bugbot_astar.geometry.pose import ORIGIN, Pose, as_complex, clamp, wrap_angle
 from bugbot_astar.localization.pose_filter import Array
-from bugbot_astar.mapping.graph.keyframe import Complexes
+from bugbot_astar.mapping.graph.echoes import Complexes
 from bugbot_astar.mapping.graph.local_map import GATES, LocalMap, Registration
 from bugbot_astar.mapping.graph.pose_graph import (
     FIRST,
@@ -209,8 +209,8 @@ def _best_match(
 def _conflict(graph: PoseGraph, stretch: LocalMap, older: LocalMap, found: Registration) -> float:
     """How many surfaces of either the other's keyframes saw through, for each one that fits."""
     place, turn = complex(*found.pose[:2]), np.exp(1j * found.pose.yaw)
-    mine = stretch.outline[:, 1:3] @ (1, 1j) * turn + place
-    theirs = (older.outline[:, 1:3] @ (1, 1j) - place) / turn
+    mine = as_complex(stretch.outline[:, 1:3]) * turn + place
+    theirs = (as_complex(older.outline[:, 1:3]) - place) / turn
     passed = _seen_through(graph, older, mine, place) @ (1 - found.fits)
     passed += _seen_through(graph, stretch, theirs, 0j).sum()
     return float(passed / (found.fits.sum() + LEAST_PINNING))
@@ -220,7 +220,7 @@ def _seen_through(
     graph: PoseGraph, local_map: LocalMap, points: Complexes, near: complex
 ) -> NDArray[np.bool_]:
     """Which points at least two of a local map's keyframes saw past, of those `near` a place."""
-    places, votes = local_map.poses[:, :2] @ (1, 1j), np.zeros(len(points), int)
+    places, votes = as_complex(local_map.poses[:, :2]), np.zeros(len(points), int)
     for index in np.argsort(abs(places - near))[: 3 * WITNESSES].tolist():
         seen = (points - places[index]) * np.exp(-1j * local_map.poses[index, 2])
         votes += graph.keyframes[local_map.nodes[index]].saw_through(seen, SQUARE * graph.scale)

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,24 @@ RETRIALS = 2
 """All trials together go through at most this many times the graph's keyframes."""
 
 
+class CaughtUp(NamedTuple):
+    """The graph and the closer to go on with. They are new ones if a loop was taken back."""
+
+    graph: PoseGraph
+    closer: LoopCloser
+    distances: Array | None
+    """Those from the newest node, if they were worked out and still hold."""
+
+
+class _Charge(NamedTuple):
+    """A `suspect` closure, and the `node` at which the last check failed."""
+
+    suspect: Closure
+    node: int
+    is_plain: bool
+    """Whether that was a check of this very closure. If not, drift may be to blame instead."""
+
+
 class LoopCloser:
     """Goes through a graph's keyframes in order. A `copy` may go to any thread."""
 
@@ -63,6 +82,7 @@ class LoopCloser:
         self._next, self._searched = PERIOD, 0
         self._strikes: tuple[int, ...] = ()
         """The nodes at which checks have lately failed."""
+        self._charge: _Charge | None = None
         self._passes = self._retried = 0
         self._is_trial = False
 
@@ -80,33 +100,35 @@ class LoopCloser:
             return 0.0
         return self._waiting[-1].error(graph)
 
-    def finish(self, graph: PoseGraph) -> None:
+    def finish(self, graph: PoseGraph) -> CaughtUp:
         """Catch up, and search from the newest keyframe too, since no more may come."""
-        self.catch_up(graph)
-        if self._searched < len(graph) - 1:
-            self._next = len(graph) - 1
-            self.catch_up(graph)
+        graph, closer, _ = self.catch_up(graph)
+        if closer._searched < len(graph) - 1:
+            closer._next = len(graph) - 1
+        return closer.catch_up(graph)
 
-    def catch_up(self, graph: PoseGraph) -> Array | None:
-        """Search from each keyframe that is due, and change the graph by what is found.
+    def catch_up(self, graph: PoseGraph) -> CaughtUp:
+        """Search from each keyframe that is due. That changes both the graph and this closer."""
+        closer, distances = self, None
+        while closer.is_due(graph):
+            distances = closer._search(graph)
+            if better := closer._try_charge(graph):
+                graph, closer, distances = better
+        return CaughtUp(graph, closer, distances)
 
-        Returns the `distances` from the newest node, if they were worked out and still hold.
-        """
-        distances = None
-        while self.is_due(graph):
-            node = self._searched = self._next
-            distances, poses, closure = graph.distances(node), graph.poses, None
-            self._next += PERIOD
-            if window := window_of(graph, node, distances):
-                self._next += window.respite * (not self._waiting)
-                closure = find_closure(graph, window)
-            if closure:
-                self._consider(graph, closure, distances)
-            if not (self._check_last(graph, node, distances) or closure):
-                self._check_overlap(graph, node, distances)
-            if closure or graph.poses is not poses or node != len(graph) - 1:
-                distances = None
-        return distances
+    def _search(self, graph: PoseGraph) -> Array | None:
+        """Search and check from the next keyframe. Returns the `distances` for a `CaughtUp`."""
+        node = self._searched = self._next
+        distances, closure = graph.distances(node), None
+        self._next += PERIOD
+        if window := window_of(graph, node, distances):
+            self._next += window.respite * (not self._waiting)
+            closure = find_closure(graph, window)
+        if closure:
+            self._consider(graph, closure, distances)
+        if not (self._check_last(graph, node, distances) or closure):
+            self._check_overlap(graph, node, distances)
+        return None if closure or node != len(graph) - 1 else distances
 
     # Closing
 
@@ -174,11 +196,7 @@ class LoopCloser:
     def _strike(
         self, graph: PoseGraph, node: int, older: int, culprit: Closure | None = None
     ) -> None:
-        """Two nodes disagree. If that keeps happening, try a closure that was made between them.
-
-        Unless the `culprit` is plain, drift may be to blame instead. The map that is made without
-        the closure must then show where the robot truly is.
-        """
+        """Two nodes disagree. If that keeps happening, charge a closure made between them."""
         self._strikes = (*(each for each in self._strikes if each > node - MEMORY), node)
         between = (each for each in self.closed if each.node > older)
         suspect = culprit or next((each for each in between if each.node not in self._proven), None)
@@ -187,14 +205,23 @@ class LoopCloser:
             return
         self._strikes, self._retried = (), self._retried + len(graph) - suspect.node
         self.closed = (*(each for each in self.closed if each is not suspect), suspect)
-        trial, closer = self._without(graph, suspect)
-        is_placed = culprit or _total_support(trial, [node]) > 0
-        nodes = range(node, suspect.node, -PERIOD)
-        if is_placed and _total_support(trial, nodes) + CLASH > _total_support(graph, nodes):
-            vars(graph).update(vars(trial))
-            vars(self).update(vars(closer))
+        self._charge = _Charge(suspect, node, is_plain=culprit is not None)
 
-    def _without(self, graph: PoseGraph, closure: Closure) -> tuple[PoseGraph, LoopCloser]:
+    def _try_charge(self, graph: PoseGraph) -> CaughtUp | None:
+        """The map without the closure that has been charged, if there is one and that is better.
+
+        Unless the charge is plain, that map must also show where the robot truly is.
+        """
+        if self._charge is None:
+            return None
+        (suspect, node, is_plain), self._charge = self._charge, None
+        trial, nodes = self._without(graph, suspect), range(node, suspect.node, -PERIOD)
+        if not (is_plain or _total_support(trial.graph, [node]) > 0):
+            return None
+        is_better = _total_support(trial.graph, nodes) + CLASH > _total_support(graph, nodes)
+        return trial if is_better else None
+
+    def _without(self, graph: PoseGraph, closure: Closure) -> CaughtUp:
         """Both as they would be, had a closure not been made. All that rests on it is redone."""
         trial, closer = graph.copy(), self.copy()
         trial.edges = graph.edges[~rests_on(graph.edges, closure.node)]
@@ -205,7 +232,7 @@ class LoopCloser:
         closer._last, closer._next, closer._is_trial = None, closure.node + PERIOD, True
         closer.catch_up(trial)
         closer._is_trial = False
-        return trial, closer
+        return CaughtUp(trial, closer, None)
 
 
 def _total_support(graph: PoseGraph, nodes: Iterable[int]) -> float:

@@ -15,10 +15,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
-from bugbot_astar.geometry.pose import ORIGIN, Pose, clamp
+from bugbot_astar.geometry.pose import ORIGIN, Pose, as_complex, clamp
 from bugbot_astar.localization.drift import OdometryModel
 from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.mapping.graph.dead_reckoning import Motion, inverse, rotation
+from bugbot_astar.mapping.graph.echoes import RAY_COLUMNS
 from bugbot_astar.mapping.graph.given_map import GivenMap
 from bugbot_astar.mapping.graph.keyframe import Keyframe
 
@@ -38,12 +39,14 @@ OFFSETS = slice(16, 40)
 """3 x 8: what is added to the measurement by a unit of each bias, and in any case."""
 COLUMNS = 40
 MOST_BLOCKS = 64
+"""New edges are joined to the rest in batches of so many blocks, since that copies them all."""
 
 OUTLIER = 30.0
 """The squared Mahalanobis error at which an edge counts half (Cauchy's loss)."""
 MEDIAN_SQUARE = 0.455
 """That of a standard normal number."""
 FEWEST_EDGES, ROUGHEST = 10, 25.0
+"""The `roughness` is learned from at least so many edges, and is at most this."""
 SETTLED = 0.01
 """A solve ends when no pose moves by this many metres in a building."""
 
@@ -68,9 +71,8 @@ class PoseGraph:
     def __init__(self, drift: OdometryModel, scale: float, given: GivenMap | None = None) -> None:
         self.scale, self.given = scale, given
         self.biases: Array = np.zeros(BIAS_COUNT)
-        self.keyframes = [
-            Keyframe(np.nan, np.empty((0, 5)), np.empty((0, 9), np.float32), 0.0, self.biases)
-        ]
+        no_rays = np.empty((0, RAY_COLUMNS), np.float32)
+        self.keyframes = [Keyframe(np.nan, np.empty((0, 5)), no_rays, 0.0, self.biases)]
         self.poses: Array = np.zeros((1, 3))
         self.centres: NDArray[np.complex128] = np.zeros(1, complex)
         """Each keyframe's `centre`."""
@@ -89,7 +91,7 @@ class PoseGraph:
     @property
     def places(self) -> NDArray[np.complex128]:
         """Each node's position, as x + iy."""
-        return self.poses[:, 0] + 1j * self.poses[:, 1]
+        return as_complex(self.poses[:, :2])
 
     @property
     def edges(self) -> Array:

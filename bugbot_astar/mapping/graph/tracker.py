@@ -28,21 +28,26 @@ SPACING = 0.45
 NEAR = 10.0
 """Keyframes that are nearer than this through the graph are matched with no search for a loop."""
 SQUARE = 0.15
+"""The step of a correlative search."""
 WINDOW = 0.3, 1.2
 """The least and the most by which a scan is searched for round the odometry's pose."""
-LEAST_SPREAD = 0.005
+LEAST_ERROR = 0.005
+"""The odometry between two keyframes is never trusted to less than this."""
 GOOD_DRIFT = 0.015
 """The drift along one metre of good tracking, which an edge's LENGTH is measured in."""
 
 GOOD_VEER = 0.006
 """The same in radians."""
 TURN_SPACING = 0.45
+"""A keyframe is also kept after a turn of so many radians."""
 RECENT, OLDER = 8, 4
 """A keyframe is matched to so many of the newest, and so many others."""
-VISITS = {False: 6, True: 4}
+VISITS, VISITS_ALL_ROUND = 6, 4
 """A place that has so many keyframes which look the same way, or all round, gets no more."""
 ALL_ROUND = 6.0
-FEWEST_FITS = 8
+"""A view of more radians than this counts as a whole turn."""
+RIVAL_LEAD = 4
+"""The search's pose is taken only if a tenth more surfaces fit there, and so many besides."""
 WELL_FITTED = 0.7
 """If this share of a keyframe fits where the odometry has it, no search is made."""
 SURPRISE = 12.0
@@ -93,7 +98,7 @@ class Tracker:
         Returns False, and changes nothing, if less than `least_fit` of it lies on what is known.
         """
         motion = continued(self.offset, self.covariance, since)
-        least = np.diag(np.square((graph.scale, graph.scale, 0.3))) * LEAST_SPREAD**2
+        least = np.diag(np.square((graph.scale, graph.scale, 0.3))) * LEAST_ERROR**2
         motion = motion._replace(covariance=motion.covariance + least)
         expected, back = graph.pose(self.reference).compose(motion.pose), rotation(-motion.pose.yaw)
         gaps = np.hypot(*(graph.poses[self._nearby, :2] - graph.poses[self.reference, :2]).T)
@@ -148,7 +153,7 @@ class Tracker:
         is_here = (np.hypot(x, y) < 0.9 * SPACING * graph.scale) & (views > keyframe.view / 1.5)
         is_all_round = keyframe.view > ALL_ROUND
         is_alike = is_here & (is_all_round | (abs(yaw) < 0.9 * turn_spacing(keyframe.view)))
-        is_full = int(is_alike.sum()) >= VISITS[is_all_round]
+        is_full = int(is_alike.sum()) >= (VISITS_ALL_ROUND if is_all_round else VISITS)
         return not (is_full or is_alike[nodes == self.reference].any())
 
     def _stay(self, graph: PoseGraph, nodes: list[int], pose: Pose, spread: Array) -> None:
@@ -185,9 +190,8 @@ def _register(
     radians = clamp(10 * math.sqrt(yaw), 0.25, 0.8)
     scores, yaws, offsets = local_map.search(surfaces, metres, radians, SQUARE * graph.scale, 80)
     away = (offsets / metres) ** 2
-    row, column = np.unravel_index(
-        (scores * (1 - 0.1 * (away + away[:, None]))).argmax(), scores.shape
-    )
+    favoured = scores * (1 - 0.1 * (away + away[:, None]))
+    row, column = np.unravel_index(favoured.argmax(), scores.shape)
     start = Pose(offsets[column], offsets[row], yaws[row, column])
     if not scores.any() or (
         math.dist(start[:2], found.pose[:2]) < SQUARE * graph.scale
@@ -199,7 +203,7 @@ def _register(
         covariance * graph.roughness + np.diag(np.square((metres, metres, radians))) / 4
     )
     rival = local_map.register(surfaces, start, loose)
-    if rival.fits.sum() > 1.1 * found.fits.sum() + FEWEST_FITS / 2:
+    if rival.fits.sum() > 1.1 * found.fits.sum() + RIVAL_LEAD:
         return rival, loose
     return found, prior
 
