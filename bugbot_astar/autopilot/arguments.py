@@ -26,7 +26,8 @@ def checked_pose(values: Any, name: str) -> Pose:
     """Return (x, y) or (x, y, yaw) as a pose."""
     if len(values) not in (2, 3):
         raise ValueError(f"The {name} must be (x, y, yaw), not {values!r}.")
-    return Pose(*(checked_number(value, f"Each part of the {name}") for value in values))
+    subject = f"Each part of the {name}"
+    return Pose(*[checked_number(value, subject) for value in values])
 
 
 def checked_goals(goals: Iterable[Sequence[float]], most: int = MAX_GOALS) -> list[Goal]:

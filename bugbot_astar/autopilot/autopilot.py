@@ -337,9 +337,9 @@ class Autopilot:
         is_same = chosen.mask_files == old.mask_files
         masks = systems.map.masks if is_same else Zones.load(*chosen.mask_files)
         systems.drive.configure(chosen)
-        self._given, systems.settings, systems.map.masks = given, chosen, masks
+        self._given, systems.map.masks = given, masks
         self._sensing.configure(chosen)
-        self._systems.use_map(chosen)
+        systems.configure(chosen)
 
     # Tasks
 
@@ -431,15 +431,15 @@ class Autopilot:
             systems.drive.observe(odometry.pose, now, self._odometry_is_new)
         self._odometry_is_new = False
         systems.perception.tidy(now, is_avoiding=tasks.is_active)
-        if tasks.fence != systems.map.fence:
-            systems.map.fence = tasks.fence
+        if (fence := tasks.fence) != systems.map.fence:
+            systems.map.fence = fence
             systems.use_map()
         velocity = tasks.step(now, seconds)
         if not math.isfinite(sum(velocity)):
             raise FloatingPointError(f"The command came out as {velocity}.")
         command = systems.drive.command(velocity)
-        if tasks.task:
-            tasks.task.is_moving = any(command.twist)
+        if task := tasks.task:
+            task.is_moving = any(command.twist)
         return command
 
     def _need_mapper(self) -> Mapper:

@@ -39,7 +39,7 @@ class ContinuousOdometry:
             guess = last.moved(*(coasted * axis for axis in self._velocity))
             self.inner_from_raw = self.inner_from_raw.compose(guess).compose(raw.inverse())
         elif seconds >= 1e-3:
-            self._velocity = Velocity(*(part / seconds for part in step))
+            self._velocity = Velocity(step[0] / seconds, step[1] / seconds, step[2] / seconds)
         return self.inner_from_raw.compose(raw)
 
 

@@ -33,6 +33,11 @@ class NavigationMap:
         """All the zones that are in force."""
         return self.masks | self.given_zones | self.fence
 
-    def speed_limits(self, points: Points, top_speed: float) -> Floats:
-        """The m/s that are allowed at points on the map, for a robot of this top speed."""
-        return np.minimum(self.zones.speed_limits(points, top_speed), self.speed_limit)
+    def speed_limits(self, points: Points, top_speed: float, most: float) -> Floats:
+        """The m/s, up to `most`, allowed at points on the map to a robot of this top speed."""
+        allowed = np.empty(len(points))
+        allowed.fill(min(top_speed, most, self.speed_limit))
+        for zones in self.masks, self.given_zones, self.fence:
+            if zones.speeds:
+                np.minimum(allowed, zones.speed_limits(points, top_speed), out=allowed)
+        return allowed

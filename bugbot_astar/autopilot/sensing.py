@@ -93,7 +93,7 @@ class Sensing:
         if is_settled and perception.skips(now, scan, name, localization.odometry.pose):
             return
         placed = localization.place(now, scan, stamp, mount, name)
-        placed, sensor = perception.admit(placed, name, cloud)
+        sensor = perception.admit(placed, name, cloud)
         self.newest_scans[name] = placed
         is_matched = localizes(sensor, perception.working_sensors(now))
         is_blank = self.mapper is not None and not placed.has_echo.any()

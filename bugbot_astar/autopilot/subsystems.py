@@ -6,8 +6,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from bugbot_astar.autopilot.docking.dock_state import DockState
 from bugbot_astar.autopilot.navigation_map import NavigationMap
 from bugbot_astar.autopilot.planner_client import PlannerClient
@@ -15,6 +13,7 @@ from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.control.controller import reach_of
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.limits import Limits
+from bugbot_astar.control.path_builders import PathBuilder, path_builder
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import ORIGIN, Points
 from bugbot_astar.localization.localization import Localization
@@ -42,6 +41,16 @@ class Subsystems:
     requirements: list[Requirement] = field(default_factory=list)
     """Inputs that only the caller knows of, such as a driver."""
     docks: DockState = field(default_factory=DockState)
+    paths: PathBuilder = field(init=False)
+    """Makes paths that the robot's drive can follow."""
+
+    def __post_init__(self) -> None:
+        self.paths = path_builder(self.settings)
+
+    def configure(self, settings: AutopilotSettings) -> None:
+        """Take new settings, which perception and the localization already have."""
+        self.settings, self.paths = settings, path_builder(settings)
+        self.use_map(settings)
 
     def use_map(self, new_settings: AutopilotSettings | None = None) -> None:
         """Hand perception and the planner the map and its zones, after either has changed."""
@@ -95,7 +104,7 @@ class Subsystems:
 
         def speed_limits(points: Points) -> Floats:
             on_map = points if is_on_map or not correction else correction.transform(points)
-            return np.minimum(self.map.speed_limits(on_map, settings.max_linear_vel), top_speed)
+            return self.map.speed_limits(on_map, settings.max_linear_vel, top_speed)
 
         return ControllerInput(
             settings,
@@ -125,8 +134,8 @@ class Subsystems:
     def _dangerous_doubt(self) -> Status | None:
         """Say so if the pose is so unsure that the robot could be on a mapped wall."""
         localization, settings = self.localization, self.settings
-        doubt, pose = localization.doubt, localization.pose
-        if not (pose and doubt > max(settings.footprint_padding, settings.scale / 2)):
+        doubt, harmless = localization.doubt, max(settings.footprint_padding, settings.scale / 2)
+        if not (doubt > harmless and (pose := localization.pose)):
             return None
         if not self.perception.may_touch_map(
             pose, localization.covariance[:2, :2], localization.unsure_of

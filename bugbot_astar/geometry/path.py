@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points, as_complex, as_points
+from bugbot_astar.geometry import path_kernel
+from bugbot_astar.geometry.pose import Points, as_complex
 
 MAX_PATH_POINTS = 100_000
 FARTHEST = 1e9
@@ -19,15 +20,18 @@ class Polyline:
 
     def __init__(self, points: Points) -> None:
         self.points = points
-        self._line = as_complex(points)
-        self.steps: NDArray[np.complex128] = np.diff(self._line)
+        self._points = np.array(points, np.float64, order="C")  # as a kernel needs them
+        self.steps: NDArray[np.complex128] = np.diff(as_complex(points))
         """The step from each point to the next, as the complex number x + iy."""
         self.stations: Floats = np.append(0.0, np.cumsum(abs(self.steps)))
         self.length = float(self.stations[-1])
 
     def at(self, stations: ArrayLike) -> Points:
         """Return the points at these stations. One beyond an end gives that end."""
-        return as_points(np.interp(np.atleast_1d(stations), self.stations, self._line))
+        wanted = np.array(stations, np.float64, ndmin=1).ravel()
+        points = np.empty((len(wanted), 2))
+        path_kernel.interpolate(self._points, self.stations, wanted, points)
+        return points
 
     def nearest(
         self, x: float, y: float, first: float, last: float, slack: float = 0.0
@@ -36,19 +40,10 @@ class Polyline:
 
         The earliest that is within `slack` of the nearest wins, so that a loop is not skipped.
         """
-        if not self.length:
-            return 0.0, abs(complex(x, y) - self._line[0])
-        begin = min(int(self.stations.searchsorted(first, "right")), len(self.steps)) - 1
-        begin = max(begin, 0)
-        end = min(max(int(self.stations.searchsorted(last)), begin + 1), len(self.steps))
-        steps, starts = self.steps[begin:end], self.stations[begin:end]
-        lengths, offsets = abs(steps), complex(x, y) - self._line[begin:end]
-        units = steps / np.maximum(lengths, 1e-12)
-        along = np.minimum(np.maximum((offsets * units.conj()).real, first - starts), last - starts)
-        along = np.minimum(np.maximum(along, 0.0), lengths)
-        distances = abs(offsets - along * units)
-        best = np.argmax(distances <= distances.min() + slack)
-        return float(starts[best] + along[best]), float(distances[best])
+        station, distance = path_kernel.nearest(
+            self._points, self.stations, x, y, first, last, slack
+        )
+        return station, distance
 
 
 def checked_path(points: ArrayLike) -> Points:

@@ -56,7 +56,8 @@ class Pose(NamedTuple):
 
     def inverse(self) -> Pose:
         """The parent frame, as seen from this one."""
-        return Pose(*rotate(-self.x, -self.y, -self.yaw), -self.yaw)
+        x, y = rotate(-self.x, -self.y, -self.yaw)
+        return Pose(x, y, -self.yaw)
 
     def transform(self, points: Points) -> Points:
         """Convert points that are given in this frame to the parent frame."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, Velocity, as_points, rotate
+from bugbot_astar.geometry.pose import Points, Pose, Velocity, rotate
+from bugbot_astar.geometry.scan_kernel import place_beams
 
 MAX_BEAMS = 100_000
 LONE_BEAM_WIDTH = 0.1
@@ -31,8 +31,7 @@ class Scan(NamedTuple):
     time_increment: float = 0.0
 
 
-@dataclass(frozen=True, eq=False)
-class DeskewedScan:
+class DeskewedScan(NamedTuple):
     """A scan in the odometry's frame, anticlockwise, with the robot's motion taken out."""
 
     time: float
@@ -51,8 +50,8 @@ class DeskewedScan:
     points: Points
     """Where each beam ended; not finite unless its range is."""
     mount: Pose
-    bearings: NDArray[np.float64]
-    """Of each beam from the `mount`, as it left the sensor: with the robot's motion left in."""
+    raw_angles: tuple[float, float]
+    """The `first_angle` and `angle_step` as the beams left the `mount`, with the motion left in."""
 
     @classmethod
     def place(
@@ -62,29 +61,24 @@ class DeskewedScan:
 
         Raises a ValueError that names what is wrong with a malformed scan.
         """
-        ranges, range_min, range_max = _echoes(scan)
+        ranges, range_min, range_max = _checked_ranges(scan)
         step = scan.angle_increment or LONE_BEAM_WIDTH * (len(ranges) == 1)
         step += velocity.yaw * scan.time_increment
         if not (step and math.isfinite(step + scan.angle_min + sum(mount))):
             raise ValueError("A scan needs finite angles, mount and times, and an angle_increment.")
-        sensor = body.compose(mount)
-        beams = np.arange(len(ranges))
-        bearings = scan.angle_min + scan.angle_increment * beams
-        courses = sensor.yaw + scan.angle_min + step * beams
-        with np.errstate(invalid="ignore"):
-            ends = np.exp(1j * courses) * ranges + complex(sensor.x, sensor.y)
-        if scan.time_increment:
-            along = velocity.x - velocity.yaw * mount.y, velocity.y + velocity.yaw * mount.x
-            dx, dy = (scan.time_increment * speed for speed in rotate(*along, body.yaw))
-            ends += beams * complex(dx, dy)
-            middle = len(ranges) / 2
-            sensor = Pose(sensor.x + middle * dx, sensor.y + middle * dy, sensor.yaw)
-        first = scan.angle_min
-        if step < 0:
-            first, step = first + step * (len(ranges) - 1), -step
-            ranges, ends, bearings = ranges[::-1].copy(), ends[::-1], bearings[::-1]
-        limits, points = (range_min, range_max), as_points(ends)
-        return cls(time, body, sensor, first, step, *limits, ranges, points, mount, bearings)
+        (x, y, yaw), count = body.compose(mount), len(ranges)
+        along = velocity.x - velocity.yaw * mount.y, velocity.y + velocity.yaw * mount.x
+        dx, dy = rotate(along[0] * scan.time_increment, along[1] * scan.time_increment, body.yaw)
+        sensor = Pose(x + count / 2 * dx, y + count / 2 * dy, yaw)
+        first, raw_angles = scan.angle_min, (scan.angle_min, scan.angle_increment)
+        if step < 0:  # Begin with the last beam.
+            last, ranges = count - 1, ranges[::-1].copy()
+            raw_angles = first + last * scan.angle_increment, -scan.angle_increment
+            x, y, first = x + last * dx, y + last * dy, first + last * step
+            dx, dy, step = -dx, -dy, -step
+        limits, points = (range_min, range_max), np.empty((count, 2))
+        place_beams(ranges, *limits, x, y, yaw + first, dx, dy, step, points)
+        return cls(time, body, sensor, first, step, *limits, ranges, points, mount, raw_angles)
 
     @property
     def view(self) -> float:
@@ -97,8 +91,8 @@ class DeskewedScan:
         return np.isfinite(self.ranges)
 
 
-def _echoes(scan: Scan) -> tuple[NDArray[np.float64], float, float]:
-    """The ranges with infinity for every kind of silence, and the limits in force."""
+def _checked_ranges(scan: Scan) -> tuple[NDArray[np.float64], float, float]:
+    """A copy of the ranges, and the limits in force."""
     if not 0 < len(scan.ranges) <= MAX_BEAMS:
         raise ValueError(f"A scan must have 1 to {MAX_BEAMS:,} ranges, not {len(scan.ranges):,}.")
     ranges = np.array(scan.ranges, dtype=np.float64)
@@ -107,6 +101,4 @@ def _echoes(scan: Scan) -> tuple[NDArray[np.float64], float, float]:
     # Limits that were left unset must not blind the robot.
     nearest = scan.range_min if 1e-3 < scan.range_min < math.inf else 1e-3
     farthest = scan.range_max if scan.range_max > nearest else math.inf
-    ranges[ranges == -math.inf] = nearest
-    ranges[~((ranges >= nearest) & (ranges < farthest))] = math.inf
     return ranges, float(nearest), float(farthest)

@@ -11,14 +11,17 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose, as_points, rotate
 from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.localization.beams_kernel import count_echoes, pick_beams
 from bugbot_astar.models.beam_likelihood import FARTHEST_ECHO, SECTORS, sectors_of
 from bugbot_astar.models.sensor import RELIABLE_SHARE, SensorModel
 
 FAR = 4.0
 """Metres. Echoes from further off are too sparse to stand for all that lies between them."""
 
+Indices = NDArray[np.int64]
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class BeamSet:
     """Evenly spaced beams of one scan, in metres in the body's frame."""
 
@@ -28,31 +31,30 @@ class BeamSet:
     rays: Points
     """The vector from the sensor to each echo."""
     ranges: NDArray[np.float64]
-    silent_bearings: NDArray[np.float64]
-    """The radians from the body's heading to each beam that had no echo."""
+    silent: Indices
+    """The scan's beams that had no echo."""
     width: float
     """The share of a sector that each beam stands for."""
 
     @classmethod
     def of(cls, scan: DeskewedScan, sensor: SensorModel, echoes: int) -> BeamSet:
         """Beams enough for about that many `echoes`, if the scan has them."""
-        # An echo at the least range says only that something was too near.
-        has_echo = (scan.ranges > sensor.range_min) & (scan.ranges < FARTHEST_ECHO)
-        stride = max(round(np.count_nonzero(has_echo) / echoes), 1)
-        beams = stride * np.flatnonzero(has_echo[::stride])
-        silent = stride * np.flatnonzero(scan.ranges[::stride] >= FARTHEST_ECHO)
-        body = scan.body
-        cos, sin = math.cos(body.yaw), math.sin(body.yaw)
-        rays = (scan.points[beams] - scan.sensor[:2]) @ ((cos, -sin), (sin, cos))
-        mount = rotate(scan.sensor.x - body.x, scan.sensor.y - body.y, -body.yaw)
-        bearings = scan.sensor.yaw - body.yaw + scan.first_angle + scan.angle_step * silent
+        stride = max(round(count_echoes(scan.ranges, sensor.range_min, FARTHEST_ECHO) / echoes), 1)
+        (x, y, _), body = scan.sensor, scan.body
+        rays, beams, silent = pick_echoes(scan, sensor.range_min, stride, Pose(x, y, body.yaw))
+        mount = rotate(x - body.x, y - body.y, -body.yaw)
         width = stride * scan.angle_step * SECTORS / math.tau
-        return cls(scan, sensor, mount, rays, scan.ranges[beams], bearings, width)
+        return cls(scan, sensor, mount, rays, scan.ranges.take(beams), silent, width)
 
     @cached_property
     def reach(self) -> float:
         """The mean range of the echoes. There must be one."""
-        return float(self.ranges.sum()) / len(self.ranges)
+        return float(sum(self.ranges.tolist())) / len(self.ranges)
+
+    @cached_property
+    def farthest(self) -> float:
+        """The greatest of them."""
+        return float(self.ranges.max())
 
     @cached_property
     def shares(self) -> NDArray[np.float64]:
@@ -62,21 +64,22 @@ class BeamSet:
         return shares
 
     @cached_property
-    def few_rays(self) -> Points:
-        """Some 60 of the rays."""
-        return np.ascontiguousarray(self.rays[:: max(len(self.rays) // 60, 1)])
-
-    @cached_property
-    def silent_rays(self) -> Points:
-        """The silent beams, as far as they would surely have echoed. A stated range may be idle."""
-        reach = max(0.9 * self.ranges.max(), min(RELIABLE_SHARE * self.sensor.range_max, FAR))
-        return as_points(reach * np.exp(1j * self.silent_bearings))
+    def all_rays(self) -> Points:
+        """The `rays`, and then the silent beams as far as they would surely have echoed."""
+        if not len(self.silent):
+            return self.rays
+        scan = self.scan
+        # A stated range may be idle.
+        reach = max(0.9 * self.farthest, min(RELIABLE_SHARE * self.sensor.range_max, FAR))
+        bearings = (
+            scan.sensor.yaw - scan.body.yaw + scan.first_angle + scan.angle_step * self.silent
+        )
+        return np.concatenate((self.rays, as_points(reach * np.exp(1j * bearings))))
 
     @cached_property
     def sectors(self) -> NDArray[np.intp]:
-        """The sector of each echo, and then of each silent beam."""
-        bearings = np.arctan2(self.rays[:, 1], self.rays[:, 0]), self.silent_bearings
-        return sectors_of(np.concatenate(bearings) + self.scan.body.yaw)
+        """The sector of each of `all_rays`."""
+        return sectors_of(np.arctan2(self.all_rays[:, 1], self.all_rays[:, 0]) + self.scan.body.yaw)
 
     def only(self, kept: NDArray[np.bool_]) -> BeamSet:
         """The same with some of its echoes."""
@@ -85,3 +88,22 @@ class BeamSet:
     def seen_from(self, pose: Pose) -> tuple[Pose, Points]:
         """The sensor and its rays on the map, for a body at `pose`."""
         return pose.compose(Pose(*self.mount)), Pose(0.0, 0.0, pose.yaw).transform(self.rays)
+
+
+def pick_echoes(
+    scan: DeskewedScan, nearest: float, stride: int, frame: Pose
+) -> tuple[Points, Indices, Indices]:
+    """Of one beam in each `stride`: the echoes as points in `frame`, their beams, and the silent.
+
+    An echo at the `nearest` range says only that something was too near, and is left out.
+    """
+    count = len(scan.ranges)
+    points, beams, silent = (
+        np.empty((count, 2)),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+    )
+    echoes, silences = pick_beams(
+        scan.ranges, scan.points, nearest, FARTHEST_ECHO, stride, *frame, points, beams, silent
+    )
+    return points[:echoes], beams[:echoes], silent[:silences]

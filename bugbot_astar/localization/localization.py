@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import ORIGIN, Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
-from bugbot_astar.localization.deskewing import Continuity, Deskewer
 from bugbot_astar.localization.drift import WHEELS, OdometryModel
 from bugbot_astar.localization.localizer import MapLocalizer
 from bugbot_astar.localization.matching import Matcher
-from bugbot_astar.localization.odometry import Odometry
+from bugbot_astar.localization.odometry.deskewing import Continuity, Deskewer
+from bugbot_astar.localization.odometry.history import Odometry
 from bugbot_astar.localization.pose_filter import doubt_of
 from bugbot_astar.localization.settings import LocalizationSettings
 from bugbot_astar.maps.grid import GridMap

@@ -11,7 +11,6 @@ import numpy as np
 from bugbot_astar.geometry.pose import Points, Pose, as_complex
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.deskewing import Continuity
 from bugbot_astar.localization.drift import OdometryModel
 from bugbot_astar.localization.hypotheses.bank import (
     DECISIVE,
@@ -21,12 +20,14 @@ from bugbot_astar.localization.hypotheses.bank import (
 )
 from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypothesis
 from bugbot_astar.localization.matching import Matcher, Surfaces
+from bugbot_astar.localization.odometry.deskewing import Continuity
 from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.search import Searcher
 from bugbot_astar.localization.vantage import best_vantage
 from bugbot_astar.models.sensor import SensorModel
 
 T = TypeVar("T")
+ON_POSITION = np.diag((1.0, 1.0, 0.0))
 
 MAP_WARP = 0.003
 """The share of its distance by which a wall may be misplaced, which no number of scans shows."""
@@ -73,10 +74,10 @@ class MapLocalizer:
         """That of the pose: the bank's, and the map's own. Each control step asks for it."""
         if self._covariance is None:
             bank = self.bank
-            reach = min(bank.weighed.ranges.max(), FARTHEST_ANCHOR) if bank.weighed else 0.0
+            reach = min(bank.weighed.farthest, FARTHEST_ANCHOR) if bank.weighed else 0.0
             warp = bank.leader.warp if bank.leader else 0.0
             floor = (MAP_WARP * reach) ** 2 + WARP_LEVERAGE**2 * warp
-            self._covariance = bank.covariance + np.diag((floor, floor, 0.0))
+            self._covariance = bank.covariance + floor * ON_POSITION
         return self._covariance
 
     def on_map(self, matcher: Matcher) -> None:

@@ -6,26 +6,24 @@ Gauss-Newton steps climb a likelihood field (Thrun, Burgard and Fox, Probabilist
 
 from __future__ import annotations
 
+import cmath
 import math
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose, as_points, wrap_angle
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, as_points, wrap_angle
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.pose_filter import Array, PoseFilter
+from bugbot_astar.localization.fit_kernel import ScanFit
+from bugbot_astar.localization.kalman_kernel import mahalanobis_squared
+from bugbot_astar.localization.pose_filter import Array, PoseFilter, Unknowns
 from bugbot_astar.localization.walls_kernel import WallMatcher, sort_cells
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
 from bugbot_astar.models.beam_likelihood import Outcome
 
-INDEPENDENT_ECHOES = 200
-"""A map's errors are shared by neighbouring beams, so a scan is worth at most this many."""
 MOST_ROUNDS = 8
-SETTLED = 0.03
-"""Squared cells by which a round may still move a typical echo."""
 SLIDE = 4.0
 """Cells by which a scan is slid along a corridor, to see whether anything then misfits."""
 PINNING = 0.012
@@ -33,7 +31,8 @@ PINNING = 0.012
 FIRM_PINNING = 0.04
 """The share of the fit that must be lost, if the pose was less sure than that to begin with."""
 IDENTITY = np.eye(5)
-
+LEAST_INFORMATION = 1e-6 * IDENTITY
+ON_POSITION = np.diag((1.0, 1, 0, 0, 0))
 
 FREE, UNKNOWN, FURNITURE, WALL, RIM, UNSORTED = range(6)
 """The kinds of cell, as in the kernel. The rim is the map's edge."""
@@ -49,6 +48,10 @@ MISFIT = np.diag(np.square((0.02, 0.02, 0.006, 0.0, 0.006)))
 """How far a right map may be bent within one view, as a covariance of a match's unknowns."""
 GROSS_ERROR = 0.25
 """Metres. An echo from this far behind a wall has surely passed through it."""
+PASSING = np.arange(Outcome.SHORT, Outcome.SILENT)
+"""The outcome of a beam that has passed each kind of cell, and ended on nothing that is mapped."""
+
+Vectors = NDArray[np.complex128]
 
 
 class Surfaces(NamedTuple):
@@ -89,29 +92,29 @@ class Start(NamedTuple):
     covariance: Array
 
 
-@dataclass(frozen=True, eq=False)
-class Match:
+class Match(NamedTuple):
     """What one sweep says of an estimate's `unknowns` (see `PoseFilter.update`)."""
 
-    unknowns: list[int]
+    unknowns: Unknowns
     information: Array
     information_vector: Array
     shift: Array
     """From the estimate's values to the likeliest."""
-    pose: Pose
     hits: Array
     """Each echo's probability of being from something on the map."""
+    hit_count: float
+    """The sum of those."""
     on_furniture: float
-    """How many of them are from its furniture."""
+    """How many echoes are from its furniture."""
     degenerate_direction: Array | None = None
     """A unit vector along which the sweep would fit anywhere."""
 
     def mahalanobis_squared(self, estimate: PoseFilter) -> float:
         """The squared Mahalanobis distance from the estimate to what the sweep alone says."""
-        spread = estimate.covariance_of(self.unknowns)
-        information = self.information + 1e-6 * IDENTITY
-        both = information + information @ spread @ information
-        return float(self.information_vector @ np.linalg.solve(both, self.information_vector))
+        information = self.information + LEAST_INFORMATION
+        return mahalanobis_squared(
+            estimate.covariance, self.unknowns, information, self.information_vector
+        )
 
     def without_orbit(self, radius: float) -> Match:
         """The match, less what it says of the way round an outline that is within this `radius`.
@@ -122,17 +125,14 @@ class Match:
         (xx, xy, xt), (_, yy, yt), (_, _, tt) = self.information[:3, :3].tolist()
         firmness = xx + yy
         xx, yy = xx + 1e-3 * firmness + 1e-9, yy + 1e-3 * firmness + 1e-9
-        x, y = (
-            (xy * yt - yy * xt) / (xx * yy - xy * xy),
-            (xy * xt - xx * yt) / (xx * yy - xy * xy),
-        )
+        determinant = xx * yy - xy * xy
+        x, y = (xy * yt - yy * xt) / determinant, (xy * xt - xx * yt) / determinant
         if tt + x * xt + y * yt >= firmness * radius**2:
             return self
         orbit = np.array((x, y, 1.0, 0.0, 0.0))
         pull = self.information @ orbit
         share = pull / (pull @ orbit + 1e-9)
-        return replace(
-            self,
+        return self._replace(
             information=self.information - np.outer(share, pull),
             information_vector=self.information_vector - share * (orbit @ self.information_vector),
         )
@@ -158,7 +158,7 @@ class Matcher:
         columns, rows = np.clip(around, 0, np.subtract(self.kinds.shape[::-1], 1)).astype(int).T
         return np.asarray(self.kinds[rows, columns].max(axis=0) == FURNITURE)
 
-    def unknowns(self, estimate: PoseFilter, beams: BeamSet) -> list[int]:
+    def unknowns(self, estimate: PoseFilter, beams: BeamSet) -> Unknowns:
         """Where in the filter's state the things are that these beams tell of."""
         sensor = beams.sensor
         return estimate.unknowns(sensor.name, sensor.noise.scale, DEPTH_SPREAD[sensor.fixes_pose])
@@ -175,7 +175,7 @@ class Matcher:
         Echoes are first paired with walls as far off as the pose is unsure, and then ever nearer.
         """
         unknowns = self.unknowns(estimate, beams)
-        prior, spread = estimate.mean[unknowns], estimate.covariance_of(unknowns)
+        prior, spread = estimate.mean.take(unknowns), estimate.covariance_of(unknowns)
         shift, blur, cell = np.zeros(5), spread.copy(), self.grid.resolution
         if start:
             shift[:3] = start.pose - prior[:3]
@@ -183,29 +183,15 @@ class Matcher:
             blur[:3] = blur[:, :3] = 0
             blur[:3, :3] = start.covariance
         # The squared cells by which a unit of each unknown moves a typical echo.
-        reach = beams.reach
-        leverage = np.square((1, 1, reach, cell, reach)) / cell**2
-        if beams.sensor.fixes_pose:  # it may overrule odometry that has slipped
-            spread = spread + np.diag((1, 1, 1, 0, 0) / leverage)
-        for rounds_left in reversed(range(MOST_ROUNDS if beams.sensor.fixes_pose else 1)):
-            # While the pose is rough, a few echoes show the way as well as all would.
-            is_rough = rounds_left > 0 and blur.diagonal() @ leverage > 1
-            rays = beams.few_rays if is_rough else beams.rays
-            information, slope, hits, _ = self._weigh(rays, beams, prior + shift, blur, surfaces)
-            weight = min(INDEPENDENT_ECHOES / len(rays), 1.0)
-            information *= weight
-            information_vector = weight * slope + information @ shift
-            step = (
-                np.linalg.solve(IDENTITY + spread @ information, spread @ information_vector)
-                - shift
-            )
-            shift += step
-            if not is_rough and (step * step + blur.diagonal() / 4) @ leverage < SETTLED:
-                break
-            blur = blur / 6
-        x, y, yaw = (prior + shift)[:3].tolist()
-        found = shift, Pose(x, y, yaw), hits.sum(axis=1), float(hits[:, 1].sum())
-        return Match(unknowns, information, information_vector, *found)
+        per_metre, per_radian = cell**-2, (beams.reach / cell) ** 2
+        leverage = np.array((per_metre, per_metre, per_radian, 1.0, per_radian))
+        if is_lidar := beams.sensor.fixes_pose:  # It may overrule odometry that has slipped.
+            for axis, cells in enumerate((per_metre, per_metre, per_radian)):
+                spread[axis, axis] += 1 / cells
+        fit = self._fit(beams, surfaces)
+        fit.climb(prior, spread, shift, blur, leverage, MOST_ROUNDS if is_lidar else 1)
+        counts = fit.hit_count, fit.furniture_count
+        return Match(unknowns, fit.information, fit.information_vector, shift, fit.hits, *counts)
 
     def without_sliding(
         self, match: Match, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces
@@ -216,16 +202,22 @@ class Matcher:
         """
         (xx, xy), (_, yy) = match.information[:2, :2].tolist()
         weakest, cell = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2, self.grid.resolution
-        way, slide = np.array((math.cos(weakest), math.sin(weakest), 0, 0, 0)), SLIDE * cell
-        is_rough = way[:2] @ estimate.covariance[:2, :2] @ way[:2] > slide**2
+        cos, sin, slide, entry = (
+            math.cos(weakest),
+            math.sin(weakest),
+            SLIDE * cell,
+            estimate.covariance.item,
+        )
+        variance = cos * cos * entry(0, 0) + 2 * cos * sin * entry(0, 1) + sin * sin * entry(1, 1)
+        is_rough = variance > slide**2
         if xx * yy - xy * xy > 0.18 * (xx + yy) ** 2 and not is_rough:
             return match  # The weakest way has a third of the best.
-        best = estimate.mean[match.unknowns] + match.shift
-        blur = np.diag((1.0, 1, 0, 0, 0)) * (0.8 * cell) ** 2
+        way, best = np.array((cos, sin, 0, 0, 0)), estimate.mean.take(match.unknowns) + match.shift
+        fit, blur = self._fit(beams, surfaces), ON_POSITION * (0.8 * cell) ** 2
 
         def hits_at(metres: float) -> Array:
-            hits = self._weigh(beams.rays, beams, best + metres * way, blur, surfaces)[2]
-            return np.asarray(hits.sum(axis=1))
+            fit.weigh(best + metres * way, blur)
+            return fit.hits
 
         # Where a wall ends, the scan may be held one way and yet free the other.
         if is_rough:  # Over so long a stretch, a wall's bumps are bound to fit somewhere.
@@ -242,8 +234,7 @@ class Matcher:
         information, shift = across @ match.information @ across, across @ match.shift
         slope = across @ (match.information_vector - match.information @ match.shift)
         information_vector = slope + information @ shift
-        return replace(
-            match,
+        return match._replace(
             information=information,
             information_vector=information_vector,
             shift=shift,
@@ -252,83 +243,66 @@ class Matcher:
 
     def trace(self, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces) -> Traces:
         """Follow each beam across the map, from where the filter has the robot."""
-        unknowns, surfaces = self.unknowns(estimate, beams), Surfaces(surfaces.rim)
-        guess = estimate.mean[unknowns]
-        pose, echoes = Pose(*guess[:3].tolist()), len(beams.rays)
+        unknowns, fit = self.unknowns(estimate, beams), self._fit(beams, Surfaces(surfaces.rim))
         blur = MISFIT if beams.sensor.fixes_pose else estimate.covariance_of(unknowns)
-        _, _, hits, offsets = self._weigh(beams.rays, beams, guess, blur, surfaces)
-        sensor = pose.compose(Pose(*beams.mount))
-        rays = Pose(0.0, 0.0, pose.yaw).transform(np.vstack((beams.rays, beams.silent_rays)))
-        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
-        self.walls.trace(sensor.x, sensor.y, rays, surfaces.rim, passed, by)
-        result = np.zeros((len(rays), len(Outcome)))
-        result[echoes:, Outcome.SILENT] = passed[echoes:] >= FURNITURE
+        fit.weigh(estimate.mean.take(unknowns), blur)
+        sensor, echoes = estimate.pose.compose(Pose(*beams.mount)), len(beams.rays)
+        rays = as_complex(beams.all_rays) * cmath.rect(1.0, sensor.yaw)
+        passed, by = self._passes(sensor, rays, surfaces.rim)
         slack = self.grid.resolution + 2 * beams.sensor.noise.sigma(beams.ranges)
-        through = np.clip((by[:echoes] - slack) / GROSS_ERROR, 0, 1)
-        missed = 1 - hits[:, 0] - hits[:, 1]
-        result[:echoes, :2] = hits
-        result[:echoes, Outcome.SHORT] = missed * (1 - through)
-        result[np.arange(echoes), PASSING[passed[:echoes]]] += missed * through
-        result[:echoes] *= beams.shares[:, None]
-        shares = 1 - by / np.hypot(rays[:, 0], rays[:, 1])
-        warp = _warp(hits.sum(axis=1), offsets, self.grid.resolution)
-        return Traces(result, passed, rays * shares[:, None] + sensor[:2], warp)
+        beyond: Array = np.maximum(by[:echoes] - slack, 0)
+        through: Array = np.minimum(beyond / GROSS_ERROR, 1)
+        hits, shares, outcomes = fit.hits, beams.shares, np.zeros((len(rays), len(Outcome)))
+        missed = (1 - hits) * shares
+        outcomes[:echoes, Outcome.ON_WALL] = (hits - fit.furniture_hits) * shares
+        outcomes[:echoes, Outcome.ON_FURNITURE] = fit.furniture_hits * shares
+        outcomes[:echoes, Outcome.SHORT] = missed * (1 - through)
+        outcomes[np.arange(echoes), PASSING.take(passed[:echoes])] += missed * through
+        outcomes[echoes:, Outcome.SILENT] = passed[echoes:] >= FURNITURE
+        points = as_points(rays * (1 - by / abs(rays)) + complex(sensor.x, sensor.y))
+        return Traces(outcomes, passed, points, fit.warp())
 
     def near_furniture(
         self, estimate: PoseFilter, beams: BeamSet, metres: float
     ) -> NDArray[np.bool_]:
         """Which echoes are likelier from furniture that has moved so far than from a wall."""
-        unknowns = self.unknowns(estimate, beams)
-        guess, blur = (
-            estimate.mean[unknowns],
-            np.diag((1.0, 1, 0, 0, 0)) * min(metres, 6 * self.grid.resolution) ** 2,
-        )
-        hits = self._weigh(beams.rays, beams, guess, blur, Surfaces())[2]
-        return np.asarray(hits[:, 1] > hits[:, 0])
+        unknowns, fit = self.unknowns(estimate, beams), self._fit(beams, Surfaces())
+        blur = ON_POSITION * min(metres, 6 * self.grid.resolution) ** 2
+        fit.weigh(estimate.mean.take(unknowns), blur)
+        return 2 * fit.furniture_hits > fit.hits
 
-    def cast(self, sensor: Pose, rays: NDArray[np.complex128], surfaces: Surfaces) -> Array:
+    def cast(self, sensor: Pose, rays: Vectors, surfaces: Surfaces) -> Array:
         """The metres along each of some vectors from `sensor` to a wall; NaN if it meets none."""
-        passed, by = np.empty(rays.size, np.uint8), np.empty(rays.size)
-        self.walls.trace(sensor.x, sensor.y, as_points(rays.ravel()), surfaces.rim, passed, by)
+        passed, by = self._passes(sensor, rays, surfaces.rim)
         return np.asarray(abs(rays) - np.where(passed >= FURNITURE, by, np.nan).reshape(rays.shape))
 
-    def is_free(self, sensor: Pose, rays: NDArray[np.complex128]) -> NDArray[np.bool_]:
+    def is_free(self, sensor: Pose, rays: Vectors) -> NDArray[np.bool_]:
         """Which of some vectors from `sensor` cross only ground that the map calls free."""
-        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
-        self.walls.trace(sensor.x, sensor.y, as_points(rays), False, passed, by)
-        return np.asarray(passed == FREE)
+        return np.asarray(self._passes(sensor, rays, has_rim=False)[0] == FREE)
 
     def sees_edge(self, estimate: PoseFilter, beams: BeamSet) -> bool:
         """Whether any of the echoes may be from a rim round the map."""
         if not self._is_mat:
             return False
         sensor, rays = beams.seen_from(estimate.pose)
-        slack = estimate.window[0]
-        slacks = slack + self.grid.resolution + 3 * beams.sensor.noise.sigma(beams.ranges)
-        rays *= (1 + slacks / beams.ranges)[:, None]
-        passed, by = np.empty(len(rays), np.uint8), np.empty(len(rays))
-        self.walls.trace(sensor.x, sensor.y, rays, True, passed, by)
+        slack = estimate.window[0] + self.grid.resolution
+        slacks = slack + 3 * beams.sensor.noise.sigma(beams.ranges)
+        longer = as_complex(rays) * (1 + slacks / beams.ranges)
+        passed, by = self._passes(sensor, longer, has_rim=True)
         return bool(((passed == RIM) & (by < 2 * slacks)).any())
 
-    def _weigh(
-        self, rays: Points, beams: BeamSet, guess: Array, blur: Array, surfaces: Surfaces
-    ) -> tuple[Array, Array, Array, Array]:
-        """The log-likelihood's curvature and slope at `guess`, and the kernel's other results."""
-        noise = np.array((*beams.sensor.noise[:3], ROUGHNESS[beams.sensor.fixes_pose]))
-        results = np.zeros((5, 5)), np.zeros(5), np.empty(rays.shape), np.zeros(rays.shape)
-        self.walls.fit(rays, *beams.mount, noise, guess, blur, *surfaces, *results)
-        return results
+    def _passes(
+        self, sensor: Pose, rays: ArrayLike, has_rim: bool
+    ) -> tuple[NDArray[np.uint8], Array]:
+        """The most solid kind of cell that each vector x + iy passes, and by how many metres."""
+        vectors = as_points(rays)
+        passed, by = np.empty(len(vectors), np.uint8), np.empty(len(vectors))
+        self.walls.trace(sensor.x, sensor.y, vectors, has_rim, passed, by)
+        return passed, by
 
-
-PASSING = np.arange(Outcome.SHORT, Outcome.SILENT)
-"""The outcome of a beam that has passed each kind of cell, and ended on nothing that is mapped."""
-
-
-def _warp(hits: Array, offsets: Points, cell: float) -> float:
-    """Neighbouring echoes share a wall's offset but not their noise. A cell's size is no warp."""
-    shifts = offsets * hits[:, None]
-    shared = np.vdot(shifts[1:], shifts[:-1]) / (hits[1:] @ hits[:-1] + 1)
-    return max(float(shared) - cell * cell / 12, 0.0)
+    def _fit(self, beams: BeamSet, surfaces: Surfaces) -> ScanFit:
+        noise = *beams.sensor.noise[:3], ROUGHNESS[beams.sensor.fixes_pose]
+        return ScanFit(self.walls, beams.rays, beams.mount, noise, surfaces)
 
 
 def _kinds(grid: GridMap, rule: WallRule) -> NDArray[np.int8]:

@@ -6,6 +6,7 @@ It is correlative scan matching (Olson, 2009) at one resolution. The matcher ref
 from __future__ import annotations
 
 import math
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,6 +113,5 @@ def _correlate(
 def _widened(scores: NDArray[np.uint16]) -> NDArray[np.uint16]:
     """The highest of each 3 x 3 block."""
     padded = np.pad(scores, 1)
-    rows = np.maximum(np.maximum(padded[:-2], padded[1:-1]), padded[2:])
-    highest: NDArray[np.uint16] = np.maximum(np.maximum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
-    return highest
+    rows = reduce(np.maximum, (padded[:-2], padded[1:-1], padded[2:]))
+    return reduce(np.maximum, (rows[:, :-2], rows[:, 1:-1], rows[:, 2:]))

@@ -99,7 +99,7 @@ class VerticalView(NamedTuple):
         """The metres within which a thing between two heights is wholly out of view."""
         under = (self.height - high) / max(self.down, 1e-6)
         over = (low - self.height) / max(self.up, 1e-6)
-        return np.asarray(np.maximum(np.maximum(under, over), 0.0))
+        return np.asarray(np.maximum(under, over).clip(0.0))
 
 
 class SensorModel(NamedTuple):

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from statistics import median
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +59,7 @@ class TimingEstimator:
         self._fits: deque[float] = deque(maxlen=9)  # the best log-likelihood of the last pairs
         self._epoch = 0.0  # the bulk of an offset that is too large for OFFSETS
         self._age = math.inf  # the median of late, of the middle beam as it is stated
-        self._durations = np.zeros(len(DURATION_PRIOR))
+        self._durations: tuple[float, ...] = (0.0,) * len(DURATION_PRIOR)
         self._window = slice(0, 0)
         self._prior = np.zeros(0)
         self._best, self._spread = (0, 0), 0.0
@@ -68,13 +68,12 @@ class TimingEstimator:
     def timing(self) -> tuple[float, float]:
         """The likeliest `SweepTiming`."""
         duration, offset = self._best
-        middle = self._stated_middle + OFFSETS[offset]
-        return float(middle), float(self._durations[duration])
+        return self._stated_middle + OFFSETS.item(offset), self._durations[duration]
 
     @property
     def candidates(self) -> SweepTiming:
-        """Every timing that is still possible, as a row of middles and a column of durations."""
-        return SweepTiming(self._stated_middle + OFFSETS[self._window], self._durations[:, None])
+        """Every timing that is still possible, as each of some middles with each duration."""
+        return SweepTiming(self._stated_middle + OFFSETS[self._window], np.array(self._durations))
 
     @property
     def is_unsure(self) -> bool:
@@ -111,41 +110,41 @@ class TimingEstimator:
         beams = len(scan.ranges)
         stated = scan.time_increment * beams
         stated = stated if abs(stated) < 2 * LONGEST_SWEEP else 0.0
-        period = median(self._periods or [0.0])
+        period = _median(self._periods or [0.0])
         whole = period * min(abs(scan.angle_increment) * beams / math.tau, 1.0)
         whole = whole if 0 < period < LONGEST_SWEEP else stated
-        self._durations = np.array((stated, -stated, 0.0, whole, -whole))
+        self._durations = stated, -stated, 0.0, whole, -whole
         age = present - stamp - self._stated_middle
         if abs(age) > LONGEST_DELAY:
             self._start_again()
             self._epoch = 0.0 if abs(age + self._epoch) < LONGEST_DELAY else age + self._epoch
             age = present - stamp - self._stated_middle
         self._ages.append(age)
-        if abs(median(self._ages) - self._age) > 3 * STEP:
-            self._age = median(self._ages)
+        if abs((age := _median(self._ages)) - self._age) > 3 * STEP:
+            self._age = age
             self._set_prior()
             self._choose()
 
     def update(self, log_likelihoods: Array) -> None:
         """Take each of the `candidates`' log-likelihood, at most 0, given one pair of scans."""
-        self._fits.append(float(log_likelihoods.max()))
-        if median(self._fits) < POOR_FIT:
+        self._fits.append(best := float(log_likelihoods.max()))
+        if _median(self._fits) < POOR_FIT:
             return
         evidence = self._evidence[:, self._window]
-        evidence += np.maximum(log_likelihoods - log_likelihoods.max(), -STRONGEST_PAIR)
-        evidence[:] = np.maximum(evidence - evidence.max(), -STRONGEST_BELIEF)
+        evidence += np.maximum(log_likelihoods - best, -STRONGEST_PAIR)
+        np.maximum(evidence - evidence.max(), -STRONGEST_BELIEF, out=evidence)
         # What is not possible now is no likelier than the worst that is.
-        self._evidence[:, : self._window.start] = evidence.min()
-        self._evidence[:, self._window.stop :] = evidence.min()
+        worst = evidence.min()
+        self._evidence[:, : self._window.start] = self._evidence[:, self._window.stop :] = worst
         self._choose()
 
     @property
     def _stated_middle(self) -> float:
-        return self._epoch + float(self._durations[0]) / 2
+        return self._epoch + self._durations[0] / 2
 
     @property
     def _is_plausible(self) -> bool:
-        half = abs(float(self._durations[0])) / 2
+        half = abs(self._durations[0]) / 2
         return not self._epoch and USUAL_AGES[0] - half < self._age < USUAL_AGES[1] + half
 
     def _start_again(self) -> None:
@@ -173,3 +172,9 @@ class TimingEstimator:
         shares = np.exp(posterior - posterior[duration, offset]).sum(axis=0)
         errors = OFFSETS[self._window] - OFFSETS[self._best[1]]
         self._spread = math.sqrt(shares @ errors**2 / shares.sum())
+
+
+def _median(values: Iterable[float]) -> float:
+    """NumPy's is slow on so few, and the standard library's takes a megabyte to import."""
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2

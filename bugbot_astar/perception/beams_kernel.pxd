@@ -1,4 +1,5 @@
 cimport cython
+cimport bugbot_astar.geometry.scan_kernel as scans
 cimport bugbot_astar.native.types as c
 
 @cython.final

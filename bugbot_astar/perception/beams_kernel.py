@@ -8,6 +8,7 @@ import math
 import cython
 import numpy as np
 
+import bugbot_astar.geometry.scan_kernel as scans
 import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
@@ -77,7 +78,7 @@ class Beams:
         self.distance = c.sqrt(dx * dx + dy * dy)
         if not self.range_min <= self.distance < self.range_max:
             return False
-        angle: c.Float = c.atan2(dy, dx) - self.first_bearing + self.step / 2
+        angle: c.Float = scans.bearing_of(dx, dy) - self.first_bearing + self.step / 2
         self.position = (angle - TAU * c.floor(angle / TAU)) / self.step - 0.5
         self.beam = cython.cast(c.Int, self.position + 0.5)
         self.wedge = cython.cast(c.Int, self.position + 1)

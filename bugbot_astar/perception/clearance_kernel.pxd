@@ -11,6 +11,7 @@ cdef class Clearance:
     cdef c.Int columns, rows
     cdef readonly c.Int nearest
 
+    cdef c.Bool is_within(self, c.Float x, c.Float y, c.Float limit) except? -1
     cdef c.Float gap(self, c.Float x, c.Float y, c.Float yaw, c.Float limit) except? -1
     cdef c.Float gap_to(self, c.Float ahead, c.Float aside) except? -1
     cdef c.Int _bucket(self, c.Float offset, c.Int count) except? -1

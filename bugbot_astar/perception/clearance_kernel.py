@@ -88,14 +88,23 @@ class Clearance:
         """The least gap at a pose, but at most `limit`, for callers that are not compiled."""
         return self.gap(x, y, yaw, limit)
 
-    def are_within(self, places: c.Points, limits: c.Floats) -> c.Bytes:
-        """Whether the gap at each of (n, 2) places, facing +x, is less than its limit."""
-        within: c.Bytes = np.empty(places.shape[0], np.uint8)
-        index: c.Int
-        for index in range(places.shape[0]):
-            gap: c.Float = self.gap(places[index, 0], places[index, 1], 0, limits[index])
-            within[index] = gap < limits[index]
-        return within
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def is_within(self, x: c.Float, y: c.Float, limit: c.Float) -> c.Bool:
+        """Whether any of the points is less than `limit` from (x, y), whatever the body."""
+        first_column: c.Int = self._bucket(x - limit - self.first_x, self.columns)
+        last_column: c.Int = self._bucket(x + limit - self.first_x, self.columns)
+        first_row: c.Int = self._bucket(y - limit - self.first_y, self.rows)
+        row: c.Int
+        slot: c.Int
+        for row in range(first_row, self._bucket(y + limit - self.first_y, self.rows) + 1):
+            first: c.Int = self.bucket_starts[row * self.columns + first_column]
+            for slot in range(first, self.bucket_starts[row * self.columns + last_column + 1]):
+                dx: c.Float = self.points[slot, 0] - x
+                dy: c.Float = self.points[slot, 1] - y
+                if dx * dx + dy * dy < limit * limit:
+                    return True
+        return False
 
     @cython.cfunc
     @cython.exceptval(-1)

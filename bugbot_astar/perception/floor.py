@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,11 @@ class FloorEstimator:
     def __init__(self) -> None:
         self.usual = Floor()
         self._fits = deque[Floor](maxlen=FITS_KEPT)
-        self._rng = np.random.default_rng(0)
+
+    @cached_property
+    def _rng(self) -> np.random.Generator:
+        """It is made for the first cloud, since a lidar needs none, and it costs megabytes."""
+        return np.random.default_rng(0)
 
     def sample(self, cloud: NDArray[np.float32]) -> NDArray[np.float64]:
         """A few valid points of a cloud, which are enough to fit."""

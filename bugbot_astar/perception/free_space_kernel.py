@@ -32,6 +32,7 @@ class FreeSpaceGrid:
     def look(self, beams: sweeps.Beams, nearest: c.Float, reach: c.Float) -> None:
         """Mark the ground that a scan saw to be free, from `nearest` to `reach` metres away."""
         reach = c.fmin(reach, self.cell * (GRID_SIDE // 2 - 1))
+        reach = c.fmin(reach, self.widest_gap / beams.step)
         first_edge: c.Float = beams.first_bearing - beams.step / 2
         view: c.Float = beams.ranges.shape[0] * beams.step
         is_narrow: c.Bool = view < HALF_TURN

@@ -120,11 +120,10 @@ class Perception:
         sensor.received = sensor.worked = now
         return True
 
-    def admit(
-        self, scan: DeskewedScan, name: str, cloud: FlatCloud | None
-    ) -> tuple[DeskewedScan, SensorModel]:
-        """A new `scan` without the robot's own parts, and its sensor's model brought up to date."""
-        return self._sensors[name].admit(scan, name, cloud, self._settings)
+    def admit(self, scan: DeskewedScan, name: str, cloud: FlatCloud | None) -> SensorModel:
+        """Hide the robot's own parts in a new `scan`, and bring its sensor's model up to date."""
+        model = SensorModel.of(scan, name, self._settings.options_of(name), cloud is not None)
+        return self._sensors[name].admit(scan, model, cloud, self._body)
 
     def observe(
         self,
@@ -134,13 +133,15 @@ class Perception:
         correction: Pose | None,
         cloud: FlatCloud | None,
     ) -> None:
-        """Take what `admit` gave. `correction` places the odometry's frame on the map."""
+        """Take a scan that was admitted. `correction` places the odometry's frame on the map."""
         sensor, beams, cast = self._sensors[model.name], beams_of(scan, model, scan.ranges), None
         seconds = min(max(now - sensor.received, 0.0), self._settings.scan_timeout)
         sensor.received, sensor.scan = now, scan
         if self.walls and correction:
             cast = partial(self.walls.cast, correction.compose(Pose(*scan.sensor[:2])))
-        has_echo = bool(cloud.furthest.any() if cloud else scan.has_echo.any())
+        layer = self._layer
+        echoes = echoes_of(scan, model, layer.extent.reach_of(model))
+        has_echo = cloud.furthest.any() if cloud else len(echoes.beams) or scan.has_echo.any()
         if not has_echo and (
             sensor.should_have_had_points(cloud, cast)
             if cloud
@@ -151,8 +152,6 @@ class Perception:
             return
         sensor.worked = now
 
-        layer = self._layer
-        echoes = echoes_of(scan, model, layer.extent.reach_of(model))
         is_mapped = self._explained(echoes, scan.body, correction)
         seen = Observation(
             now, seconds, scan, cloud, model, sensor.number, beams, echoes, correction, is_mapped
@@ -160,8 +159,9 @@ class Perception:
         seen = layer.explain_silence(seen, cast) if cast else seen
         is_still = layer.track(seen)
         if has_echo:
-            is_wall = is_still & ~echoes.is_lone & (is_mapped | (self.walls is None))
-            sensor.note_echoes(scan, echoes.points[is_wall], cloud)
+            sensor.note_echoes(
+                scan, echoes, is_still & is_mapped if self.walls else is_still, cloud
+            )
         layer.clear(seen, shows_ground=sensor.has_echoed and model.options.marking)
         if not model.options.marking:
             return
@@ -291,7 +291,7 @@ class Perception:
             return np.full(len(echoes.points), self.walls is not None)
         self.walls.move_to(*correction.compose(pose)[:2])
         tolerances = self._settings.drift_tolerance + BEARING_ERROR * echoes.ranges
-        return self.walls.explain(correction.transform(echoes.points), tolerances)
+        return self.walls.explain(echoes.points, tolerances, correction)
 
 
 def _extent(settings: PerceptionSettings, scale: float, stopping_distance: float) -> Extent:

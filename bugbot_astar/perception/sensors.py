@@ -13,13 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose
+from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.models.sensor import LONGEST_LEAST_DEPTH, SensorModel, must_turn_to_look
 from bugbot_astar.perception.beams_kernel import Beams
+from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.floor import FloorEstimator
-from bugbot_astar.perception.scan_filters import FootprintFilter
+from bugbot_astar.perception.scan_filters import Echoes, FootprintFilter
 from bugbot_astar.perception.settings import PerceptionSettings
 from bugbot_astar.perception.still_scene import StillScene
 
@@ -62,7 +63,7 @@ class Sensor:
         """When its newest reading came that could be believed, in seconds."""
         self.has_echoed = False
         """Whether it has ever shown that it works. Until then, it has seen no ground to be free."""
-        self._last_echoes = NO_POINTS
+        self._last_echoes: tuple[DeskewedScan, Echoes, NDArray[np.bool_]] | None = None
         self._last_cloud: FlatCloud | None = None
         self._has_gone_blind = False
         self._looked, self._expected = np.zeros((2, SECTORS), np.bool_)
@@ -76,28 +77,45 @@ class Sensor:
     @property
     def has_yet_to_look_round(self) -> bool:
         """Whether it has never echoed, and the robot has only to turn to learn if it works."""
-        is_narrow = self.model is not None and self.model.can_be_aimed and not self.model.is_wide
-        return is_narrow and not self.has_echoed and 0 < int(self._looked.sum()) < SECTORS
+        if self.has_echoed or not self.model:
+            return False
+        return (
+            self.model.can_be_aimed
+            and not self.model.is_wide
+            and 0 < int(self._looked.sum()) < SECTORS
+        )
 
     def admit(
-        self, scan: DeskewedScan, name: str, cloud: FlatCloud | None, settings: PerceptionSettings
-    ) -> tuple[DeskewedScan, SensorModel]:
-        """A new `scan` without the robot's own parts, and the `model` brought up to date."""
+        self, scan: DeskewedScan, model: SensorModel, cloud: FlatCloud | None, body: Clearance
+    ) -> SensorModel:
+        """Hide the robot's own parts in a new `scan`, and add what was learned to its `model`."""
         before = self.model
-        model = SensorModel.of(scan, name, settings.options_of(name), cloud is not None)
         if cloud and before and not cloud.furthest.any():
             model = before._replace(options=model.options)  # An empty cloud shows no view.
         elif cloud and cloud.view:
             view = cloud.view.joined(before and before.vertical_view)
             model = model._replace(vertical_view=view, ground_from=cloud.blind_range)
         self.model = model
-        return self.footprint_filter.apply(scan, model, settings.body), model
+        self.footprint_filter.apply(scan, model, body)
+        return model
 
-    def note_echoes(self, scan: DeskewedScan, walls: Points, cloud: FlatCloud | None) -> None:
-        """Keep the echoes that cannot walk away: those from `walls`, or a view that is full."""
-        has_echo = scan.has_echo
+    def note_echoes(
+        self,
+        scan: DeskewedScan,
+        echoes: Echoes,
+        is_fixed: NDArray[np.bool_],
+        cloud: FlatCloud | None,
+    ) -> None:
+        """Take a scan that has echoed, and which of its `echoes` are of what cannot walk away."""
         self.has_echoed, self._has_gone_blind, self._last_cloud = True, False, cloud
-        self._last_echoes = scan.points[has_echo] if has_echo.mean() > 0.5 else walls
+        self._last_echoes = scan, echoes, is_fixed
+
+    def _lasting_echoes(self) -> Points:
+        """The last echoes that must still be there: of walls, or of a view that is full."""
+        assert self._last_echoes
+        scan, echoes, is_fixed = self._last_echoes
+        is_full = scan.has_echo.mean() > 0.5
+        return scan.points[scan.has_echo] if is_full else echoes.points[is_fixed & ~echoes.is_lone]
 
     def should_have_echoed(
         self, scan: DeskewedScan, beams: Beams, cast: RayCaster | None, leeway: float
@@ -110,8 +128,8 @@ class Sensor:
         model = self.model
         assert model
         if self.has_echoed and not self._has_gone_blind:
-            distances = np.hypot(*(self._last_echoes - scan.sensor[:2]).T)
-            due = self._last_echoes[model.should_echo(distances)]
+            lasting = self._lasting_echoes()
+            due = lasting[model.should_echo(np.hypot(*(lasting - scan.sensor[:2]).T))]
             self._has_gone_blind = sum(beams.in_view(due)) >= MANY
         if self._has_gone_blind or cast is None or model.beams < MANY:
             return self._has_gone_blind
@@ -155,14 +173,17 @@ class Sensors(dict[str, Sensor]):
 
     def sight(self, now: float, settings: PerceptionSettings) -> Sight:
         """How the robot can look about with those that work."""
-        working = self.working(now, settings.scan_timeout)
-        seeing = [(each.model, each.scan) for each in working if each.model and each.has_echoed]
-        seeing = [(model, scan) for model, scan in seeing if model.options.marking]
+        working, models = self.working(now, settings.scan_timeout), []
+        widest, scan = None, None
+        for each in working:
+            if (model := each.model) and each.has_echoed and model.options.marking:
+                models.append(model)
+                if widest is None or model.view > widest.view:
+                    widest, scan = model, each.scan
         must_look_round = any(
-            each.has_yet_to_look_round and (each.is_in_doubt or not seeing) for each in working
+            each.has_yet_to_look_round and (each.is_in_doubt or not models) for each in working
         )
-        widest = max(seeing, key=lambda pair: pair[0].view, default=(None, None))
-        return Sight(must_turn_to_look(model for model, _ in seeing), must_look_round, *widest)
+        return Sight(must_turn_to_look(models), must_look_round, widest, scan)
 
     def notes(self, settings: PerceptionSettings) -> list[str]:
         """Sentences on where the sensors differ from what was said of them."""
@@ -180,28 +201,31 @@ class Sensors(dict[str, Sensor]):
         It needs each sensor that `scan_topic` lists. The best of the others stand in for listed
         ones that were never heard, and the rest may come and go.
         """
-        timeout, listed = settings.scan_timeout, settings.scan_topic.split() or ["scan"]
-        heard = {name: sensor for name, sensor in self.items() if sensor.model}
-        unheard = [name for name in listed if name not in heard]
-
-        def worth(name: str) -> tuple[bool, bool]:
-            model = heard[name].model
-            return bool(model and model.can_be_aimed), now - heard[name].worked <= timeout
-
-        stand_ins = sorted((name for name in heard if name not in listed), key=worth, reverse=True)
-        if len(stand_ins) < len(unheard):
-            topics = "' or '".join(unheard)
-            return f"No scan has come on '{topics}': check scan_topic, {ADVICE}"
-        for name in [name for name in listed if name in heard] + stand_ins[: len(unheard)]:
-            if now - heard[name].received > timeout:
+        timeout, needed = settings.scan_timeout, settings.scan_topic.split() or ["scan"]
+        if unheard := [name for name in needed if name not in self or not self[name].model]:
+            stand_ins = self._others(needed, now - timeout)
+            if len(stand_ins) < len(unheard):
+                topics = "' or '".join(unheard)
+                return f"No scan has come on '{topics}': check scan_topic, {ADVICE}"
+            needed = [name for name in needed if name not in unheard] + stand_ins[: len(unheard)]
+        for name in needed:
+            if now - self[name].received > timeout:
                 return f"Scans have stopped coming on '{name}': check the sensor, {ADVICE}"
-            if now - heard[name].worked > timeout:
+            if now - self[name].worked > timeout:
                 return f"The sensor on '{name}' sees nothing where walls are: mend it, {ADVICE}"
-        if not any(
-            each.model and each.model.options.marking for each in self.working(now, timeout)
-        ):
-            return f"No working sensor marks obstacles: change sensor_options, {ADVICE}"
-        return ""
+        for each in self.working(now, timeout):
+            if each.model and each.model.options.marking:
+                return ""
+        return f"No working sensor marks obstacles: change sensor_options, {ADVICE}"
+
+    def _others(self, listed: list[str], since: float) -> list[str]:
+        """Those that are not `listed`, best first: the wide, and then those that worked `since`."""
+        worth = {
+            name: (each.model.can_be_aimed, each.worked >= since)
+            for name, each in self.items()
+            if each.model and name not in listed
+        }
+        return sorted(worth, key=worth.__getitem__, reverse=True)
 
 
 def beams_of(scan: DeskewedScan, model: SensorModel, ranges: NDArray[np.float64]) -> Beams:

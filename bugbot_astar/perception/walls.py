@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose, as_complex
+from bugbot_astar.geometry.pose import NO_POINTS, ORIGIN, Points, Pose, clamp
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.maps.occupancy import WallRule
+from bugbot_astar.perception import walls_kernel
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 WINDOW_MARGIN = 0.25
@@ -51,12 +52,23 @@ class MappedObstacles:
             self._centre = x, y
             self._cut_window(x, y)
             self.points = self.edges_of(self.window)
-            self._nearby = Clearance(self.points, NO_POINTS, 0.0, self._reach / 16)
+            self._nearby = Clearance(
+                self._to_window.transform(self.points), NO_POINTS, 0.0, self._reach / 16
+            )
 
-    def explain(self, points: Points, tolerances: NDArray[np.float64]) -> NDArray[np.bool_]:
-        """Which points are in a mapped obstacle, or within their tolerance of one."""
-        is_near = np.asarray(self._nearby.are_within(points, tolerances), np.bool_)
-        is_explained: NDArray[np.bool_] = self.window[self.cells_of(points)] | is_near
+    def explain(
+        self, points: Points, tolerances: NDArray[np.float64], frame: Pose = ORIGIN
+    ) -> NDArray[np.bool_]:
+        """Which points are in a mapped obstacle, or within their tolerance of one.
+
+        `frame` is the pose on the map of the frame that they are given in.
+        """
+        points, is_explained = (
+            self._to_window.compose(frame).transform(points),
+            np.empty(len(points), np.bool_),
+        )
+        window, cell = self.window.view(np.int8), self.grid.resolution
+        walls_kernel.explain(window, cell, self._nearby, points, tolerances, is_explained)
         return is_explained
 
     def is_charted(self, x: float, y: float) -> bool:
@@ -72,12 +84,11 @@ class MappedObstacles:
         rays[:, :2], rays[:, 2] = sensor[:2], sensor.yaw + bearings
         return self.rule.cast(self._writable_grid, rays, limit)
 
-    def cells_of(self, points: Points) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The row and the column of the `window` that is nearest to each point."""
-        cells = self._to_window.transform(points) / self.grid.resolution
-        columns, rows = np.maximum(cells, 0).astype(np.intp).T
-        height, width = self.window.shape
-        return np.minimum(rows, height - 1), np.minimum(columns, width - 1)
+    def cell_at(self, x: float, y: float) -> tuple[int, int]:
+        """The row and the column of the `window` that is nearest to a point."""
+        across, up, _ = self._to_window.compose(Pose(x, y))
+        (rows, columns), cell = self.window.shape, self.grid.resolution
+        return int(clamp(up / cell, 0, rows - 1)), int(clamp(across / cell, 0, columns - 1))
 
     def edges_of(self, solid: NDArray[np.bool_]) -> Points:
         """Points along the outline of some of the `window`'s cells."""
@@ -115,11 +126,12 @@ class MappedObstacles:
         ):
             if is_edge:
                 border[:] = self._is_bounded
-        self.window, self._corner = solid, (left - 1, top - 1)
+        self.window, self._corner = np.ascontiguousarray(solid), (left - 1, top - 1)
         corner = self.grid.points_to_world([self._corner])[0].tolist()
         self._to_window = Pose(corner[0], corner[1], self.grid.origin[2]).inverse()
 
 
 def within(points: Points, x: float, y: float, distance: float) -> Points:
     """Those of `points` that are less than `distance` from (x, y)."""
-    return points.compress(abs(as_complex(points) - complex(x, y)) < distance, axis=0)
+    picked = np.empty((len(points), 2))
+    return picked[: walls_kernel.pick_within(np.ascontiguousarray(points), x, y, distance, picked)]

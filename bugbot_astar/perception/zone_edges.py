@@ -42,9 +42,9 @@ class ZoneEdges:
         One that `follows_plan` is not held back by a zone that its centre is in, since the planner
         finds the shortest way out, which may first have to go round something.
         """
-        zones, body, centre = self._zones, robot.body, np.array([pose[:2]])
+        zones, body, centre = self._zones, robot.body, np.array(pose[:2])
         points = zones.near(pose.x, pose.y, distance)
-        is_inside = bool(zones.window[zones.cells_of(centre)][0])
+        is_inside = bool(zones.window[zones.cell_at(pose.x, pose.y)])
         if is_inside:
             seed = centre
         else:
@@ -54,7 +54,7 @@ class ZoneEdges:
                 return points
             inwards = points[gaps.argmin()] - centre
             seed = centre + inwards * (1 + 0.01 * zones.grid.resolution / _length(inwards))
-        entered = _connected(zones.window, zones.cells_of(seed))
+        entered = _connected(zones.window, zones.cell_at(*seed))
         own, others = zones.edges_of(entered), zones.edges_of(zones.window & ~entered)
         if len(own) and not (is_inside and follows_plan):
             others = np.concatenate((others, self._slid_back(own, pose, robot, walls, is_inside)))
@@ -91,9 +91,7 @@ def _length(vector: NDArray[np.float64]) -> float:
     return max(float(np.linalg.norm(vector)), 1e-9)
 
 
-def _connected(
-    solid: NDArray[np.bool_], seed: tuple[NDArray[np.intp], NDArray[np.intp]]
-) -> NDArray[np.bool_]:
+def _connected(solid: NDArray[np.bool_], seed: tuple[int, int]) -> NDArray[np.bool_]:
     """The `solid` cells that are joined to the `seed`, by a flood fill along rows and columns."""
     reached = np.zeros_like(solid)
     reached[seed] = solid[seed]

@@ -6,8 +6,8 @@ import pytest
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.geometry.scan import Scan
-from bugbot_astar.localization.deskewing import Deskewer
-from bugbot_astar.localization.odometry import Odometry
+from bugbot_astar.localization.odometry.deskewing import Deskewer
+from bugbot_astar.localization.odometry.history import Odometry
 
 AHEAD = Scan(0.0, 0.1, 0.01, 10.0, [1.0])
 

@@ -10,7 +10,7 @@ import numpy as np
 from bugbot_astar.autopilot.docking.dock_outline import without_guides
 from bugbot_astar.autopilot.docking.dock_state import Berth
 from bugbot_astar.autopilot.docking.settings import DockType
-from bugbot_astar.autopilot.missions.mission import Mission, Tick
+from bugbot_astar.autopilot.missions.mission import NO_FENCE, Mission, Tick
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
@@ -58,7 +58,7 @@ class LeaveDock(Mission):
 
     @property
     def fence(self) -> Zones:
-        return self._then.fence if self._then else Zones()
+        return self._then.fence if self._then else NO_FENCE
 
     def make_controller(self) -> Controller:
         is_reverse = not (self._berth.type.backwards or self._turns_round)

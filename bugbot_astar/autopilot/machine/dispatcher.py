@@ -10,6 +10,7 @@ import numpy as np
 
 from bugbot_astar.autopilot.machine.context import TaskContext
 from bugbot_astar.autopilot.machine.executor import MissionMaker, TaskExecutor
+from bugbot_astar.autopilot.missions.mission import NO_FENCE
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Goal, Task
 from bugbot_astar.geometry.path import Floats
@@ -18,8 +19,6 @@ from bugbot_astar.maps.zones import Zones
 from bugbot_astar.status import Reason
 
 log = logging.getLogger("bugbot_astar")
-
-NO_FENCE = Zones()
 
 
 class Dispatcher:
@@ -58,7 +57,7 @@ class Dispatcher:
     @property
     def fence(self) -> Zones:
         """The zones that hold only during the robot's task."""
-        return self._context.mission.fence if self._context else NO_FENCE
+        return context.mission.fence if (context := self._context) else NO_FENCE
 
     @property
     def trajectory(self) -> Floats:

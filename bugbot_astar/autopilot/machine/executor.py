@@ -8,7 +8,6 @@ may hand the task on to a successor, and a robot that is in a dock leaves it fir
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from bugbot_astar.autopilot.docking.undock import LeaveDock, berth_of
 from bugbot_astar.autopilot.machine.context import TaskContext
@@ -36,13 +35,6 @@ MissionMaker = Callable[[], Mission | Preview]
 """Makes a task's mission. It may raise MissingInput, and is then called again at the next step."""
 
 
-@dataclass
-class Waiting:
-    """An input is missing. The state that this interrupts goes on when it is back."""
-
-    since: float
-
-
 class TaskExecutor:
     """Carries out `task`. `replaced` is the executor of the task that was under way, if any."""
 
@@ -53,7 +45,7 @@ class TaskExecutor:
         self.context: TaskContext | None = None
         """The mission that moves the robot, once it has been made."""
         self.state: State = Planning()
-        self.waiting: Waiting | None = None
+        self._waiting_since: float | None = None  # for an input; the state then goes on
         self._make, self._systems = make, systems
         self._preview: Preview | None = None
         self._recoveries: list[Recovery] = []
@@ -84,7 +76,7 @@ class TaskExecutor:
                     now, missing.status, min(missing.timeout, systems.settings.input_timeout)
                 )
         elif is_paused:
-            task.activity, self.waiting = PAUSED, None
+            task.activity, self._waiting_since = PAUSED, None
         return self._stop(now, seconds)
 
     def _advance(self, now: float, seconds: float) -> Velocity | None:
@@ -119,10 +111,12 @@ class TaskExecutor:
         if isinstance(monitored, Status):
             self._wait(now, monitored, systems.settings.retry_timeout)
             return STILL
-        self.waiting = None
+        self._waiting_since = None
 
         self._time += seconds
-        tick = Tick(now, self._time, mission.adapt(monitored), context.is_blocked)
+        robot = mission.adapt(monitored)
+        pose = robot.odom_from_path.inverse().compose(robot.pose)
+        tick = Tick(now, self._time, robot, context.is_blocked, pose)
         for recovery in self._recoveries:
             recovery.observe(tick)
         if self.state.follows_mission:
@@ -153,7 +147,7 @@ class TaskExecutor:
         except ValueError as error:
             self.task.cancel(str(error), Reason.INVALID_GOAL)
         else:
-            self.waiting = None
+            self._waiting_since = None
             if isinstance(mission, Preview):
                 self._preview = mission
                 self.task.activity = Status(Reason.IDLE, "Planning.")
@@ -184,9 +178,9 @@ class TaskExecutor:
             self.task.cancel(error.message, error.reason)
 
     def _wait(self, now: float, missing: Status, timeout: float) -> None:
-        self.waiting = self.waiting or Waiting(now)
+        self._waiting_since = now if self._waiting_since is None else self._waiting_since
         self.task.activity = missing
-        waited = now - self.waiting.since
+        waited = now - self._waiting_since
         if waited and waited >= timeout:  # No time passes while a simulation's clock is paused.
             self.task.cancel(missing.message, missing.reason)
 

@@ -202,7 +202,7 @@ class Settling(State):
             return _leave_goal(context, Reason.FAILED_TO_MAKE_PROGRESS, message)
         else:
             attempt.approaches += 1
-            turn = mission.paths.turn(Pose(end.item(0), end.item(1), goal_yaw or 0.0))
+            turn = context.systems.paths.turn(Pose(end.item(0), end.item(1), goal_yaw or 0.0))
             if mission.is_at_goal and is_near and turn.legs:
                 mission.path = turn
             else:

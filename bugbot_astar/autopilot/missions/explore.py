@@ -306,7 +306,7 @@ class Explore(Navigate):
         self._phase, self._since, self._choice = Phase.LOOKING, tick.time, None
         self._spent.append(here[:2])
         self.redirect(here[:2])
-        self.task.goal_yaw, self.path = None, self.paths.turn(here, math.tau)
+        self.task.goal_yaw, self.path = None, self.systems.paths.turn(here, math.tau)
 
     def _go_on_looking(self, tick: Tick) -> None:
         has_seen = not (tick.robot.surroundings.sight.is_narrow or self._is_unseen())

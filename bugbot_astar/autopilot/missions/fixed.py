@@ -43,7 +43,7 @@ class FollowPath(Mission):
         limit = self.systems.settings.deviation_limit
         if self.path is None:
             points = self._led_in(tick.pose, limit) if self.undocked_by else self._points
-            self.path = self.paths.given(points, tick.pose, self._yaw)
+            self.path = self.systems.paths.given(points, tick.pose, self._yaw)
             self.path.join(*tick.pose[:2])
         if self.path.deviation > limit:
             self.task.cancel(
@@ -77,7 +77,9 @@ class Spin(Mission):
     def update(self, tick: Tick) -> None:
         if self.path is None:
             self.task.goal_yaw = wrap_angle(tick.pose.yaw + self._angle)
-            self.path = self.paths.turn(tick.pose._replace(yaw=self.task.goal_yaw), self._angle)
+            self.path = self.systems.paths.turn(
+                tick.pose._replace(yaw=self.task.goal_yaw), self._angle
+            )
             if not self.path.legs:
                 message = "A car cannot turn on the spot. Give it a goal with the heading instead."
                 self.task.cancel(message, Reason.INVALID_GOAL)

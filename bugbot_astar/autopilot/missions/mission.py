@@ -10,12 +10,13 @@ from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import Task
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.path_builders import PathBuilder, path_builder
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.maps.zones import Zones
 from bugbot_astar.status import Status
+
+NO_FENCE = Zones()
 
 
 class Tick(NamedTuple):
@@ -28,11 +29,8 @@ class Tick(NamedTuple):
     robot: ControllerInput
     is_blocked: bool
     """Whether something has been holding the robot still."""
-
-    @property
-    def pose(self) -> Pose:
-        """The robot's pose in the path's frame."""
-        return self.robot.odom_from_path.inverse().compose(self.robot.pose)
+    pose: Pose
+    """The robot's pose in the path's frame."""
 
 
 class Mission(ABC):
@@ -69,11 +67,6 @@ class Mission(ABC):
         """How much of the map had been made when the goals were given."""
 
     @property
-    def paths(self) -> PathBuilder:
-        """Makes paths that this robot's drive can follow."""
-        return path_builder(self.systems.settings)
-
-    @property
     def is_at_goal(self) -> bool:
         """Whether the path ends at a goal to stop at, and not merely on the way to one."""
         return True
@@ -81,7 +74,7 @@ class Mission(ABC):
     @property
     def fence(self) -> Zones:
         """Zones that are in force only while this mission is."""
-        return Zones()
+        return NO_FENCE
 
     @property
     def activity(self) -> str:
@@ -107,7 +100,9 @@ class Mission(ABC):
     def approach_again(self, here: Pose) -> None:
         """The robot has come to rest too far from the end of its path."""
         assert self.path
-        self.path = self.paths.correction(here, self.path.line.points[-1], self.task.goal_yaw)
+        self.path = self.systems.paths.correction(
+            here, self.path.line.points[-1], self.task.goal_yaw
+        )
 
     def seek_landmarks(self) -> bool:
         """The pose is too unsure to arrive. Says whether the robot goes for a better view."""
@@ -125,4 +120,4 @@ class Mission(ABC):
         self, points: Points, headings: Floats | None = None, turns_first: bool = False
     ) -> ReferencePath:
         """A path for this robot, which ends at the task's `goal_yaw`."""
-        return self.paths.along(points, headings, self.task.goal_yaw, turns_first)
+        return self.systems.paths.along(points, headings, self.task.goal_yaw, turns_first)

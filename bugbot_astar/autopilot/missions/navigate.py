@@ -287,7 +287,7 @@ class Navigate(Mission):
                 systems.planner.use(grid, systems.map.zones)
         span = _Span(range(first, first + count), first + count > self._stop_index)
         closest = self._closest if count else math.inf
-        departure = self.paths.departure(tick.robot)
+        departure = self.systems.paths.departure(tick.robot)
         return Waypoints(start, goals, span.ends_at_stop, closest, departure), span
 
     # Taking answers

@@ -19,7 +19,7 @@ from bugbot_astar.localization.hypotheses.furniture import MOVE, PRIOR, SUREST, 
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
 from bugbot_astar.localization.matching import Matcher, Surfaces
-from bugbot_astar.localization.pose_filter import Array
+from bugbot_astar.localization.pose_filter import POSITION, Array
 from bugbot_astar.models.beam_likelihood import SECTORS, SETTLING_TIME
 
 # These are log-odds.
@@ -74,30 +74,25 @@ class HypothesisBank:
         return [each for each in self.hypotheses if each.weight > least and each.evidence.fit > 0]
 
     @property
-    def credible(self) -> list[Hypothesis]:
-        """The leader and its credible rivals, if there is one."""
-        leader = self.leader
-        return [each for each in self.hypotheses if leader and _is_credible(each, leader)]
-
-    @property
     def covariance(self) -> Array:
         """That of the leader's pose, widened by its credible rivals. It is zero with no leader."""
         leader = self.leader
         if leader is None:
             return np.zeros((3, 3))
-        covariance = leader.filter.covariance[:3, :3].copy()
-        wary, own = self._wary, covariance.copy()
-        leads = {each: each.weight - leader.weight for each in self.credible if each is not leader}
+        own, wary = leader.filter.covariance[:3, :3], self._wary
+        rivals = (each for each in self.hypotheses if each is not leader)
+        leads = {each: each.weight - leader.weight for each in rivals if _is_credible(each, leader)}
         if wary:  # However far it falls behind, only what was seen of the furniture rules it out.
             leads[wary] = max(leads.get(wary, -math.inf), PRIOR - self._furniture.log_odds)
         odds = {each: math.exp(min(lead, 9)) for each, lead in leads.items()}
+        covariance = own.copy()
         for rival, its_odds in odds.items():
             # With a share of a quarter, two standard deviations reach as far as the rival is.
             share, offset = min(its_odds / (1 + sum(odds.values())), 0.25), leader.offset_to(rival)
             if rival is wary:
-                offset /= max(math.hypot(*offset[:2]) / (2 * MOVE), 1)
                 covariance += share * (rival.filter.covariance[:3, :3] - own)
-            covariance += share * offset * offset[:, None]
+                share /= max(math.hypot(offset.x, offset.y) / (2 * MOVE), 1) ** 2
+            covariance += [[share * row * column for column in offset] for row in offset]
         return covariance
 
     @property
@@ -180,13 +175,13 @@ class HypothesisBank:
         before, self.weighed = self._furniture.log_odds, beams
         for each in self.hypotheses:
             traces = each.weigh(matcher, beams, step, self.leader is not None, boxes)
-            if each is witness:
-                found = self._furniture.update(*traces.at_furniture, each.was_rough)
+            if each is witness and (
+                found := self._furniture.update(*traces.at_furniture, each.was_rough)
+            ):
                 self._follow_furniture(each, found)
         for each in self.hypotheses:
-            each.evidence.past -= (self._furniture.log_odds - before) * (
-                not each.surfaces.furniture
-            )
+            if not each.surfaces.furniture:
+                each.evidence.past -= self._furniture.log_odds - before
         self.hypotheses.sort(key=lambda each: -each.weight)
         if (leader := self.leader) and beams.sensor.is_wide:
             wary = self._wary
@@ -217,9 +212,9 @@ class HypothesisBank:
     def _follow_furniture(self, witness: Hypothesis, things: int) -> None:
         """Even furniture that has moved is near its place, so each thing found says a little."""
         information = np.eye(2) * things / MOVE**2
-        for each in self.hypotheses if things else ():
+        for each in self.hypotheses:
             if not each.surfaces.furniture and each.is_at(witness, 2 * NEAR[0], NEAR[1]):
-                each.filter.update([0, 1], information, information @ each.offset_to(witness)[:2])
+                each.filter.update(POSITION, information, information @ each.offset_to(witness)[:2])
 
     def _suspect_box(self, leader: Hypothesis, matcher: Matcher, beams: BeamSet) -> None:
         watch, unknowns = self._box_watch, matcher.unknowns(leader.filter, beams)
@@ -230,10 +225,8 @@ class HypothesisBank:
         if cost < BOX_COST / 2 and leader.hit_share > 0.5:
             rival = leader.fork(cost, leader.surfaces)
             rival.filter, rival.box = watch.uncorrected.copy(), box
-            self.hypotheses = [
-                *(each for each in self.hypotheses if each is not self._boxed),
-                rival,
-            ]
+            others = [each for each in self.hypotheses if each is not self._boxed]
+            self.hypotheses = [*others, rival]
             self._boxed = rival
 
     def _suspect_push(self, leader: Hypothesis, beams: BeamSet) -> None:
@@ -316,7 +309,7 @@ def _cost_of_mistake(leader: Hypothesis, place: Hypothesis) -> float:
     """The log-odds against the robot's being at `place`. A small mistake is the likelier."""
     if leader.is_at(place, *NEAR):
         return _cost_of_push(leader)
-    x, y, yaw = leader.offset_to(place).tolist()
+    x, y, yaw = leader.offset_to(place)
     return leader.margin * clamp(math.hypot(x, y, 2 * yaw) / FAR_MISTAKE, 0.3, 1.0)
 
 

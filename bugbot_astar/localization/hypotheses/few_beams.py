@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Pose, wrap_angle
+from bugbot_astar.geometry.pose import wrap_angle
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.matching import Matcher
-from bugbot_astar.localization.pose_filter import Array, PoseFilter
+from bugbot_astar.localization.pose_filter import POSE, Array, PoseFilter, Unknowns
 
 PATCH = 12
 """Cells. Walls are known to echo, and so not to be tape or glass, in squares of this size."""
@@ -56,7 +56,7 @@ class BoxWatch:
         is_same = estimate is self._estimate and len(estimate.mean) == len(self.uncorrected.mean)
         return is_same and abs(wrap_angle(beams.scan.body.yaw - self._heading)) < NEW_VIEW
 
-    def check(self, beams: BeamSet, unknowns: list[int]) -> tuple[SuspectedBox, float]:
+    def check(self, beams: BeamSet, unknowns: Unknowns) -> tuple[SuspectedBox, float]:
         """The box that these beams would be from, and the log-odds against its being there."""
         estimate, before = self._estimate, self.uncorrected
         before.predict(estimate.odometry)
@@ -102,12 +102,12 @@ class Corners:
         """Take each beam that passed a wall's end, which the estimate says it would have met."""
         sensor, rays = beams.seen_from(estimate.pose)
         cell, model = matcher.grid.resolution, beams.sensor.noise
-        for (dx, dy), is_on_wall in zip(rays.tolist(), (hits > 0.8).tolist(), strict=True):
-            if is_on_wall:
+        for (dx, dy), hit in zip(rays.tolist(), hits.tolist(), strict=True):
+            if hit > 0.8:
                 self._solid.add(_patch(sensor.x + dx, sensor.y + dy, cell))
             length, bearing = math.hypot(dx, dy), math.atan2(dy, dx)
-            slack = 4 * (model.sigma(length)) + 2 * cell
-            corner = _corner_beside(matcher, sensor, bearing, length - slack)
+            slack = 4 * model.sigma(length) + 2 * cell
+            corner = matcher.walls.corner_beside(sensor.x, sensor.y, bearing, length - slack)
             if corner is None:
                 continue
             angle, distance, side = corner
@@ -124,30 +124,6 @@ def _patch(x: float, y: float, cell: float) -> tuple[int, int]:
     return math.floor(x / (PATCH * cell)), math.floor(y / (PATCH * cell))
 
 
-def _corner_beside(
-    matcher: Matcher, sensor: Pose, bearing: float, reach: float, fan: float = 0.1
-) -> tuple[float, float, int] | None:
-    """The bearing and distance of a wall's end within `fan` radians of a beam and `reach` metres,
-    and the side that the wall is on: 1 for the left."""
-    cast = matcher.walls.cast
-    left = cast(sensor.x, sensor.y, bearing + fan, reach)
-    right = cast(sensor.x, sensor.y, bearing - fan, reach)
-    if (left < reach) == (right < reach):
-        return None
-    side, distance = (1, left) if left < reach else (-1, right)
-    hit, miss = bearing + side * fan, bearing - side * fan
-    for _ in range(7):
-        middle = (hit + miss) / 2
-        found = cast(sensor.x, sensor.y, middle, reach)
-        if found < reach:
-            hit, distance = middle, found
-        else:
-            miss = middle
-    # A wall that only runs out of reach has no end here.
-    behind = cast(sensor.x, sensor.y, miss, reach + 4 * matcher.grid.resolution)
-    return (hit, distance, side) if behind - distance > 4 * matcher.grid.resolution else None
-
-
 def _keep_positive(
     estimate: PoseFilter, gap: float, slopes: Array, noise: float, weight: float
 ) -> None:
@@ -162,4 +138,4 @@ def _keep_positive(
         curvature = max(pull * (pull + z), 0) / spread**2
         gain = weight / (1 - variance * curvature)
         information = gain * curvature * np.outer(slopes, slopes)
-        estimate.update([0, 1, 2], information, gain * pull / spread * slopes)
+        estimate.update(POSE, information, gain * pull / spread * slopes)

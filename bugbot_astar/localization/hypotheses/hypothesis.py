@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from bugbot_astar.geometry.pose import wrap_angle
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import Corners, SuspectedBox
 from bugbot_astar.localization.matching import Match, Matcher, Start, Surfaces, Traces
@@ -101,14 +101,14 @@ class Hypothesis:
         rival.filter, rival.on_trial_since = self.filter.pushed(), time
         return rival
 
-    def offset_to(self, other: Hypothesis) -> Array:
+    def offset_to(self, other: Hypothesis) -> Pose:
         """The x, y and yaw from its pose to the other's, at one reading of the odometry."""
         mine, theirs = self.filter.pose, other.filter.correction.compose(self.filter.odometry)
-        return np.array((theirs.x - mine.x, theirs.y - mine.y, wrap_angle(theirs.yaw - mine.yaw)))
+        return Pose(theirs.x - mine.x, theirs.y - mine.y, wrap_angle(theirs.yaw - mine.yaw))
 
     def is_at(self, other: Hypothesis, metres: float, radians: float = 0.15) -> bool:
         """Whether the two poses differ by less than this."""
-        x, y, yaw = self.offset_to(other).tolist()
+        x, y, yaw = self.offset_to(other)
         return math.hypot(x, y) < metres and abs(yaw) < radians
 
     def repeats(self, other: Hypothesis, cell: float) -> bool:
@@ -135,7 +135,7 @@ class Hypothesis:
         if searcher:
             start = searcher.near(estimate.pose, *estimate.window, beams, self.surfaces)
         match = matcher.match(estimate, beams, self.surfaces, start)
-        self.hit_share = float(match.hits.sum()) / len(match.hits)
+        self.hit_share = match.hit_count / len(match.hits)
         forward, left, turn = self._spot.motion_to(estimate.odometry)
         if math.hypot(forward, left) > cell or abs(turn) > NEW_HEADING:
             self._spot, self._looks = estimate.odometry, 0
@@ -153,7 +153,7 @@ class Hypothesis:
         match = matcher.match(self.filter, beams, self.surfaces, start)
         self.filter.update(match.unknowns, match.information, match.information_vector)
         outcomes = matcher.trace(self.filter, beams, self.surfaces).outcomes
-        self.evidence.outcomes = outcomes.sum(axis=0) * beams.width
+        self.evidence.outcomes = (outcomes.sum(axis=0) * beams.width).tolist()
 
     def weigh(
         self,
@@ -171,14 +171,11 @@ class Hypothesis:
         if beams.sensor.fixes_pose:
             self.warp += (traces.warp - self.warp) / 4
         else:  # they are used on drawn maps, whose walls may be tape
-            for beam in np.flatnonzero(traces.outcomes[:, Outcome.THROUGH_WALL]).tolist():
+            through = traces.outcomes[:, Outcome.THROUGH_WALL]
+            for beam in through.nonzero()[0].tolist():
                 x, y = traces.points[beam].tolist()
                 if self._corners.is_solid(x, y, matcher.grid.resolution):
-                    row = traces.outcomes[beam]
-                    row[Outcome.THROUGH_SOLID], row[Outcome.THROUGH_WALL] = (
-                        row[Outcome.THROUGH_WALL],
-                        0,
-                    )
+                    traces.outcomes[beam, Outcome.THROUGH_SOLID], through[beam] = through[beam], 0
         for box in boxes:
             rows = np.flatnonzero(box.holds(beams))
             traces.outcomes[rows, Outcome.ON_WALL] += traces.outcomes[rows, Outcome.SHORT]
@@ -197,7 +194,7 @@ class Hypothesis:
         Something just before or behind a wall misses by a little. Noise would let an echo in now
         and then, and each would draw the pose nearer to letting in the rest.
         """
-        near = hits[hits > NEAR_MISS].tolist()
+        near = [hit for hit in hits.tolist() if hit > NEAR_MISS]
         if not near:
             return False
         agreement = sum(near) / len(near)
@@ -205,8 +202,8 @@ class Hypothesis:
         return min(agreement, self._agreement) > AGREEMENT
 
     def _take_scan(self, match: Match, beams: BeamSet, cell: float) -> None:
-        estimate, hits, least = self.filter, float(match.hits.sum()), GLIMPSE_DOUBT * cell
-        mean, variances = estimate.mean[:3].copy(), estimate.covariance.diagonal()[:3].copy()
+        estimate, hits, least = self.filter, match.hit_count, GLIMPSE_DOUBT * cell
+        pose, variances = estimate.pose, estimate.variances
         if match.mahalanobis_squared(estimate) > SURPRISE:
             # A first pose has many walls within reach, and part of a scan will fit one of them.
             is_partial = beams.shares @ match.hits < len(match.hits) / 2
@@ -217,17 +214,12 @@ class Hypothesis:
         before, is_glimpse = estimate.covariance.copy(), hits * beams.width < GLIMPSE
         self._update(match)
         if is_glimpse and match.on_furniture > hits / 2 and (doubt := doubt_of(before)) > least:
-            estimate.covariance += (before - estimate.covariance) * min(
-                1.05 * least / doubt, 1
-            ) ** 2
+            share = min(1.05 * least / doubt, 1) ** 2
+            estimate.covariance += share * (before - estimate.covariance)
         elif match.degenerate_direction is None and hits * beams.width > 2 * GLIMPSE:
             # A narrower fit follows the odometry, and would prove it ever better.
-            expected = np.maximum(variances - estimate.covariance.diagonal()[:3], variances / 10)
-            estimate.learn_roughness(estimate.mean[:3] - mean, expected)
+            estimate.learn_roughness(pose, variances)
 
     def _update(self, match: Match) -> None:
-        information, vector = (
-            self._worth * match.information,
-            self._worth * match.information_vector,
-        )
-        self.filter.update(match.unknowns, information, vector, match.degenerate_direction)
+        measurement = match.unknowns, match.information, match.information_vector
+        self.filter.update(*measurement, self._worth, match.degenerate_direction)

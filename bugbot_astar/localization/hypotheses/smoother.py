@@ -13,15 +13,12 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Pose, as_complex, as_points
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import SuspectedBox
-from bugbot_astar.localization.matching import Matcher, Surfaces
+from bugbot_astar.localization.matching import Matcher, Surfaces, Vectors
 from bugbot_astar.localization.pose_filter import BIASES, Array, PoseFilter
-
-Vectors = NDArray[np.complex128]
 
 VIEWS = 64
 """So many views are kept, which is enough for an approach and a look round."""
@@ -39,6 +36,7 @@ SHARED_ERROR = 0.25
 """The share of an echo's variance that it has in common with the others of its patch."""
 CONVINCING = 12.0
 """The log-odds by which a box must explain the views better than none."""
+RIGHT_TO_LEFT = np.array([[-1j], [0], [1j]])
 
 
 class _View(NamedTuple):
@@ -106,7 +104,7 @@ class Smoother:
         shares /= shares.sum()
         effects = weighed @ links
         shifts = thickness[:, None] * effects - depths @ weights @ links
-        estimate.mean += (shift := shares @ shifts)
+        estimate.shift(shift := shares @ shifts)
         estimate.covariance += (shares * (shifts - shift).T) @ (shifts - shift)
         estimate.covariance += (shares / information * effects.T) @ effects
         estimate.covariance -= links.T @ weights @ links
@@ -143,16 +141,17 @@ def _view_of(matcher: Matcher, estimate: PoseFilter, beams: BeamSet, surfaces: S
     """Find each echo's wall by casting its beam, and one to each side of it."""
     sensor, on_map = beams.seen_from(estimate.pose)
     ranges, cell = beams.ranges, matcher.grid.resolution
-    fan = np.exp(1j * np.minimum(4 * cell / ranges, 0.2) * np.array((-1, 0, 1))[:, None])
+    aside: Array = np.minimum(4 * cell / ranges, 0.2)
+    fan: Vectors = np.exp(RIGHT_TO_LEFT * aside)
     ways = fan * as_complex(on_map) / ranges
     lengths = matcher.cast(sensor, ways * (1.2 * ranges + 2 * DEEPEST_BOX), surfaces)
-    right, middle, left = ways * np.nan_to_num(lengths)
+    right, middle, left = ways * np.where(is_met := np.isfinite(lengths), lengths, 0.0)
     normals = np.exp(1j * np.angle(-1j * (left - right)))
     is_flat = abs(((middle - left) / normals).real) < 0.7 * cell
     facing = (ways[1] / normals).real
     scale = estimate.mean[matcher.unknowns(estimate, beams)[-1]]
     misses = abs(ranges * (1 + scale) - lengths[1]) * facing
-    kept = np.isfinite(lengths).all(axis=0) & is_flat & (misses < DEEPEST_BOX) & (facing > 0.4)
+    kept = is_met.all(axis=0) & is_flat & (misses < DEEPEST_BOX) & (facing > 0.4)
     # A wall behind more than a fringe of unknown cells has a near side that was never mapped.
     kept &= matcher.is_free(sensor, ways[1] * np.maximum(abs(middle) - 2 * cell, cell))
     sigmas = np.hypot(beams.sensor.noise.sigma(ranges) * facing, cell / 2)

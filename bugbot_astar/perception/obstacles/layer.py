@@ -114,7 +114,7 @@ class SensedLayer:
     def explain_silence(self, seen: Observation, cast: RayCaster) -> Observation:
         """End each beam that is silent, though a wall should echo, at the dark thing in between."""
         scan, model = seen.scan, seen.model
-        silent = np.flatnonzero(np.isinf(scan.ranges))
+        silent = (scan.ranges == math.inf).nonzero()[0]
         if not len(silent) or (seen.cloud and seen.cloud.view):
             return seen
         distances, walls = cast(bearings_of(scan, silent), model.range_max), np.zeros(model.beams)
@@ -137,7 +137,7 @@ class SensedLayer:
         is_still = np.ones(len(echoes.points), np.bool_)
         for x, y, _, _, radius in self.tracker.predict(scan.time).tolist():
             blur = BEARING_ERROR * echoes.ranges
-            is_still &= np.hypot(*(echoes.points - (x, y)).T) > radius + blur
+            is_still &= abs(as_complex(echoes.points) - complex(x, y)) > radius + blur
         return is_still
 
     def clear(self, seen: Observation, shows_ground: bool) -> None:
@@ -158,16 +158,13 @@ class SensedLayer:
             owner = ANY_SCAN if heights is None else ANY_CLOUD
         if not model.resolves_shapes:
             # So few beams seldom correct an echo that fell short, so the map gets the benefit.
-            stretch = model.noise.bound(ranges) / ranges * is_mapped
-            points = points + (points - seen.scan.sensor[:2]) * stretch[:, None]
+            stretch, line = model.noise.bound(ranges) / ranges * is_mapped, as_complex(points)
+            points = as_points(line + (line - complex(*seen.scan.sensor[:2])) * stretch)
         kept = is_still & ~(is_mapped & (ranges > self.extent.near))
-        kept_heights = None if heights is None else heights[kept]
-        kept_points = points.compress(kept, axis=0)
-        self.memory.add(kept_points, kept_heights, is_lone[kept], is_mapped[kept], owner, seen.time)
+        self.memory.add(points, heights, kept, is_lone, is_mapped, owner, seen.time)
         if presumes:
             is_front = is_still & ~is_mapped & ~is_lone & (ranges < LOOK_AHEAD * self.extent.scale)
-            heights = None if heights is None else heights[is_front]
-            self._presume_behind(seen, points[is_front], heights, owner)
+            self._presume_behind(seen, points, is_front, owner)
 
     def stale(self, now: float, sensors: Iterable[Sensor]) -> Mask:
         """Which points have long been out of view, though the robot is not too near to see them."""
@@ -191,21 +188,21 @@ class SensedLayer:
             is_hidden = np.logical_not(seen.beams.in_view(outline))
         else:
             is_hidden = np.hypot(*(outline - seen.scan.sensor[:2]).T) < seen.model.range_min
-        none = np.zeros(is_hidden.sum(), np.bool_)
-        self.memory.add(outline[is_hidden], None, none, none, seen.owner, seen.time)
+        none = np.zeros_like(is_hidden)
+        self.memory.add(outline, None, is_hidden, none, none, seen.owner, seen.time)
 
     def _presume_behind(
-        self, seen: Observation, points: Points, heights: Heights | None, owner: int
+        self, seen: Observation, points: Points, is_front: Mask, owner: int
     ) -> None:
         """Count the ground behind some echoes as taken, until it is seen to be free."""
-        memory = self.memory
-        if len(points):
-            fronts = as_complex(points)[:, None]
+        memory, heights = self.memory, seen.heights
+        if len(fronts := as_complex(points)[is_front, None]):
             rays = np.exp(1j * np.angle(fronts - complex(*seen.scan.sensor[:2])))
-            behind = as_points((fronts + rays * HIDDEN_DEPTHS * self.extent.scale).ravel())
-            heights = None if heights is None else heights.repeat(len(HIDDEN_DEPTHS), axis=0)
+            behind = as_points(fronts + rays * HIDDEN_DEPTHS * self.extent.scale)
+            if heights is not None:
+                heights = heights[is_front].repeat(len(HIDDEN_DEPTHS), axis=0)
             memory.presume(behind, heights, owner, seen.time)
-        if (is_free := memory.is_presumed).any():
+        if np.count_nonzero(is_free := memory.is_presumed):
             is_free[is_free] = self.ground.are_seen(memory.points[is_free])
             memory.forget(is_free)
 

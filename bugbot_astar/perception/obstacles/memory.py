@@ -8,7 +8,7 @@ echoes fell, so gaps are not rounded to cells.
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.models.sensor import REPEATABILITY
@@ -18,7 +18,6 @@ from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.obstacles import memory_kernel as kernel
 from bugbot_astar.perception.obstacles.memory_kernel import (
     CONFIRMED,
-    EVIDENCE,
     HIGH,
     KIND,
     LOW,
@@ -30,12 +29,10 @@ from bugbot_astar.perception.obstacles.memory_kernel import (
 
 MOST_POINTS = 30_000
 """Beyond this many points, those that have been out of view the longest are forgotten."""
-LONE_EVIDENCE = 1.0
-"""The evidence from an echo that has no neighbour, which is too little to confirm it."""
 
 ANY_SCAN, ANY_CLOUD = -1, -2
 """The owners of the points from a sensor that does not clear. Any other of its kind clears them."""
-NO_IMAGE = np.empty((0, 0))
+NO_IMAGE = NO_HEIGHTS = np.empty((0, 0))
 
 Mask = NDArray[np.bool_]
 Heights = NDArray[np.float64]
@@ -135,19 +132,30 @@ class ObstacleMemory:
         self,
         points: Points,
         heights: Heights | None,
+        which: Mask,
         is_lone: Mask,
         is_mapped: Mask,
         sensor: int,
         now: float,
+        is_presumed: bool = False,
     ) -> None:
-        """Mark a scan's echoes. One with no neighbour counts only when it is seen again."""
-        evidence = np.where(is_lone, LONE_EVIDENCE, kernel.CONFIRMING_EVIDENCE)
-        kinds = np.where(is_mapped, kernel.MAPPED, kernel.UNMAPPED)
-        self._merge(points, heights, evidence, kinds, sensor, now)
+        """Mark some of a scan's echoes. One with no neighbour counts only when it is seen again."""
+        count = len(self._rows)
+        rows = np.empty((count + len(points), len(kernel.COLUMNS)))
+        rows[:count] = self._rows
+        echoes = points, NO_HEIGHTS if heights is None else heights, which, is_lone, is_mapped
+        count = kernel.strengthen(
+            rows, count, self._table, self.cell, *echoes, is_presumed, sensor, now
+        )
+        self._rows = rows[:count]
+        if count > MOST_POINTS:
+            newest = np.argsort(self.seen_at, kind="stable")[-MOST_POINTS * 9 // 10 :]
+            self._rows = self._rows[newest]
 
     def presume(self, points: Points, heights: Heights | None, sensor: int, now: float) -> None:
         """Count places that were not seen as obstacles."""
-        self._merge(points, heights, kernel.CONFIRMING_EVIDENCE, kernel.PRESUMED, sensor, now)
+        none = np.zeros(len(points), np.bool_)
+        self.add(points, heights, ~none, none, none, sensor, now, is_presumed=True)
 
     def forget(self, which: Mask) -> None:
         """Drop some points."""
@@ -157,26 +165,3 @@ class ObstacleMemory:
     def trust_over_map(self, which: Mask) -> None:
         """Count some points as unmapped from now on, however near a mapped wall they are."""
         self._rows[which & ~self.is_presumed, KIND] = kernel.IN_THE_WAY
-
-    def _merge(
-        self,
-        points: Points,
-        heights: Heights | None,
-        evidence: ArrayLike,
-        kinds: ArrayLike,
-        sensor: int,
-        now: float,
-    ) -> None:
-        if not len(points):
-            return
-        echoes = np.zeros((len(points), len(kernel.COLUMNS)))
-        echoes[:, X : Y + 1], echoes[:, SEEN_AT], echoes[:, SENSOR] = points, now, sensor
-        echoes[:, EVIDENCE], echoes[:, KIND] = evidence, kinds
-        echoes[:, LOW : HIGH + 1] = np.nan if heights is None else heights
-        rows = np.concatenate((self._rows, echoes))
-        count = kernel.strengthen(rows, len(self._rows), len(echoes), self._table, self.cell)
-        self._rows = rows[:count]
-        if count > MOST_POINTS:
-            self._rows = self._rows[
-                np.argsort(self.seen_at, kind="stable")[-MOST_POINTS * 9 // 10 :]
-            ]

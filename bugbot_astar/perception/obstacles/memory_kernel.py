@@ -1,5 +1,7 @@
 """The inverse sensor model: how one scan changes the evidence for each remembered point."""
 
+import math
+
 import cython
 
 import bugbot_astar.native.types as c
@@ -21,12 +23,15 @@ _HIGH = cython.declare(c.Int, HIGH)
 
 TABLE_SIDE = 512
 """The side, in cells, of the hash table that finds a cell's point. It spans the sensing range."""
-CONFIRMING_EVIDENCE = 3.0
-"""The evidence at which a point counts as an obstacle."""
 MAPPED, UNMAPPED, IN_THE_WAY, PRESUMED = range(4)
 """The kinds of point. One that is in the way fits the map, but has stopped the robot. One that is
 presumed lies just behind an echo, where the same thing may go on."""
 
+CONFIRMING_EVIDENCE = cython.declare(c.Float, 3)
+"""The evidence at which a point counts as an obstacle."""
+LONE_EVIDENCE = cython.declare(c.Float, 1)
+"""The evidence from an echo that has no neighbour, which is too little to confirm it."""
+UNKNOWN_HEIGHT = cython.declare(c.Float, math.nan)
 MOST_EVIDENCE = cython.declare(c.Float, 5)
 EVIDENCE_PER_SCAN = cython.declare(c.Float, 2)
 FADING_TIME = cython.declare(c.Float, 2)
@@ -203,48 +208,69 @@ def prune(rows: c.Points, now: c.Float) -> int:
     return kept
 
 
-def strengthen(rows: c.Points, count: c.Int, echoes: c.Int, table: c.Ints, cell: c.Float) -> int:
-    """Merge the `echoes` rows that follow the first `count` into those. Gives the new count."""
+def strengthen(
+    rows: c.Points,
+    count: c.Int,
+    table: c.Ints,
+    cell: c.Float,
+    points: c.Points,
+    heights: c.Points,
+    which: c.Bytes,
+    is_lone: c.Bytes,
+    is_mapped: c.Bytes,
+    is_presumed: c.Bool,
+    sensor: c.Float,
+    now: c.Float,
+) -> int:
+    """Merge some `points` into the first `count` rows, and return the new count.
+
+    `heights` may be empty. The `table` is room in which to look up each cell's row.
+    """
     side: c.Int = TABLE_SIDE
-    enough: c.Float = CONFIRMING_EVIDENCE
+    mapped: c.Float = MAPPED
+    unmapped: c.Float = UNMAPPED
     in_the_way: c.Float = IN_THE_WAY
     presumed: c.Float = PRESUMED
-    sensor: c.Float = rows[count, _SENSOR]
-    first_echo: c.Int = count
     index: c.Int
-    column: c.Int
-    for index in range(first_echo + echoes):
-        if rows[index, _SENSOR] != sensor:
+    for index in range(count):
+        if rows[index, _SENSOR] == sensor:
+            table[_slot(rows[index, _X] / cell, rows[index, _Y] / cell, side)] = index
+    for index in range(points.shape[0]):
+        if not which[index]:
             continue
-        across: c.Float = c.floor(rows[index, _X] / cell)
-        up: c.Float = c.floor(rows[index, _Y] / cell)
-        slot: c.Int = (cython.cast(c.Long, up) & (side - 1)) * side
-        slot += cython.cast(c.Long, across) & (side - 1)
-        if index < first_echo:
-            table[slot] = index
-            continue
-        known: c.Int = table[slot]
-        if (
-            known < count
-            and rows[known, _SENSOR] == sensor
-            and c.floor(rows[known, _X] / cell) == across
-            and c.floor(rows[known, _Y] / cell) == up
+        x: c.Float = points[index, 0]
+        y: c.Float = points[index, 1]
+        evidence: c.Float = LONE_EVIDENCE if is_lone[index] else CONFIRMING_EVIDENCE
+        kind: c.Float = presumed if is_presumed else mapped if is_mapped[index] else unmapped
+        slot: c.Int = _slot(x / cell, y / cell, side)
+        row: c.Int = table[slot]
+        if not (
+            row < count
+            and rows[row, _SENSOR] == sensor
+            and c.floor(rows[row, _X] / cell) == c.floor(x / cell)
+            and c.floor(rows[row, _Y] / cell) == c.floor(y / cell)
         ):
-            if rows[index, _KIND] == presumed:
-                continue
-            rows[known, _X] = (rows[known, _X] + rows[index, _X]) / 2
-            rows[known, _Y] = (rows[known, _Y] + rows[index, _Y]) / 2
-            gained: c.Float = c.fmax(EVIDENCE_PER_SCAN, rows[index, _EVIDENCE])
-            rows[known, _EVIDENCE] = c.fmin(rows[known, _EVIDENCE] + gained, MOST_EVIDENCE)
-            rows[known, _SEEN_AT] = rows[index, _SEEN_AT]
-            rows[known, _LOW], rows[known, _HIGH] = rows[index, _LOW], rows[index, _HIGH]
-            if rows[known, _KIND] != in_the_way:
-                rows[known, _KIND] = rows[index, _KIND]
-        else:
-            known = table[slot] = count
-            for column in range(rows.shape[1]):
-                rows[known, column] = rows[index, column]
+            row = table[slot] = count
+            rows[row, _SENSOR], rows[row, _CONFIRMED] = sensor, 0
             count += 1
-        if rows[known, _EVIDENCE] >= enough:
-            rows[known, _CONFIRMED] = 1
+        elif is_presumed:
+            continue
+        else:
+            x, y = (rows[row, _X] + x) / 2, (rows[row, _Y] + y) / 2
+            evidence = rows[row, _EVIDENCE] + c.fmax(evidence, EVIDENCE_PER_SCAN)
+            kind = in_the_way if rows[row, _KIND] == in_the_way else kind
+        rows[row, _X], rows[row, _Y], rows[row, _KIND], rows[row, _SEEN_AT] = x, y, kind, now
+        rows[row, _EVIDENCE] = c.fmin(evidence, MOST_EVIDENCE)
+        rows[row, _LOW] = heights[index, 0] if heights.shape[0] else UNKNOWN_HEIGHT
+        rows[row, _HIGH] = heights[index, 1] if heights.shape[0] else UNKNOWN_HEIGHT
+        if evidence >= CONFIRMING_EVIDENCE:
+            rows[row, _CONFIRMED] = 1
     return count
+
+
+@cython.cfunc
+@cython.exceptval(-1)
+def _slot(across: c.Float, up: c.Float, side: c.Int) -> c.Int:
+    """Where a place, in cells, lies in a table that wraps round."""
+    row: c.Long = cython.cast(c.Long, c.floor(up)) & (side - 1)
+    return row * side + (cython.cast(c.Long, c.floor(across)) & (side - 1))

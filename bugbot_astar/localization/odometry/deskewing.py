@@ -7,6 +7,7 @@ slipped or the robot has been carried.
 from __future__ import annotations
 
 import math
+import operator
 from collections import deque
 from typing import NamedTuple
 
@@ -14,9 +15,10 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import ORIGIN, Pose, Velocity, has_stirred, rotate, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan, Scan
-from bugbot_astar.localization.alignment_kernel import Outline, align
-from bugbot_astar.localization.odometry import Odometry
-from bugbot_astar.models.beam_likelihood import FARTHEST_ECHO
+from bugbot_astar.localization.beams import pick_echoes
+from bugbot_astar.localization.odometry.alignment_kernel import Outline, align
+from bugbot_astar.localization.odometry.history import Odometry
+from bugbot_astar.localization.odometry.history_kernel import compare_timings
 from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.models.sweep_timing import LONGEST_SWEEP, Array, TimingEstimator
 
@@ -78,8 +80,11 @@ class Deskewer:
         self._pose: Pose | None = None  # the odometry's, at the last scan
         self._lessons: deque[_Lesson] = deque(maxlen=20)
         self._pairs = 0  # that told of the timing
-        self._motions = deque([np.zeros(4)], 3)  # between the last few pairs of scans
-        self._turns = np.full(2, TURN_MEMORY[0])  # radians of late: by the scans, by the odometry
+        self._motions = deque([[0.0] * 4], 3)  # between the last few pairs of scans
+        self._turns = (
+            TURN_MEMORY[0],
+            TURN_MEMORY[0],
+        )  # radians of late: by the scans, by the odometry
         self._speed = 0.0  # the most metres of late between two scans, by the odometry
 
     def place(self, now: float, scan: Scan, stamp: float, mount: Pose) -> DeskewedScan:
@@ -92,13 +97,11 @@ class Deskewer:
         self.estimator.on_scan(scan, stamp, now + lead, is_at_rest)
         self._learn_timing()
         offset, duration = self.estimator.timing
-        mean, change = self._odometry.during(np.array(stamp + offset), np.array(duration))
-        (x, y, yaw), (dx, dy, turn) = mean.tolist(), change.tolist()
+        middle, (dx, dy, turn) = self._odometry.during(stamp + offset, duration)
         turn *= self._turn_scale
-        body = Pose(x - dx / 2, y - dy / 2, wrap_angle(yaw - turn / 2))
-        velocity = Velocity(
-            *(part / (duration or 1) for part in (*rotate(dx, dy, -body.yaw), turn))
-        )
+        body = Pose(middle.x - dx / 2, middle.y - dy / 2, wrap_angle(middle.yaw - turn / 2))
+        (forward, left), seconds = rotate(dx, dy, -body.yaw), duration or 1
+        velocity = Velocity(forward / seconds, left / seconds, turn / seconds)
         if math.isfinite(scan.time_increment):
             scan = scan._replace(time_increment=duration / max(len(scan.ranges), 1))
         time = stamp + offset - abs(duration) / 2 - lead
@@ -107,7 +110,6 @@ class Deskewer:
         self.continuity, sensor = Continuity(), SensorModel.of(placed)
         self.can_learn = sensor.resolves_shapes and sensor.fixes_pose
         if self.can_learn:
-            middle = Pose(x, y, yaw)
             sweep = _Sweep(stamp, middle, turn, _outline(placed, middle, scan.angle_increment > 0))
             if self._last and 0 < stamp - self._last.stamp < LONGEST_SWEEP:
                 self._compare(self._last, sweep)
@@ -119,45 +121,52 @@ class Deskewer:
     @property
     def _turn_scale(self) -> float:
         """The true turn over the odometry's. A skid would otherwise pass for a delay."""
-        return float(self._turns[0] / self._turns[1])
+        return self._turns[0] / self._turns[1]
 
     def _compare(self, first: _Sweep, second: _Sweep) -> None:
-        expected = np.array((*first.middle.inverse().compose(second.middle), 0.0))
-        found, information, lengths = expected.copy(), np.zeros((4, 4)), np.zeros(3)
-        scatter = align(first.outline, second.outline, found, information, lengths)
+        expected = first.middle.inverse().compose(second.middle)
+        motion, information, lengths = np.array((*expected, 0.0)), np.empty((4, 4)), np.empty(3)
+        scatter = align(first.outline, second.outline, motion, information, lengths)
         agreeing, nearer, further = lengths.tolist()
-        travel = float(np.abs(expected).sum())
         if agreeing <= nearer + further:
             # Something that hides the view, or stops hiding it, changes the ranges only one way.
-            is_broken = min(nearer, further) > agreeing / 3 and travel < 0.5
+            is_broken = min(nearer, further) > agreeing / 3 and sum(map(abs, expected)) < 0.5
             self.continuity = Continuity(is_broken=is_broken)
             return
-        missed, change = found - expected, np.abs(found - self._motions[0]).max()
+        x, y, yaw, _ = found = motion.tolist()
+        change = max(map(abs, map(operator.sub, found, self._motions[0])))
         self._motions.append(found)
-        if (turns := np.abs((found[2], expected[2]))).max() > 2 * ODOMETRY_NOISE[0]:
-            self._turns = self._turns * math.exp(-turns[1] / TURN_MEMORY[1]) + turns
-        self._speed = max(0.8 * self._speed, math.hypot(*expected[:2]))
-        metres, radians = math.hypot(*found[:2]), abs(found[2])
-        motions = np.array((metres, metres, radians + metres / 2, radians))
-        noise = (ODOMETRY_NOISE[0] + ODOMETRY_NOISE[1] * motions) ** 2
-        may_have_slipped = (missed[:3] ** 2 / noise[:3]).sum() > 2 * SLIP_SURPRISE
+        self._learn_scales(yaw, expected)
+        metres, radians, (least, share) = math.hypot(x, y), abs(yaw), ODOMETRY_NOISE
+        sigmas = [least + share * each for each in (metres, metres, radians + metres / 2, radians)]
+        missed = x - expected.x, y - expected.y, yaw - expected.yaw
+        may_have_slipped = (
+            math.hypot(*map(operator.truediv, missed, sigmas)) ** 2 > 2 * SLIP_SURPRISE
+        )
         # A steady motion looks the same at any time.
-        is_telling = may_have_slipped or change > 3 * ODOMETRY_NOISE[0]
+        is_telling = may_have_slipped or change > 3 * least
         self._pairs += is_telling
         is_eager = self._pairs < EAGER_PAIRS or self.estimator.is_unsure
         is_lesson = is_telling and (is_eager or not self._pairs % LAZY_PERIOD)
         if not (may_have_slipped or is_lesson):
             return
-        covariance = _covariance(information, scatter)
+        covariance, noise = _covariance(information, scatter), np.diag(np.square(sigmas))
         if may_have_slipped:
-            self._check_slip(missed[:3], covariance[:3, :3], noise[:3], expected[2])
+            self._check_slip(np.array(missed), covariance[:3, :3], noise[:3, :3], expected.yaw)
         if is_lesson:
-            measured = found + np.array((0, 0, 0, second.turn - first.turn))
-            weights = np.linalg.inv(covariance + np.diag(noise))
-            self._lessons.append(_Lesson(first.stamp, second.stamp, measured, weights))
+            motion[3] += second.turn - first.turn
+            weights = np.asarray(np.linalg.inv(covariance + noise), float)
+            self._lessons.append(_Lesson(first.stamp, second.stamp, motion, weights))
+
+    def _learn_scales(self, turn: float, expected: Pose) -> None:
+        """Take the radians that two scans showed, where the odometry `expected` this motion."""
+        if max(abs(turn), abs(expected.yaw)) > 2 * ODOMETRY_NOISE[0]:
+            (seen, counted), kept = self._turns, math.exp(-abs(expected.yaw) / TURN_MEMORY[1])
+            self._turns = kept * seen + abs(turn), kept * counted + abs(expected.yaw)
+        self._speed = max(0.8 * self._speed, math.hypot(expected.x, expected.y))
 
     def _check_slip(self, missed: Array, covariance: Array, noise: Array, turn: float) -> None:
-        surprise = missed @ np.linalg.solve(covariance + np.diag(2 * noise), missed)
+        surprise = missed @ np.linalg.solve(covariance + 2 * noise, missed)
         # What the scans do not pin is left to the odometry.
         x, y, yaw = np.linalg.solve(np.eye(3) + covariance / 0.01, missed).tolist()
         # Wheels spin or lock. A floor that comes into view seems to move much faster.
@@ -170,25 +179,20 @@ class Deskewer:
             return
         middles, durations = self.estimator.candidates
         # Until the odometry has passed them all, the later timings would predict alike.
-        if self._lessons[0].second + middles[-1] > self._odometry.time + self._odometry.lead:
+        if self._lessons[0].second + middles[-1] > self._odometry.stamp:
             return
-        first, second, found, weights = self._lessons.popleft()
-        stamps = np.array((first, second))[:, None, None]
-        (x, y, yaw), (_, _, turn) = self._odometry.during(stamps + middles, durations)
-        shift = (x[1] - x[0] + 1j * (y[1] - y[0])) * np.exp(-1j * yaw[0])
-        turns = self._turn_scale * (yaw[1] - yaw[0]), self._turn_scale * (turn[1] - turn[0])
-        errors = np.stack((shift.real, shift.imag, *turns), -1) - found
-        surprises = (errors @ weights * errors).sum(axis=-1)
+        first, second, motion, weights = self._lessons.popleft()
+        timings = first + middles, second - first, durations
+        surprises, track = np.empty((len(durations), len(middles))), self._odometry.track
+        compare_timings(track, *timings, self._turn_scale, motion, weights, surprises)
         # Student's t, since a slip or a passer-by makes a gross error now and then.
-        self.estimator.update(np.log((1 + surprises / 4) ** -2 + 0.01))
+        self.estimator.update(np.log(1 / np.square(1 + surprises / 4) + 0.01))
 
 
 def _outline(scan: DeskewedScan, body: Pose, is_anticlockwise: bool) -> Outline:
     stride = 1 + len(scan.ranges) // MOST_POINTS
-    ranges = scan.ranges[::stride]
-    beams = stride * np.flatnonzero((ranges > scan.range_min) & (ranges < FARTHEST_ECHO))
+    points, beams, _ = pick_echoes(scan, scan.range_min, stride, body)
     shares = (beams / len(scan.ranges) - 0.5) * (1 if is_anticlockwise else -1)
-    points = body.inverse().transform(scan.points[beams])
     return Outline(points, shares, scan.mount.x, scan.mount.y, stride * scan.angle_step)
 
 

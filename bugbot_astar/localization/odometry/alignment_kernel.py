@@ -9,6 +9,8 @@ import math
 import cython
 import numpy as np
 
+import bugbot_astar.geometry.scan_kernel as scans
+import bugbot_astar.localization.kalman_kernel as kalman
 import bugbot_astar.localization.lines_kernel as line_fits
 import bugbot_astar.native.types as c
 
@@ -47,13 +49,14 @@ class Outline:
     ) -> None:
         self.points, self.shares, self.x, self.y, self.step = points, shares, x, y, step
         self.lines = np.zeros((points.shape[0], 6))
-        self.by_bearing = np.full(min(round(TAU / step), 4000) + 1, -1, np.intc)
+        self.by_bearing = np.empty(min(round(TAU / step), 4000) + 1, np.intc)
+        self.by_bearing[:] = -1
         line: line_fits.LineFit = line_fits.LineFit()
         i: c.Int
         for i in range(points.shape[0]):
             dx: c.Float = points[i, 0] - x
             dy: c.Float = points[i, 1] - y
-            self.lines[i, 0], self.lines[i, 1] = c.atan2(dy, dx), c.sqrt(dx * dx + dy * dy)
+            self.lines[i, 0], self.lines[i, 1] = scans.bearing_of(dx, dy), c.sqrt(dx * dx + dy * dy)
             self.by_bearing[self._slot(self.lines[i, 0])] = i
             line.fit(points, i, 8, 0.12 + (0.02 + 2.5 * step) * self.lines[i, 1])
             if line.count >= 3 and line.gap > 0.7 * line.total:  # or else the normal stays zero
@@ -86,7 +89,7 @@ def align(
     The result is the variance of the misfit along one metre of outline, were echoes independent.
     """
     system: c.Points = np.zeros((4, 5))
-    slopes: c.Floats = np.ones(5)
+    slopes: c.Floats = np.empty(5)
     gate: c.Float = WIDEST_GATE
     scatter: c.Float = 0
     i: c.Int
@@ -107,7 +110,7 @@ def align(
             u, v = cos * u - sin * v, sin * u + cos * v
             dx: c.Float = u + guess[0] - first.x
             dy: c.Float = v + guess[1] - first.y
-            pair: c.Int = first._point_at(c.atan2(dy, dx))
+            pair: c.Int = first._point_at(scans.bearing_of(dx, dy))
             if pair < 0:
                 continue
             reach: c.Float = second.lines[k, 1]
@@ -132,7 +135,10 @@ def align(
         for i in range(4):
             for j in range(4):
                 information[i, j] = system[i, j]
-        _step(system, guess)
+            system[i, i] += DAMPING
+        kalman.solve(system)
+        for i in range(4):
+            guess[i] += system[i, 4]
         gate = c.fmax(gate / 2, NARROWEST_GATE)
     return float(scatter / (information[0, 0] + information[1, 1] + 1e-9))
 
@@ -156,21 +162,3 @@ def _best_turn(first: Outline, second: Outline, guess: c.Floats) -> c.Float:
         if cost < least:
             best, least = turn * TURN_STEP, cost
     return best
-
-
-@cython.cfunc
-@cython.exceptval(check=False)
-def _step(system: c.Points, guess: c.Floats) -> c.Void:
-    """Solve the damped normal equations by Gauss-Jordan elimination, and add that to `guess`."""
-    i: c.Int
-    row: c.Int
-    column: c.Int
-    for i in range(4):
-        system[i, i] += DAMPING
-    for i in range(4):
-        for row in range(4):
-            factor: c.Float = (row != i) * system[row, i] / system[i, i]
-            for column in range(5):
-                system[row, column] -= factor * system[i, column]
-    for i in range(4):
-        guess[i] += system[i, 4] / system[i, i]

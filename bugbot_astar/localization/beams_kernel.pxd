@@ -1,0 +1,1 @@
+cimport bugbot_astar.native.types as c

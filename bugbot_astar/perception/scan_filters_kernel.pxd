@@ -1,0 +1,2 @@
+cimport bugbot_astar.perception.clearance_kernel as bodies
+cimport bugbot_astar.native.types as c
