@@ -14,7 +14,11 @@ PACKAGE = "bugbot_astar"
 NODES = ["autopilot", "planner_node", "bridge_node", "driver_node", "map_node", "goal"]
 # The tests build once with checked indexing, to show that unchecked indexing is safe.
 CHECKED = os.environ.get("BUGBOT_CHECKED_KERNELS") == "1"
-GCC_FLAGS = ["-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-Wno-unused-variable"]
+GCC_FLAGS = [
+    *("-O1" if CHECKED else "-O3", "-g0", "-fno-math-errno", "-Wno-unused-variable"),
+    "-Wno-misleading-indentation",  # looking for it takes a seventh of the build
+    "-DCYTHON_SMALL_CODE=__attribute__((optimize(0)))",  # the module's set-up runs only once
+]
 DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,
