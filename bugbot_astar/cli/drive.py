@@ -17,10 +17,9 @@ import numpy as np
 
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.loop import ControlLoop
-from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import Goal
 from bugbot_astar.autopilot.trip import Trip
-from bugbot_astar.cli import options
+from bugbot_astar.cli import options, robots
 from bugbot_astar.cli.plan import no_path
 from bugbot_astar.cli.report import CommandReport, failure, progress, tell
 from bugbot_astar.cli.trip_reports import (
@@ -30,29 +29,17 @@ from bugbot_astar.cli.trip_reports import (
     draw_trip,
     report_trip,
 )
-from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.maps.grid import UNKNOWN, GridMap
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
-from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.robots.library import LibraryRobot
-from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.robots.settings import DriverSettings
-from bugbot_astar.settings import Settings
 from bugbot_astar.simulation.runs import on_every_core
 from bugbot_astar.simulation.simulation import Simulation, split_settings
 
 NO_MAP = "none"
 MAX_RUNS = 100_000
-SETTINGS: dict[str, type[Settings]] = {
-    "the robot": DriverSettings,
-    "driving": DriveSettings,
-    "planning": PlannerSettings,
-    "obstacles, localizing and waiting": AutopilotSettings,
-}
-NOT_FLAGS = {"start", "world", "scan_topic", "odom_topic"}
 
 
 @dataclass(frozen=True)
@@ -87,14 +74,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_map(parser, default="arena")
     waypoints = parser.add_mutually_exclusive_group()
-    pose: dict[str, Any] = {"nargs": "+", "type": options.number, "metavar": ("X Y", "DEG")}
-    parser.add_argument(
-        "--start",
-        dest="start_at",
-        help="Metres, and degrees anticlockwise from +x. The default is the map's own.",
-        **pose,
+    options.add_start(
+        parser, "Metres, and degrees anticlockwise from +x. The default is the map's own."
     )
-    pose["action"] = "append"
+    pose: dict[str, Any] = options.PLACE | {"action": "append"}
     parser.add_argument(
         "--goal",
         help="Likewise. With no heading, any will do. Repeat it for the cheapest of many.",
@@ -114,12 +97,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "map, and finds its way by its sensor.",
     )
     options.add_outputs(parser, (*options.STILL_PICTURES, *ANIMATIONS))
-    options.add_settings(parser, SETTINGS, without=NOT_FLAGS)
+    robots.add_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> CommandReport:
     """Drive to the goal. Whatever ends the trip, Ctrl-C included, leaves the robot stopped."""
-    given = read_given_settings(arguments, NOT_FLAGS)
+    given = options.given_settings(arguments)
     driver, piloting = split_settings(given)
     _check_options(arguments, driver)
     mapped, world = _read_worlds(arguments, driver)
@@ -148,21 +131,13 @@ def run(arguments: argparse.Namespace) -> CommandReport:
     try:
         if driver.robot == "simulated":
             return report_trip(request.simulate(driver.seed), choice)
-        _confirm_placement(start, is_given=bool(arguments.start_at) or not mapped)
-        with closing(LibraryRobot()) as robot:
+        _confirm_placement(start, is_given=bool(arguments.start) or not mapped)
+        with robots.open_bugbot() as robot:
             pilot.set_pose(start)
             request.begin(pilot)
             return report_trip(ControlLoop(pilot, robot).run(), choice)
-    except RobotError as error:
-        return failure("BAD_INPUT", str(error))
     except KeyboardInterrupt:
         return failure("CANCELLED", "Interrupted; the robot is stopped.")
-
-
-def read_given_settings(arguments: argparse.Namespace, without: set[str]) -> dict[str, Any]:
-    """Those of the `SETTINGS` whose flags were given."""
-    names = {each.name for group in SETTINGS.values() for each in group.describe()} - without
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def _check_options(arguments: argparse.Namespace, driver: DriverSettings) -> None:
@@ -208,20 +183,17 @@ def _read_route(
     arguments: argparse.Namespace, world: World | None
 ) -> tuple[Pose, list[Goal], list[Goal]]:
     """The start, the waypoints in order, and the goals to choose from."""
-    waypoints, goals = arguments.visit or arguments.through or [], arguments.goal
-    if arguments.visit and not goals:
-        *waypoints, last = waypoints
-        goals = [last]
+    flag = "--visit" if arguments.visit else "--through"
+    given = arguments.visit or arguments.through or []
+    waypoints: list[Goal] = [options.read_place(each, flag) for each in given]
+    goals = arguments.goal
+    if arguments.visit and not goals:  # A patrol ends at its last stop.
+        waypoints, goals = waypoints[:-1], given[-1:]
     if not world:  # A real robot with no map stands at the origin, unless it is told otherwise.
         unknown = GridMap([[UNKNOWN]], 1.0)
         world = World(unknown, unknown, start=ORIGIN)
-    ends = argparse.Namespace(start_at=arguments.start_at, goal=goals)
-    start, goals = options.read_ends(ends, world)
-    for waypoint in waypoints:
-        if len(waypoint) not in (2, 3) or not all(map(math.isfinite, waypoint)):
-            raise ValueError("--through and --visit take finite numbers: X Y, or X Y DEG.")
-    first, *others = (tuple(options.in_radians(each)) for each in (start, *waypoints, *goals))
-    return Pose(*first), others[: len(waypoints)], others[len(waypoints) :]
+    start, ends = options.read_ends(arguments.start, goals, world)
+    return Pose(*start), waypoints, [tuple(end) for end in ends]
 
 
 def _refused_trip(

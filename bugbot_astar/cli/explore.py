@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,14 +13,11 @@ from typing import Any
 from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.loop import ControlLoop
 from bugbot_astar.autopilot.trip import Trip
-from bugbot_astar.cli import new_maps, options
-from bugbot_astar.cli.drive import NOT_FLAGS, SETTINGS, read_given_settings
+from bugbot_astar.cli import new_maps, options, robots
 from bugbot_astar.cli.report import DONE, NOT_DONE, CommandReport, failure, tell
 from bugbot_astar.cli.trip_reports import ANIMATIONS, draw_trip
 from bugbot_astar.geometry.pose import ORIGIN, Pose
 from bugbot_astar.maps.loading import load_world
-from bugbot_astar.robots.library import LibraryRobot
-from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.simulation.simulation import Simulation, split_settings
 from bugbot_astar.views.words import count
 
@@ -35,7 +32,6 @@ BUILDING_ROBOT = {
     "robot_radius": 0.17,
     "max_linear_vel": 0.5,
 }
-_NOT_FLAGS = {*NOT_FLAGS, "slam", "use_scan"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,17 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_size(parser)
     new_maps.add_save(parser)
-    parser.add_argument(
-        "--start",
-        dest="start_at",
-        nargs="+",
-        type=options.number,
-        metavar=("X Y", "DEG"),
-        help="Where the robot stands, which sets the map's frame. The default is the world's own "
+    options.add_start(
+        parser,
+        "Where the robot stands, which sets the map's frame. The default is the world's own "
         "start, and 0 0 0 for a real robot.",
     )
     options.add_outputs(parser, (*options.STILL_PICTURES, *ANIMATIONS))
-    options.add_settings(parser, SETTINGS, without=_NOT_FLAGS)
+    robots.add_settings(parser, "slam", "use_scan")
     parser.epilog = (
         f"Unless --simulated-robot is given, a world of over {LARGEST_MAT:g} m² is explored by a "
         "diff base 34 cm wide with a lidar, at 0.5 m/s. Ctrl-C stops the robot and saves the map."
@@ -67,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> CommandReport:
     """Explore and save. However that ends, the robot is stopped and the map so far is saved."""
-    given = read_given_settings(arguments, _NOT_FLAGS) | {"slam": True}
+    given = options.given_settings(arguments) | {"slam": True}
     robot = split_settings(given)[0].robot
     if robot == "cmd_vel":
         raise ValueError(
@@ -85,7 +77,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
 
 def _simulation(arguments: argparse.Namespace, given: dict[str, Any]) -> Simulation:
     world = load_world(arguments.map or "arena", arguments.size)
-    if not (start := _given_start(arguments) or world.start):
+    if not (start := options.read_pose(arguments.start, "--start") or world.start):
         raise ValueError("This world needs --start X Y, in metres.")
     is_building = world.grid.cells.size * world.grid.resolution**2 > LARGEST_MAT
     if is_building and "simulated_robot" not in given:
@@ -104,27 +96,17 @@ def _real_loop(
 ) -> ControlLoop:
     if arguments.map:
         raise ValueError("A real robot explores what is round it: leave out WORLD.")
-    workers, start = stack.enter_context(ThreadPoolExecutor(2)), _given_start(arguments) or ORIGIN
+    start = options.read_pose(arguments.start, "--start") or ORIGIN
+    workers = stack.enter_context(ThreadPoolExecutor(2))
     pilot = Autopilot(None, executor=workers, **split_settings(given)[1])
     _check_start(pilot, start)  # Before the robot is woken.
     pilot.set_pose(start)
-    try:
-        robot = stack.enter_context(closing(LibraryRobot()))
-    except RobotError as error:
-        raise ValueError(str(error)) from error
+    robot = stack.enter_context(robots.open_bugbot())
     tell(
         f"Exploring with a real BugBot, from x = {start.x:g} m, y = {start.y:g} m, facing "
         f"{math.degrees(start.yaw):g} degrees. Ctrl-C stops it."
     )
     return ControlLoop(pilot, robot)
-
-
-def _given_start(arguments: argparse.Namespace) -> Pose | None:
-    if not (start := arguments.start_at):
-        return None
-    if len(start) not in (2, 3) or not all(map(math.isfinite, start)):
-        raise ValueError("--start takes finite numbers: X Y, or X Y DEG.")
-    return Pose(*options.in_radians([*start, 0.0][:3]))
 
 
 def _check_start(pilot: Autopilot, start: Pose) -> None:

@@ -9,10 +9,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from bugbot_astar.cli.heuristic_file import read_heuristic
-from bugbot_astar.geometry.pose import wrap_angle
+from bugbot_astar.geometry.pose import Pose, wrap_angle
 from bugbot_astar.maps.loading import load_world
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.result import PlanningError
@@ -22,7 +22,7 @@ from bugbot_astar.settings import Setting, Settings
 from bugbot_astar.status import Reason
 from bugbot_astar.teaching.comparison import Comparison
 
-Group = TypeVar("Group", bound=Settings)
+Place = Sequence[float]
 
 MAP_HELP = (
     "A Nav2 .yaml, an arena .yaml, a drawing, a Moving AI .map, or the built-in arena or lesson."
@@ -85,18 +85,17 @@ def read_world(arguments: argparse.Namespace) -> World:
     return load_world(arguments.map, arguments.size)
 
 
+def add_start(parser: argparse.ArgumentParser, help: str) -> None:
+    """Declare --start X Y [DEG]."""
+    parser.add_argument("--start", help=help, **PLACE)
+
+
 def add_search_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the map, the ends and the outputs of `plan` and `compare`."""
     add_map(parser)
-    point: dict[str, Any] = {"nargs": "+", "type": number, "metavar": ("X Y", "DEG")}
+    add_start(parser, "Metres, and a footprint's heading. The default is the map's own.")
     parser.add_argument(
-        "--start",
-        dest="start_at",
-        help="Metres, and a footprint's heading. The default is the map's own.",
-        **point,
-    )
-    parser.add_argument(
-        "--goal", action="append", help="Likewise. Repeat it for the cheapest of many.", **point
+        "--goal", action="append", help="Likewise. Repeat it for the cheapest of many.", **PLACE
     )
     add_heuristic(parser, HEURISTICS)
     add_outputs(parser, (*STILL_PICTURES, ".gif", ".html"))
@@ -125,7 +124,9 @@ def read_search_settings(
     if words:
         defaults["heuristic"] = heuristics[words[-1]]
     functions = [heuristic for heuristic in heuristics.values() if callable(heuristic)]
-    return read_settings(PlannerSettings, arguments, **defaults), functions
+    names = {each.name for each in PlannerSettings.describe()}
+    given = {name: value for name, value in given_settings(arguments).items() if name in names}
+    return PlannerSettings(**defaults | given), functions
 
 
 def add_outputs(parser: argparse.ArgumentParser, suffixes: Sequence[str]) -> None:
@@ -152,48 +153,51 @@ def add_settings(
             if declared.name not in taken:
                 taken.add(declared.name)
                 section.add_argument("--" + declared.name.replace("_", "-"), **_flag(declared))
+    parser.set_defaults(setting_names=taken.difference(without))
 
 
-def read_settings(group: type[Group], arguments: argparse.Namespace, **defaults: Any) -> Group:
-    """The group's settings as the flags give them, or else as `defaults` do."""
-    given = {each.name: getattr(arguments, each.name, None) for each in group.describe()}
-    return group(**defaults | {name: value for name, value in given.items() if value is not None})
+def given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The settings whose flags were given."""
+    values = {name: getattr(arguments, name) for name in arguments.setting_names}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def read_ends(arguments: argparse.Namespace, world: World) -> tuple[list[float], list[list[float]]]:
-    """The start and the goals, each x and y in metres and perhaps a heading in degrees."""
-    start, goals = arguments.start_at, arguments.goal
-    if not start and world.start:
-        start = [*world.start[:2], math.degrees(world.start[2])]
+def read_ends(
+    start: Place | None, goals: Sequence[Place] | None, world: World
+) -> tuple[Place, Sequence[Place]]:
+    """The start and the goals that were given, or else the map's own. Headings become radians."""
+    start = read_place(start, "--start") if start else world.start
+    goals = [read_place(goal, "--goal") for goal in goals or ()]
     if not goals and world.goal:
-        goals = [list(world.goal)]
-    if missing := [flag for flag, given in (("--start", start), ("--goal", goals)) if not given]:
+        goals = [world.goal]
+    if not (start and goals):
+        missing = [flag for flag, given in (("--start", start), ("--goal", goals)) if not given]
         flags = " and ".join(f"{flag} X Y" for flag in missing)
         raise ValueError(f"This map needs {flags}, in metres.")
-    for flag, reason, ends in (
-        ("start", Reason.NO_POSE, [start]),
-        ("goal", Reason.INVALID_GOAL, goals),
-    ):
-        for end in ends:
-            if len(end) not in (2, 3):
-                raise ValueError(f"--{flag} takes X Y, or X Y DEG.")
-            if not all(map(math.isfinite, end)):
-                raise PlanningError(reason, f"The {flag} must be finite numbers, not {end}.")
     return start, goals
+
+
+def read_place(numbers: Place, flag: str) -> tuple[float, ...]:
+    """Check a flag's X Y or X Y DEG, and convert the heading to radians."""
+    if len(numbers) not in (2, 3):
+        raise ValueError(f"{flag} takes X Y, or X Y DEG.")
+    if not all(map(math.isfinite, numbers)):
+        message = f"{flag} takes finite numbers, not {numbers}."
+        reason = {"--start": Reason.NO_POSE, "--goal": Reason.INVALID_GOAL}.get(flag)
+        raise PlanningError(reason, message) if reason else ValueError(message)
+    return (*numbers[:2], *(wrap_angle(math.radians(degrees)) for degrees in numbers[2:]))
+
+
+def read_pose(numbers: Place | None, flag: str) -> Pose | None:
+    """A flag's pose, if it was given. With no heading it faces +x."""
+    return Pose(*read_place(numbers, flag)) if numbers else None
 
 
 def set_up_searches(
     arguments: argparse.Namespace, world: World, settings: PlannerSettings, record: bool
 ) -> Comparison:
     """Make the `Comparison` that holds the map and the ends of `plan` or `compare`."""
-    start, goals = read_ends(arguments, world)
-    ends = in_radians(start), [in_radians(goal) for goal in goals]
-    return Comparison(world, settings, *ends, record)
-
-
-def in_radians(end: Sequence[float]) -> list[float]:
-    """Convert an end's heading, if it has one, from degrees to radians."""
-    return [*end[:2], *(wrap_angle(math.radians(degrees)) for degrees in end[2:])]
+    return Comparison(world, settings, *read_ends(arguments.start, arguments.goal, world), record)
 
 
 def number(word: str) -> float:
@@ -202,6 +206,10 @@ def number(word: str) -> float:
         return float(word)
     except ValueError:
         raise argparse.ArgumentTypeError(f"{word.strip()!r} is not a number like -1.5") from None
+
+
+PLACE: dict[str, Any] = {"nargs": "+", "type": number, "metavar": ("X Y", "DEG")}
+"""How argparse reads a flag that takes X Y or X Y DEG."""
 
 
 def _flag(declared: Setting) -> dict[str, Any]:

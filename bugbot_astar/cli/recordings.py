@@ -11,7 +11,6 @@ from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.cli import options
 from bugbot_astar.cli.report import progress
-from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.interop.bag_files import KINDS
 from bugbot_astar.interop.recording import Recording, read_recording
 from bugbot_astar.maps.grid import GridMap
@@ -19,6 +18,7 @@ from bugbot_astar.maps.grid import GridMap
 USUAL_BASE = {"robot": "cmd_vel", "motion_model": "diff", "robot_radius": 0.17, "max_linear_vel": 1}
 """A recording does not say what the robot was like, and little here depends on it."""
 BODY = "robot_radius", "footprint", "motion_model"
+_POSE: dict[str, Any] = {"nargs": 3, "type": options.number, "metavar": ("X", "Y", "DEG")}
 
 
 def add_bag(parser: argparse.ArgumentParser) -> None:
@@ -31,47 +31,36 @@ def add_bag(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--mount",
-        nargs=3,
-        type=options.number,
-        metavar=("X", "Y", "DEG"),
         help="Where the lidar is on the robot: metres ahead and to the left, and its heading.",
+        **_POSE,
     )
 
 
 def add_start(parser: argparse.ArgumentParser, help: str) -> None:
-    """Declare --start."""
-    parser.add_argument(
-        "--start",
-        dest="start_at",
-        nargs=3,
-        type=options.number,
-        metavar=("X", "Y", "DEG"),
-        help=help,
-    )
+    """Declare --start, which here needs its heading."""
+    parser.add_argument("--start", help=help, **_POSE)
 
 
 def add_settings(parser: argparse.ArgumentParser, *others: str) -> None:
     """Declare the flags for the robot's body, and for the settings of these `others` names."""
     unused = {each.name for each in AutopilotSettings.describe()} - {*BODY, *others}
     options.add_settings(parser, {"the robot": AutopilotSettings}, without=unused)
-    parser.set_defaults(settings=(*BODY, *others))
     parser.epilog = "Unless it is told otherwise, it takes the robot for a diff base 34 cm wide."
 
 
 def make_pilot(arguments: argparse.Namespace, grid: GridMap | None, **settings: Any) -> Autopilot:
     """An Autopilot for the recorded robot, placed at --start if that is given."""
-    given = {name: getattr(arguments, name) for name in arguments.settings}
-    given = {name: value for name, value in given.items() if value is not None}
-    chosen: dict[str, Any] = USUAL_BASE | settings | given
+    chosen: dict[str, Any] = USUAL_BASE | settings | options.given_settings(arguments)
     pilot = Autopilot(grid, **chosen)
-    if start := _pose(arguments.start_at, "--start"):
+    if start := options.read_pose(arguments.start, "--start"):
         pilot.set_pose(start)
     return pilot
 
 
 def read_bag(arguments: argparse.Namespace) -> Recording:
     """Read BAG, with a progress bar."""
-    topics, mount = (arguments.scan_topic, arguments.odom_topic), _pose(arguments.mount, "--mount")
+    topics = arguments.scan_topic, arguments.odom_topic
+    mount = options.read_pose(arguments.mount, "--mount")
     with progress() as bar:
         task = bar.add_task("Reading", total=1)
         return read_recording(
@@ -111,9 +100,3 @@ def describe(recording: Recording, pilot: Autopilot) -> tuple[dict[str, Any], li
         *(f"Note:      {note}" for note in notes),
     ]
     return fields, lines
-
-
-def _pose(numbers: list[float] | None, flag: str) -> Pose | None:
-    if numbers and not all(map(math.isfinite, numbers)):
-        raise ValueError(f"{flag} takes three finite numbers: X Y DEG.")
-    return Pose(*options.in_radians(numbers)) if numbers else None

@@ -70,7 +70,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
         fields,
         "\n".join(lines),
         partial(_draw, grid, recording, poses, title),
-        error_text="" if is_placed[-1] else _why_unplaced(pilot, bool(arguments.start_at)),
+        error_text="" if is_placed[-1] else _why_unplaced(pilot, bool(arguments.start)),
     )
 
 

@@ -13,13 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from bugbot_astar.cli import options
-from bugbot_astar.cli.drive import NOT_FLAGS, SETTINGS, read_given_settings
+from bugbot_astar.cli import options, robots
 from bugbot_astar.cli.report import DONE, CommandReport, tell
 from bugbot_astar.maps.world import World
 from bugbot_astar.planning.settings import HEURISTICS, PlannerSettings
-from bugbot_astar.robots.library import LibraryRobot
-from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.search.heuristics import TIGHTEST_FORM, Heuristic
 from bugbot_astar.simulation.simulation import split_settings
@@ -31,7 +28,6 @@ from bugbot_astar.web.stations import RealStation, RobotStation, SimulatedStatio
 from bugbot_astar.web.workshop import Workshop
 
 USAGE = "%(prog)s [MAP] [--heuristic FILE.py:NAME] [--robot library] [options]"
-_NOT_FLAGS = {*NOT_FLAGS, "heuristic", "slam"}
 _PATIENCE = {"max_planning_time": 10.0}
 """A textbook's search of a building takes far longer than `auto` does."""
 _BODY = ("robot_radius", "footprint", "footprint_padding")
@@ -40,9 +36,9 @@ _BODY = ("robot_radius", "footprint", "footprint_padding")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
     options.add_map(parser, default="arena")
-    point: dict[str, Any] = {"type": options.number, "help": "Metres. It can be dragged later."}
-    parser.add_argument("--start", dest="start_at", nargs="+", metavar=("X Y", "DEG"), **point)
-    parser.add_argument("--goal", nargs=2, metavar=("X", "Y"), **point)
+    draggable = "Metres. It can be dragged later."
+    options.add_start(parser, draggable)
+    parser.add_argument("--goal", nargs=2, type=options.number, metavar=("X", "Y"), help=draggable)
     options.add_heuristic(parser, HEURISTICS)
     parser.add_argument(
         "--host",
@@ -51,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--port", type=int, default=0, help="The default is any free port.")
     parser.add_argument("--no-open", action="store_true", help="Only print the address.")
-    options.add_settings(parser, SETTINGS, without=_NOT_FLAGS)
+    robots.add_settings(parser, "heuristic", "slam")
     # While a command runs, its standard output is sent to standard error.
     parser.set_defaults(picture=None, output=sys.stdout)
     parser.epilog = "Whoever has the printed address can move the robot. Ctrl-C ends it."
@@ -72,7 +68,7 @@ def run(arguments: argparse.Namespace) -> CommandReport:
 @contextmanager
 def serving(arguments: argparse.Namespace) -> Iterator[str]:
     """Run the page's server, its searches and its robot. Yields the page's address."""
-    given = _PATIENCE | read_given_settings(arguments, _NOT_FLAGS)
+    given = _PATIENCE | options.given_settings(arguments)
     driver, world = split_settings(given)[0], options.read_world(arguments)
     search, functions = _read_search(arguments, world, driver)
     world = with_ends(_with_given_ends(arguments, world), search)
@@ -86,7 +82,7 @@ def serving(arguments: argparse.Namespace) -> Iterator[str]:
         server = PageServer(title, workshop, arguments.host, arguments.port)
         stack.enter_context(closing(server))
         if station:
-            if arguments.start_at:  # As with `drive`, that says where a real robot stands.
+            if arguments.start:  # As with `drive`, that says where a real robot stands.
                 station.reset()
             station.start()
             stack.enter_context(closing(station))
@@ -106,13 +102,9 @@ def _read_search(
 
 
 def _with_given_ends(arguments: argparse.Namespace, world: World) -> World:
-    start, goal = arguments.start_at, arguments.goal
-    # The other end may be left out, to be chosen later, so it has a stand-in for these checks.
-    ends = argparse.Namespace(start_at=start or [0, 0], goal=[goal or [0, 0]])
-    x, y, yaw = [*options.in_radians(options.read_ends(ends, world)[0]), 0.0][:3]
-    return replace(
-        world, start=(x, y, yaw) if start else world.start, goal=tuple(goal or ()) or world.goal
-    )
+    start = options.read_pose(arguments.start, "--start")
+    goal = options.read_pose(arguments.goal, "--goal")
+    return replace(world, start=start or world.start, goal=goal[:2] if goal else world.goal)
 
 
 def _station(
@@ -127,8 +119,4 @@ def _station(
     if driver.robot != "library":
         raise ValueError(f"robot: {driver.robot} needs ROS 2. Launch it with web:=true.")
     world.require_drivable()
-    try:
-        robot = stack.enter_context(closing(LibraryRobot()))
-    except RobotError as error:
-        raise ValueError(str(error)) from error
-    return RealStation(bulletin, world, given, robot)
+    return RealStation(bulletin, world, given, stack.enter_context(robots.open_bugbot()))

@@ -78,7 +78,7 @@ def test_a_robot_that_does_not_answer_is_explained(connect):
 
 def test_the_library_is_imported_only_when_chosen(tmp_path):
     script = (
-        "import sys; from bugbot_astar.cli.drive import LibraryRobot;"
+        "import sys, bugbot_astar.cli.drive; from bugbot_astar.cli.robots import LibraryRobot;"
         "assert 'bugbot' not in sys.modules; LibraryRobot().close()"
     )
     variables = fake_bugbot.environment(log=tmp_path / "log")
