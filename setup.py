@@ -97,7 +97,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"bugbot-astar = {PACKAGE}.cli.main:main",
+            f"bugbot-astar = {PACKAGE}.__main__:run_program",
             *(f"{node} = {PACKAGE}.ros.{node}:main" for node in NODES),
         ]
     },
