@@ -43,7 +43,8 @@ Cloud: TypeAlias = NDArray[Any]
 """Rows of float32 that may be read-only and have any stride, as in a message."""
 LevelTable: TypeAlias = Any
 """The address of 256 whole numbers, one for each level that a cell may have."""
-# An array's first item. Its address is cheaper to pass than the array, but is never bounds-checked.
+# An array's first item. Its address is cheaper to pass than the array, but is never bounds-checked,
+# so use it only for items that the caller has just reached by index, where the checks do apply.
 IntAddress: TypeAlias = Any
 FloatAddress: TypeAlias = Any
 
