@@ -79,9 +79,16 @@ pip_install() {
         --no-compile "$@"
 }
 
+# uv_install NAME: add requirements/NAME.txt to $env. It takes a fraction of pip's time, but knows
+# nothing of pip's settings or of the system's packages, so it only fills the tests' own Pythons.
+uv_install() {
+    (python=${PYTHON:-python3} && venv tools)
+    "$envs/tools/bin/uv" pip install --quiet --python "$env/bin/python" -r "$requirements/$1.txt"
+}
+
 conda_python() { # FOLDER VERSION [OPTION...]
-    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge \
-        "${@:3}" "python=$2"
+    micromamba create --quiet --yes --no-pyc --prefix "$1" --override-channels \
+        --channel conda-forge "${@:3}" "python=$2"
 }
 
 # Whether $env's kernels are missing, or any of their sources has changed since it compiled them.

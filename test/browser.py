@@ -11,7 +11,8 @@ import subprocess
 
 from PIL import Image
 
-NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The first takes under half the processor time of the others.
+NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 PROGRAM = next(filter(None, map(shutil.which, NAMES)), None)
 FLAGS = [
     *("--headless", "--remote-debugging-pipe", "--disable-gpu"),

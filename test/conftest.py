@@ -1,16 +1,35 @@
 """Set-up that every test shares."""
 
+import gc
+import os
 import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
 # Lets tests import the helpers that lie beside this file, such as `oracle`.
 sys.path.insert(0, str(Path(__file__).parent))
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+
+def pytest_configure(config):
+    if not config.pluginmanager.is_blocked("hypothesispytest"):  # the node tests do without it
+        from hypothesis import settings
+
+        settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+        settings.load_profile("seeded")
+
+
+@pytest.hookimpl(hookwrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """A spare worker takes the core of one that waits. In CI, another pass of the tests does."""
+    cores = yield
+    cores.force_result(cores.get_result() + (os.environ.get("CI") != "true"))
+
+
+def pytest_collection_modifyitems(items):
+    """The commands' tests wait for robots in real time. At the end, that would leave cores idle."""
+    items.sort(key=lambda item: item.path.parent.name != "cli")
+    gc.freeze()  # or each full collection would go through every module again
 
 
 @pytest.fixture(scope="session")
