@@ -261,7 +261,7 @@ def _nooks(is_open: Mask, costs: Floats, spare: float, radius: float) -> Mask:
     in_small = np.zeros_like(is_open)
     in_small[is_open] = is_small[pockets]
     np.minimum.at(nearest, labels[in_small], costs[in_small])
-    order = np.argsort(-nearest / np.maximum(sizes, 1), kind="stable")
+    order: NDArray[np.intp] = np.argsort(-nearest / sizes.clip(1), kind="stable")
     small = order[is_small[order]]
     is_nook = np.zeros(count + 1, np.bool_)
     is_nook[small] = np.cumsum(sizes[small]) < spare

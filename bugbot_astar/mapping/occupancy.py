@@ -149,7 +149,7 @@ class OccupancyPainter:
         high = (np.ceil((points.max(axis=0) + self._margin) / CHUNK) * CHUNK).astype(int)
         old, corner = self._scores, self._corner
         if old.size:
-            low, high = np.minimum(low, corner), np.maximum(high, corner + old.shape[::-1])
+            low, high = low.clip(max=corner), high.clip(min=corner + old.shape[::-1])
         columns, rows = (high - low).tolist()
         if (rows, columns) != old.shape:
             check_size(rows, columns)

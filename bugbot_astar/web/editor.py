@@ -98,7 +98,7 @@ def _stroke(
     shape = np.array(grid.cells.shape[::-1])
     ends = np.floor(grid.points_to_grid(line)).clip(-shape, 2 * shape)
     count = 1 + int(abs(ends[1] - ends[0]).max())
-    track = np.rint(np.linspace(ends[0], ends[1], count)).astype(int)
+    track = np.linspace(ends[0], ends[1], count).round().astype(int)
     track = np.concatenate([track, np.column_stack([track[1:, 0], track[:-1, 1]])])
     corners = track - (int(width) - 1) // 2
     lows, highs = corners.clip(0, shape), (corners + int(width)).clip(0, shape)

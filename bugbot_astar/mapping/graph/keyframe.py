@@ -87,7 +87,7 @@ class Keyframe:
         order = np.argsort(-abs(ends))
         least[_sector(ends[order])] = (abs(ends) * (self.beams[:, FREE_LENGTH] > 0))[order]
         least[np.isinf(least)] = 0
-        clear: Array = np.minimum(np.minimum(np.roll(least, 1), np.roll(least, -1)), least)
+        clear: Array = np.min([np.roll(least, shift) for shift in (-1, 0, 1)], axis=0)
         return clear
 
 
