@@ -199,6 +199,9 @@ class Controller:
         limits, around = state.limits, state.surroundings
         # Where the map says nothing, it creeps no further than its own length into the unseen.
         may_creep = around.is_charted or self._crept < 2 * state.settings.body.outer_radius
+        if around.is_blind:  # It may only turn, and swing its corners only to look round.
+            wanted = limits.model.slowed(wanted, 0.0)
+            may_creep, self.block_reason = around.sight.must_look_round, BlockReason.UNSEEN_GROUND
         check = stopping_kernel.StoppingCheck(
             start, obstacles, around.movers, limits, limits.creep * may_creep, around.ground
         )

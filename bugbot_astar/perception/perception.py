@@ -61,6 +61,9 @@ class LocalObstacles(NamedTuple):
     is_charted: bool
     """Whether the map says anything of the ground under the robot."""
     sight: Sight
+    is_blind: bool = False
+    """Whether the ground is uncharted, and no sensor has ever echoed. A dead sensor before a wall
+    reads just as a sound one does in the open, so the robot must not travel."""
 
 
 class Perception:
@@ -217,6 +220,7 @@ class Perception:
                 mapped.append(zones.near(on_map, reach, self._settings, self.walls, follows_plan))
             parts += map(correction.inverse().transform, mapped)
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
+        sight = self._sensors.sight(now, self._settings)
         return LocalObstacles(
             np.concatenate(parts),
             unmapped,
@@ -224,7 +228,8 @@ class Perception:
             self.movers(now),
             None if is_trusted else ground,
             is_charted,
-            self._sensors.sight(now, self._settings),
+            sight,
+            self._settings.use_scan and not (is_charted or sight.sensor),
         )
 
     def may_touch_map(

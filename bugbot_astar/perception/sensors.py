@@ -131,12 +131,13 @@ class Sensor:
             lasting = self._lasting_echoes()
             due = lasting[model.should_echo(np.hypot(*(lasting - scan.sensor[:2]).T))]
             self._has_gone_blind = sum(beams.in_view(due)) >= MANY
-        if self._has_gone_blind or cast is None or model.beams < MANY:
+        if self._has_gone_blind or model.beams < MANY:
             return self._has_gone_blind
         bearings = bearings_of(scan, np.flatnonzero(np.isinf(scan.ranges)))
         sectors = (bearings * (SECTORS / math.tau) % SECTORS).astype(np.intp) % SECTORS
         expected = np.zeros(SECTORS, np.bool_)
-        expected[sectors[model.should_echo(cast(bearings, model.range_max))]] = True
+        if cast:
+            expected[sectors[model.should_echo(cast(bearings, model.range_max))]] = True
         if self.has_echoed:  # One pane of glass fills no more than half of the circle.
             return bool(expected.sum() > SECTORS // 2 + 1)
         self._looked[sectors], self._expected[sectors] = True, expected[sectors]

@@ -326,7 +326,7 @@ def test_with_no_map_a_far_goal_takes_no_larger_a_grid():
 
 def test_with_no_map_it_creeps_only_a_little_way_into_the_unseen():
     simulation = Simulation(None, (1, 1.5, 0), world=room(), retry_timeout=1, **BASE)
-    alter(simulation, "sensor", zeros=1.0)
+    alter(simulation, "sensor", mount=Pose(0, 0, math.pi), view=0.2, beams=4, self_hits=())
     trip = trip_to(simulation, GOAL)
-    assert (trip.reason, trip.travelled < 0.55) == ("BLOCKED", True)
+    assert (trip.reason, 0.2 < trip.travelled < 0.55) == ("BLOCKED", True)
     assert "neither seen nor mapped" in trip.message

@@ -118,3 +118,26 @@ def test_only_a_sensor_that_is_listed_or_stands_in_for_one_is_needed(listed, ali
     pilot.drive_straight(1)
     assert (pilot.step(2).twist.x > 0) == moves
     assert moves or f"'{dead}'" in pilot.status.message
+
+
+@pytest.mark.parametrize("footprint", [None, [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]])
+def test_with_no_map_a_lidar_that_is_dead_from_its_first_scan_never_moves_the_robot(footprint):
+    body = {"footprint": footprint} if footprint else {}
+    simulation = Simulation(None, (1, 2.65, 0), world=room(), retry_timeout=1, **BASE | body)
+    alter(simulation, "sensor", zeros=1.0)
+    trip = trip_to(simulation, (1.5, 5))
+    assert (trip.reason, trip.contacts, trip.travelled) == ("NO_SCAN", 0, 0)
+    assert "'scan' has yet to see anything" in trip.message
+
+
+def test_with_no_map_one_echo_is_enough_for_a_robot_to_cross_an_open_hall():
+    simulation = Simulation(None, (5, 5, 0), world=room(12, 10), **BASE)
+    alter(simulation, "sensor", range_max=2.0, speckle=0.0)
+    assert not trip_to(simulation, (6.5, 5), 1).travelled
+    simulation.scene.posts.append((3.3, 5, 0.1))
+    assert_arrived(simulation.run(10))
+
+
+def test_with_no_map_a_narrow_sensor_that_faces_nothing_turns_until_it_sees_something():
+    simulation = Simulation(None, (0.5, 4, 0), world=room(8, 8))
+    assert_arrived(trip_to(simulation, (0.8, 4)))

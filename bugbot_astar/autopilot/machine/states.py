@@ -119,10 +119,7 @@ class GivingWay(State):
         mission, settings, attempt = context.mission, context.systems.settings, context.attempt
         if not (tick.is_blocked and mission.path and mission.path.legs):
             return Driving()
-        assert context.controller.block_reason
-        reason, message, _ = mission.obstruction or Status(
-            Reason.BLOCKED, OBSTRUCTIONS[context.controller.block_reason]
-        )
+        reason, message, _ = _why_blocked(context, tick)
         asked = (recovery.patience(tick) for recovery in recoveries)
         self.extra_patience = max(self.extra_patience, mission.patience, *asked)
         waited = attempt.progress.stalled_time
@@ -219,6 +216,18 @@ class Settling(State):
         unrest = math.hypot(forward, left) / settings.xy_goal_tolerance
         unrest = max(unrest, abs(turn) / settings.yaw_goal_tolerance) * robot.limits.latency
         return unrest <= (1 - ACCEPT) * robot.seconds or overdue >= 1
+
+
+def _why_blocked(context: TaskContext, tick: Tick) -> Status:
+    if tick.robot.surroundings.is_blind:
+        message = (
+            f"The sensor on '{context.systems.settings.scan_topic}' has yet to see anything, and "
+            "no map says that the way is free. Check that it works, or start nearer to a wall."
+        )
+        return Status(Reason.NO_SCAN, message)
+    assert context.controller.block_reason
+    obstacle = Status(Reason.BLOCKED, OBSTRUCTIONS[context.controller.block_reason])
+    return context.mission.obstruction or obstacle
 
 
 def _leave_goal(context: TaskContext, reason: Reason, message: str) -> State:
