@@ -177,16 +177,17 @@ class Autopilot:
     def beliefs(self) -> Beliefs:
         """What the robot believes to be round it, and where it is about to go."""
         to_map, perception = self.localization.correction or ORIGIN, self._systems.perception
-        movers = perception.movers(self._now)
-        movers[:, :2] = to_map.transform(movers[:, :2])
-        movers[:, 2:4] = Pose(0.0, 0.0, to_map.yaw).transform(movers[:, 2:4])
-        poses = self._tasks.trajectory
-        trajectory = np.column_stack((to_map.transform(poses[:, :2]), poses[:, 2] + to_map.yaw))
-        return Beliefs(to_map.transform(perception.sensed()), movers, trajectory)
+        if len(movers := perception.movers(self._now)):
+            movers[:, :2] = to_map.transform(movers[:, :2])
+            movers[:, 2:4] = Pose(0.0, 0.0, to_map.yaw).transform(movers[:, 2:4])
+        poses = self._tasks.trajectory.copy()
+        poses[:, :2] = to_map.transform(poses[:, :2])
+        poses[:, 2] += to_map.yaw
+        return Beliefs(to_map.transform(perception.sensed()), movers, poses)
 
     def echoes(self) -> Points:
         """Where the beams of each sensor's newest scan ended, in metres on the map, for display."""
-        scans = self._sensing.newest_scans.values()
+        scans = self._systems.perception.newest_scans
         ends = [scan.points[scan.has_echo] for scan in scans if self._now - scan.time < SCAN_SHOWN]
         return (self.localization.correction or ORIGIN).transform(np.vstack([NO_POINTS, *ends]))
 

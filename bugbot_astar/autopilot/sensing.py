@@ -50,8 +50,6 @@ class Sensing:
         self.perception = Perception(settings, settings.scale, _stopping_distance(settings))
         self._settings, self._on_carried = settings, on_carried
         self._last_correction: Pose | None = None
-        self.newest_scans: dict[str, DeskewedScan] = {}
-        """Each sensor's last scan, for display."""
 
     @property
     def notes(self) -> list[str]:
@@ -94,7 +92,6 @@ class Sensing:
             return
         placed = localization.place(now, scan, stamp, mount, name)
         sensor = perception.admit(placed, name, cloud)
-        self.newest_scans[name] = placed
         is_matched = localizes(sensor, perception.working_sensors(now))
         is_blank = self.mapper is not None and not placed.has_echo.any()
         if is_matched and not is_blank:

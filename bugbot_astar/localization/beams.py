@@ -71,9 +71,8 @@ class BeamSet:
         scan = self.scan
         # A stated range may be idle.
         reach = max(0.9 * self.farthest, min(RELIABLE_SHARE * self.sensor.range_max, FAR))
-        bearings = (
-            scan.sensor.yaw - scan.body.yaw + scan.first_angle + scan.angle_step * self.silent
-        )
+        first = scan.sensor.yaw - scan.body.yaw + scan.first_angle
+        bearings = first + scan.angle_step * self.silent
         return np.concatenate((self.rays, as_points(reach * np.exp(1j * bearings))))
 
     @cached_property
@@ -98,11 +97,8 @@ def pick_echoes(
     An echo at the `nearest` range says only that something was too near, and is left out.
     """
     count = len(scan.ranges)
-    points, beams, silent = (
-        np.empty((count, 2)),
-        np.empty(count, np.int64),
-        np.empty(count, np.int64),
-    )
+    points = np.empty((count, 2))
+    beams, silent = np.empty(count, np.int64), np.empty(count, np.int64)
     echoes, silences = pick_beams(
         scan.ranges, scan.points, nearest, FARTHEST_ECHO, stride, *frame, points, beams, silent
     )

@@ -103,9 +103,8 @@ class ScanFit:
                 for j in range(UNKNOWNS + 1):
                     system[i, j] = i == j
                     for k in range(UNKNOWNS):
-                        system[i, j] += spread[i, k] * (
-                            information[k, j] if j < UNKNOWNS else vector[k]
-                        )
+                        entry: c.Float = information[k, j] if j < UNKNOWNS else vector[k]
+                        system[i, j] += spread[i, k] * entry
             kalman.solve(system)
             moved: c.Float = 0
             for i in range(UNKNOWNS):

@@ -30,7 +30,7 @@ class Localization:
     """Owns the odometry's history and the correction. Slow work goes to `executor`.
 
     The correction is given from outside, or made by our localizer once that has a map and a
-    sweep, or else held where `set_pose` put it. `drift` says what kind of odometry the robot has.
+    scan, or else held where `set_pose` put it. `drift` says what kind of odometry the robot has.
     """
 
     def __init__(
@@ -116,7 +116,7 @@ class Localization:
             for name, each in self._deskewers.items()
             for finding in each.estimator.findings
         ]
-        return findings + [UNSURE_TIMING] * self.is_timing_unsure
+        return [*findings, UNSURE_TIMING] if self.is_timing_unsure else findings
 
     @property
     def covariance(self) -> NDArray[np.float64]:

@@ -238,7 +238,8 @@ def find_places(searcher: Searcher, last: PoseFilter, beams: BeamSet) -> list[Hy
     best: list[Hypothesis] = []
     for place in sorted(found, key=lambda each: -each.evidence.fit):
         is_new = not any(place.is_at(other, 2 * searcher.square) for other in best)
-        best += [place] * (is_new and len(best) <= MOST_HYPOTHESES)
+        if is_new and len(best) <= MOST_HYPOTHESES:
+            best.append(place)
     passed_over = best.pop().evidence.fit if len(best) > MOST_HYPOTHESES else -math.inf
     for place in best:
         place.margin = min(place.evidence.fit - passed_over, WIDEST_MARGIN)

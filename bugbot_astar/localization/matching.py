@@ -93,7 +93,7 @@ class Start(NamedTuple):
 
 
 class Match(NamedTuple):
-    """What one sweep says of an estimate's `unknowns` (see `PoseFilter.update`)."""
+    """What one scan says of an estimate's `unknowns` (see `PoseFilter.update`)."""
 
     unknowns: Unknowns
     information: Array
@@ -107,10 +107,10 @@ class Match(NamedTuple):
     on_furniture: float
     """How many echoes are from its furniture."""
     degenerate_direction: Array | None = None
-    """A unit vector along which the sweep would fit anywhere."""
+    """A unit vector along which the scan would fit anywhere."""
 
     def mahalanobis_squared(self, estimate: PoseFilter) -> float:
-        """The squared Mahalanobis distance from the estimate to what the sweep alone says."""
+        """The squared Mahalanobis distance from the estimate to what the scan alone says."""
         information = self.information + LEAST_INFORMATION
         return mahalanobis_squared(
             estimate.covariance, self.unknowns, information, self.information_vector
@@ -139,7 +139,7 @@ class Match(NamedTuple):
 
 
 class Matcher:
-    """Matches sweeps against one map. It changes no estimate, and any thread may use it."""
+    """Matches scans against one map. It changes no estimate, and any thread may use it."""
 
     def __init__(self, grid: GridMap, rule: WallRule) -> None:
         self.grid = grid
@@ -202,12 +202,8 @@ class Matcher:
         """
         (xx, xy), (_, yy) = match.information[:2, :2].tolist()
         weakest, cell = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2, self.grid.resolution
-        cos, sin, slide, entry = (
-            math.cos(weakest),
-            math.sin(weakest),
-            SLIDE * cell,
-            estimate.covariance.item,
-        )
+        cos, sin, slide = math.cos(weakest), math.sin(weakest), SLIDE * cell
+        entry = estimate.covariance.item
         variance = cos * cos * entry(0, 0) + 2 * cos * sin * entry(0, 1) + sin * sin * entry(1, 1)
         is_rough = variance > slide**2
         if xx * yy - xy * xy > 0.18 * (xx + yy) ** 2 and not is_rough:

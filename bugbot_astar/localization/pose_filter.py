@@ -156,13 +156,16 @@ class PoseFilter:
         are. A corridor says nothing of them, but each scan's flaws would add up as if it did.
         """
         mean, covariance = self.mean, self.covariance
-        before = None if degenerate_direction is None else (mean.copy(), covariance.copy())
-        kalman_kernel.update(mean, covariance, unknowns, information, information_vector, weight)
-        if before and degenerate_direction is not None:
+        measurement = unknowns, information, information_vector, weight
+        if degenerate_direction is None:
+            kalman_kernel.update(mean, covariance, *measurement)
+        else:
+            old_mean, old_covariance = mean.copy(), covariance.copy()
+            kalman_kernel.update(mean, covariance, *measurement)
             kept = np.diag([float(i in ODOMETRY_SCALES or i >= DEPTH) for i in range(len(mean))])
             kept[:2, :2] = np.outer(degenerate_direction, degenerate_direction)
-            mean += kept @ (before[0] - mean)
-            regained = kept @ (before[1] - covariance) @ kept
+            mean += kept @ (old_mean - mean)
+            regained = kept @ (old_covariance - covariance) @ kept
             covariance += (regained + regained.T) / 2
         self._read_pose()
 
@@ -171,10 +174,8 @@ class PoseFilter:
         rate, self._unchecked = min(self._unchecked / 2, 0.15), 0.0
         pairs = zip(variances, self.variances, strict=True)
         xx, yy, yaw = (max(old - new, old / 10) + 1e-12 for old, new in pairs)
-        metres, radians = (
-            math.dist(before[:2], self.pose[:2]),
-            wrap_angle(self.pose.yaw - before.yaw),
-        )
+        metres = math.dist(before[:2], self.pose[:2])
+        radians = wrap_angle(self.pose.yaw - before.yaw)
         for which, ratio in enumerate((metres**2 / (xx + yy), radians**2 / yaw)):
             factor = 1 + rate * (clamp(ratio, 0, 10) - 1)
             self._roughness[which] = clamp(self._roughness[which] * factor, *ROUGHNESS)

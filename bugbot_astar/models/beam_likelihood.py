@@ -121,9 +121,8 @@ class Evidence:
         self.outcomes = [old + rate * (new - old) for old, new in pairs]
         usual = LOOK_ALIKE_FIT * len(outcomes) * width
         self.gain = min(viewpoints, 1) * (_dot(counts, AGAINST_LOOK_ALIKE) - usual)
-        self._misfits = (
-            self._misfits.union(sectors.tolist()) if self.explained < 0.4 else frozenset()
-        )
+        has_fitted = self.explained >= 0.4
+        self._misfits = frozenset() if has_fitted else self._misfits.union(sectors.tolist())
         self.misfits_all_round = len(self._misfits) > SECTORS / 4
 
         log_odds = outcomes.dot(AGAINST_CHANCE if is_placed else AGAINST_LOOK_ALIKE)

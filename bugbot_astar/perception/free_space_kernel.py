@@ -37,6 +37,11 @@ class FreeSpaceGrid:
         view: c.Float = beams.ranges.shape[0] * beams.step
         is_narrow: c.Bool = view < HALF_TURN
         fresh: c.Float = 0 if is_narrow else FRESH_SHARE * self.lifetime
+        # How far each edge of the view goes along a row, for each metre across the rows.
+        first_rise: c.Float = c.sin(first_edge) + 1e-12
+        last_rise: c.Float = c.sin(first_edge + view) + 1e-12
+        first_run: c.Float = c.cos(first_edge) / first_rise
+        last_run: c.Float = c.cos(first_edge + view) / last_rise
         row: c.Long
         column: c.Long
         edge: c.Int
@@ -45,12 +50,11 @@ class FreeSpaceGrid:
             high: c.Float = c.sqrt(c.fmax(reach * reach - dy * dy, 0))
             low: c.Float = -high
             for edge in range(2 * is_narrow):  # Each edge of the view cuts off one end of the row.
-                bearing: c.Float = first_edge + edge * view
-                sin: c.Float = c.sin(bearing) + 1e-12
-                if (sin > 0) == (edge == 0):
-                    high = c.fmin(high, c.fmax(dy * c.cos(bearing) / sin, -reach))
+                cut: c.Float = dy * (last_run if edge else first_run)
+                if last_rise <= 0 if edge else first_rise > 0:
+                    high = c.fmin(high, c.fmax(cut, -reach))
                 else:
-                    low = c.fmax(low, c.fmin(dy * c.cos(bearing) / sin, reach))
+                    low = c.fmax(low, c.fmin(cut, reach))
             for column in range(self._index(beams.x + low), self._index(beams.x + high) + 1):
                 if (
                     self._age(column, row) > fresh

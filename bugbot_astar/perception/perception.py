@@ -61,7 +61,7 @@ class LocalObstacles(NamedTuple):
     is_charted: bool
     """Whether the map says anything of the ground under the robot."""
     sight: Sight
-    is_blind: bool = False
+    is_blind: bool
     """Whether the ground is uncharted, and no sensor has ever echoed. A dead sensor before a wall
     reads just as a sound one does in the open, so the robot must not travel."""
 
@@ -162,9 +162,8 @@ class Perception:
         seen = layer.explain_silence(seen, cast) if cast else seen
         is_still = layer.track(seen)
         if has_echo:
-            sensor.note_echoes(
-                scan, echoes, is_still & is_mapped if self.walls else is_still, cloud
-            )
+            is_fixed = is_still & is_mapped if self.walls else is_still
+            sensor.note_echoes(scan, echoes, is_fixed, cloud)
         layer.clear(seen, shows_ground=sensor.has_echoed and model.options.marking)
         if not model.options.marking:
             return
@@ -179,6 +178,11 @@ class Perception:
         """The models of the sensors that have lately given a reading that could be believed."""
         working = self._sensors.working(now, self._settings.scan_timeout)
         return [sensor.model for sensor in working if sensor.model]
+
+    @property
+    def newest_scans(self) -> list[DeskewedScan]:
+        """Each sensor's last scan, whether or not it was believed."""
+        return [sensor.scan for sensor in self._sensors.values() if sensor.scan]
 
     def newest_echoes(self, now: float) -> Points:
         """Every echo in the newest scan of each working sensor that marks obstacles."""
@@ -211,14 +215,14 @@ class Perception:
         ground.now = now
         ground.stand(self._body, *pose)
         points, unmapped = self.memory.near(self._body, pose, reach)
-        parts, is_charted = [points], False
+        parts, is_charted, walls = [points], False, self.walls
         if correction:
             x, y, _ = on_map = correction.compose(pose)
-            mapped = [self.walls.near(x, y, reach)] if self.walls else []
-            is_charted = self.walls is not None and self.walls.is_charted(x, y)
+            mapped = [walls.near(x, y, reach)] if walls else []
+            is_charted = walls is not None and walls.is_charted(x, y)
             for zones in self._zone_edges:
-                mapped.append(zones.near(on_map, reach, self._settings, self.walls, follows_plan))
-            parts += map(correction.inverse().transform, mapped)
+                mapped.append(zones.near(on_map, reach, self._settings, walls, follows_plan))
+            parts += [correction.inverse().transform(each) for each in mapped if len(each)]
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
         sight = self._sensors.sight(now, self._settings)
         return LocalObstacles(
@@ -253,12 +257,11 @@ class Perception:
 
     def unmapped(self) -> Points:
         """The obstacles that the planner cannot know of from its map."""
-        return self.memory.points[self.memory.is_confirmed & ~self.memory.is_mapped]
+        return self.memory.unmapped(with_presumed=True)
 
     def sensed(self) -> Points:
         """Those of the `unmapped` that gave an echo."""
-        memory = self.memory
-        return memory.points[memory.is_confirmed & ~memory.is_mapped & ~memory.is_presumed]
+        return self.memory.unmapped(with_presumed=False)
 
     def trust_over_map(self, pose: Pose) -> None:
         """Believe the sensor rather than the map near `pose`, where something is in the way."""

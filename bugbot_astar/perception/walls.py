@@ -52,9 +52,8 @@ class MappedObstacles:
             self._centre = x, y
             self._cut_window(x, y)
             self.points = self.edges_of(self.window)
-            self._nearby = Clearance(
-                self._to_window.transform(self.points), NO_POINTS, 0.0, self._reach / 16
-            )
+            in_window = self._to_window.transform(self.points)
+            self._nearby = Clearance(in_window, NO_POINTS, 0.0, self._reach / 16)
 
     def explain(
         self, points: Points, tolerances: NDArray[np.float64], frame: Pose = ORIGIN
@@ -63,10 +62,8 @@ class MappedObstacles:
 
         `frame` is the pose on the map of the frame that they are given in.
         """
-        points, is_explained = (
-            self._to_window.compose(frame).transform(points),
-            np.empty(len(points), np.bool_),
-        )
+        points = self._to_window.compose(frame).transform(points)
+        is_explained = np.empty(len(points), np.bool_)
         window, cell = self.window.view(np.int8), self.grid.resolution
         walls_kernel.explain(window, cell, self._nearby, points, tolerances, is_explained)
         return is_explained

@@ -302,9 +302,8 @@ class ConfirmDocked(_AtDock):
     def _retry(self, message: str, reason: Reason) -> None:
         task, dock = self.task, self._dock
         if task.retries == dock.type.retries:
-            task.cancel(
-                message + f" It tried {task.retries + 1} times." * bool(task.retries), reason
-            )
+            tries = f" It tried {task.retries + 1} times." if task.retries else ""
+            task.cancel(message + tries, reason)
             return
         task.retries, task.docking_step = task.retries + 1, DockingStep.RETRY
         # A robot that looks for its dock from another heading must turn to that again.

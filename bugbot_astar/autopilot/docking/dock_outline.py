@@ -45,9 +45,8 @@ def _is_guide(robot: ControllerInput, berth: Berth) -> NDArray[np.bool_]:
     body, from_berth = robot.settings.body, berth.pose.inverse()
     points = from_berth.transform(robot.surroundings.obstacles)
     is_guide: NDArray[np.bool_] = np.hypot(*points.T) < body.outer_radius + robot.limits.comfort
-    way_in = np.linspace(0, 2 * body.outer_radius, SWEEP_STEPS) * (
-        1 if berth.type.backwards else -1
-    )
+    outwards = 1 if berth.type.backwards else -1
+    way_in = np.linspace(0, outwards * 2 * body.outer_radius, SWEEP_STEPS)
     gaps = [body.gaps(Pose(-x, 0.0).transform(points[is_guide])) for x in way_in]
     _, aside, turn = from_berth.compose(robot.pose)
     swing = abs(turn) * body.outer_radius * bool(body.footprint)

@@ -115,15 +115,14 @@ def _facing_onwards(planner: Planner, start: Goal, leg: Plan, next_goal: Goal) -
     if leg.headings is None:
         return leg
     end = complex(*leg.points[-1])
-    before, after = (
-        cmath.phase(end - complex(*start[:2])),
-        cmath.phase(complex(*next_goal[:2]) - end),
-    )
+    before = cmath.phase(end - complex(*start[:2]))
+    after = cmath.phase(complex(*next_goal[:2]) - end)
     legs = [leg]
     with suppress(PlanningError):
         halfway = before + wrap_angle(after - before) / 2
         other = planner.plan(start, (end.real, end.imag, halfway))
-        legs += [replace(other, goal_offset=leg.goal_offset)] * (not other.goal_offset)
+        if not other.goal_offset:
+            legs.append(replace(other, goal_offset=leg.goal_offset))
     rate = TURNING_COST * planner.settings.motion.turning_radius
     return min(
         legs, key=lambda each: each.cost + rate * abs(wrap_angle(end_of(each, start)[2] - after))

@@ -164,7 +164,8 @@ class Navigate(Mission):
     def leave_goal(self, outcome: Status) -> Status | None:
         task, message = self.task, outcome.message
         if outcome.reason != Reason.ARRIVED:
-            task.missed += [(task.goal_index, outcome)] * self._stops
+            if self._stops:
+                task.missed.append((task.goal_index, outcome))
         elif task.plan and (offset := task.plan.goal_offset):
             message += f" The goal was moved by {offset:.3f} m, away from an obstacle."
         if self._stops and task.goal_index + 1 < len(task.goals):
@@ -281,9 +282,8 @@ class Navigate(Mission):
         if systems.map.grid is None:
             scale, before = systems.settings.scale, systems.planner.grid
             goals, count = rolling_grid.goals_within_reach(goals, start, scale)
-            if (
-                grid := rolling_grid.grid_around(before, start, goals, sensed, scale)
-            ) is not before:
+            grid = rolling_grid.grid_around(before, start, goals, sensed, scale)
+            if grid is not before:
                 systems.planner.use(grid, systems.map.zones)
         span = _Span(range(first, first + count), first + count > self._stop_index)
         closest = self._closest if count else math.inf

@@ -14,7 +14,7 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch
+from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
 from bugbot_astar.localization.hypotheses.furniture import MOVE, PRIOR, SUREST, FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
@@ -175,10 +175,10 @@ class HypothesisBank:
         before, self.weighed = self._furniture.log_odds, beams
         for each in self.hypotheses:
             traces = each.weigh(matcher, beams, step, self.leader is not None, boxes)
-            if each is witness and (
-                found := self._furniture.update(*traces.at_furniture, each.was_rough)
-            ):
-                self._follow_furniture(each, found)
+            if each is witness:
+                found = self._furniture.update(*traces.at_furniture, each.was_rough)
+                if found:
+                    self._follow_furniture(each, found)
         for each in self.hypotheses:
             if not each.surfaces.furniture:
                 each.evidence.past -= self._furniture.log_odds - before
@@ -221,10 +221,10 @@ class HypothesisBank:
         if not (watch and watch.covers(leader.filter, beams)):
             self._box_watch, self._boxed = BoxWatch(leader.filter, beams), None
             return
-        box, cost = watch.check(beams, unknowns)
+        cost = watch.cost(beams, unknowns)
         if cost < BOX_COST / 2 and leader.hit_share > 0.5:
             rival = leader.fork(cost, leader.surfaces)
-            rival.filter, rival.box = watch.uncorrected.copy(), box
+            rival.filter, rival.box = watch.uncorrected.copy(), SuspectedBox.seen_by(beams)
             others = [each for each in self.hypotheses if each is not self._boxed]
             self.hypotheses = [*others, rival]
             self._boxed = rival

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import wrap_angle
+from bugbot_astar.geometry.pose import rotate, wrap_angle
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.matching import Matcher
 from bugbot_astar.localization.pose_filter import POSE, Array, PoseFilter, Unknowns
@@ -33,6 +33,11 @@ class SuspectedBox(NamedTuple):
     place: Array
     time: float
 
+    @classmethod
+    def seen_by(cls, beams: BeamSet) -> SuspectedBox:
+        """The box that all of some echoes would be from."""
+        return cls(_ends(beams).mean(axis=0), beams.scan.time)
+
     def holds(self, beams: BeamSet) -> NDArray[np.bool_]:
         """Which of some echoes may be from it."""
         radius = BOX_RADIUS * (abs(beams.scan.time - self.time) < BOX_MEMORY)
@@ -56,15 +61,15 @@ class BoxWatch:
         is_same = estimate is self._estimate and len(estimate.mean) == len(self.uncorrected.mean)
         return is_same and abs(wrap_angle(beams.scan.body.yaw - self._heading)) < NEW_VIEW
 
-    def check(self, beams: BeamSet, unknowns: Unknowns) -> tuple[SuspectedBox, float]:
-        """The box that these beams would be from, and the log-odds against its being there."""
+    def cost(self, beams: BeamSet, unknowns: Unknowns) -> float:
+        """The log-odds against these beams' being from a box."""
         estimate, before = self._estimate, self.uncorrected
         before.predict(estimate.odometry)
-        drawn = (estimate.mean - before.mean)[unknowns]
-        surprise = drawn @ np.linalg.solve(before.covariance_of(unknowns), drawn)
-        is_towards = drawn[:2] @ beams.seen_from(estimate.pose)[1].sum(axis=0) > 0
-        box = SuspectedBox(_ends(beams).mean(axis=0), beams.scan.time)
-        return box, float(BOX_COST - is_towards * surprise / 2)
+        drawn = (estimate.mean - before.mean).take(unknowns)
+        forward, left = rotate(drawn.item(0), drawn.item(1), -estimate.pose.yaw)
+        if sum(forward * x + left * y for x, y in beams.rays.tolist()) <= 0:
+            return BOX_COST  # The pose was not drawn towards what they see.
+        return BOX_COST - float(drawn @ np.linalg.solve(before.covariance_of(unknowns), drawn)) / 2
 
 
 def _ends(beams: BeamSet) -> Array:

@@ -58,15 +58,16 @@ class FurnitureRecord:
     def update(self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool) -> int:
         """Take the points on the map where beams met furniture, whether each ended there, and
         whether the pose was rough. Returns how many things have now been found."""
-        place, found, known = complex(math.inf), [], set()
+        place, found, has_met_known = complex(math.inf), [], False
         for point, hit in zip(as_complex(points).tolist(), is_hit.tolist(), strict=True):
             if abs(point - place) > WIDTH:
                 place = next((each for each in self._things if abs(point - each) <= WIDTH), point)
-                thing = self._things[place] = self._things.pop(place, _Thing())
-                known |= {place} if thing.hits >= FEW_BEAMS else set()
+                thing = self._things[place] = self._things.pop(place, _Thing())  # now the newest
+                has_met_known |= thing.hits >= FEW_BEAMS
             thing.hits, thing.passes = thing.hits + hit, thing.passes + (not hit)
-            found += [thing] * (hit and thing.hits == FEW_BEAMS)
-        if found and is_rough and not known:
+            if hit and thing.hits == FEW_BEAMS:
+                found.append(thing)
+        if found and is_rough and not has_met_known:
             found[0].was_fitted_to = True
         self._things = dict(list(self._things.items())[-REMEMBERED:])
         total = PRIOR + sum(each.log_odds for each in self._things.values())

@@ -81,10 +81,7 @@ class Deskewer:
         self._lessons: deque[_Lesson] = deque(maxlen=20)
         self._pairs = 0  # that told of the timing
         self._motions = deque([[0.0] * 4], 3)  # between the last few pairs of scans
-        self._turns = (
-            TURN_MEMORY[0],
-            TURN_MEMORY[0],
-        )  # radians of late: by the scans, by the odometry
+        self._turns = TURN_MEMORY[0], TURN_MEMORY[0]  # radians of late, by scans and by odometry
         self._speed = 0.0  # the most metres of late between two scans, by the odometry
 
     def place(self, now: float, scan: Scan, stamp: float, mount: Pose) -> DeskewedScan:
@@ -140,9 +137,8 @@ class Deskewer:
         metres, radians, (least, share) = math.hypot(x, y), abs(yaw), ODOMETRY_NOISE
         sigmas = [least + share * each for each in (metres, metres, radians + metres / 2, radians)]
         missed = x - expected.x, y - expected.y, yaw - expected.yaw
-        may_have_slipped = (
-            math.hypot(*map(operator.truediv, missed, sigmas)) ** 2 > 2 * SLIP_SURPRISE
-        )
+        deviations = math.hypot(*map(operator.truediv, missed, sigmas))
+        may_have_slipped = deviations**2 > 2 * SLIP_SURPRISE
         # A steady motion looks the same at any time.
         is_telling = may_have_slipped or change > 3 * least
         self._pairs += is_telling

@@ -17,7 +17,6 @@ from bugbot_astar.perception.clearance_kernel import Clearance
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.obstacles import memory_kernel as kernel
 from bugbot_astar.perception.obstacles.memory_kernel import (
-    CONFIRMED,
     HIGH,
     KIND,
     LOW,
@@ -71,11 +70,6 @@ class ObstacleMemory:
         return self._rows[:, SENSOR]
 
     @property
-    def is_confirmed(self) -> Mask:
-        """Which points have had evidence enough to count as obstacles."""
-        return self._rows[:, CONFIRMED] > 0
-
-    @property
     def is_mapped(self) -> Mask:
         """Which points are echoes of mapped obstacles."""
         is_mapped: Mask = self._rows[:, KIND] == kernel.MAPPED
@@ -86,6 +80,11 @@ class ObstacleMemory:
         """Which points were never seen, but lie in the shadow of an echo."""
         is_presumed: Mask = self._rows[:, KIND] == kernel.PRESUMED
         return is_presumed
+
+    def unmapped(self, with_presumed: bool) -> Points:
+        """The confirmed points that are not on the map."""
+        points = np.empty((len(self._rows), 2))
+        return points[: kernel.gather_unmapped(self._rows, with_presumed, points)].copy()
 
     def within(self, x: float, y: float, distance: float) -> Mask:
         """Which points lie within `distance` metres of (x, y)."""

@@ -191,6 +191,20 @@ def gather(
     return unmapped, count
 
 
+def gather_unmapped(rows: c.Points, with_presumed: c.Bool, points: c.Points) -> int:
+    """Copy the confirmed points that are not on the map to `points`, and count them."""
+    mapped: c.Float = MAPPED
+    presumed: c.Float = PRESUMED
+    count: c.Int = 0
+    index: c.Int
+    for index in range(rows.shape[0]):
+        kind: c.Float = rows[index, _KIND]
+        if rows[index, _CONFIRMED] and kind != mapped and (with_presumed or kind != presumed):
+            points[count, 0], points[count, 1] = rows[index, _X], rows[index, _Y]
+            count += 1
+    return count
+
+
 def prune(rows: c.Points, now: c.Float) -> int:
     """Move the points that are still believed to the front, and count them."""
     kept: c.Int = 0
