@@ -3,7 +3,8 @@
     python benchmarks/beside_nav2.py [--stacks nav2 ours] [--map FILE] [--trips 20] [--seed 0]
 
 It needs nav2_bringup, and runs each stack that is sourced, in real time, for about five minutes.
-Use a ROS_DOMAIN_ID that no real robot has. Nothing else should be running.
+Use a ROS_DOMAIN_ID that no real robot has. Nothing else should be running, or it would share the
+stack's memory. The map is a hall of an office's size; Nav2's warehouse is in nav2_bringup/maps.
 """
 
 from __future__ import annotations

@@ -8,11 +8,17 @@ stamp is in nanoseconds.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from struct import calcsize, pack, unpack_from
+from struct import error, pack, unpack_from
 from typing import Any
+
+import numpy as np
+
+from bugbot_astar.geometry.pose import Velocity
+from bugbot_astar.geometry.scan import Scan
 
 BIG_ENDIAN, LITTLE_ENDIAN = b"\0\0\0\0", b"\0\1\0\0"
 """The four bytes that open a message. Each field is aligned to its own size, from after them."""
+CUT_SHORT = "It is cut short."
 
 
 def read_stamp(raw: bytes) -> int:
@@ -24,7 +30,12 @@ def read_transforms(raw: bytes) -> Iterator[tuple[int, str, str, tuple[float, ..
     """Each stamp, parent, child and pose in a TFMessage."""
     reader = _Reader(raw)
     for _ in range(reader.count()):
-        yield reader.stamp(), reader.text(), reader.text(), reader.numbers("7d", 8)
+        yield reader.stamp(), reader.text(), reader.text(), reader.numbers("d", 7)
+
+
+def frames_key(raw: bytes) -> bytes:
+    """A key that two TFMessages share only if they join the same frames, as most do in a row."""
+    return raw[16:-56]  # between the first stamp and the last pose
 
 
 def read_floats(raw: bytes) -> tuple[str, tuple[float, ...]]:
@@ -32,9 +43,18 @@ def read_floats(raw: bytes) -> tuple[str, tuple[float, ...]]:
     reader, labels = _Reader(raw), ""
     for _ in range(reader.count()):
         labels += reader.text()
-        reader.numbers("2I")
-    _, size = reader.numbers("2I")
-    return labels, reader.numbers(f"{size}f")
+        reader.numbers("I", 2)
+    _, size = reader.numbers("I", 2)
+    return labels, reader.numbers("f", size)
+
+
+def read_scan(raw: bytes) -> tuple[int, str, Scan]:
+    """A LaserScan's stamp, its frame, and its beams as the sensor gave them."""
+    reader = _Reader(raw)
+    stamp, frame = reader.stamp(), reader.text()
+    first, _, step, beam_time, _, nearest, farthest = reader.numbers("f", 7)
+    ranges = np.frombuffer(reader.block(4), f"{reader.order}f4")
+    return stamp, frame, Scan(first, step, nearest, farthest, ranges, beam_time)
 
 
 def write_floats(label: str, data: Sequence[float]) -> bytes:
@@ -44,25 +64,34 @@ def write_floats(label: str, data: Sequence[float]) -> bytes:
     return LITTLE_ENDIAN + pack("<I", 1) + _text(label) + rest
 
 
-def write_transform(stamp: int, parent: str, child: str, pose: Iterable[float]) -> bytes:
+def write_twist(velocity: Velocity, header: tuple[int, str] | None = None) -> bytes:
+    """A Twist or, given a stamp and a frame, a TwistStamped."""
+    start = LITTLE_ENDIAN + (_header(*header) if header else b"")
+    return start + _doubles(len(start), (velocity.x, velocity.y, 0, 0, 0, velocity.yaw))
+
+
+def write_transform(stamp: int, parent: str, child: str, pose: Sequence[float]) -> bytes:
     """A TFMessage of one transform."""
     start = LITTLE_ENDIAN + pack("<I", 1) + _header(stamp, parent) + _text(child)
-    return start + _pose(len(start), pose)
+    return start + _doubles(len(start), pose)
 
 
-def write_pose(stamp: int, frame: str, pose: Iterable[float], covariance: Iterable[float]) -> bytes:
-    """A PoseWithCovarianceStamped."""
+def write_pose(
+    stamp: int, frame: str, pose: Iterable[float], covariance: Iterable[Sequence[float]]
+) -> bytes:
+    """A PoseWithCovarianceStamped, from the 3 x 3 covariance of x, y and yaw."""
     start = LITTLE_ENDIAN + _header(stamp, frame)
-    return start + _pose(len(start), pose) + pack("<36d", *covariance)
+    x, y, yaw = ((first, second, 0, 0, 0, third) for first, second, third in covariance)
+    return start + _doubles(len(start), (*pose, *x, *y, *[0] * 18, *yaw))
 
 
-def write_path(stamp: int, frame: str, poses: Sequence[Iterable[float]], last_stamp: int) -> bytes:
+def write_path(stamp: int, frame: str, poses: Sequence[Sequence[float]], last_stamp: int) -> bytes:
     """A Path, whose last pose has a stamp of its own."""
     header = _header(stamp, frame)
     raw = bytearray(LITTLE_ENDIAN + header + pack("<I", len(poses)))
     for number, pose in enumerate(poses, 1):
         raw += header if number < len(poses) else _header(last_stamp, frame)
-        raw += _pose(len(raw), pose)
+        raw += _doubles(len(raw), pose)
     return bytes(raw)
 
 
@@ -75,8 +104,8 @@ def _header(stamp: int, frame: str) -> bytes:
     return pack("<iI", *divmod(stamp, 10**9)) + _text(frame)
 
 
-def _pose(offset: int, pose: Iterable[float]) -> bytes:
-    return bytes((4 - offset) % 8) + pack("<7d", *pose)
+def _doubles(offset: int, numbers: Sequence[float]) -> bytes:
+    return bytes((4 - offset) % 8) + pack(f"<{len(numbers)}d", *numbers)
 
 
 class _Reader:
@@ -85,21 +114,32 @@ class _Reader:
     def __init__(self, raw: bytes) -> None:
         if raw[:2] not in (BIG_ENDIAN[:2], LITTLE_ENDIAN[:2]):
             raise ValueError("It is not in plain CDR, as ROS 2's messages are.")
-        self._raw, self._order, self._offset = raw, "<" if raw[1] else ">", 4
+        self._raw, self.order, self._offset = raw, "<" if raw[1] else ">", 4
 
-    def numbers(self, layout: str, alignment: int = 4) -> tuple[Any, ...]:
-        layout, start = self._order + layout, self._offset + (4 - self._offset) % alignment
-        self._offset = start + calcsize(layout)
-        if self._offset > len(self._raw):
-            raise ValueError("It is cut short.")
-        return unpack_from(layout, self._raw, start)
+    def numbers(self, kind: str, count: int) -> tuple[Any, ...]:
+        """So many of one of `struct`'s kinds: a double, or any that has four bytes."""
+        size = 8 if kind == "d" else 4
+        start = self._offset + (4 - self._offset) % size
+        self._offset = start + size * count
+        try:
+            return unpack_from(f"{self.order}{count}{kind}", self._raw, start)
+        except error:
+            raise ValueError(CUT_SHORT) from None
 
     def count(self) -> int:
-        return int(self.numbers("I")[0])
+        return int(self.numbers("I", 1)[0])
+
+    def block(self, item_size: int) -> bytes:
+        """The bytes of a sequence."""
+        size = item_size * self.count()
+        start, self._offset = self._offset, self._offset + size
+        if self._offset > len(self._raw):
+            raise ValueError(CUT_SHORT)
+        return self._raw[start : self._offset]
 
     def text(self) -> str:
-        return bytes(self.numbers(f"{self.count()}s", 1)[0]).rstrip(b"\0").decode()
+        return self.block(1).rstrip(b"\0").decode()
 
     def stamp(self) -> int:
-        sec, nanosec = self.numbers("iI")
-        return int(sec * 10**9 + nanosec)
+        sec, nanosec = self.numbers("i", 2)
+        return int(sec * 10**9 + nanosec % 2**32)

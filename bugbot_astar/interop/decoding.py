@@ -7,6 +7,7 @@ A message that makes no sense raises a ValueError.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -62,17 +63,25 @@ def decode_grid(message: Any) -> GridMap:
     return GridMap(cells, info.resolution, (x, y, yaw or 0.0), percent=True)
 
 
+def decode_places(poses: Iterable[Any], frame: str = "") -> list[FramedPose]:
+    """Some PoseStampeds. Those that name no frame are in `frame`."""
+    places = (FramedPose.of(each.pose, each.header) for each in poses)
+    return [place._replace(frame=place.frame or frame) for place in places]
+
+
 def decode_scan(message: Any, upright: float) -> Scan:
-    """A LaserScan as seen from above. `upright` is the cosine of its tilt: -1 if upside down."""
+    """A LaserScan, as `seen_from_above`."""
+    scan = Scan(*(getattr(message, field) for field in Scan._fields))
+    return seen_from_above(scan, frame_of(message.header), upright)
+
+
+def seen_from_above(scan: Scan, frame: str, upright: float) -> Scan:
+    """A scan made in `frame`. `upright` is the cosine of that frame's tilt: -1 if upside down."""
     if abs(upright) < math.cos(MAX_SCAN_TILT):
-        raise ValueError(
-            f"TF says that the scan's frame {frame_of(message.header)!r} is not level."
-        )
-    sign = math.copysign(1.0, upright)
-    angles = sign * message.angle_min, sign * message.angle_increment
-    return Scan(
-        *angles, message.range_min, message.range_max, message.ranges, message.time_increment
-    )
+        raise ValueError(f"TF says that the scan's frame {frame!r} is not level.")
+    if upright > 0:
+        return scan
+    return scan._replace(angle_min=-scan.angle_min, angle_increment=-scan.angle_increment)
 
 
 def decode_cloud(cloud: Any) -> NDArray[np.floating]:

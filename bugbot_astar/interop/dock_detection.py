@@ -7,7 +7,7 @@ from typing import Any
 
 from bugbot_astar.autopilot.docking.settings import DockType
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.decoding import frame_of, nanoseconds
+from bugbot_astar.interop.decoding import decode_transform, frame_of, nanoseconds
 from bugbot_astar.interop.frames import Transform, TransformTree
 
 
@@ -21,14 +21,11 @@ def decode_detection(
     frame, odometry = frame_of(message.header), frames.odometry()
     fixed = {frames.map_frame: on_map} | ({odometry.frame: odometry.pose} if odometry else {})
     if body := fixed.get(frame):  # The robot's motion since the stamp does not matter.
-        to_body, stamp = Transform.at("", body.inverse()).matrix, None
+        to_body, stamp = Transform.at("", body.inverse()), None
     else:
         to_body, stamp = frames.mount(frame), nanoseconds(message.header.stamp) / 1e9
     place, turn = message.pose.position, message.pose.orientation
-    tag = (
-        to_body
-        @ Transform("", (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)).matrix
-    )
+    tag = to_body.compose(decode_transform(message.header, place, turn, None)).matrix
     pitch, yaw = kind.detection_pitch, kind.detection_yaw
     way_in = math.cos(pitch) * math.cos(yaw), math.cos(pitch) * math.sin(yaw), -math.sin(pitch)
     ahead, left = (tag[:2, :3] @ way_in).tolist()

@@ -24,8 +24,6 @@ STALE_TIME = 3.0
 MAX_FRAMES = 10_000
 FOOTPRINT = "base_footprint"
 
-Matrix = NDArray[np.float64]
-"""A 4 x 4 homogeneous matrix, which takes points from a child frame to its parent."""
 Goal = tuple[float, ...]
 """(x, y) or (x, y, yaw), in metres and radians."""
 
@@ -70,17 +68,64 @@ class Transform(NamedTuple):
         return cls(parent, (pose.x, pose.y, 0.0), rotation, stamp, received)
 
     @property
-    def matrix(self) -> Matrix:
-        norm = math.hypot(*self.rotation) or 1.0
-        (x, y, z, w), (dx, dy, dz) = (part / norm for part in self.rotation), self.translation
-        return np.array(
-            [
-                (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y), dx),
-                (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x), dy),
-                (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y), dz),
-                (0.0, 0.0, 0.0, 1.0),
-            ]
+    def matrix(self) -> NDArray[np.float64]:
+        """4 x 4 and homogeneous. It takes points from the frame to its parent."""
+        return np.array((*self._rows(), (0.0, 0.0, 0.0, 1.0)))
+
+    @property
+    def pose(self) -> Pose:
+        """The transform as seen from above."""
+        (cos, _, _, x), (sin, _, _, y), _ = self._rows()
+        return Pose(x, y, math.atan2(sin, cos))
+
+    @property
+    def upright(self) -> float:
+        """The cosine of the frame's tilt: 1 if it is level, and -1 if upside down."""
+        return self._rows()[2][2]
+
+    def place(self, place: FramedPose) -> Goal:
+        """A place in this frame, as a goal in its parent."""
+        (xx, xy, _, dx), (yx, yy, _, dy), _ = self._rows()
+        point = xx * place.x + xy * place.y + dx, yx * place.x + yy * place.y + dy
+        if place.yaw is None:
+            return point
+        cos, sin = math.cos(wrap_angle(place.yaw)), math.sin(wrap_angle(place.yaw))
+        return *point, math.atan2(yx * cos + yy * sin, xx * cos + xy * sin)
+
+    def compose(self, child: Transform) -> Transform:
+        """The pose in this frame's parent of a frame that is at `child` in this one."""
+        (x, y, z, w), (a, b, c, d) = self._unit_rotation(), child._unit_rotation()
+        rotation = (
+            w * a + x * d + y * c - z * b,
+            w * b + y * d + z * a - x * c,
+            w * c + z * d + x * b - y * a,
+            w * d - x * a - y * b - z * c,
         )
+        dx, dy, dz = child.translation
+        shift = [i * dx + j * dy + k * dz + own for i, j, k, own in self._rows()]
+        return Transform(self.parent, shift, rotation)
+
+    def inverse(self) -> Transform:
+        """The parent's pose in this frame."""
+        x, y, z, w = self._unit_rotation()
+        turned_back = IDENTITY._replace(rotation=(-x, -y, -z, w))
+        return turned_back.compose(IDENTITY._replace(translation=[-e for e in self.translation]))
+
+    def _unit_rotation(self) -> Sequence[float]:
+        (x, y, z, w), norm = self.rotation, math.hypot(*self.rotation)
+        return (x / norm, y / norm, z / norm, w / norm) if norm else IDENTITY.rotation
+
+    def _rows(self) -> Sequence[Sequence[float]]:
+        """The first three of `matrix`. NumPy would take longer to start than this work takes."""
+        (x, y, z, w), (dx, dy, dz) = self._unit_rotation(), self.translation
+        return (
+            (1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y), dx),
+            (2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x), dy),
+            (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y), dz),
+        )
+
+
+IDENTITY = Transform("", (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0))
 
 
 class OdometryPose(NamedTuple):
@@ -143,11 +188,11 @@ class TransformTree:
                 link for link in reversed(moving) if link.parent != self.map_frame
             ] or moving
             link = next((each for each in below_map if each.parent in named), below_map[0])
-            pose = planar(self._to_ancestor(link.parent, chain))
+            pose = self._to_ancestor(link.parent, chain).pose
             return OdometryPose(link.parent, pose, link.stamp, link.received, True)
         if odom := self._odom:
             offset = self._lookup(self._odom_child, self.base_frame)
-            pose = planar(odom.matrix if offset is None else odom.matrix @ offset)
+            pose = (odom.compose(offset) if offset else odom).pose
             return OdometryPose(
                 odom.parent or self.map_frame, pose, odom.stamp, odom.received, False
             )
@@ -159,40 +204,39 @@ class TransformTree:
 
     def correction(self, odom_frame: str, now: float) -> Pose | None:
         """The odometry's frame on the map by TF, or None while that is stale or not a number."""
-        matrix = self._lookup(self.map_frame, odom_frame)
-        if matrix is None or now - self.correction_time(odom_frame, now) > STALE_TIME:
+        link = self._lookup(self.map_frame, odom_frame)
+        if link is None or now - self.correction_time(odom_frame, now) > STALE_TIME:
             return None
-        return planar(matrix) if abs(matrix).max() < FARTHEST else None
+        return link.pose if math.hypot(*link.translation, *link.rotation) < FARTHEST else None
 
     def correction_time(self, odom_frame: str, now: float) -> float:
         """When the oldest part of the correction was last renewed; `now` if all are static."""
         path = set(self._chain(odom_frame)) ^ set(self._chain(self.map_frame))
         return min((self._renewed.get(name, now) for name in path), default=now)
 
-    def mount(self, frame: str) -> Matrix:
+    def mount(self, frame: str) -> Transform:
         """A sensor's place on the body, with its height above the floor where TF gives that.
 
         Raises a ValueError that names both frames.
         """
-        matrix = self._lookup(self.base_frame, frame or self.base_frame)
-        if matrix is None and frame == self._odom_child:
-            return np.eye(4)
-        if matrix is None:
-            raise ValueError(f"There is no transform from {frame!r} to {self.base_frame!r}.")
-        if (on_floor := self._lookup(FOOTPRINT, self.base_frame)) is not None:
-            matrix[2, 3] += on_floor[2, 3]
-        return matrix
+        base = self.base_frame
+        if not (link := self._lookup(base, frame or base)):
+            if frame == self._odom_child:
+                return IDENTITY
+            raise ValueError(f"There is no transform from {frame!r} to {base!r}.")
+        (x, y, z), body = link.translation, self._lookup(FOOTPRINT, base) or IDENTITY
+        return Transform(base, (x, y, z + body.translation[2]), link.rotation)
 
     def on_map(self, places: Sequence[FramedPose], correction: Pose | None) -> list[Goal]:
         """`places` in the map's frame. Raises a PlanningError that names both frames."""
         frames = {place.frame for place in places} - {"", self.map_frame}
         found = {frame: self._on_map(frame, correction) for frame in frames}
         return [
-            _transformed(place, found[place.frame]) if place.frame in found else place.goal
+            found[place.frame].place(place) if place.frame in found else place.goal
             for place in places
         ]
 
-    def _on_map(self, frame: str, correction: Pose | None) -> Matrix:
+    def _on_map(self, frame: str, correction: Pose | None) -> Transform:
         anchors = {self.map_frame: ORIGIN}
         if correction and (odometry := self.odometry()):
             anchors |= {
@@ -200,8 +244,8 @@ class TransformTree:
                 self.base_frame: correction.compose(odometry.pose),
             }
         for anchor, pose in anchors.items():
-            if (matrix := self._lookup(anchor, frame)) is not None:
-                return np.asarray(Transform.at(self.map_frame, pose).matrix @ matrix)
+            if link := self._lookup(anchor, frame):
+                return Transform.at(self.map_frame, pose).compose(link)
         raise PlanningError(
             Reason.TF_ERROR,
             f"There is no transform from {frame!r} to {self.map_frame!r}; check the frame's "
@@ -211,21 +255,19 @@ class TransformTree:
     def _chain(self, frame: str) -> list[str]:
         return ancestry(frame, self._links)
 
-    def _to_ancestor(self, ancestor: str, chain: list[str]) -> Matrix:
-        matrices = [self._links[name].matrix for name in chain[: chain.index(ancestor)]]
-        return reduce(np.matmul, reversed(matrices)) if matrices else np.eye(4)
+    def _to_ancestor(self, ancestor: str, chain: list[str]) -> Transform:
+        links = [self._links[name] for name in chain[: chain.index(ancestor)]]
+        return reduce(Transform.compose, reversed(links)) if links else IDENTITY
 
-    def _lookup(self, target: str, source: str) -> Matrix | None:
-        sources, targets = self._chain(source), self._chain(target)
-        shared = next((name for name in sources if name in targets), None)
-        if shared is None:
+    def _lookup(self, target: str, source: str) -> Transform | None:
+        sources = self._chain(source)
+        if target in sources:
+            return self._to_ancestor(target, sources)
+        targets = self._chain(target)
+        if not (shared := [name for name in sources if name in targets]):
             return None
-        matrix = self._to_ancestor(shared, sources)
-        if shared != target:
-            back = self._to_ancestor(shared, targets)
-            matrix[:3, 3] -= back[:3, 3]
-            matrix[:3] = back[:3, :3].T @ matrix[:3]
-        return matrix
+        back = self._to_ancestor(shared[0], targets).inverse()
+        return back.compose(self._to_ancestor(shared[0], sources))
 
 
 def ancestry(frame: str, links: Mapping[str, Transform]) -> list[str]:
@@ -239,18 +281,3 @@ def ancestry(frame: str, links: Mapping[str, Transform]) -> list[str]:
 def yaw_of(goal: Goal) -> float | None:
     """A goal's heading, or None if any will do."""
     return goal[2] if len(goal) > 2 else None
-
-
-def planar(matrix: Matrix) -> Pose:
-    """Project a transform onto the floor, as x, y and yaw."""
-    (cos, _, _, x), (sin, _, _, y) = matrix[:2].tolist()
-    return Pose(x, y, math.atan2(sin, cos))
-
-
-def _transformed(place: FramedPose, matrix: Matrix) -> Goal:
-    (xx, xy, _, dx), (yx, yy, _, dy) = matrix[:2].tolist()
-    point = xx * place.x + xy * place.y + dx, yx * place.x + yy * place.y + dy
-    if place.yaw is None:
-        return point
-    cos, sin = math.cos(wrap_angle(place.yaw)), math.sin(wrap_angle(place.yaw))
-    return *point, math.atan2(yx * cos + yy * sin, xx * cos + xy * sin)

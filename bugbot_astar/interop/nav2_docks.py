@@ -72,9 +72,8 @@ class DockReader(Nav2Reader):
         is_backward = self._get(f"{owner}.dock_direction", "forward").lower() == "backward"
         backwards = self._get(f"{NODE}.dock_backwards", is_backward)
         turn = wrap_angle(self._number(f"{owner}.staging_yaw_offset", 0) + math.pi * backwards)
-        asks_battery = "NonCharging" not in plugin and self._get(
-            f"{owner}.use_battery_status", True
-        )
+        is_charger = "NonCharging" not in plugin
+        asks_battery = is_charger and self._get(f"{owner}.use_battery_status", True)
         options = {
             "backwards": backwards,
             "staging_distance": abs(offset),

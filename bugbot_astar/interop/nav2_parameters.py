@@ -181,11 +181,7 @@ class Nav2File(DockReader, PolygonReader):
         for source in sources:
             if topic := self._get(f"{source}.topic", ""):
                 by_topic.setdefault(self._topic(topic), []).append(source)
-        matched = (
-            self._topic(self._get("amcl.scan_topic", ""))
-            if "amcl.scan_topic" in self._values
-            else ""
-        )
+        matched = self._topic(self._get("amcl.scan_topic", ""))
         texts, keys = [], []
         for topic, listings in by_topic.items():
             options = self._sensor_options(listings)

@@ -50,9 +50,8 @@ def from_file(
             raise ValueError(
                 f"Nothing in it is for these nodes; begin with '/**:' and '{SECTION}:'."
             )
-        for pattern, section in sorted(
-            ours, key=lambda each: "*" not in each[0]
-        ):  # wildcards first
+        ours.sort(key=lambda each: "*" not in each[0])  # so that a node's own section wins
+        for pattern, section in ours:
             if not nav2:
                 unknown_keys(section, PARAMETER_NAMES)
             for name, value in section.items():

@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from array import array
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,8 +18,16 @@ from bugbot_astar.geometry.path import FARTHEST, Floats
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.geometry.scan import Scan
 from bugbot_astar.interop.bag_files import open_bag
+from bugbot_astar.interop.bag_topics import (
+    choose_scans,
+    choose_topic,
+    listed,
+    named_topic,
+    nearest_topics,
+    topics_by_type,
+)
 from bugbot_astar.interop.decoding import decode_scan, decode_transform, frame_of, nanoseconds
-from bugbot_astar.interop.frames import FOOTPRINT, Transform, TransformTree, ancestry, planar
+from bugbot_astar.interop.frames import FOOTPRINT, IDENTITY, Transform, TransformTree, ancestry
 
 BASE_FRAMES = "base_link", FOOTPRINT
 SAME_CLOCK = 2.0
@@ -35,6 +42,7 @@ UNBRIDGED = 3.0
 """A scan is left out if it falls in a silence of the odometry of this many seconds."""
 MANY_SILENT = 0.25
 """It is reported when more than this share of all beams gave no echo."""
+NO_MOUNT = "The lidar is taken to be at the robot's centre, facing ahead; if not, give --mount."
 
 
 @dataclass(frozen=True)
@@ -91,11 +99,11 @@ def read_recording(
     """
     notes: list[str] = []
     with open_bag(Path(path).expanduser()) as reader:
-        topics = _topics_by_type(reader.connections)
-        scan_topic = _choose_scans(topics, scan_topic, notes)
+        topics = topics_by_type(reader.connections)
+        scan_topic = choose_scans(topics, scan_topic, notes)
         if odom_topic:
-            topics["Odometry"] = [_named(odom_topic, topics["Odometry"], "Odometry")]
-        wanted = {scan_topic, *topics["Odometry"], *_nearest(topics["TFMessage"], scan_topic)}
+            topics["Odometry"] = [named_topic(odom_topic, topics["Odometry"], "Odometry")]
+        wanted = {scan_topic, *topics["Odometry"], *nearest_topics(topics["TFMessage"], scan_topic)}
         contents = _Contents()
         if damage := contents.read(reader, wanted, on_progress):
             if not contents.scans:
@@ -108,12 +116,10 @@ def read_recording(
     try:
         placement = tree.mount(frame)
     except ValueError as error:
-        placement = np.eye(4)
-        advice = (
-            "The lidar is taken to be at the robot's centre, facing ahead; if not, give --mount."
-        )
-        notes += [f"{error} {advice}"] * (mount is None)
-    scans = [decode_scan(message, placement[2, 2]) for message in contents.scans]
+        placement = IDENTITY
+        if mount is None:
+            notes.append(f"{error} {NO_MOUNT}")
+    scans = [decode_scan(message, placement.upright) for message in contents.scans]
     stamps = np.array([nanoseconds(message.header.stamp) / 1e9 for message in contents.scans])
     stamps, lag = _steady(stamps, np.array(contents.scan_times), repr(scan_topic), notes)
     times, odometry_lag = _steady(odometry[:, 1], odometry[:, 0], "the odometry", notes)
@@ -134,7 +140,7 @@ def read_recording(
     scans, stamps, times = [scans[at] for at in kept], stamps[kept] - times[0], times - times[0]
     notes += [*_gaps("scans", stamps), *_gaps("odometry", times), *_silence(scans)]
     rows = np.column_stack((times, poses))
-    return Recording(scan_topic, scans, stamps, mount or planar(placement), source, rows, notes)
+    return Recording(scan_topic, scans, stamps, mount or placement.pose, source, rows, notes)
 
 
 class _Link(NamedTuple):
@@ -181,7 +187,7 @@ class _Contents:
         links = {child: next(self._transforms(link)) for child, link in in_tf.items()} | self.fixed
         above = ancestry(scan_frame, links)
         bases = [frame for frame in above if frame.endswith(BASE_FRAMES)]
-        bases += [on_topics[topic].child for topic in _nearest(on_topics, scan_topic)]
+        bases += [on_topics[topic].child for topic in nearest_topics(on_topics, scan_topic)]
         base = next(filter(None, [*bases, *(name for name in BASE_FRAMES if name in links)]), "")
         tree = TransformTree("map", "odom", base or scan_frame)
         for child, transform in links.items():
@@ -195,9 +201,11 @@ class _Contents:
             link = next(each for each in chain if each.parent == found.frame)
             source, update = f"in TF, from {link.parent!r} to {link.child!r}", tree.on_transform
             if len(on_topics) > 1:
-                notes.append(f"--odom-topic would choose among {_listed(on_topics)} instead of TF.")
+                notes.append(f"--odom-topic would choose among {listed(on_topics)} instead of TF.")
         elif on_topics:
-            topic = _choose(on_topics, _nearest(on_topics, scan_topic), "odom", "odometry", notes)
+            topic = choose_topic(
+                on_topics, nearest_topics(on_topics, scan_topic), "odom", "odometry", notes
+            )
             link, source, update = on_topics[topic], f"on {topic!r}", tree.on_odom
         else:
             raise ValueError(
@@ -226,85 +234,19 @@ class _Contents:
                 self.fixed[each.child_frame_id.lstrip("/")] = decode_transform(*parts, None)
         else:
             for each in message.transforms:
-                self._add_motion(
-                    "", each, each.transform.translation, each.transform.rotation, time
-                )
+                link = each.transform
+                self._add_motion("", each, link.translation, link.rotation, time)
 
     def _add_motion(self, topic: str, message: Any, shift: Any, turn: Any, time: float) -> None:
-        parent, translation, rotation, stamp, _ = decode_transform(
-            message.header, shift, turn, time
-        )
+        parent, shift, turn, stamp, _ = decode_transform(message.header, shift, turn, time)
         link = _Link(topic, parent, message.child_frame_id.lstrip("/"))
-        self.moving.setdefault(link, array("d")).extend((time, stamp, *translation, *rotation))
+        self.moving.setdefault(link, array("d")).extend((time, stamp, *shift, *turn))
 
     def _transforms(self, link: _Link) -> Iterator[Transform]:
         numbers = self.moving[link]
         for first in range(0, len(numbers), 9):
             time, stamp, *parts = numbers[first : first + 9]
             yield Transform(link.parent, parts[:3], parts[3:], stamp, time)
-
-
-def _topics_by_type(connections: Iterable[Any]) -> dict[str, list[str]]:
-    counts: Counter[tuple[str, str]] = Counter()
-    for each in connections:
-        kind = each.msgtype.rpartition("/")[2].replace("tfMessage", "TFMessage")  # before tf2
-        counts[kind, each.topic] += each.msgcount
-    topics = defaultdict(list)
-    for kind, topic in sorted(+counts):
-        topics[kind].append(topic)
-    return topics
-
-
-def _choose_scans(topics: dict[str, list[str]], named: str, notes: list[str]) -> str:
-    if scans := topics["LaserScan"]:
-        return (
-            _named(named, scans, "LaserScan")
-            if named
-            else _choose(scans, scans, "scan", "scans", notes)
-        )
-    if clouds := topics["PointCloud2"]:
-        raise ValueError(
-            f"The recording has no LaserScan, only point clouds on {_listed(clouds)}. Record them "
-            "as scans, through pointcloud_to_laserscan."
-        )
-    others = _listed(sorted(topic for each in topics.values() for topic in each)[:12])
-    raise ValueError(f"The recording has no LaserScan. It holds {others or 'no message at all'}.")
-
-
-def _choose(
-    topics: Iterable[str], nearest: list[str], usual: str, what: str, notes: list[str]
-) -> str:
-    """The only one of the `nearest` topics, or the only one that has the `usual` name."""
-    likely = [topic for topic in nearest if topic.rpartition("/")[2] == usual] or nearest
-    likely = [f"/{usual}"] if f"/{usual}" in likely else likely
-    if len(likely) > 1:
-        raise ValueError(
-            f"The recording has {what} on {_listed(topics)}. Choose with --{usual}-topic."
-        )
-    if others := [topic for topic in topics if topic not in likely]:
-        notes.append(
-            f"The recording also has {what} on {_listed(others)}; --{usual}-topic chooses."
-        )
-    return likely[0]
-
-
-def _named(name: str, topics: list[str], kind: str) -> str:
-    for topic in topics:
-        if topic.lstrip("/") == name.lstrip("/"):
-            return topic
-    choices = f"It has that on {_listed(topics)}." if topics else "It has none on any topic."
-    raise ValueError(f"The recording has no {kind} on {name!r}. {choices}")
-
-
-def _nearest(topics: Iterable[str], scan_topic: str) -> list[str]:
-    """The topics, without those that are plainly another robot's: in a namespace of their own."""
-    robot = scan_topic.lstrip("/").rpartition("/")[0].partition("/")[0]
-    own = [topic for topic in topics if topic.lstrip("/").startswith(f"{robot}/")]
-    return [topic for topic in topics if not own or topic in own or "/" not in topic[1:]]
-
-
-def _listed(topics: Iterable[str]) -> str:
-    return ", ".join(map(repr, topics))
 
 
 def _steady(stamps: Floats, received: Floats, name: str, notes: list[str]) -> tuple[Floats, float]:
@@ -338,6 +280,4 @@ def _silence(scans: list[Scan]) -> list[str]:
     sample = scans[:: len(scans) // 200 + 1]
     ranges = np.concatenate([scan.ranges for scan in sample])
     silent = 1 - np.mean((ranges > 0) & (ranges < (sample[0].range_max or math.inf)))
-    return [f"{silent:.0%} of the beams gave no echo.".replace("%", " %")] * bool(
-        silent > MANY_SILENT
-    )
+    return [f"{100 * silent:.0f} % of the beams gave no echo."] if silent > MANY_SILENT else []

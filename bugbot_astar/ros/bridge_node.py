@@ -21,7 +21,7 @@ from bugbot_astar.autopilot.missions.fixed import FollowPath
 from bugbot_astar.autopilot.task import CANCELLED
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.interop.cdr import read_stamp, write_floats
-from bugbot_astar.interop.decoding import frame_of, nanoseconds
+from bugbot_astar.interop.decoding import decode_places, frame_of, nanoseconds
 from bugbot_astar.interop.frames import FramedPose
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.outputs.status import StatusPublisher
@@ -65,8 +65,7 @@ class BridgeNode:
         if not path.poses:
             server.cancel("Stopped by an empty path.")
             return
-        places = [FramedPose.of(each.pose, each.header) for each in path.poses]
-        places = [place._replace(frame=place.frame or frame_of(path.header)) for place in places]
+        places = decode_places(path.poses, frame_of(path.header))
         goal_id = nanoseconds(path.poses[-1].header.stamp)
         goal = server.goal_handle
         if goal and goal.task.outcome and goal_id == goal.id:
@@ -101,11 +100,11 @@ class BridgeNode:
         server, goal = self._server, self._server.goal_handle
         self._commands.publish(write_floats(self._label, server.command))
         if goal:
-            status = server.status_of(goal.task)
+            status = server.readiness.status_of(goal.task)
             self._status.publish(now, status, goal.id, self._figures)
         else:
             idle = Status(Reason.IDLE, "Waiting for a goal, or for a path on 'plan'.")
-            status = server.readiness(now, drives=True) or idle
+            status = server.readiness.problem(now, drives=True) or idle
             self._status.publish(now, status, figures=self._figures)
 
     def _figures(self) -> dict[str, object]:

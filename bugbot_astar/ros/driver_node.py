@@ -9,13 +9,11 @@ import bugbot_astar.ros.runtime.required  # noqa: F401
 import math
 import os
 import time
+from collections.abc import Sequence
 from typing import Any
 
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-from std_msgs.msg import Float32MultiArray
 
-from bugbot_astar.interop.cdr import read_floats
 from bugbot_astar.interop.settings import (
     NODE_SETTINGS,
     PARAMETER_NAMES,
@@ -26,25 +24,17 @@ from bugbot_astar.robots.settings import DriverSettings
 from bugbot_astar.robots.watchdog import Watchdog
 from bugbot_astar.ros.backends.cmd_vel import CmdVelRobot
 from bugbot_astar.ros.backends.hosted_robot import HostedRobot
-from bugbot_astar.ros.inputs.driver_monitor import HEARTBEAT_PERIOD
+from bugbot_astar.ros.inputs.command_input import CommandInput
 from bugbot_astar.ros.outputs.status import PERIOD, StatusPublisher
 from bugbot_astar.ros.runtime.parameters import Parameters, take_overrides
 from bugbot_astar.ros.runtime.process import RESTING_PERIOD, Process, ros_process
-from bugbot_astar.ros.runtime.topics import NEWEST, is_named, subscribe
+from bugbot_astar.ros.runtime.topics import HEARTBEAT_PERIOD, NEWEST, subscribe
 from bugbot_astar.status import Reason, Status
 
-COMMANDS = QoSProfile(depth=2, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""It is two deep, so that one sender cannot hide another that is in step with it."""
 STARTUP_HOLD = 0.6
 """Seconds without motion or odometry, in which a driving bridge learns of a restart and stops."""
 BACKLOG_TIME = 0.2
 """Seconds for which commands are dropped after this process has stalled: they may be old."""
-CONFLICT_TIME = 1.0
-"""Seconds for which two senders that took turns are taken to be both alive."""
-SECOND_SENDER = (
-    "More than one node publishes on {}. If others share this network, give each robot its own "
-    "ROS_DOMAIN_ID or namespace."
-)
 
 
 class DriverNode:
@@ -67,12 +57,8 @@ class DriverNode:
             subscribe(node, PoseWithCovarianceStamped, "initialpose", self._place, NEWEST)
         self._watchdog = Watchdog(self._robot, settings.command_timeout)
         self._run = os.urandom(4).hex()  # lets the autopilot notice a restart
-        self._senders: tuple[str | None, str | None] = None, None
-        self._conflict_time = self._command_time = -math.inf
-        commands = subscribe(
-            node, Float32MultiArray, "bugbot/drive", self._on_command, COMMANDS, raw=True
-        )
-        self._topic = commands.topic_name
+        self._commands = CommandInput(node, self._on_command)
+        self._command_time = -math.inf
         self._ready_time = time.monotonic() + STARTUP_HOLD
         self._due_time, self._stall_time = math.inf, -math.inf
         process.on_failure = self._watchdog.fail
@@ -88,33 +74,15 @@ class DriverNode:
         status = Status(Reason.IDLE, "The driver was shut down.")
         self._status.publish(self._process.clock.now(), status, figures=self._figures)
 
-    def _has_second_sender(self) -> bool:
-        """Whether two nodes command the robot.
-
-        A killed bridge stays in the graph for up to 20 s, so bridges count by what they send.
-        """
-        if time.monotonic() - self._conflict_time < CONFLICT_TIME:
-            return True
-        if self._node.count_publishers(self._topic) < 2:
-            return False
-        names = [each.node_name for each in self._node.get_publishers_info_by_topic(self._topic)]
-        others = [name for name in names if is_named(name) and name != "bridge_node"]
-        return len(others) + ("bridge_node" in names) > 1
-
     def _has_backlog(self) -> bool:
         """Whether this process has just stood still for longer than a command may be obeyed."""
         if time.monotonic() - self._due_time > self._settings.command_timeout:
             self._stall_time = time.monotonic()
         return time.monotonic() - self._stall_time < BACKLOG_TIME
 
-    def _on_command(self, raw: bytes) -> None:
-        received, (sender, command) = time.monotonic(), read_floats(raw)
-        if sender != self._senders[1]:
-            if sender == self._senders[0]:
-                self._conflict_time = received
-            self._senders = self._senders[1], sender
-        is_ready = received >= self._ready_time and not self._has_backlog()
-        if is_ready and not self._has_second_sender():
+    def _on_command(self, command: Sequence[float]) -> None:
+        received = time.monotonic()
+        if received >= self._ready_time and not self._has_backlog():
             was_moving, self._command_time = self._watchdog.is_moving, received
             self._watchdog.drive(command, received)
             if self._watchdog.is_moving != was_moving:
@@ -145,13 +113,14 @@ class DriverNode:
         return min(left, HEARTBEAT_PERIOD) if self._watchdog.is_moving else RESTING_PERIOD
 
     def _check(self, now: float) -> Status:
-        watchdog, has_second_sender = self._watchdog, self._has_second_sender()
+        self._commands.inspect_graph()
+        watchdog, conflict = self._watchdog, self._commands.conflict
         if time.monotonic() < self._ready_time:
             return Status(Reason.IDLE, "Starting.")
-        if has_second_sender:
-            watchdog.halt(SECOND_SENDER.format(self._topic))
+        if conflict:
+            watchdog.halt(conflict)
         watchdog.read(now)
-        if watchdog.problem and (watchdog.failure or has_second_sender):
+        if watchdog.problem and (watchdog.failure or conflict):
             return Status(Reason.FAULT, watchdog.problem)
         if isinstance(self._robot, CmdVelRobot) and not self._robot.has_base:
             topic = self._topics.cmd_vel_topic

@@ -26,7 +26,7 @@ from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
 from bugbot_astar.interop.cdr import write_path
-from bugbot_astar.interop.decoding import nanoseconds
+from bugbot_astar.interop.decoding import decode_places, nanoseconds
 from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.interop.settings import WebSettings
 from bugbot_astar.ros.map_node import host_map_node
@@ -35,7 +35,6 @@ from bugbot_astar.ros.outputs.displays import Displays
 from bugbot_astar.ros.outputs.map_publisher import MapPublisher
 from bugbot_astar.ros.outputs.pose_publisher import PosePublisher
 from bugbot_astar.ros.outputs.status import HEALTHY, StatusPublisher
-from bugbot_astar.ros.runtime.log import logging_failure
 from bugbot_astar.ros.runtime.messages import path_poses, to_header
 from bugbot_astar.ros.runtime.parameters import take_overrides
 from bugbot_astar.ros.runtime.process import ros_process
@@ -108,9 +107,7 @@ class PlannerNode:
             self._plan.publish(Path(header=header))
 
     def _on_goal(self, goal: PoseStamped) -> None:
-        self._take(
-            "goal_pose", [FramedPose.of(goal.pose, goal.header)], nanoseconds(goal.header.stamp)
-        )
+        self._take("goal_pose", decode_places([goal]), nanoseconds(goal.header.stamp))
 
     def _on_goals(self, topic: str, goals: PoseArray) -> None:
         places = [FramedPose.of(pose, goals.header) for pose in goals.poses[: MAX_GOALS + 2]]
@@ -139,7 +136,7 @@ class PlannerNode:
         self, topic: str, places: Sequence[FramedPose], goals: list[Goal]
     ) -> Navigate | PlanPreview:
         goals[:] = goals or self._server.on_map(places)  # once, although it may be planned again
-        start = self._server.require_pose()
+        start = self._server.readiness.require_pose()
         if self._drives:
             return Visit(goals) if topic == "visit_poses" else Navigate(goals)
         return PlanPreview([start, *goals])
@@ -152,7 +149,7 @@ class PlannerNode:
 
     async def _on_make_plan(self, request: GetPlan.Request, reply: GetPlan.Response) -> Any:
         server = self._server
-        places = [FramedPose.of(each.pose, each.header) for each in (request.start, request.goal)]
+        places = decode_places((request.start, request.goal))
         task = server.preview(lambda: PlanPreview(server.on_map(places), request.tolerance))
         await server.outcome(task)
         if len(task.path):
@@ -164,7 +161,7 @@ class PlannerNode:
     def _publish(self, now: float) -> None:
         server, goal = self._server, self._server.goal_handle
         if goal is None or not goal.is_planned:
-            status = server.readiness(now, drives=False)
+            status = server.readiness.problem(now, drives=False)
             status = status or Status(Reason.IDLE, "Waiting for a goal on 'goal_pose'.")
             self._status.publish(now, status)
         else:
@@ -172,8 +169,7 @@ class PlannerNode:
             if not self._awaits_first_plan(goal, status):
                 self._publish_path(goal, status)
                 self._status.publish(now, status, goal.id, partial(_figures, goal.task))
-        with logging_failure("A display"):
-            self._displays.update(now, status)
+        self._displays.update(now, status)
 
     def _awaits_first_plan(self, goal: GoalHandle, status: Status) -> bool:
         """Whether to say nothing yet. A stream of slow goals prolongs the silence no further."""
@@ -184,7 +180,7 @@ class PlannerNode:
         return time.monotonic() - self._quiet_since < QUIET_PLANNING
 
     def _status_of(self, task: Task) -> Status:
-        status, plan = self._server.status_of(task), task.plan
+        status, plan = self._server.readiness.status_of(task), task.plan
         if task.exploration and status.reason == Reason.DRIVING:
             return status._replace(reason=Reason.OK)
         if not plan or status.reason not in (Reason.OK, Reason.DRIVING):
@@ -230,10 +226,7 @@ def main() -> None:
         given = take_overrides([process.node])
         if given.get("slam") and "robot" not in given:
             given = TELEOPERATED_BASE | given
-        elif not given.keys() & {
-            "robot",
-            "footprint",
-        }:  # with nothing to drive, plan as `plan` does
+        elif not given.keys() & {"robot", "footprint"}:  # then it plans as the command `plan` does
             given.setdefault("robot_radius", Footprint().robot_radius)
         server = NavigationServer(process, [process.node], given)
         planner = PlannerNode(server, drives=False)

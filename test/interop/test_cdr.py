@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bugbot_astar import Velocity
 from bugbot_astar.interop import cdr
 
 typesys = pytest.importorskip("rosbags.typesys")
@@ -21,6 +22,8 @@ def numbers(place, turn):
 
 
 def test_a_path_and_a_pose_are_written_whatever_the_length_of_the_frames_name():
+    planar, covariance = np.arange(1.0, 10).reshape(3, 3), np.zeros((6, 6))
+    covariance[np.ix_((0, 1, 5), (0, 1, 5))] = planar
     for frame in NAMES:
         for poses in ([], [POSE], [POSE, POSE[::-1], POSE]):
             raw = cdr.write_path(STAMP, frame, poses, 7)
@@ -32,10 +35,10 @@ def test_a_path_and_a_pose_are_written_whatever_the_length_of_the_frames_name():
             assert headers[:-1] == [(STAMP, frame)] * len(poses)
             assert headers[-1] == (7 if poses else STAMP, frame)
             assert cdr.read_stamp(raw) == STAMP
-        raw = cdr.write_pose(STAMP, frame, POSE, range(36))
+        raw = cdr.write_pose(STAMP, frame, POSE, planar)
         pose = STORE.deserialize_cdr(raw, "geometry_msgs/msg/PoseWithCovarianceStamped").pose
         assert numbers(pose.pose.position, pose.pose.orientation) == POSE
-        assert list(pose.covariance) == list(range(36))
+        assert np.array_equal(pose.covariance.reshape(6, 6), covariance)
 
 
 @ORDERS
@@ -48,6 +51,9 @@ def test_transforms_go_both_ways(is_little):
         assert (link.header.frame_id, link.child_frame_id) == (parent, child)
         assert stamp_of(link.header) == STAMP
         assert numbers(link.transform.translation, link.transform.rotation) == POSE
+    keys = [cdr.frames_key(cdr.write_transform(*each)) for each in expected]
+    assert len(set(keys)) == len(expected)
+    assert cdr.frames_key(cdr.write_transform(7, "", "", POSE[::-1])) == keys[0]
     raw = STORE.serialize_cdr(STORE.types[kind](links), kind, little_endian=is_little)
     assert list(cdr.read_transforms(bytes(raw))) == expected
 
@@ -62,6 +68,36 @@ def test_commands_go_both_ways(is_little):
         message.layout.dim, message.data = [row] * count, np.arange(count, dtype=np.float32)
         raw = bytes(STORE.serialize_cdr(message, kind, little_endian=is_little))
         assert cdr.read_floats(raw) == (label * count, tuple(range(count)))
+
+
+def test_a_twist_is_written_with_or_without_its_header():
+    velocity = Velocity(0.5, -0.25, 2.0)
+    twists = [STORE.deserialize_cdr(cdr.write_twist(velocity), "geometry_msgs/msg/Twist")]
+    for frame in NAMES:
+        raw = cdr.write_twist(velocity, (STAMP, frame))
+        message = STORE.deserialize_cdr(raw, "geometry_msgs/msg/TwistStamped")
+        assert (stamp_of(message.header), message.header.frame_id) == (STAMP, frame)
+        twists.append(message.twist)
+    for twist in twists:
+        parts = [getattr(each, axis) for each in (twist.linear, twist.angular) for axis in "xyz"]
+        assert parts == [0.5, -0.25, 0, 0, 0, 2]
+
+
+@ORDERS
+def test_a_scan_is_read(is_little):
+    kind, ranges = "sensor_msgs/msg/LaserScan", np.array([1.5, np.inf, 0], np.float32)
+    for frame in NAMES:
+        stamp = STORE.types["builtin_interfaces/msg/Time"](*divmod(STAMP, 10**9))
+        header = STORE.types["std_msgs/msg/Header"](stamp, frame)
+        angles = {"angle_min": -1, "angle_max": 1, "angle_increment": 0.5}
+        rest = {"time_increment": 0.125, "scan_time": 2, "range_min": 0.25, "range_max": 8}
+        message = STORE.types[kind](header, **angles, **rest, ranges=ranges, intensities=-ranges)
+        raw = bytes(STORE.serialize_cdr(message, kind, little_endian=is_little))
+        *where, scan = cdr.read_scan(raw)
+        assert where == [STAMP, frame]
+        assert all(np.array_equal(getattr(scan, f), getattr(message, f)) for f in scan._fields)
+        with pytest.raises(ValueError, match="cut short"):
+            cdr.read_scan(raw[:-20])
 
 
 def test_a_message_that_is_cut_short_or_in_another_encoding_is_refused():

@@ -34,14 +34,14 @@ def test_a_sensors_mount_is_found_across_any_tree(frames, seed):
         in_root[name] = in_root[parent] @ matrix
         frames.on_transform(name, Transform(parent, shift, turn))
     expected = np.linalg.inv(in_root["base_link"]) @ in_root["camera"]
-    assert np.allclose(frames.mount("camera"), expected)
+    assert np.allclose(frames.mount("camera").matrix, expected)
 
 
 def test_a_sensors_height_is_from_the_floor_and_not_from_the_bodys_origin(frames):
     frames.on_transform("camera", Transform("base_link", (0.2, 0, 0.3), (0, 0, 0, 1)))
     frames.on_transform("base_link", Transform("base_footprint", (0.1, 0, 0.12), (0, 0, 0, 1)))
     for _ in range(2):
-        assert frames.mount("camera")[:3, 3] == pytest.approx((0.2, 0, 0.42))
+        assert frames.mount("camera").translation == pytest.approx((0.2, 0, 0.42))
 
 
 def test_tf_wins_over_raw_wheels_and_either_alone_is_enough(frames):
@@ -74,7 +74,7 @@ def test_a_body_that_tf_does_not_know_takes_the_odometrys_name(frames):
     frames.on_odom("red/base", moving("red/odom", 2.0))
     frames.on_transform("red/laser", fixed("red/base", 0.1))
     assert (frames.base_frame, frames.odometry().frame) == ("red/base", "red/odom")
-    assert frames.mount("red/laser")[0, 3] == 0.1
+    assert frames.mount("red/laser").pose.x == 0.1
     with pytest.raises(ValueError, match="from 'blue/laser' to 'red/base'"):
         frames.mount("blue/laser")
 

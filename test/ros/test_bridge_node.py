@@ -23,6 +23,8 @@ LONG = path_through((0, 0), (4, 0))
 BASE = {"robot": "cmd_vel", "robot_radius": 0.06, "xy_goal_tolerance": 0.03}
 TOPICS = {"odom_topic": "wheels", "scan_topic": "[lidar, camera]"}
 ROOM = 5.0
+FLOOR = [(x / 10, y / 10, -0.1, 0) for x in range(2, 14) for y in range(-3, 4)]
+"""It lies lower than the frames say."""
 
 
 class SensingBase(Base):
@@ -48,6 +50,7 @@ class SensingBase(Base):
             self._rig.publisher("lidar").publish(scan)
         ahead = min(self.box - self.x, 2.0)
         points = [(ahead, y, z, 0) for y in np.linspace(-0.3, 0.3, 40) for z in (0.12, 0.14, 0.16)]
+        points += FLOOR
         cloud = PointCloud2(height=1, width=len(points), point_step=16, row_step=16 * len(points))
         cloud.fields = [
             PointField(name=name, offset=4 * axis, datatype=PointField.FLOAT32, count=1)
@@ -105,7 +108,7 @@ def test_it_follows_an_unstamped_path_and_then_stays_put(bridge, base):
     assert not any(any(command.data) for command in bridge.since("bugbot/drive", began))
 
 
-def test_clouds_from_a_reliable_publisher_are_taken_reliably_and_scans_are_not(bridge, base):
+def test_clouds_alone_are_taken_reliably_and_the_status_tells_what_they_show(bridge, base):
     def reliabilities(topic):
         subscriptions = bridge.node.get_subscriptions_info_by_topic(
             bridge.node.resolve_topic_name(topic)
@@ -115,6 +118,8 @@ def test_clouds_from_a_reliable_publisher_are_taken_reliably_and_scans_are_not(b
     bridge.wait(lambda: reliabilities("camera") == ["RELIABLE"], "a reliable subscription")
     assert reliabilities("lidar") == ["BEST_EFFORT"]
     bridge.expect("drive_status", lambda status: float(values(status).get("camera_hz", 0)) > 0)
+    learned = "To 'camera', the floor is 0.10 m below"
+    bridge.expect("drive_status", lambda status: learned in values(status).get("sensors", ""))
 
 
 def test_a_limit_can_be_lowered_but_not_raised_past_the_launchs(bridge, base):

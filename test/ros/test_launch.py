@@ -41,6 +41,7 @@ def test_with_no_map_a_rehearsed_base_finds_its_way(rig):
         "size: [4, 3]\nresolution: 0.05\nwalls: [[1.9, 0, 0.2, 1.6]]"
     )
     arguments = ["params_file:=turtlebot3.yaml", "robot:=simulated", "max_linear_vel:=0.4"]
+    arguments.append("scan_topic:=scan camera/points")
     launch(rig, "navigation.launch.py", *arguments, "map:=none", f"world:={room}", "start:=1 1 0")
     drive_to(rig, 3, 1)
     assert xy(rig.expect("ground_truth").pose.pose) == pytest.approx((3, 1), abs=0.3)

@@ -15,7 +15,7 @@ PARTS = {
     "input": (Autopilot, "on_odometry"),
     "callback": (Autopilot, "set_pose"),
     "output": (PosePublisher, "publish"),
-    "display": (Displays, "update"),
+    "display": (Displays, "_show"),
     "setting": (Autopilot, "configure"),
     "service": (Autopilot, "cancel"),
 }

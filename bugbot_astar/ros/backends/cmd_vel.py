@@ -8,6 +8,7 @@ import time
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.node import Node
 
+from bugbot_astar.interop.cdr import write_twist
 from bugbot_astar.interop.settings import BaseTopicSettings
 from bugbot_astar.robots.command import STOP, MotorCommand
 from bugbot_astar.robots.protocol import to_twist
@@ -20,7 +21,7 @@ TOOL_PREFIXES = ("_ros2cli", "rosbag2_", "rqt_")
 """How the names of nodes begin that listen without being a base."""
 REPEATED_STOPS = 5
 """How often a stop is sent, since one may be lost. After that the topic is left to teleop."""
-GRAPH_PERIOD = 1.0
+GRAPH_PERIOD = 3.0
 """Seconds between looks at who subscribes, while a base does and their number stays the same."""
 
 
@@ -34,7 +35,6 @@ class CmdVelRobot:
         self._node, self._settings, self._topics, self._frame = node, settings, topics, frame
         kind = TwistStamped if topics.enable_stamped_cmd_vel else Twist
         self._publisher = advertise(node, kind, topics.cmd_vel_topic, QUEUED)
-        self._twist = Twist()
         # Also at the start: a base may still be rolling on the last command of a killed driver.
         self._stops_due = REPEATED_STOPS
         self._graph_time, self._subscribers = -math.inf, 0
@@ -66,13 +66,9 @@ class CmdVelRobot:
             self._publish(STOP)
 
     def _publish(self, command: MotorCommand) -> None:
-        twist = self._twist
-        twist.linear.x, twist.linear.y, twist.angular.z = to_twist(command, self._settings)
-        if self._publisher.msg_type is TwistStamped:
-            twist = TwistStamped(twist=twist)
-            twist.header.stamp = self._node.get_clock().now().to_msg()
-            twist.header.frame_id = self._frame
-        self._publisher.publish(twist)
+        is_stamped = self._publisher.msg_type is TwistStamped
+        header = (self._node.get_clock().now().nanoseconds, self._frame) if is_stamped else None
+        self._publisher.publish(write_twist(to_twist(command, self._settings), header))
 
     def _find_base(self) -> None:
         node, topics = self._node, self._topics

@@ -17,7 +17,7 @@ from bugbot_astar.interop.settings import FrameSettings
 from bugbot_astar.robots.protocol import Reading
 from bugbot_astar.ros.outputs import markers
 from bugbot_astar.ros.runtime.clock import Clock
-from bugbot_astar.ros.runtime.messages import in_space, to_header
+from bugbot_astar.ros.runtime.messages import in_space, move, to_header
 from bugbot_astar.ros.runtime.topics import LATCHED, NEWEST, QUEUED, TRANSFORMS, advertise, optional
 
 if TYPE_CHECKING:
@@ -101,8 +101,6 @@ class GroundTruthPublisher:
 
 
 def _move(odom: Odometry, stamp: int, pose: Pose, velocity: Velocity) -> None:
-    """Fill the message in place, which takes a fraction of the time of building one."""
-    place, turn, twist = odom.pose.pose.position, odom.pose.pose.orientation, odom.twist.twist
-    odom.header.stamp.sec, odom.header.stamp.nanosec = divmod(stamp, 10**9)
-    place.x, place.y, *_, turn.z, turn.w = in_space(*pose)
+    move(odom.header, odom.pose.pose, stamp, pose)
+    twist = odom.twist.twist
     twist.linear.x, twist.linear.y, twist.angular.z = map(float, velocity)

@@ -1,1 +1,1 @@
-"""The topics that feed the Autopilot."""
+"""The topics that feed the Autopilot and the driver."""

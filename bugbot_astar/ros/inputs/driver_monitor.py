@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from bugbot_astar.autopilot.autopilot import Autopilot
 from bugbot_astar.interop.decoding import values_of
 from bugbot_astar.interop.frames import Transform
+from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.robots.settings import parse_pose
-from bugbot_astar.ros.runtime.topics import QUEUED, drain, poll
+from bugbot_astar.ros.runtime.topics import HEARTBEAT_PERIOD, drain, poll
 from bugbot_astar.status import Reason, Status
 
-if TYPE_CHECKING:  # The driver, which needs HEARTBEAT_PERIOD, must not load the autopilot.
-    from bugbot_astar.autopilot.autopilot import Autopilot
-    from bugbot_astar.interop.pose_input import PoseInput
-
-HEARTBEAT_PERIOD = 0.1
-"""Seconds between the statuses of a driver that is moving the robot, or gives its odometry."""
+STATUSES = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""The driver repeats its status, so DDS need not acknowledge each one."""
 NOT_READY = {"IDLE": Reason.HALTED, "NO_BASE": Reason.NO_BASE, "FAULT": Reason.FAULT}
 STOPPED_FOR_GOOD = ("IDLE", "FAULT")
 SILENT = Status(Reason.NO_POSE, "The driver is silent; check that driver_node is running.")
@@ -36,7 +34,7 @@ class DriverMonitor:
     def __init__(self, node: Node, pilot: Autopilot, poses: PoseInput) -> None:
         self._pilot, self._poses = pilot, poses
         self._statuses = poll(
-            node, DiagnosticStatus, "driver_status", self._on_status, QUEUED, raw=True
+            node, DiagnosticStatus, "driver_status", self._on_status, STATUSES, raw=True
         )
         self._status: DiagnosticStatus | None = None
         self._now = self._heard_time = -math.inf

@@ -14,24 +14,24 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, PointCloud2
 
 from bugbot_astar.autopilot.autopilot import Autopilot
-from bugbot_astar.interop.cdr import read_transforms
+from bugbot_astar.interop.cdr import frames_key, read_scan, read_transforms
 from bugbot_astar.interop.decoding import (
     decode_cloud,
-    decode_scan,
     decode_transform,
     frame_of,
     nanoseconds,
+    seen_from_above,
 )
-from bugbot_astar.interop.frames import Transform, planar
+from bugbot_astar.interop.frames import Transform
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import topic_names
 from bugbot_astar.ros.runtime.topics import (
     SENSOR,
     STATIC_TRANSFORMS,
-    TRANSFORMS,
     drain,
     optional,
     poll,
+    subscribe,
     take,
 )
 
@@ -44,6 +44,8 @@ LOST_CLOUDS = (
 READINGS = QoSProfile(depth=3, reliability=ReliabilityPolicy.BEST_EFFORT)
 """It is three deep, so that a resting robot still counts all that a usual sensor sends."""
 RELIABLE_READINGS = QoSProfile(depth=3)
+MOVING_TRANSFORMS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""A lost one is not asked for again: only each frame's newest counts."""
 RATE_WINDOW = 5.0
 """Seconds over which a sensor's readings are counted."""
 
@@ -54,25 +56,23 @@ class SensorInput:
     def __init__(
         self, node: Node, pilot: Autopilot, poses: PoseInput, call_soon: Callable[..., None]
     ) -> None:
-        self.own_stamps: deque[tuple[int, str, float]] = deque(maxlen=100)
-        """The stamp, child frame and x of each transform that we sent, and will hear on /tf."""
         self._node, self._pilot, self._poses, self._now = node, pilot, poses, 0.0
         self._call_soon = call_soon
-        self._odom = poll(node, Odometry, pilot.settings.odom_topic, self._on_odom, SENSOR)
-        self._transforms = [
-            poll(node, TFMessage, topic, partial(self._on_transforms, is_static), qos, raw=True)
-            for topic, is_static, qos in (
-                ("/tf_static", True, STATIC_TRANSFORMS),
-                ("/tf", False, TRANSFORMS),
-            )
-            if TFMessage
-        ]
+        self._odom: Any = None
+        self._has_heard_odom = False
+        self._follow_odom()
+        self._transforms: Any = None
+        self._own_transforms = deque[bytes](maxlen=20)
+        if TFMessage:
+            fixed, moving = (partial(self._on_transforms, is_static) for is_static in (True, False))
+            subscribe(node, TFMessage, "/tf_static", fixed, STATIC_TRANSFORMS, raw=True)
+            self._transforms = poll(node, TFMessage, "/tf", moving, MOVING_TRANSFORMS, raw=True)
         topics = topic_names(pilot.settings.scan_topic)
         self._sensors = {topic: self._listen(topic, LaserScan) for topic in topics}
         self._silent_topics = set(topics)
         self._arrivals: dict[str, deque[float]] = {each: deque(maxlen=1000) for each in topics}
         self._faults: dict[str, str] = {}
-        self._hint, self._has_heard_odom = "", False
+        self._hint = ""
         self._ignored_until = 0.0
 
     @property
@@ -101,11 +101,15 @@ class SensorInput:
         """Drop every reading that comes within so many seconds."""
         self._ignored_until = self._now + seconds
 
+    def ignore_transform(self, raw: bytes) -> None:
+        """Drop this message, which we send, when it comes back on /tf."""
+        self._own_transforms.append(raw[4:])  # DDS may rewrite the bytes that open it
+
     def read_pose(self, now: float) -> None:
         self._now = now
-        for subscription in self._transforms:
-            drain(subscription)
-        if not (self._poses.odometry and self._poses.odometry.is_from_tf and self._has_heard_odom):
+        if self._transforms:
+            self._drain_transforms()
+        if self._odom:
             drain(self._odom)
         self._poses.update(now)
 
@@ -117,6 +121,8 @@ class SensorInput:
 
     def inspect_graph(self) -> None:
         """Find out what kind of sensor is on each silent topic, and how each cloud is sent."""
+        if self._needs_odom != bool(self._odom):
+            self._call_soon(self._follow_odom)
         for topic, subscription in self._sensors.items():
             if subscription.msg_type is PointCloud2:
                 self._match_publishers(topic, PointCloud2)
@@ -138,6 +144,20 @@ class SensorInput:
         others = [name for name in others if not name.endswith("/obstacles")]  # our own display
         self._hint = f" There are range sensors on {', '.join(others[:3])}." if others else ""
 
+    @property
+    def _needs_odom(self) -> bool:
+        """Where TF gives the odometry, one message is enough: it names the frames."""
+        odometry = self._poses.odometry
+        return not (odometry and odometry.is_from_tf and self._has_heard_odom)
+
+    def _follow_odom(self) -> None:
+        if self._needs_odom and not self._odom:
+            topic = self._pilot.settings.odom_topic
+            self._odom = poll(self._node, Odometry, topic, self._on_odom, SENSOR)
+        elif self._odom and not self._needs_odom:
+            self._node.destroy_subscription(self._odom)
+            self._odom = None
+
     def _match_publishers(self, topic: str, kind: type) -> None:
         """Take clouds reliably where they are sent so: one lost fragment loses a whole cloud."""
         subscription = self._sensors[topic]
@@ -150,7 +170,8 @@ class SensorInput:
             self._call_soon(partial(self._listen_again, topic, kind, qos))
 
     def _listen(self, topic: str, kind: type, qos: QoSProfile = READINGS) -> Any:
-        return poll(self._node, kind, topic, partial(self._on_reading, topic), qos)
+        on_reading = partial(self._on_reading, topic)
+        return poll(self._node, kind, topic, on_reading, qos, raw=kind is LaserScan)
 
     def _listen_again(self, topic: str, kind: type, qos: QoSProfile) -> None:
         self._node.destroy_subscription(self._sensors[topic])
@@ -163,12 +184,17 @@ class SensorInput:
                 self._arrivals[topic] += [self._now] * len(readings)
                 subscription.callback(readings[-1])
 
+    def _drain_transforms(self) -> None:
+        """Of the messages that join the same frames, use the newest that is not our own."""
+        heard = (raw for raw in take(self._transforms) if raw[4:] not in self._own_transforms)
+        for raw in {frames_key(raw): raw for raw in heard}.values():
+            self._transforms.callback(raw)
+
     def _on_transforms(self, is_static: bool, raw: bytes) -> None:
         received = None if is_static else self._now
         for stamp, parent, child, pose in read_transforms(raw):
-            if (stamp, child, pose[0]) not in self.own_stamps:
-                link = Transform(parent.lstrip("/"), pose[:3], pose[3:], stamp / 1e9, received)
-                self._poses.frames.on_transform(child.lstrip("/"), link)
+            link = Transform(parent.lstrip("/"), pose[:3], pose[3:], stamp / 1e9, received)
+            self._poses.frames.on_transform(child.lstrip("/"), link)
 
     def _on_odom(self, odom: Odometry) -> None:
         pose = odom.pose.pose
@@ -176,20 +202,26 @@ class SensorInput:
         self._poses.frames.on_odom(odom.child_frame_id.lstrip("/"), link)
         self._has_heard_odom = True
 
-    def _on_reading(self, topic: str, message: LaserScan | PointCloud2) -> None:
+    def _on_reading(self, topic: str, message: bytes | PointCloud2) -> None:
+        """Take a serialized scan, or a cloud."""
         self._silent_topics.discard(topic)
         is_wanted = self._pilot.settings.use_scan and self._now >= self._ignored_until
         if not (is_wanted and self._poses.odometry):
             return
         try:
-            stamp = nanoseconds(message.header.stamp) / 1e9
-            mount = self._poses.frames.mount(frame_of(message.header))
-            if isinstance(message, PointCloud2):
-                self._pilot.on_points(self._now, decode_cloud(message), stamp, mount, topic)
-            else:
-                scan = decode_scan(message, upright=mount[2, 2])
-                self._pilot.on_scan(self._now, scan, stamp, planar(mount), topic)
+            (self._on_scan if isinstance(message, bytes) else self._on_cloud)(topic, message)
         except ValueError as error:
             self._faults[topic] = f"What comes on {topic!r} is refused. {error}"
             raise
         self._faults.pop(topic, None)
+
+    def _on_scan(self, topic: str, raw: bytes) -> None:
+        stamp, frame, scan = read_scan(raw)
+        mount = self._poses.frames.mount(frame := frame.lstrip("/"))
+        scan = seen_from_above(scan, frame, mount.upright)
+        self._pilot.on_scan(self._now, scan, stamp / 1e9, mount.pose, topic)
+
+    def _on_cloud(self, topic: str, cloud: PointCloud2) -> None:
+        stamp = nanoseconds(cloud.header.stamp) / 1e9
+        mount = self._poses.frames.mount(frame_of(cloud.header))
+        self._pilot.on_points(self._now, decode_cloud(cloud), stamp, mount.matrix, topic)

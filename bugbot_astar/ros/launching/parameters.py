@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bugbot_astar.interop import parameter_file
-from bugbot_astar.interop.settings import NO_MAP
+from bugbot_astar.interop.settings import NO_MAP, topic_names
 from bugbot_astar.maps.loading import load_map
 from bugbot_astar.ros.launching import rviz_view
 
@@ -32,6 +32,10 @@ def prepare(
         parameters.setdefault("simulated_robot", "lidar_base")
     parameters = parameter_file.overridden(parameters, parameter_file.from_arguments(arguments))
     parameter_file.check(parameters)
+    first, *rest = topic_names(parameters.get("scan_topic", "")) or [""]
+    if rest and parameters.get("robot") == "simulated":
+        parameters["scan_topic"] = first
+        notes.append(f"The simulated robot has one sensor, on {first!r}, so it needs no other.")
     if has_map := parameters.get("map", NO_MAP) != NO_MAP:
         parameters.setdefault("world", parameters["map"])
     view = Path(config, "bugbot_astar.rviz")

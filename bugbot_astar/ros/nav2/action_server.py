@@ -1,4 +1,4 @@
-"""Serves one of Nav2's actions, from its row in the table. Importing this needs nav2_msgs."""
+"""Serves each of Nav2's actions from its row in the table. Importing this needs nav2_msgs."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.action.server import ServerGoalHandle
 
 from bugbot_astar.autopilot.task import Task
+from bugbot_astar.geometry.pose import ORIGIN
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.ros.nav2 import reports
-from bugbot_astar.ros.nav2.actions import Action, poses_of
+from bugbot_astar.ros.nav2.actions import ACTIONS, UNSUPPORTED, Action, poses_of
 from bugbot_astar.ros.nav2.panel_feedback import PanelFeedback
-from bugbot_astar.ros.runtime.messages import to_duration, to_header, to_pose
+from bugbot_astar.ros.runtime.messages import move, to_duration
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 from bugbot_astar.status import Reason
 
 RESULT_TIMEOUT = 900
 """Seconds for which a goal is kept for its client. Humble counts them from its acceptance."""
-FEEDBACK_PERIOD = 0.1
+FEEDBACK_PERIOD = 0.2
 NAVIGATION_RESULTS = nav2_msgs.action.ComputePathToPose.Result, nav2_msgs.action.FollowPath.Result
 """The result types whose error codes Nav2's navigators pass on."""
 NAVIGATORS = "NavigateToPose", "NavigateThroughPoses"
@@ -37,7 +38,7 @@ class ActionServer:
         self._server, self._name, self._action, self._drives = server, name, action, drives
         self._type = getattr(nav2_msgs.action, action.type)
         self._tasks: dict[bytes, Task] = {}
-        self._feedback_time = -math.inf
+        self._feedback_time, self._here = -math.inf, PoseStamped()
         self._panel = PanelFeedback(server.node) if action.type == "FollowWaypoints" else None
         self._statuses: tuple[object, list[Any]] = None, []
         """The newest `waypoint_statuses`, after what they depend on."""
@@ -102,16 +103,16 @@ class ActionServer:
         return self._statuses[1]
 
     def _progress(self, goal: Any, task: Task, seconds: float) -> dict[str, Any]:
-        server = self._server
-        here = PoseStamped(header=to_header(server.clock.ros_time(), server.frames.map_frame))
-        here.pose = to_pose(*server.pilot.pose or (0.0, 0.0, 0.0))
+        server, here = self._server, self._here
+        here.header.frame_id = server.frames.map_frame
+        move(here.header, here.pose, server.clock.ros_time(), server.pilot.pose or ORIGIN)
+        left, done = float(task.remaining), float(task.travelled)
         values = {
             **dict.fromkeys(("current_pose", "robot_pose"), here),
-            **dict.fromkeys(("distance_remaining", "distance_to_goal"), float(task.remaining)),
             **dict.fromkeys(
-                ("distance_traveled", "angular_distance_traveled"), float(task.travelled)
+                ("distance_remaining", "distance_to_goal", "remaining_path_length"), left
             ),
-            "remaining_path_length": float(task.remaining),
+            **dict.fromkeys(("distance_traveled", "angular_distance_traveled"), done),
             **dict.fromkeys(("navigation_time", "docking_time"), to_duration(seconds)),
             "state": int(task.docking_step),
             "num_retries": task.retries,
@@ -127,7 +128,7 @@ class ActionServer:
 
     async def _conclude(self, handle: ServerGoalHandle, task: Task, seconds: float) -> Any:
         server, result = self._server, self._type.Result()
-        status = server.status_of(task)
+        status = server.readiness.status_of(task)
         durations = "planning_time", "smoothing_duration", "total_elapsed_time"
         values: dict[str, Any] = dict.fromkeys(durations, to_duration(seconds))
         has_succeeded, goal = status.reason in (Reason.ARRIVED, Reason.OK), handle.request
@@ -157,6 +158,28 @@ class ActionServer:
             if task is not server.pilot.task and status.reason != Reason.CANCELLED:
                 server.node.get_logger().warning(f"{self._name}: {values['error_msg']}")
         return reports.fill(result, values)
+
+
+def serve_actions(server: NavigationServer, drives: bool) -> None:
+    """Serve each action that this ROS has. One that we can only refuse waits for a client.
+
+    That spares half a megabyte for each.
+    """
+    waiting = dict(UNSUPPORTED)
+
+    def serve(name: str, action: Action) -> None:
+        if hasattr(nav2_msgs.action, action.type):
+            ActionServer(server, name, action, drives)
+
+    def serve_first_wanted() -> None:
+        for name in waiting:
+            if server.node.count_subscribers(f"{name}/_action/status"):
+                server.process.call_soon(partial(serve, name, waiting.pop(name)))
+                return
+
+    for name, action in ACTIONS.items():
+        serve(name, action)
+    server.graph_checks.append(serve_first_wanted)
 
 
 def _refuse_without_robot() -> NoReturn:

@@ -5,7 +5,7 @@ Goals, feedback and results differ between distros, so each field is used only w
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
@@ -19,6 +19,7 @@ from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS
 from bugbot_astar.geometry.path import MAX_PATH_POINTS
 from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.interop.decoding import decode_places, frame_of
 from bugbot_astar.interop.frames import FramedPose, Goal, yaw_of
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.status import Reason
@@ -54,16 +55,11 @@ def patrol(goal: Any) -> list[int]:
     return [*range(first, count), *list(range(count)) * loops]
 
 
-def _places(poses: Iterable[Any], frame: str = "") -> list[FramedPose]:
-    places = (FramedPose.of(each.pose, each.header) for each in poses)
-    return [place._replace(frame=place.frame or frame.lstrip("/")) for place in places]
-
-
 def _goals(server: NavigationServer, poses: Any) -> list[Goal]:
     """`poses` as goals on the map. Raises a PlanningError until the robot has a pose."""
-    frame = poses.header.frame_id if hasattr(poses, "header") else ""
-    goals = server.on_map(_places(poses_of(poses), frame))
-    server.require_pose()
+    frame = frame_of(poses.header) if hasattr(poses, "header") else ""
+    goals = server.on_map(decode_places(poses_of(poses), frame))
+    server.readiness.require_pose()
     return goals
 
 
@@ -72,7 +68,7 @@ def _path(goal: Any) -> list[FramedPose]:
         raise PlanningError(
             Reason.INVALID_PATH, f"A path must have 1 to {MAX_PATH_POINTS:,} poses."
         )
-    return _places(goal.path.poses, goal.path.header.frame_id)
+    return decode_places(goal.path.poses, frame_of(goal.path.header))
 
 
 def _visit(server: NavigationServer, goal: Any) -> Visit:
@@ -88,8 +84,8 @@ def _drive(sign: float | None, server: NavigationServer, goal: Any) -> DriveStra
 
 
 def _compute(server: NavigationServer, goal: Any, poses: list[Any]) -> PlanPreview:
-    goals = server.on_map(_places([goal.start] * goal.use_start + poses))
-    return PlanPreview(goals if goal.use_start else [server.require_pose(), *goals])
+    goals = server.on_map(decode_places([goal.start] * goal.use_start + poses))
+    return PlanPreview(goals if goal.use_start else [server.readiness.require_pose(), *goals])
 
 
 def _smooth(server: NavigationServer, goal: Any) -> SmoothPreview:
@@ -106,7 +102,7 @@ def _dock(server: NavigationServer, goal: Any) -> BeginDocking:
         if yaw_of(place) is None:
             raise PlanningError(Reason.DOCK_NOT_VALID, "The dock's pose needs an orientation.")
         dock = Dock(Pose(*place).compose(kind.facing), kind)  # Nav2's pose points into the dock.
-    server.require_pose()
+    server.readiness.require_pose()
     return BeginDocking(dock, goal.navigate_to_staging_pose)
 
 
@@ -151,6 +147,8 @@ ACTIONS = {
     "smooth_path": Action("SmoothPath", _smooth, moves=False),
     "dock_robot": Action("DockRobot", _dock, plans=True),
     "undock_robot": Action("UndockRobot", _undock),
+}
+UNSUPPORTED = {
     "assisted_teleop": _unsupported("assisted teleoperation", "AssistedTeleop"),
     "follow_gps_waypoints": _unsupported("GPS waypoints", "FollowGPSWaypoints"),
     "compute_route": _unsupported("route graphs", "ComputeRoute"),

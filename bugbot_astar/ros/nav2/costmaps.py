@@ -60,15 +60,13 @@ class Nav2Costmap:
         return reply
 
     def _publish(self, now: float) -> None:
-        if abs(now - self._footprint_time) < 0.9 * FOOTPRINT_PERIOD:
+        if now - self._footprint_time < 0.9 * FOOTPRINT_PERIOD:
             return
         self._footprint_time, pilot = now, self._server.pilot
         with logging_failure("A display"):
             if pilot.pose and self._footprint.get_subscription_count():
                 self._publish_footprint()
-            is_due = abs(now - self._grid_time) >= GRID_PERIOD and (
-                not self._job or self._job.done()
-            )
+            is_due = now - self._grid_time >= GRID_PERIOD and (not self._job or self._job.done())
             if is_due and pilot.grid and self._grid.get_subscription_count():
                 self._grid_time = now
                 self._publish_grid(now)
@@ -109,9 +107,8 @@ class Nav2Costmap:
                 end = np.clip(middle + half, corner + 1, size).astype(int)
                 cells = cells[corner[1] : end[1], corner[0] : end[0]].copy()
                 places = np.floor(grid.points_to_grid(sensed)).astype(int)
-                columns, rows = (
-                    places[((places >= corner) & (places < end)).all(axis=1)] - corner
-                ).T
+                is_inside = ((places >= corner) & (places < end)).all(axis=1)
+                columns, rows = (places[is_inside] - corner).T
                 cells[rows, columns] = OCCUPIED
             x, y = grid.points_to_world(corner)
             return GridMap(cells, grid.resolution, (x, y, grid.origin[2]), percent=True)

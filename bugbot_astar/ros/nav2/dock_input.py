@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import math
+
 from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import BatteryState
 
 from bugbot_astar.interop.dock_detection import decode_detection
 from bugbot_astar.interop.settings import Nav2Settings
+from bugbot_astar.ros.runtime.process import RESTING_PERIOD
 from bugbot_astar.ros.runtime.topics import SENSOR, drain, poll
 from bugbot_astar.ros.server.navigation_server import NavigationServer
 
 
 class DockInput:
-    """Polls both topics at each tick."""
+    """Polls both topics: at each tick while the robot docks, and else as seldom as at rest."""
 
     def __init__(self, server: NavigationServer) -> None:
         self._server = server
@@ -21,11 +24,15 @@ class DockInput:
             poll(server.node, PoseStamped, "detected_dock_pose", self._on_detection, SENSOR),
             poll(server.node, BatteryState, "battery_state", self._on_battery, SENSOR),
         ]
+        self._read_time = -math.inf
         server.outputs.append(self._read)
 
     def _read(self, now: float) -> None:
-        for subscription in self._subscriptions:
-            drain(subscription)
+        task = self._server.pilot.task
+        if (task and task.dock_type) or now - self._read_time >= 0.9 * RESTING_PERIOD:
+            self._read_time = now
+            for subscription in self._subscriptions:
+                drain(subscription)
 
     def _on_detection(self, message: PoseStamped) -> None:
         server, pilot = self._server, self._server.pilot

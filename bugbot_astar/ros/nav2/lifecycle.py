@@ -25,13 +25,8 @@ STATE_AFTER = {
 }
 SERVERS = (
     *("bt_navigator", "planner_server", "controller_server", "smoother_server", "behavior_server"),
-    *(
-        "waypoint_follower",
-        "velocity_smoother",
-        "collision_monitor",
-        "docking_server",
-        "route_server",
-    ),
+    *("waypoint_follower", "velocity_smoother", "collision_monitor", "docking_server"),
+    "route_server",
 )
 REFUSAL = "Navigation is {}; resume or start it with Nav2's RViz panel, or with lifecycleStartup()."
 
@@ -48,12 +43,13 @@ class Lifecycle:
 
     def _obey(self, command: int) -> None:
         server, self._state = self._server, STATE_AFTER[command]
-        server.refusal = "" if self._state == "active" else REFUSAL.format(self._state)
+        refusal = "" if self._state == "active" else REFUSAL.format(self._state)
+        server.readiness.refusal = refusal
         if command == PAUSE:
             server.pilot.pause()
         else:
-            if server.refusal:
-                server.cancel(server.refusal)
+            if refusal:
+                server.cancel(refusal)
             server.pilot.resume()
         server.process.wake()
 
@@ -84,12 +80,10 @@ def _serve_manager(
         reply.current_state.id, reply.current_state.label = STATE_IDS[state()], state()
         return reply
 
+    state_type = optional("lifecycle_msgs.srv", "GetState")
     services = [
         (Trigger, f"{manager}/is_active", is_active),
         (optional("nav2_msgs.srv", "ManageLifecycleNodes"), f"{manager}/manage_nodes", manage),
-        *(
-            (optional("lifecycle_msgs.srv", "GetState"), f"{s}/get_state", get_state)
-            for s in servers
-        ),
+        *((state_type, f"{server}/get_state", get_state) for server in servers),
     ]
     return [serve(node, kind, name, answer) for kind, name, answer in services if kind]

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from bugbot_astar.ros.nav2.actions import ACTIONS
 from bugbot_astar.ros.nav2.costmap_filters import CostmapFilters
 from bugbot_astar.ros.nav2.costmaps import Nav2Costmap
 from bugbot_astar.ros.nav2.dock_input import DockInput
@@ -37,11 +35,9 @@ def serve_nav2(server: NavigationServer, drives: bool) -> None:
     if not optional("nav2_msgs.action", "NavigateToPose"):
         node.get_logger().info("nav2_msgs is not installed, so Nav2's actions are not served.")
         return
-    from bugbot_astar.ros.nav2.action_server import ActionServer
+    from bugbot_astar.ros.nav2.action_server import serve_actions
 
-    for name, action in ACTIONS.items():
-        if optional("nav2_msgs.action", action.type):
-            ActionServer(server, name, action, drives)
+    serve_actions(server, drives)
     CostmapFilters(server, optional("nav2_msgs.msg", "CostmapFilterInfo"))
     speed_limit = optional("nav2_msgs.msg", "SpeedLimit")
     subscribe(node, speed_limit, "speed_limit", partial(_limit_speed, server), NEWEST)
@@ -56,7 +52,7 @@ def serve_nav2(server: NavigationServer, drives: bool) -> None:
 def _limit_speed(server: NavigationServer, message: Any) -> None:
     """Apply a SpeedLimit message, in which 0 means no limit."""
     limit = message.speed_limit
-    if not 0 <= limit < np.inf:
+    if not 0 <= limit < math.inf:
         raise ValueError(f"A speed limit must be finite and not negative, not {limit}.")
     if message.percentage:
         limit *= server.pilot.settings.max_linear_vel / 100

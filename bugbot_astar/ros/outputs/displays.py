@@ -56,9 +56,13 @@ class Displays:
         self._expanded.show(self._searches)
 
     def update(self, now: float, status: Status) -> None:
-        if now - self._shown_time < 0.9 * PERIOD:
-            return
-        self._shown_time, server, pilot = now, self._server, self._server.pilot
+        if now - self._shown_time >= 0.9 * PERIOD:
+            self._shown_time = now
+            with logging_failure("A display"):
+                self._show(now, status)
+
+    def _show(self, now: float, status: Status) -> None:
+        server, pilot = self._server, self._server.pilot
         if now - self._slow_time >= SLOW_PERIOD:
             self._slow_time = now
             self._costmap.show((pilot.map_version, self._searches))

@@ -100,12 +100,10 @@ class LivePage:
         saver.save(saver.file or time.strftime("map_%Y%m%d_%H%M%S.yaml")).add_done_callback(report)
 
     def _show(self, now: float) -> None:
-        server, goal = self._server, self._server.goal_handle
+        ready, goal = self._server.readiness, self._server.goal_handle
         with logging_failure("The live page"):
-            status = server.status_of(goal.task) if goal else server.readiness(now, self._drives)
-            is_known = server.poses.has_pose and not server.is_unlocalized
-            pose = server.pilot.pose if is_known else None
-            self._display.update(server.pilot, status or READY, pose)
+            status = ready.status_of(goal.task) if goal else ready.problem(now, self._drives)
+            self._display.update(self._server.pilot, status or READY, ready.pose)
 
 
 def _place(message: PageMessage) -> FramedPose:

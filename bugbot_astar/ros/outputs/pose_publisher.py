@@ -6,7 +6,6 @@ import math
 import time
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
 from std_srvs.srv import Empty
 
@@ -27,8 +26,6 @@ VALID_FOR = 0.3
 """Seconds by which the transform is dated ahead, so that others can look it up for the present."""
 OTHER_LOCALIZERS = ("amcl", "slam_toolbox")
 RIVAL = "{} is running, and its transform will fight with ours; stop it, or give slam:=false."
-PLANAR = np.ix_((0, 1, 5), (0, 1, 5))
-"""Where x, y and yaw are in a 6 x 6 covariance."""
 
 
 class PosePublisher:
@@ -46,21 +43,16 @@ class PosePublisher:
         server.graph_checks.append(self._inspect_graph)
 
     def publish(self, now: float) -> None:
-        server, localization = self._server, self._server.pilot.localization
-        pose, odometry = server.pilot.pose, server.poses.odometry
+        server, odometry = self._server, self._server.poses.odometry
         before, correction = self._last_correction, server.pilot.correction
         self._last_correction = correction
         has_leapt = before and correction and math.dist(before, correction) > LEAP
         is_due = has_leapt or now - self._sent_time >= 0.9 * PERIOD
-        if not is_due or pose is None or not math.isfinite(sum(pose)):
-            return
-        if server.is_unlocalized or not server.poses.has_pose:
+        if not (is_due and (pose := server.readiness.pose)) or not math.isfinite(sum(pose)):
             return
         self._sent_time, stamp = now, server.clock.ros_time()
-        covariance = np.zeros((6, 6))
-        covariance[PLANAR] = localization.covariance
-        frame = server.frames.map_frame
-        message = write_pose(stamp, frame, in_space(*pose), covariance.ravel().tolist())
+        frame, covariance = server.frames.map_frame, server.pilot.localization.covariance
+        message = write_pose(stamp, frame, in_space(*pose), covariance.tolist())
         if self._pose:
             self._pose.publish(message)
         if not self._is_ours:
@@ -69,8 +61,9 @@ class PosePublisher:
             self._amcl_pose.publish(message)
         if self._tf and odometry and correction and odometry.frame != frame:
             stamp += round(VALID_FOR * 1e9)
-            server.sensors.own_stamps.append((stamp, odometry.frame, correction.x))
-            self._tf.publish(write_transform(stamp, frame, odometry.frame, in_space(*correction)))
+            transform = write_transform(stamp, frame, odometry.frame, in_space(*correction))
+            server.sensors.ignore_transform(transform)
+            self._tf.publish(transform)
 
     @property
     def _has_listened(self) -> bool:

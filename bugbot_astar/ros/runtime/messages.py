@@ -42,6 +42,13 @@ def to_pose(x: float, y: float, yaw: float | None = None) -> PoseMessage:
     return _pose_message(in_space(x, y, yaw))
 
 
+def move(header: Header, message: PoseMessage, stamp: int, pose: Sequence[float]) -> None:
+    """Fill a header and a pose in place, which takes a fraction of the time of building them."""
+    place, turn = message.position, message.orientation
+    header.stamp.sec, header.stamp.nanosec = divmod(stamp, 10**9)
+    place.x, place.y, *_, turn.z, turn.w = in_space(*pose)
+
+
 def path_poses(
     points: Points,
     goal_yaw: float | None,

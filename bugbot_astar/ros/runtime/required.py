@@ -3,6 +3,8 @@
 import sys
 from importlib.util import find_spec
 
+from bugbot_astar.ros.runtime.lazy_messages import load_messages_lazily
+
 if find_spec("rclpy") is None:
     print(
         "This program needs ROS 2, and there is no rclpy: source your ROS 2 workspace first. "
@@ -13,3 +15,4 @@ if find_spec("rclpy") is None:
 
 # ROS would load its code generator with the first message: 3 MB that it is written to do without.
 sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]
+load_messages_lazily()

@@ -29,6 +29,8 @@ SENSOR = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 QUEUED = QoSProfile(depth=10)
 TRANSFORMS = QoSProfile(depth=100)
 STATIC_TRANSFORMS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+HEARTBEAT_PERIOD = 0.1
+"""Seconds between the statuses of a driver that is moving the robot, or gives its odometry."""
 LOG_PERIOD = 2.0
 """Seconds between two refusals of one topic in the log."""
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from geometry_msgs.msg import PoseWithCovarianceStamped
@@ -22,8 +22,8 @@ from bugbot_astar.autopilot.missions.preview import Preview
 from bugbot_astar.autopilot.settings import AutopilotSettings
 from bugbot_astar.autopilot.task import MAX_GOALS, MissingInput, Task
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.interop.frames import FramedPose, Goal, OdometryPose, TransformTree, yaw_of
+from bugbot_astar.geometry.pose import ORIGIN, Pose, has_stirred
+from bugbot_astar.interop.frames import FramedPose, Goal, TransformTree, yaw_of
 from bugbot_astar.interop.pose_input import PoseInput
 from bugbot_astar.interop.settings import (
     AUTOPILOT_GROUPS,
@@ -43,12 +43,16 @@ from bugbot_astar.robots.settings import parse_pose
 from bugbot_astar.ros.inputs.driver_monitor import DriverMonitor
 from bugbot_astar.ros.inputs.map_input import MapInput
 from bugbot_astar.ros.inputs.sensor_input import SensorInput
+from bugbot_astar.ros.runtime.memory import release_spare_memory
 from bugbot_astar.ros.runtime.messages import POSE_SPACING, path_poses, to_header, to_path
 from bugbot_astar.ros.runtime.parameters import Parameters
 from bugbot_astar.ros.runtime.process import RESTING_PERIOD, Process
 from bugbot_astar.ros.runtime.topics import NEWEST, subscribe
-from bugbot_astar.ros.server.map_saver import MapSaver
-from bugbot_astar.status import Reason, Status
+from bugbot_astar.ros.server.readiness import Readiness
+from bugbot_astar.status import Reason
+
+if TYPE_CHECKING:
+    from bugbot_astar.ros.server.map_saver import MapSaver
 
 T = TypeVar("T")
 FIXED = {
@@ -62,26 +66,18 @@ FIXED = {
 }
 GRAPH_PERIOD = 0.5
 """Seconds between looks at which nodes and topics there are."""
+TRIM_PERIOD = 5.0
+"""Seconds between releases of spare memory. Much of it is needed again for each cloud."""
 SETTLING_TIME = 1.0
 """Seconds for which a robot must stand with nothing to do, before the ticks slow down."""
-STILL = 0.001
-"""The most that the odometry of a robot at rest changes in a tick, in metres and radians."""
 WORKERS = 2
 BUGBOTS = ("simulated", "library")
-NO_SENSOR = "With no range sensor, set use_scan to false."
-NO_ROBOT = "With no robot, give a start on 'initialpose'."
 REPLY_POSES = 4000
 """The most poses that are added between a reply's corners. No tick runs while rclpy sends them."""
 TF_TIMEOUT = 1.0
 """Seconds for which a goal waits for its frame, once there is a map and a pose."""
 CARRYING_TIME = 0.4
 """Seconds in which the driver hears a new pose too, and carries a simulated robot there."""
-CLOCK_PAUSED = Status(
-    Reason.NO_POSE, "The simulation clock is paused: use_sim_time is set, and /clock stands still."
-)
-STALLED = Status(
-    Reason.HALTED, "The autopilot stalled for over command_timeout, so the driver has stopped."
-)
 
 
 class GoalHandle(NamedTuple):
@@ -107,8 +103,6 @@ class NavigationServer:
         self.goal_handle: GoalHandle | None = None
         """The newest goal's handle."""
         self.command = STOP
-        self.refusal = ""
-        """Why no goal is taken, while the lifecycle is not active."""
         self.outputs: list[Callable[[float], None]] = [self._resume_awaited]
         self.graph_checks: list[Callable[[], None]] = []
         self._awaited: list[tuple[Task, Callable[[float], None], Callable[[], None]]] = []
@@ -126,10 +120,15 @@ class NavigationServer:
         self.poses = PoseInput(self.pilot, self.frames)
         self.sensors = SensorInput(self.node, self.pilot, self.poses, process.call_soon)
         self.maps = MapInput(self.node, self.pilot, self.frames) if has_map else None
-        self.driver = DriverMonitor(self.node, self.pilot, self.poses)
+        self._driver = DriverMonitor(self.node, self.pilot, self.poses)
+        self.readiness = Readiness(
+            self.clock, self.pilot, self.poses, self.sensors, self.maps, self._driver
+        )
         self.map_saver: MapSaver | None = None
         if mapper := self.pilot.mapper:
-            self.map_saver = MapSaver(process, mapper, given.get("save_map", ""))
+            from bugbot_astar.ros.server import map_saver  # only with slam, as it is heavy
+
+            self.map_saver = map_saver.MapSaver(process, mapper, given.get("save_map", ""))
             self.outputs.append(self.map_saver.update)
         elif given.get("save_map"):
             raise ValueError("save_map keeps the map that the robot builds; give slam:=true too.")
@@ -138,9 +137,9 @@ class NavigationServer:
             self.poses.place(start)
         subscribe(self.node, PoseWithCovarianceStamped, "initialpose", self._on_pose, NEWEST)
         self.graph_checks.append(self.sensors.inspect_graph)
-        self._graph_time, self._tick_time = -math.inf, math.inf
-        self._has_stalled, self._busy_time = False, -math.inf
-        self.pilot.require(self._missing_input)
+        self._graph_time, self._trim_time, self._tick_time = -math.inf, -math.inf, math.inf
+        self._busy_time, self._stirred_at = -math.inf, ORIGIN
+        self.pilot.require(self.readiness.missing_input)
         self.clock.on_rewind = self._on_rewind
         process.on_failure = self.pilot.halt
 
@@ -162,8 +161,8 @@ class NavigationServer:
         """Start a task in place of the last. It waits while `make` lacks a map, pose or frame."""
 
         def make_or_wait() -> Mission | Preview:
-            if self.refusal:
-                raise PlanningError(Reason.PAUSED, self.refusal)
+            if self.readiness.refusal:
+                raise PlanningError(Reason.PAUSED, self.readiness.refusal)
             try:
                 return make()
             except PlanningError as error:
@@ -229,8 +228,8 @@ class NavigationServer:
 
     def follow(self, places: Sequence[FramedPose]) -> FollowPath:
         """A path's mission, which needs no map if the robot is known in the path's frame."""
-        if not (self.is_unlocalized and self.poses.odometry):
-            self.require_pose()
+        if not (self.readiness.is_unlocalized and self.poses.odometry):
+            self.readiness.require_pose()
         elif any(place.frame == self.frames.map_frame for place in places):
             message = (
                 f"The path is in {self.frames.map_frame!r}, where the robot's place is not known."
@@ -239,67 +238,11 @@ class NavigationServer:
         goals = self.poses.on_map(places)
         return FollowPath([goal[:2] for goal in goals], yaw_of(goals[-1]) if goals else None)
 
-    @property
-    def is_unlocalized(self) -> bool:
-        """Whether the pose is only the odometry's: no map has come, and nothing has placed it."""
-        is_placed = self.poses.is_placed or self.poses.has_external_correction
-        return bool(self.maps and self.maps.problem and not is_placed)
-
-    def require_pose(self) -> Pose:
-        """The robot's place on the map, or a PlanningError that says why it is not known."""
-        if self.pilot.pose is None or not self.poses.has_pose or self.is_unlocalized:
-            raise PlanningError(*self._why_no_pose(self.clock.now())[:2])
-        return self.pilot.pose
-
-    def readiness(self, now: float, drives: bool) -> Status | None:
-        """What is missing for planning or, if it `drives`, for driving; None if nothing is."""
-        if self.refusal:
-            return Status(Reason.PAUSED, self.refusal)
-        if self.clock.is_paused:
-            return CLOCK_PAUSED
-        if self.maps and self.maps.problem and not drives:
-            return Status(Reason.NO_MAP, self.maps.problem)
-        if drives and self.poses.problem(now):
-            return self._why_no_pose(now, advice="")
-        if drives and (problem := self.sensors.problem):
-            return Status(Reason.NO_SCAN, f"{problem} {NO_SENSOR}")
-        return None if self.poses.has_pose else self._why_no_pose(now)
-
-    def status_of(self, task: Task) -> Status:
-        """A task's status. The Autopilot knows only that scans are missing; ROS may know why."""
-        status, cause = task.status, self.sensors.problem
-        if status.reason == Reason.NO_SCAN and cause not in status.message:
-            return status._replace(message=f"{status.message} {cause}")
-        return status
-
-    def _missing_input(self, now: float) -> Status | None:
-        """What only ROS knows to be missing. Each would also cause those after it."""
-        if self.clock.is_paused:
-            return CLOCK_PAUSED
-        if self._has_stalled:  # the command must rise again from zero, as the base's speed will
-            return STALLED
-        if problem := self.driver.problem(now):
-            return problem
-        outage = self.poses.outage(now)
-        return Status(Reason.NO_POSE, outage) if outage else None
-
-    def _why_no_pose(self, now: float, advice: str = f" {NO_ROBOT}") -> Status:
-        if self.clock.is_paused:
-            return CLOCK_PAUSED
-        if driver_problem := self.driver.problem(now):
-            return Status(Reason.NO_POSE, driver_problem.message)
-        if problem := self.poses.problem(now):
-            return Status(Reason.NO_POSE, problem if self.poses.odometry else problem + advice)
-        if self.sensors.problem:  # with scans, the robot might have found itself
-            return Status(Reason.NO_SCAN, f"{self.sensors.problem} {NO_SENSOR}")
-        return Status(Reason.NO_POSE, self.pilot.localization.problem)
-
     def _tick(self, now: float) -> float | None:
-        last_odometry = self.poses.odometry
         last_time, self._tick_time = self._tick_time, time.monotonic()
         is_late = self._tick_time - last_time > self.pilot.settings.command_timeout
-        self._has_stalled = is_late and any(self.command)
-        self._call_each([self.driver.read, self.sensors.read_pose], now)
+        self.readiness.has_stalled = is_late and any(self.command)
+        self._call_each([self._driver.read, self.sensors.read_pose], now)
         # Scans are forgotten by their age, so at a standing clock they would pile up.
         if not self.clock.is_paused:
             self._call_each([self.sensors.read_scans])
@@ -310,17 +253,20 @@ class NavigationServer:
         if self._tick_time - self._graph_time >= GRAPH_PERIOD:
             self._graph_time = self._tick_time
             self._call_each(self.graph_checks)
-        if self._is_busy(last_odometry):
+        if self._tick_time - self._trim_time >= TRIM_PERIOD:
+            self._trim_time = self._tick_time
+            release_spare_memory()
+        if self._is_busy():
             self._busy_time = now
         return max(RESTING_PERIOD, self._period) if now - self._busy_time > SETTLING_TIME else None
 
-    def _is_busy(self, before: OdometryPose | None) -> bool:
+    def _is_busy(self) -> bool:
         """Whether there is a task, or the robot is being moved or is still finding itself."""
-        if self.pilot.status.active or self._awaited:
+        odometry = self.poses.odometry
+        if odometry and has_stirred(self._stirred_at, odometry.pose):
+            self._stirred_at = odometry.pose
             return True
-        after = self.poses.odometry
-        has_moved = before and after and math.dist(before.pose, after.pose) > STILL
-        return bool(has_moved or (after and self.pilot.pose is None))
+        return bool(self.pilot.status.active or self._awaited or (odometry and not self.pilot.pose))
 
     def _call_each(self, parts: Sequence[Callable[..., None]], *arguments: float) -> None:
         for part in parts:
@@ -348,7 +294,7 @@ class NavigationServer:
         self.pilot.halt("The simulation clock was rewound; send the goal again.", Reason.NO_POSE)
         self.pilot.clear_obstacles()
         # A simulator's reset moves the robot with its odometry, so that is no leap to absorb.
-        if (correction := self.pilot.correction) and not self.is_unlocalized:
+        if (correction := self.pilot.correction) and not self.readiness.is_unlocalized:
             self.poses.place_odometry(correction)
 
     def _on_pose(self, message: PoseWithCovarianceStamped) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from bugbot_astar import Autopilot, Reason, load_map
 from bugbot_astar.ros.nav2 import reports
-from bugbot_astar.ros.nav2.actions import ACTIONS, patrol
+from bugbot_astar.ros.nav2.actions import ACTIONS, UNSUPPORTED, patrol
 from bugbot_astar.ros.nav2.reports import error_code
 
 
@@ -30,10 +30,10 @@ def begin():
         return [place.goal for place in places]
 
     server = Message(pilot=pilot, on_map=on_map, poses=Message(on_map=on_map))
-    server.require_pose = lambda: pilot.pose
+    server.readiness = Message(require_pose=lambda: pilot.pose)
 
     def begin(name, **fields):
-        action = ACTIONS[name]
+        action = (ACTIONS | UNSUPPORTED)[name]
         task = pilot.start(lambda: action.make(server, Message(**fields)), aside=not action.moves)
         pilot.step(0.0)
         return task

@@ -159,6 +159,10 @@ def test_a_refused_action_does_not_claim_success(shared_rig, commander):
     commander.dockRobotByID("home")
     status, result = outcome(shared_rig, commander)
     assert (status, result.success, result.error_code) == (TaskResult.FAILED, False, 901)
+    kind = robot_navigator.AssistedTeleop
+    handle = shared_rig.send_action(kind, "assisted_teleop")
+    assert shared_rig.reply(handle.get_result_async).status == GoalStatus.STATUS_ABORTED
+    shared_rig.wait(lambda: "does not do assisted" in shared_rig.output("autopilot"))
 
 
 def test_each_of_nav2s_servers_says_that_it_is_active(shared_rig, commander):
