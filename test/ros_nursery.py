@@ -1,7 +1,10 @@
 """Starts the nodes as forks of a process that has imported them: that takes an emulator seconds."""
 
+import gc
+import inspect
 import json
 import os
+import re
 import runpy
 import subprocess
 import sys
@@ -18,8 +21,7 @@ IMPORTED = [
         "simulation.robot",
     ]
 ]
-MESSAGES = ["builtin_interfaces", "rcl_interfaces", "std_msgs", "std_srvs", "geometry_msgs"]
-MESSAGES += ["nav_msgs", "sensor_msgs", "diagnostic_msgs", "visualization_msgs"]
+MESSAGE_MODULE = re.compile(r"\w+\.(msg|srv)\._")
 STRICT = {"ROS_PYTHON_CHECK_FIELDS": "1"}  # as Humble always does
 
 
@@ -96,6 +98,10 @@ def become(module, arguments, log, env):
 if __name__ == "__main__":
     for name in IMPORTED:
         import_module(name)
-    for name in MESSAGES:
-        import_module("rosidl_generator_py").import_type_support(name)
+    # What each node would do for itself: load its types' parts, and index modules for rclpy's log.
+    for module in [each for name, each in sys.modules.items() if MESSAGE_MODULE.match(name)]:
+        for kind in vars(module).values():
+            getattr(type(kind), "__import_type_support__", lambda: None)()
+    inspect.getmodule(inspect.currentframe())
+    gc.freeze()
     become(**serve())

@@ -53,7 +53,9 @@ PATIENT = (
         "scan_timeout": 3.0,
         "command_timeout": 1.0,
         "input_timeout": 10.0,
+        "max_planning_time": 20.0,
         "odom_frequency": 20.0,
+        "controller_frequency": 10.0,
     }
 )
 LISTENING_PERIOD = 0.005 if FULL_ROS else 0.1
@@ -224,9 +226,8 @@ class Rig:
             thread.join()
         self.node.destroy_node()
         for name in self.processes:
-            assert self.expects_tracebacks or "Traceback" not in self.output(name), self.output(
-                name
-            )
+            output = self.output(name)
+            assert self.expects_tracebacks or "Traceback" not in output, output
 
     # Processes
 
