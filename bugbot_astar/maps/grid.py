@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from bugbot_astar.geometry.pose import as_complex, as_points
 from bugbot_astar.pictured import Pictured
 
 FREE = 0
@@ -83,11 +83,16 @@ class GridMap(Pictured):
 
     def points_to_grid(self, points: ArrayLike) -> NDArray[np.float64]:
         """Convert (n, 2) world points in metres to cells, as `to_grid` does."""
-        return _converted(self.to_grid, np.array(points, np.float64, order="C").reshape(-1, 2))
+        x, y, cos, sin = self.placement
+        offsets = as_complex(np.reshape(points, (-1, 2))) - complex(x, y)
+        return as_points(offsets * complex(cos, -sin)) / (self.resolution * self.resolution)
 
     def points_to_world(self, points: ArrayLike) -> NDArray[np.float64]:
         """The inverse of `points_to_grid`: (n, 2) cells to (n, 2) metres."""
-        return _converted(self.to_world, np.array(points, np.float64, order="C"))
+        x, y, cos, sin = self.placement
+        return as_points(as_complex(points) * complex(cos, sin) + complex(x, y)).reshape(
+            np.shape(points)
+        )
 
     @property
     def floor_area(self) -> float:
@@ -112,12 +117,6 @@ class GridMap(Pictured):
         """A cell's centre in metres."""
         x, y = self.to_world(column + 0.5, row + 0.5)
         return float(x), float(y)
-
-
-def _converted(convert: Callable[..., Any], points: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Convert the x and y of some points in place."""
-    points.T[0], points.T[1] = convert(*points.T)
-    return points
 
 
 def _is_number(value: object) -> bool:

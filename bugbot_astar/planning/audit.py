@@ -142,7 +142,8 @@ def _step_excess(
             cells = low + np.flatnonzero(fall > length * (1 + _ROUNDING))
             cells = cells[(moves[cells] >> direction & 1 == 1) & reachable.ravel()[cells]]
             over = fall[cells - low] - length * (rates[cells] + rates[cells + offset]) / 2
-            excess[cells - first] = np.maximum(excess[cells - first], over)
+            places = cells - first
+            excess[places] = excess[places].clip(over)
         return excess.reshape(-1, width)
 
     return excess_in

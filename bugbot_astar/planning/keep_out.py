@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 from bugbot_astar.geometry.pose import Points, wrap_angle
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.costmap.costmap import Costmap, CostRules
-from bugbot_astar.planning.path_finder import PathFinder, Position
+from bugbot_astar.planning.path_finder import PathFinder
+from bugbot_astar.planning.polygon.body_planner import Position
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
@@ -82,7 +83,8 @@ class KeepOutPlanner:
         """Whether the robot is clear of everything, at any heading, in a cell or a window."""
         inflation = self.finder.costmap.rules.inflation
         limit = inflation.first_near_level if inflation.overhang else BLOCKED
-        return np.asarray(self.finder.costmap.levels[where] < limit)
+        is_exit: NDArray[np.bool_] = self.finder.costmap.levels[where] < limit
+        return is_exit
 
     def _window(self, position: Position, reach: float) -> tuple[slice, slice]:
         """The rows and columns within `reach` metres of a position."""
@@ -212,7 +214,9 @@ def _joined(out: Plan, on: Plan, start: Position, goals: Sequence[Position]) -> 
             first = _turning(np.array([start]), first)
         poses, goal = _turning(first, second), goals[on.goal_index]
         if on.headings is None and len(goal) > 2:
-            poses = _turning(poses, np.array([(*poses[-1, :2], goal[2])]))
+            arrival = poses[-1:].copy()
+            arrival[0, 2] = goal[2]
+            poses = _turning(poses, arrival)
         plan.points, plan.headings = poses[:, :2].copy(), poses[:, 2].copy()
     return plan
 

@@ -5,7 +5,8 @@ It knows nothing of zones, threads or changes to the map, which are `Planner`'s.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.planning.car.planner import CarPlanner
 from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.endpoints import Endpoint, EndpointResolver, Point
+from bugbot_astar.planning.polygon.body_planner import Position
 from bugbot_astar.planning.polygon.planner import PolygonPlanner
 from bugbot_astar.planning.result import Plan
 from bugbot_astar.planning.search_runner import SearchRunner
@@ -25,9 +27,6 @@ from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.planning.smoothing_kernel import PathSmoother
 from bugbot_astar.search.grid.band_kernel import BandSearch
 from bugbot_astar.search.tables.builder import TableBuilder
-
-Position = Sequence[float]
-"""(x, y) in metres, or (x, y, yaw) with the yaw in radians."""
 
 
 class PathFinder:
@@ -46,7 +45,7 @@ class PathFinder:
 
     def configure(self, settings: PlannerSettings) -> None:
         """Use other settings, which must give the same costmap."""
-        self.settings, self.has_headings = settings, settings.has_headings
+        self.settings = settings
         self.runner.configure(settings, self.grid.resolution)
         self.place(self.grid)
 
@@ -61,6 +60,8 @@ class PathFinder:
         self.car = CarPlanner(grid, costmap, settings) if settings.uses_hybrid_astar else None
         is_polygon = settings.footprint and not self.car
         self._polygon = PolygonPlanner(grid, costmap, settings) if is_polygon else None
+        self.body = self.car or self._polygon
+        """What plans for a robot whose heading matters. A disc needs nothing."""
 
     def mark_sensed(self, points: Points) -> bool:
         """Replace the sensed obstacles, in metres. Return False if that changes no cell."""
@@ -79,15 +80,20 @@ class PathFinder:
         first = self._endpoints.start(start, deadline)
         return self._search(start, first, self._endpoints.goals(goals, deadline), deadline)
 
-    def plan_for_disc(self, deadline: float, start: Position, goal: Position) -> Plan:
-        """Plan to one goal for a round robot, or for a polygon's inscribed circle."""
+    def plan_for_disc(
+        self, deadline: float, start: Position, goal: Position, roughly: bool = False
+    ) -> Plan:
+        """Plan to one goal for a round robot, or for a polygon's inscribed circle.
+
+        `roughly` allows a route that is not proven to be the cheapest, if that is much quicker.
+        """
         first, last = self._endpoints.start(start, deadline), self._endpoints.goal(goal, deadline)
-        return self._search(start, first, {last[1]: (0, goal, last)}, deadline)
+        return self._search(start, first, {last[1]: (0, goal, last)}, deadline, roughly)
 
     def is_clear(self, points: Points, headings: ArrayLike | None) -> bool:
         """Whether a path keeps its distance from every obstacle, as a fresh plan does."""
-        if body := self.car or self._polygon:
-            return body.is_safe(points, headings)
+        if self.body:
+            return self.body.is_safe(points, headings)
         legs = self._legs(points)
         return all(
             self.costmap.sight.is_clear(*one, *other)
@@ -106,15 +112,16 @@ class PathFinder:
         first: Endpoint,
         goals: dict[int, tuple[int, Position, Endpoint]],
         deadline: float,
+        roughly: bool = False,
     ) -> Plan:
         runner, metres = self.runner, self.grid.resolution
-        search = runner.run(first[1], list(goals), deadline)
+        search = runner.run(first[1], list(goals), deadline, roughly)
         cells, cost = search.route()
         if self._band:
             cells, cost = self._band.straightened(cells)
         index, goal, last = goals[search.goal_reached]
         points, length = self._smoother.to_path(start, first, cells, last, goal)
-        return Plan(
+        plan = Plan(
             points,
             length * metres,
             cells,
@@ -128,6 +135,10 @@ class PathFinder:
             runner.landmarks is not None,
             self.grid,
         )
+        if runner.was_coarse:  # All that is proven is that no route beats the straight line.
+            plan.bound = max(plan.bound, cost / math.dist(cells[0].tolist(), cells[-1].tolist()))
+            plan.expanded, plan.reexpanded = runner.effort
+        return plan
 
     def _legs(self, points: Points) -> list[tuple[Point, Point]]:
         """Return a path's legs in cells. A single point is a leg of no length."""

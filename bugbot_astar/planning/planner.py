@@ -62,7 +62,7 @@ class Planner:
         """
         with self._lock:
             deadline = self._begin_plan(record)
-            if self._has_keepouts or self._finder.has_headings:
+            if self._finder.body or self._has_keepouts():
                 return self._zoned_finder.plan(deadline, start, [goal])
             return self._finder.plan_for_disc(deadline, start, goal)
 
@@ -96,7 +96,7 @@ class Planner:
             check_size(self.settings, grid.resolution)
             intact, self._intact = self._intact, False
             old, self.grid = self.grid, grid
-            zoned = self._zoned_grid()
+            zoned = self.zones.applied_to(self.grid)
             if not (
                 intact and grid.resolution == old.resolution and self._finder.costmap.suits(zoned)
             ):
@@ -249,19 +249,17 @@ class Planner:
 
     @property
     def _zoned_finder(self) -> KeepOutPlanner | PathFinder:
-        return KeepOutPlanner(self._finder, self._sensed) if self._has_keepouts else self._finder
+        return KeepOutPlanner(self._finder, self._sensed) if self._has_keepouts() else self._finder
 
-    def _zoned_grid(self) -> GridMap:
-        """Return the map with the zones on it, and note whether plans must mind any."""
-        self._has_keepouts = bool(self.zones.keepouts)
-        return self.zones.applied_to(self.grid)
+    def _has_keepouts(self) -> bool:
+        return bool(self._masks.keepouts or self._other_zones.keepouts)
 
     def _rebuild(self) -> None:
         """Derive everything anew from the map, the settings and the sensed points."""
         self._intact = False
         check_size(self.settings, self.grid.resolution)
         rules = CostRules.of(self.settings, self.grid.resolution)
-        zoned = self._zoned_grid()
+        zoned = self.zones.applied_to(self.grid)
         costmap = Costmap(zoned.cells, rules, zoned.terrain)
         self._tables.use(lambda: costmap.without_sensed().graph)
         self._finder = PathFinder(self.grid, costmap, self.settings, self._tables)

@@ -14,6 +14,8 @@ from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search import heuristics
 from bugbot_astar.search.grid import layout
 from bugbot_astar.search.grid.astar_kernel import GridAStar
+from bugbot_astar.search.grid.coarse_kernel import refine
+from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
 from bugbot_astar.search.grid.jump_point_kernel import JumpPointSearch
 from bugbot_astar.search.grid.record_kernel import SearchRecorder
@@ -30,6 +32,10 @@ ANY_ANGLE_SLICE = 256
 FUNCTION_SLICE = 16
 # Finding the regions takes about as long as expanding this share of the map's cells.
 COMPONENTS_WORTH = 1 / 32
+# A coarse search needs a map of this many cells, and ends that are this many cells apart. Any
+# smaller search is quick enough as it is.
+LARGE_MAP = 150_000
+FAR_APART = 32
 WEIGHTS = {"dijkstra": 1.0, "greedy": math.inf, "breadth_first": 0.0}
 """The weight that selects each other algorithm in `GridAStar.configure`."""
 
@@ -56,6 +62,8 @@ class SearchRunner:
         self._tables = tables
         self._search: GridAStar | None = None
         self._components: ConnectedComponents | None = None
+        self.was_coarse = False
+        """Whether the last search was over blocks of cells. `bound` does not hold for that."""
         self.recorder: SearchRecorder | None = None
         """What logs the next search, if anything."""
 
@@ -79,6 +87,7 @@ class SearchRunner:
             self._form = heuristics.TIGHTEST_FORM[settings.connectivity]
         # With no estimate there is nothing to weigh.
         self._weight = WEIGHTS.get(settings.algorithm, 1.0 if name == "zero" else settings.weight)
+        self._coarse: GridAStar | None = None
         self._is_set_up = False
         self.landmarks: LandmarkTable | None = None
         """The landmarks that the last search used."""
@@ -95,13 +104,44 @@ class SearchRunner:
         """Do now what would slow the first searches."""
         self._ready_search().touch_memory()
 
-    def run(self, start: int, goals: list[int], deadline: float) -> GridAStar:
-        """Return a search that has found a route. `deadline` is a time of `time.monotonic`."""
+    def run(self, start: int, goals: list[int], deadline: float, roughly: bool) -> GridAStar:
+        """Return a search that has found a route. `deadline` is a time of `time.monotonic`.
+
+        `roughly` allows a coarse search, where that is much quicker. It takes only one goal.
+        """
         if self._needs_landmarks and self._tables.landmarks is None:
             self._wait_for_tables(deadline)
         search = self._ready_search()
-        search.recorder = self.recorder
-        search.begin(start, goals)
+        search.recorder, self.was_coarse = self.recorder, False
+        if not (roughly and self._run_coarsely(search, start, goals, deadline)):
+            search.begin(start, goals)
+            self._finish(search, start, goals, deadline)
+        return search
+
+    def _run_coarsely(
+        self, search: GridAStar, start: int, goals: list[int], deadline: float
+    ) -> bool:
+        """Give `search` a route by way of the blocks. False if it must search for itself."""
+        costmap, side = self._costmap, layout.COARSE_SIDE
+        ends = [divmod(cell, costmap.graph.stride) for cell in (start, *goals)]
+        is_long = costmap.cells.size >= LARGE_MAP and math.dist(*ends) >= FAR_APART
+        is_plain = self.jump_points and costmap.terrain is None
+        if self.landmarks or self.recorder or not (is_long and is_plain):
+            return False
+        if not (coarse := self._coarse):
+            coarse = costmap.coarse_search()
+            heuristic = GridHeuristic(coarse.graph.stride, self._form)
+            heuristic.add_inflation_bound(coarse.graph, costmap.gradient)
+            coarse.configure(heuristic, max(self._weight, 1.0), self.bound)
+        first, last = (coarse.graph.index((y - 1) // side, (x - 1) // side) for y, x in ends)
+        self._coarse, self.was_coarse = coarse, True
+        coarse.begin(first, [last])
+        self._finish(coarse, start, goals, deadline)
+        self.was_coarse = refine(search, coarse.route()[0], start, goals[0])
+        return self.was_coarse
+
+    def _finish(self, search: GridAStar, start: int, goals: list[int], deadline: float) -> None:
+        """Go on with a search until it has found a route between these cells, or raise."""
         steps = self._slice if self.jump_points else self._slice // len(goals) + 1
         joined = False
         while not search.advance(steps):
@@ -121,18 +161,22 @@ class SearchRunner:
                 f"{self._settings.padded_radius:g} m clear of obstacles"
                 f"{'' if self._settings.allow_unknown else ' and unknown space'}.",
             )
-        return search
 
     @property
     def effort(self) -> tuple[int, int]:
         """How many cells the last search expanded, and how often it expanded one again."""
-        return (self._search.expanded, self._search.reexpanded) if self._search else (0, 0)
+        search = self._coarse if self.was_coarse else self._search
+        return (search.expanded, search.reexpanded) if search else (0, 0)
 
     def expansions(self) -> NDArray[np.int32]:
-        """The (row, column) of the cells that the last search expanded, in order."""
-        if self._search is None:
+        """The (row, column) of the cells that the last search expanded, in order.
+
+        A block is given as its first cell.
+        """
+        search, side = (self._coarse, layout.COARSE_SIDE) if self.was_coarse else (self._search, 1)
+        if search is None:
             return np.empty((0, 2), np.int32)
-        return self._rows_and_columns(np.asarray(self._search.order)[: self._search.expanded])
+        return side * _rows_and_columns(search.graph, np.asarray(search.order)[: search.expanded])
 
     def record(self) -> SearchRecord:
         """Return the record of the last search."""
@@ -141,7 +185,7 @@ class SearchRunner:
         links = np.asarray(recorder.links)[: recorder.pushes]
         order = np.argsort(links[:, 2], kind="stable")  # a batch makes its steps before its jumps
         cells, parents, pushed_by = links[order].T
-        cells, parents = self._rows_and_columns(cells), self._rows_and_columns(parents)
+        cells, parents = (_rows_and_columns(self._costmap.graph, each) for each in (cells, parents))
         g, h, f = np.asarray(recorder.costs)[order].T / layout.STRAIGHT
         breadth_first, metres = self._weight == 0, self._resolution
         return SearchRecord(
@@ -158,11 +202,6 @@ class SearchRunner:
             complete=recorder.complete,
             oldest_first=breadth_first,
         )
-
-    def _rows_and_columns(self, indices: NDArray[np.int32]) -> NDArray[np.int32]:
-        stride = self._costmap.graph.stride
-        cells: NDArray[np.int32] = np.column_stack(np.divmod(indices - (stride + 1), stride))
-        return cells
 
     def _ready_search(self) -> GridAStar:
         """Return the search, set up again if the settings or the tables have changed."""
@@ -209,9 +248,16 @@ class SearchRunner:
                 f"{search.expanded + search.reexpanded:,} times. Mend it (audit shows where it "
                 "fails), or raise max_planning_time"
             )
-        elif self._form == "zero":
-            advice = "raise max_planning_time, or use A* with a heuristic"
         elif callable(self._form):
             advice = "a function is slower than a named heuristic, so raise max_planning_time"
+        elif 1 < self._weight < math.inf:
+            advice = "raise max_planning_time, or try weight 1, which is quicker in a dead end"
+        elif self._form == "zero":
+            advice = "raise max_planning_time, or use A* with a heuristic"
         seconds = self._settings.max_planning_time
         return PlanningError(Reason.TIMEOUT, f"No path was found in {seconds:g} s: {advice}.")
+
+
+def _rows_and_columns(graph: GridGraph, indices: NDArray[np.int32]) -> NDArray[np.int32]:
+    cells: NDArray[np.int32] = np.column_stack(np.divmod(indices - graph.stride - 1, graph.stride))
+    return cells

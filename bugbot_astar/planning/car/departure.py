@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bugbot_astar.geometry.pose import as_complex
 from bugbot_astar.planning.result import Plan
 
 
@@ -27,5 +28,5 @@ class Departure(NamedTuple):
         """How the car moves as it comes to the end of a plan, if it does not stop there."""
         if plan.headings is None or not plan.length:
             return self
-        last_step = np.diff(plan.points[-2:] @ (1, 1j)) * np.exp(-1j * plan.headings[-1])
+        last_step = np.diff(as_complex(plan.points[-2:])) * np.exp(-1j * plan.headings[-1])
         return Departure(gear=int(np.sign(last_step.real.item())))

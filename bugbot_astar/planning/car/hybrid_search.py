@@ -16,9 +16,9 @@ from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.planning.car.car_body import CarBody
 from bugbot_astar.planning.car.departure import Departure
+from bugbot_astar.planning.polygon.body_planner import pose_search_order
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search import heuristics
 from bugbot_astar.search.grid.bucket_queue_kernel import BucketQueue
 from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
 from bugbot_astar.search.hybrid import states
@@ -68,17 +68,10 @@ class HybridSearch:
         self._search = HybridAStar(body.tracer, body.centre.x, body.centre.y)
         self._queues = BucketQueue(), BucketQueue()
         self._fields: dict[tuple[int, bool], BlockField] = {}
-        name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
-        self._formula = None
-        if name not in ("auto", "landmarks"):
-            form = heuristics.in_cells(name, resolution) if callable(name) else name
-            self._formula = GridHeuristic(body.checker.graph.stride, form)
-        self._weight = max(settings.weight, AUTO_WEIGHT) if name == "auto" else settings.weight
-        if name == "zero" or settings.algorithm == "greedy":
-            self._weight = 1.0 if name == "zero" else math.inf
-        self._patience = {"greedy": 0}.get(
-            settings.algorithm, PATIENCE if name == "auto" else math.inf
-        )
+        stride = body.checker.graph.stride
+        self._formula, self._weight = pose_search_order(settings, stride, resolution, AUTO_WEIGHT)
+        is_auto = (settings.algorithm, settings.heuristic) == ("astar", "auto")
+        self._patience = 0 if settings.algorithm == "greedy" else PATIENCE if is_auto else math.inf
         self.expanded = 0
 
     @property

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bugbot_astar.geometry.path import Floats
-from bugbot_astar.geometry.pose import Points, Pose, clamp
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, clamp
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.car.car_body import CarBody
 from bugbot_astar.planning.car.departure import Departure
@@ -18,10 +18,10 @@ from bugbot_astar.planning.car.hybrid_search import HybridSearch
 from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.endpoints import EndpointResolver
 from bugbot_astar.planning.polygon.body_planner import BodyPlanner, Position, cells_under
+from bugbot_astar.planning.polygon.footprint_checker import all_clear
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.hybrid import costs
-from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR
 from bugbot_astar.status import Reason
 
@@ -54,20 +54,20 @@ class CarPlanner(BodyPlanner):
         """Whether the body keeps its padding, after an escape if it starts without it."""
         poses = self._poses_in_cells(points, headings)
         if poses is None:
-            return self._checker.circle_fits(self._grid.points_to_grid(points).tolist())
+            return self._checker.circle_fits(self._grid.points_to_grid(points))
         sweep, least = self._checker.sweep, max(self._body.padding - CHECK_TOLERANCE, 1e-9)
         clear = (index for index, pose in enumerate(poses) if self._checker.fits(pose))
-        if sweep.clearance_at(*poses[0], least) >= least and _all_clear(sweep, poses, least):
+        if sweep.clearance_at(*poses[0], least) >= least and all_clear(sweep, poses, least):
             return True
         if not (out := next(clear, 0)) or not (escape := self._body.escape_from(poses[0])):
             return False
         core, floor = escape
         floor = max(floor - CHECK_TOLERANCE, 1e-9)
-        return _all_clear(core, poses[: out + 1], floor) and _all_clear(sweep, poses[out:], least)
+        return all_clear(core, poses[: out + 1], floor) and all_clear(sweep, poses[out:], least)
 
     def manoeuvre_cost(self, points: Points, headings: Floats) -> float:
         """The metres that a path's reversing and changes of gear are worth, beyond its length."""
-        runs = (np.diff(points @ (1, 1j)) * np.exp(-1j * headings[1:])).real
+        runs = (np.diff(as_complex(points)) * np.exp(-1j * headings[1:])).real
         changes = np.count_nonzero(np.diff(np.sign(runs[abs(runs) > 1e-9])))
         gear_cost = costs.GEAR_COST * self._settings.motion.turning_radius
         return float(gear_cost * changes - costs.REVERSE_COST * runs[runs < 0].sum())
@@ -111,7 +111,7 @@ class CarPlanner(BodyPlanner):
             turn = arc[3] * length
             end = *start.moved(length * np.sinc(turn / math.tau), 0.0, turn), 0.0, 0.0, 0.0
             poses = [Pose(*row) for row in _sampled(np.array([arc, end])).tolist()]
-            if _all_clear(self._checker.sweep, poses, self._checker.sweep.min_clearance):
+            if all_clear(self._checker.sweep, poses, self._checker.sweep.min_clearance):
                 rest = self.search.path(poses[-1], goal, departure, deadline)
                 if rest is not None:
                     return np.vstack((arc, rest))
@@ -134,10 +134,6 @@ class CarPlanner(BodyPlanner):
             headings=headings + self._grid.origin[2],
             grid=self._grid,
         )
-
-
-def _all_clear(sweep: SweptFootprint, poses: list[Pose], least: float) -> bool:
-    return all(sweep.motion_is_clear(*one, *other, least) for one, other in pairwise(poses))
 
 
 def _sampled(path: Floats) -> Floats:

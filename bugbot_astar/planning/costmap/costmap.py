@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -20,10 +21,11 @@ from bugbot_astar.planning.costmap.inflation_kernel import (
 from bugbot_astar.planning.costmap.obstacles_kernel import ObstacleLayer
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.bitboard_kernel import Bitboards
+from bugbot_astar.search.grid.coarse_kernel import coarsen
 from bugbot_astar.search.grid.graph_kernel import GridGraph
 from bugbot_astar.search.grid.inflation_gradient import InflationGradient
 from bugbot_astar.search.grid.jump_point_kernel import JumpPointSearch
-from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
+from bugbot_astar.search.grid.layout import BLOCKED, COARSE_SIDE, OBSTACLE
 from bugbot_astar.search.grid.sight_kernel import LineOfSight
 
 
@@ -94,6 +96,8 @@ class Costmap:
         self.terrain = None if terrain is None else self.unbordered(self.graph.terrain)
         self._level_at, self.gradient = _levels(rules, min(rows, columns) / 2 + 1)
         self._bitboards = Bitboards(self.graph)
+        self._coarse: Bitboards | None = None
+        self._whole = np.array([(0, rows, 0, columns)], np.intc)
         lethal = rules.wall_rule.obstacles(np.arange(256).astype(np.int8)).view(np.uint8)
         self._obstacles = ObstacleLayer(
             self.graph,
@@ -104,7 +108,7 @@ class Costmap:
         )
         self.clearance = self._obstacles.clearance
         np.multiply(rules.wall_rule.obstacles(self.cells), np.uint8(OBSTACLE), out=self.levels)
-        inflate(self._bitboards, self._level_at, np.array([(0, rows, 0, columns)], np.intc))
+        inflate(self._bitboards, self._level_at, self._whole)
 
     def suits(self, grid: GridMap) -> bool:
         """Whether `update_map` can take `grid`, given that it has the same resolution."""
@@ -119,6 +123,16 @@ class Costmap:
     def jump_point_search(self, keep_order: bool = True) -> JumpPointSearch:
         """A new search of the graph, which goes on seeing its changes."""
         return JumpPointSearch(self._bitboards, self.gradient.gentle, keep_order)
+
+    def coarse_search(self) -> JumpPointSearch:
+        """The same for blocks of cells, as `coarse_kernel` describes. It knows of no terrain."""
+        if self._coarse is None:
+            graph = self.graph
+            rows, columns = (math.ceil(count / COARSE_SIDE) for count in self.cells.shape)
+            blocks = GridGraph(rows, columns, graph.weights, graph.diagonals, graph.cut_corners)
+            coarsen(graph, coarse := Bitboards(blocks), self._whole)
+            self._coarse = coarse
+        return JumpPointSearch(self._coarse, True)
 
     def distances_of_levels(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each level, the least and the most cells from such a cell's centre to an obstacle."""
@@ -182,4 +196,6 @@ class Costmap:
         boxes = self._obstacles.stale_boxes()
         if len(boxes):
             inflate(self._bitboards, self._level_at, boxes)
+            if self._coarse:
+                coarsen(self.graph, self._coarse, boxes)
         return bool(len(boxes))

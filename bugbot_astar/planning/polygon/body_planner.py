@@ -1,4 +1,4 @@
-"""What the planners for a polygon and for a car share: their ends, and several goals."""
+"""What the planners for a polygon and for a car share: their ends, goals and heuristics."""
 
 from __future__ import annotations
 
@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, as_points
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
+from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
 from bugbot_astar.search.grid.layout import BLOCKED, OBSTACLE
 from bugbot_astar.search.grid.sight_kernel import LineOfSight
+from bugbot_astar.search.heuristics import in_cells
 from bugbot_astar.status import Reason
 
 Position = Sequence[float]
+"""(x, y) in metres, or (x, y, yaw) with the yaw in radians."""
 FOR_ANY_GOAL = (Reason.START_OUTSIDE_MAP, Reason.START_OCCUPIED, Reason.TIMEOUT)
 """These failures do not depend on the goal, so no other goal is tried."""
 
@@ -106,12 +109,29 @@ class BodyPlanner:
     @staticmethod
     def _with_own_ends(plan: Plan, start: Pose, goal: Pose, reaches_goal: bool) -> Plan:
         """The ends are the caller's own numbers, not their round trip through the grid's frame."""
-        plan.points = np.ascontiguousarray(plan.points)
-        line = plan.points.view(np.complex128)
+        line = as_complex(plan.points)
         for end, pose in ((0, start), (-1, goal))[: 1 + reaches_goal]:
             line[line == line[end]] = complex(pose.x, pose.y)
+        plan.points = as_points(line)
         plan.goal_offset = 0.0 if reaches_goal else math.dist(plan.points[-1].tolist(), goal[:2])
         return plan
+
+
+def pose_search_order(
+    settings: PlannerSettings, stride: int, resolution: float, auto_weight: float
+) -> tuple[GridHeuristic | None, float]:
+    """The heuristic and the weight that the settings give a search over poses.
+
+    No heuristic stands for the search's own cost to go. `auto` weighs at least `auto_weight`, and
+    a greedy search infinitely.
+    """
+    name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
+    weight = max(settings.weight, auto_weight) if name == "auto" else settings.weight
+    if name == "zero" or settings.algorithm == "greedy":
+        weight = 1.0 if name == "zero" else math.inf
+    if name in ("auto", "landmarks"):
+        return None, weight
+    return GridHeuristic(stride, in_cells(name, resolution) if callable(name) else name), weight
 
 
 def _checked(position: Position, name: str, reason: Reason) -> Pose:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from bugbot_astar.geometry.pose import Pose
-from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
+from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker, all_clear
 from bugbot_astar.search.grid.layout import BLOCKED
 from bugbot_astar.search.lattice.collision_kernel import SweptFootprint
 from bugbot_astar.search.lattice.manoeuvres import CHORD_ERROR, TURN_COST, slip_factor, stop_cost
@@ -65,8 +65,8 @@ def is_safe(checker: FootprintChecker, poses: list[Pose]) -> bool:
     least = max(checker.padding - CHORD_ERROR, 1e-9)
 
     def is_clear(poses: list[Pose]) -> bool:
-        return checker.sweep.clearance_at(*poses[0], least) >= least and all(
-            checker.sweep.motion_is_clear(*one, *other, least) for one, other in pairwise(poses)
+        return checker.sweep.clearance_at(*poses[0], least) >= least and all_clear(
+            checker.sweep, poses, least
         )
 
     if is_clear(poses):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bugbot_astar.geometry.footprint import Body
-from bugbot_astar.geometry.pose import Pose
+from bugbot_astar.geometry.pose import Pose, as_complex, as_points
 from bugbot_astar.planning.costmap.costmap import Costmap
 from bugbot_astar.planning.settings import PlannerSettings
 from bugbot_astar.search.grid.graph_kernel import GridGraph
@@ -33,6 +34,11 @@ def check_size(settings: PlannerSettings, resolution: float) -> None:
             f"footprint reaches {settings.padded_radius:g} m from its origin, with its padding; "
             f"the limit is {MAX_RADIUS} cells of {resolution:g} m. Is it in metres?"
         )
+
+
+def all_clear(sweep: SweptFootprint, poses: list[Pose], least: float) -> bool:
+    """Whether the motions from each pose to the next keep the clearance `least`."""
+    return all(sweep.motion_is_clear(*one, *other, least) for one, other in pairwise(poses))
 
 
 class FootprintChecker:
@@ -91,25 +97,31 @@ class FootprintChecker:
         obstacle.
 
         That is the body itself or, if it seems to touch something, the most of it that does not. To
-        it, unknown cells that are under the body, and so must be free, are no obstacles.
+        it, unknown cells that are under the body, and so must be free, are no obstacles. It serves
+        only until the next call.
         """
         rows, columns = self._unknown_under(pose)
-        cores: Iterable[SweptFootprint] = self._mapped_cores
+        cores = self._mapped_cores
         if len(rows):
-            graph = GridGraph(self.graph.rows, self.graph.columns, self.graph.weights, True, False)
-            np.copyto(np.asarray(graph.levels), self.graph.levels)
-            np.asarray(graph.levels)[(rows + 1) * graph.stride + columns + 1] = BLOCKED
-            cores = self._cores(graph)
+            levels, cores = self._spare_map
+            np.copyto(levels, self.graph.levels)
+            levels[(rows + 1) * self.graph.stride + columns + 1] = BLOCKED
         return next((each for each in cores if each.clearance_at(*pose, 1) > TOUCHING), None)
 
     @cached_property
     def _mapped_cores(self) -> list[SweptFootprint]:
         return list(self._cores(self.graph))
 
+    @cached_property
+    def _spare_map(self) -> tuple[NDArray[np.uint8], list[SweptFootprint]]:
+        """The levels of a graph that may be written to, and the cores on that graph."""
+        graph = GridGraph(self.graph.rows, self.graph.columns, self.graph.weights, True, False)
+        return np.asarray(graph.levels), list(self._cores(graph))
+
     def _cores(self, graph: GridGraph) -> Iterator[SweptFootprint]:
         """Yield the body, and then the same with its sides moved ever further in."""
         yield SweptFootprint(graph, self._body.corners, self.padding, self.first_near_level)
-        corners = self._body.corners @ (1, 1j)
+        corners = as_complex(self._body.corners)
         sides = np.roll(corners, -1) - corners
         inward = 1j * sides / abs(sides)
         before = np.roll(inward, 1)
@@ -117,7 +129,7 @@ class FootprintChecker:
         half_thickness = (corners.conj() * sides).imag.sum() / abs(sides).sum()
         for inset in INSETS:
             if inset < half_thickness / 2:
-                core = (corners + inset * mitres).view(np.float64).reshape(-1, 2)
+                core = as_points(corners + inset * mitres)
                 yield SweptFootprint(graph, core, self.padding + inset, 0)
 
     def _unknown_under(self, pose: Pose) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

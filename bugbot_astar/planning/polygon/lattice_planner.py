@@ -7,24 +7,26 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import Points, Pose
-from bugbot_astar.planning.polygon.connections import LatticeConnection, lattice_connections
+from bugbot_astar.geometry.pose import Points, Pose, as_complex
+from bugbot_astar.planning.polygon.body_planner import pose_search_order
+from bugbot_astar.planning.polygon.connection_kernel import LatticeConnector
 from bugbot_astar.planning.polygon.footprint_checker import FootprintChecker
 from bugbot_astar.planning.polygon.shortcut_kernel import PathShortcutter
 from bugbot_astar.planning.result import PlanningError
 from bugbot_astar.planning.settings import PlannerSettings
-from bugbot_astar.search import heuristics
-from bugbot_astar.search.grid.heuristic_kernel import GridHeuristic
 from bugbot_astar.search.lattice.lattice_kernel import LatticeSearch
 from bugbot_astar.status import Reason
 
 Course = NDArray[np.float64]
+Row = Sequence[float]
 
 AUTO_WEIGHT = 1.5
 """The cost to go knows nothing of turns, so at weight 1 the search would try nearly every one."""
@@ -34,6 +36,8 @@ DETOUR = (1.3, 8.0)
 """A repair may cost this many times the stretch, plus this many outer radii."""
 SLICE = 1024
 """The search from one end takes this many states before the other has its turn."""
+# The columns of a connection.
+COST, STATE, RUN_YAW = 0, slice(1, 3), 3
 
 
 class NoLatticePathError(Exception):
@@ -52,91 +56,82 @@ class LatticePlanner:
         self._checker = checker
         self._settings = settings
         self._resolution = resolution
-        self._shortcutter = PathShortcutter(checker.sweep, checker.costmap.sight, checker.model)
+        self._shortcutter = PathShortcutter(checker.sweep, checker.model)
         self.expanded = 0
 
-    def along(self, guide: Points, first_yaw: float, last_yaw: float, deadline: float) -> Course:
-        """Return the (x, y, yaw) of a path along `guide`, or raise `NoLatticePathError`."""
+    def along(
+        self, guide: Points, first_yaw: float, last_yaw: float, deadline: float, may_stray: bool
+    ) -> Course:
+        """Return the (x, y, yaw) of a path along `guide`, or raise `NoLatticePathError`.
+
+        If the guide cannot be repaired and the path `may_stray`, it searches from end to end.
+        """
         course = np.full((len(guide), 3), math.nan)
         course[:, :2], course[-1, 2] = guide, last_yaw
         if not self._shortcutter.fits(first_yaw, course):
-            course = self._repaired(course, first_yaw, deadline)
+            rows = self._repaired(course, first_yaw, deadline)
+            if may_stray and not rows:
+                rows = self._search(course, first_yaw, math.inf, deadline)
+            if not rows:
+                raise NoLatticePathError
+            course = np.array(rows)
         poses: Course = self._shortcutter.poses(first_yaw, course, self._settings.smooth_path)
         return poses
 
-    def _repaired(self, course: Course, first_yaw: float, deadline: float) -> Course:
-        """Search through each stretch that does not fit, or failing that from end to end."""
-        lengths = np.zeros(len(course))
-        np.hypot(*(course[1:, :2] - course[:-1, :2]).T).cumsum(out=lengths[1:])
-        parts, done = [], 0.0
-        for near, far in self._tight_stretches(course, lengths):
-            stretch = _between(course, lengths, near, far)
-            yaw = first_yaw if near == 0 else math.nan
-            if near == 0 and far == lengths[-1]:
-                break
+    def _repaired(self, course: Course, first_yaw: float, deadline: float) -> list[Row]:
+        """Search through each stretch that does not fit. Return no rows if that fails."""
+        guide, done = _MeasuredCourse(course), 0.0
+        rows: list[Row] = []
+        for near, far in self._tight_stretches(guide):
+            if near == 0 and far == guide.length:
+                return []
+            stretch, yaw = np.array(guide.between(near, far)), first_yaw if near == 0 else math.nan
             if self._shortcutter.fits(yaw, stretch):
                 continue
             limit = (
                 DETOUR[0] * self._checker.costmap.sight.path_cost(stretch)
                 + DETOUR[1] * self._checker.radius
             )
-            if (found := self._search(stretch, yaw, limit, deadline)) is None:
-                break
-            parts += [_between(course, lengths, done, near)[:-1], found[:-1]]
+            if not (found := self._search(stretch, yaw, limit, deadline)):
+                return []
+            rows += guide.between(done, near)[:-1] + found[:-1]
             done = far
-        else:
-            if parts:
-                return np.concatenate((*parts, _between(course, lengths, done, lengths[-1])))
-        if (found := self._search(course, first_yaw, math.inf, deadline)) is None:
-            raise NoLatticePathError
-        return found
+        return rows + guide.between(done, guide.length) if rows else []
 
-    def _tight_stretches(
-        self, course: Course, lengths: NDArray[np.float64]
-    ) -> Iterator[tuple[float, float]]:
-        """Yield the distances along the course at which each tight stretch begins and ends.
+    def _tight_stretches(self, guide: _MeasuredCourse) -> Iterator[tuple[float, float]]:
+        """Yield the distances along the guide at which each tight stretch begins and ends.
 
-        Each of those is on open floor, or else at an end of the course.
+        Each of those is on open floor, or else at an end of the guide.
         """
-        along = np.sort(np.append(np.arange(lengths[-1]), lengths))
-        columns, rows = (np.interp(along, lengths, course[:, axis]).astype(int) for axis in (0, 1))
-        # Between two of these points the course may clip either of the cells beside them.
-        is_tight, levels = np.zeros(len(along), np.bool_), self._checker.costmap.levels
-        for ours, theirs in (
-            (np.s_[:], np.s_[:]),
-            (np.s_[1:], np.s_[:-1]),
-            (np.s_[:-1], np.s_[1:]),
-        ):
-            is_tight[ours] |= levels[rows[ours], columns[theirs]] >= self._checker.first_near_level
-        tight, run_up = np.flatnonzero(is_tight), math.ceil(RUN_UP * self._checker.radius)
-        breaks = np.flatnonzero(np.diff(tight) > run_up)
-        firsts, lasts = [*tight[:1], *tight[breaks + 1]], [*tight[breaks], *tight[-1:]]
-        middles = [(last + first) // 2 for last, first in zip(lasts, firsts[1:], strict=False)]
-        for first, last, low, high in zip(
-            firsts, lasts, [0, *middles], [*middles, len(along) - 1], strict=False
-        ):
-            yield float(along[max(first - run_up, low)]), float(along[min(last + run_up, high)])
+        along, points = guide.samples()
+        columns, rows = points.real.astype(int), points.imag.astype(int)
+        levels, near = self._checker.costmap.levels, self._checker.first_near_level
+        is_tight = levels[rows, columns] >= near
+        # Between two of these points the guide may clip either of the cells beside them.
+        is_tight[1:] |= levels[rows[1:], columns[:-1]] >= near
+        is_tight[:-1] |= levels[rows[:-1], columns[1:]] >= near
+        tight, run_up = is_tight.nonzero()[0].tolist(), math.ceil(RUN_UP * self._checker.radius)
+        if not tight:
+            return
+        begin = max(tight[0] - run_up, 0)
+        for last, following in pairwise(tight):
+            if following - last > run_up:
+                middle = (last + following) // 2
+                yield along.item(begin), along.item(min(last + run_up, middle))
+                begin = max(following - run_up, middle)
+        yield along.item(begin), along.item(min(tight[-1] + run_up, len(along) - 1))
 
-    def _search(self, course: Course, yaw: float, limit: float, deadline: float) -> Course | None:
-        """Search the lattice between the course's ends. Return None if no path is within `limit`.
+    def _search(self, course: Course, yaw: float, limit: float, deadline: float) -> list[Row]:
+        """Search the lattice between the course's ends. Return no rows past the cost `limit`.
 
         It searches from each end in turn, since a path is quickest to find, or to rule out, from
         the more enclosed one.
         """
         start, goal = Pose(course.item(0, 0), course.item(0, 1), yaw), Pose(*course[-1].tolist())
-        ends = (
-            lattice_connections(self._checker, start, arriving=False),
-            lattice_connections(self._checker, goal, arriving=True),
-        )
-        if not all(ends):
-            raise NoLatticePathError("goal" if ends[0] else "start")
-        arrays = [
-            (
-                np.array([connection[:2] for connection in end], np.intc),
-                np.array([connection.cost for connection in end]),
-            )
-            for end in ends
-        ]
+        ends = self._connections(start, arriving=False), self._connections(goal, arriving=True)
+        if not (len(ends[0]) and len(ends[1])):
+            raise NoLatticePathError("goal" if len(ends[0]) else "start")
+        arrays = [(end[:, STATE].astype(np.intc), end[:, COST].copy()) for end in ends]
         begun = 0
         while True:
             for backwards, lattice in enumerate(self._lattices):
@@ -149,7 +144,7 @@ class LatticePlanner:
                         return self._course(lattice, bool(backwards), start, goal, ends)
                     if not (lattice.reached_open_floor or lattice.met_limit):
                         raise NoLatticePathError("goal" if backwards else "start")
-                    return None
+                    return []
             if time.monotonic() > deadline:
                 raise PlanningError(
                     Reason.TIMEOUT,
@@ -157,14 +152,22 @@ class LatticePlanner:
                     "s: raise max_planning_time or the weight.",
                 )
 
+    def _connections(self, pose: Pose, arriving: bool) -> NDArray[np.float64]:
+        """A row for each way between a pose and a state, as `LatticeConnector` lists them."""
+        checker, (x, y, yaw) = self._checker, pose
+        if checker.any_heading_fits(x, y):
+            return np.array([(0.0, checker.graph.index(int(y), int(x)), 0, math.nan)])
+        facing = checker.best_heading(x, y) if math.isnan(yaw) else yaw
+        return np.array(self._connector.connections(pose, facing, arriving))
+
     def _course(
         self,
         lattice: LatticeSearch,
         backwards: bool,
         start: Pose,
         goal: Pose,
-        ends: tuple[list[LatticeConnection], list[LatticeConnection]],
-    ) -> Course:
+        ends: tuple[NDArray[np.float64], NDArray[np.float64]],
+    ) -> list[Row]:
         route, (first, last) = lattice.route()
         cells, headings = route.T.tolist()
         if backwards:
@@ -175,43 +178,58 @@ class LatticePlanner:
             [*self._checker.motions.angles.tolist(), math.nan],
             self._checker.graph.stride,
         )
-        yaws = [*(angles[heading] for heading in headings[:-1]), ends[1][last].run_yaw]
+        yaws = [*(angles[heading] for heading in headings[:-1]), ends[1].item(last, RUN_YAW)]
         states = [
             (cell % stride - 0.5, cell // stride - 0.5, yaw)
             for cell, yaw in zip(cells, yaws, strict=True)
         ]
-        return np.array([(start.x, start.y, ends[0][first].run_yaw), *states, goal])
+        return [(start.x, start.y, ends[0].item(first, RUN_YAW)), *states, goal]
+
+    @cached_property
+    def _connector(self) -> LatticeConnector:
+        return LatticeConnector(self._checker)
 
     @cached_property
     def _lattices(self) -> list[LatticeSearch]:
         """The searches from the start and from the goal."""
-        checker, settings = self._checker, self._settings
-        name = "zero" if settings.algorithm in ("dijkstra", "breadth_first") else settings.heuristic
-        form = heuristics.in_cells(name, self._resolution) if callable(name) else name
-        weight = max(settings.weight, AUTO_WEIGHT) if name == "auto" else settings.weight
-        if name == "zero":
-            weight = 1.0
-        elif settings.algorithm == "greedy":
-            weight = math.inf
+        checker = self._checker
         lattices = [
             LatticeSearch(checker.graph, checker.first_near_level, checker.motions, backwards)
             for backwards in (False, True)
         ]
         for lattice in lattices:
-            formula = (
-                None if name in ("auto", "landmarks") else GridHeuristic(checker.graph.stride, form)
+            lattice.configure(
+                *pose_search_order(
+                    self._settings, checker.graph.stride, self._resolution, AUTO_WEIGHT
+                )
             )
-            lattice.configure(formula, weight)
         return lattices
 
 
-def _between(course: Course, lengths: NDArray[np.float64], near: float, far: float) -> Course:
-    """The part of a course between these distances along it."""
-    inner = course[(lengths > near) & (lengths < far)]
-    part = np.full((len(inner) + 2, 3), math.nan)
-    part[1:-1] = inner
-    for axis in (0, 1):
-        part[:: len(inner) + 1, axis] = np.interp((near, far), lengths, course[:, axis])
-    if far == lengths[-1]:
-        part[-1] = course[-1]
-    return part
+class _MeasuredCourse:
+    """A course, whose places are named by their distance along it."""
+
+    def __init__(self, course: Course) -> None:
+        self._rows: list[Row] = course.tolist()
+        self._corners = as_complex(course[:, :2])
+        self._distances = [0.0, *accumulate(map(abs, np.diff(self._corners).tolist()))]
+        self.length = self._distances[-1]
+
+    def samples(self) -> tuple[NDArray[np.float64], NDArray[np.complex128]]:
+        """The distances of the corners and of a place in each cell of length, and those places."""
+        along = np.concatenate((np.arange(self.length), self._distances))
+        along.sort()
+        return along, np.interp(along, self._distances, self._corners)
+
+    def between(self, near: float, far: float) -> list[Row]:
+        """The part between two distances. Only the course's own end keeps its heading."""
+        inner = self._rows[bisect_right(self._distances, near) : bisect_left(self._distances, far)]
+        return [self._at(near), *inner, self._rows[-1] if far == self.length else self._at(far)]
+
+    def _at(self, distance: float) -> Row:
+        if (after := bisect_right(self._distances, distance)) == len(self._rows):
+            return *self._rows[-1][:2], math.nan
+        (x, y, _), (next_x, next_y, _) = self._rows[after - 1 : after + 1]
+        first, last = self._distances[after - 1 : after + 1]
+        share = (distance - first) / (last - first)
+        return x + share * (next_x - x), y + share * (next_y - y), math.nan

@@ -26,8 +26,8 @@ from bugbot_astar.search.grid.layout import BLOCKED
 from bugbot_astar.search.lattice.manoeuvres import TURN_COST
 from bugbot_astar.status import Reason
 
-CirclePlanner = Callable[[Position, Position], Plan]
-"""Plans for the inner circle, between points in metres."""
+CirclePlanner = Callable[[Position, Position, bool], Plan]
+"""Plans for the inner circle between points in metres: roughly, or else by the cheapest route."""
 
 
 class PolygonPlanner(BodyPlanner):
@@ -53,19 +53,20 @@ class PolygonPlanner(BodyPlanner):
         self._lattice_planner.expanded = 0
         first, last = self._in_cells(start), self._in_cells(goal)
 
-        guides: dict[tuple[Pose, Pose], Plan] = {}
+        guides: dict[tuple[Pose, Pose, bool], Plan] = {}
 
-        def guide(one: Pose, other: Pose) -> Plan:
-            if (one, other) not in guides:
+        def guide(one: Pose, other: Pose, roughly: bool = True) -> Plan:
+            if (one, other, roughly) not in guides:
                 try:
-                    guides[one, other] = circle(
+                    guides[one, other, roughly] = circle(
                         start[:2] if one[:2] == first[:2] else self._in_metres(one),
                         goal[:2] if other is last else self._in_metres(other),
+                        roughly,
                     )
                 except PlanningError as error:
                     is_cut_off = error.reason is Reason.NO_VALID_PATH
                     raise self._no_path() if is_cut_off else error from None
-            return guides[one, other]
+            return guides[one, other, roughly]
 
         arrivals, preview = tee(self._arrivals(last))
         can_depart, aim = False, next(preview, last)
@@ -74,10 +75,11 @@ class PolygonPlanner(BodyPlanner):
             guide(departure.poses[-1], aim)  # refuses what not even the circle can do
             arrivals, again = tee(arrivals)
             for arrival in again:
-                if (route := guide(departure.poses[-1], arrival)).goal_offset:
+                route = partial(guide, departure.poses[-1], arrival)
+                if route(True).goal_offset:
                     continue
                 try:
-                    plan = self._with_headings(route, departure, arrival, deadline)
+                    plan = self._joined(route, departure, arrival, deadline)
                 except NoLatticePathError as error:
                     if (enclosed_end := error.enclosed_end) != "goal":
                         break
@@ -129,15 +131,28 @@ class PolygonPlanner(BodyPlanner):
                 escape_paths(checker, start, may_lose_clearance=True), key=estimated_cost
             )
 
+    def _joined(
+        self, guide: Callable[[bool], Plan], departure: EscapePath, goal: Pose, deadline: float
+    ) -> Plan:
+        """Follow the rough guide, or failing that the cheapest."""
+        try:
+            return self._with_headings(guide(True), departure, goal, deadline, may_stray=True)
+        except NoLatticePathError as error:
+            if error.enclosed_end or np.array_equal(guide(True).points, guide(False).points):
+                raise
+        # A guide may happen to thread a gap that has no cell to spare, which the lattice cannot.
+        return self._with_headings(guide(False), departure, goal, deadline, may_stray=False)
+
     def _with_headings(
-        self, guide: Plan, departure: EscapePath, goal: Pose, deadline: float
+        self, guide: Plan, departure: EscapePath, goal: Pose, deadline: float, may_stray: bool
     ) -> Plan:
         checker, metres = self._checker, self._grid.resolution
         line = self._grid.points_to_grid(guide.points)
         if len(departure.poses) == 1 and checker.circle_fits(line):
             return guide
         line[0], line[-1] = departure.poses[-1][:2], goal[:2]
-        poses = self._lattice_planner.along(line, departure.poses[-1].yaw, goal.yaw, deadline)
+        yaws = departure.poses[-1].yaw, goal.yaw
+        poses = self._lattice_planner.along(line, *yaws, deadline, may_stray)
         if math.isnan(poses[0, 2]):  # it need not move, and no heading was given
             poses[:, 2] = checker.best_heading(goal.x, goal.y)
         if len(departure.poses) > 1 or len(poses) == 1:

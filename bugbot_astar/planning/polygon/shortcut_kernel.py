@@ -14,6 +14,7 @@ import numpy as np
 import bugbot_astar.native.types as c
 import bugbot_astar.search.grid.sight_kernel as sights
 import bugbot_astar.search.lattice.collision_kernel as collisions
+from bugbot_astar.search.grid import layout
 from bugbot_astar.search.lattice import manoeuvres
 
 INFINITY = cython.declare(c.Float, math.inf)
@@ -61,10 +62,9 @@ class PathShortcutter:
     count: c.Int
     draft: c.Points
 
-    def __init__(
-        self, sweep: collisions.SweptFootprint, sight: sights.LineOfSight, model: c.Anything
-    ) -> None:
-        self.sweep, self.sight = sweep, sight
+    def __init__(self, sweep: collisions.SweptFootprint, model: c.Anything) -> None:
+        # The sweep measures the clearance, so the line of sight need only weigh a run.
+        self.sweep, self.sight = sweep, sights.LineOfSight(sweep.graph, 0.0, layout.OBSTACLE)
         self.holonomic, self.may_reverse = model.moves_sideways, model.may_reverse
         self.path, self.draft = np.empty((64, 6)), np.empty((4, 6))
 
@@ -85,21 +85,25 @@ class PathShortcutter:
         if straighten:
             with cython.nogil:
                 _shortcut_course(self)
-        poses = []
+        result = np.empty((2 * self.count, 3))
+        poses: c.Points = result
+        count: c.Int = 0
         if yaw != yaw:
             yaw = self.path[0, COURSE_HEADING]
         row: c.Int
         for row in range(self.count):
             x: c.Float = self.path[row, X]
             y: c.Float = self.path[row, Y]
-            poses.append((x, y, yaw))
+            poses[count, X], poses[count, Y], poses[count, COURSE_HEADING] = x, y, yaw
+            count += 1
             turn: c.Float = _feasible_turn(
                 self, x, y, yaw, self.path[row, COURSE_HEADING], 2 * CHORD_ERROR
             )
             if c.fabs(turn) > NEGLIGIBLE:
                 yaw += turn
-                poses.append((x, y, yaw))
-        return np.array(poses)
+                poses[count, X], poses[count, Y], poses[count, COURSE_HEADING] = x, y, yaw
+                count += 1
+        return result[:count]
 
 
 @cython.cfunc
@@ -122,22 +126,16 @@ def _load_course(work: PathShortcutter, yaw: c.Float, course: c.Points) -> c.Int
             bearing: c.Float = c.atan2(dy, dx)
             if heading != heading:
                 heading = bearing
-            change: c.Float = c.fabs(_principal_angle(heading - _arrival_heading(work, work.count)))
-            if change + c.fabs(_principal_angle(bearing - before)) < NEGLIGIBLE:
+            change: c.Float = c.fabs(
+                collisions.principal_angle(heading - _arrival_heading(work, work.count))
+            )
+            if change + c.fabs(collisions.principal_angle(bearing - before)) < NEGLIGIBLE:
                 continue
             before = bearing
         work.path[work.count, X], work.path[work.count, Y] = course[row, X], course[row, Y]
         work.path[work.count, COURSE_HEADING] = heading
         work.count += 1
     return 0
-
-
-@cython.cfunc
-@cython.inline
-@cython.nogil
-@cython.exceptval(check=False)
-def _principal_angle(angle: c.Float) -> c.Float:
-    return angle - 2 * PI * c.floor(angle / (2 * PI) + 0.5)
 
 
 @cython.cfunc
@@ -158,7 +156,7 @@ def _feasible_turn(
 
     `slack` forgives the chords of a turn that was first measured in other pieces.
     """
-    turn: c.Float = _principal_angle(new - yaw)
+    turn: c.Float = collisions.principal_angle(new - yaw)
     least: c.Float = max(work.sweep.min_clearance - slack, NEGLIGIBLE)
     if not c.fabs(turn) > NEGLIGIBLE:
         return 0.0
@@ -206,19 +204,21 @@ def _turn_cost(work: PathShortcutter, rows: c.Points, row: c.Int, yaw: c.Float) 
 @cython.exceptval(check=False)
 def _forwardness(rows: c.Points, row: c.Int) -> c.Float:
     """Return 1 for a run that the body faces along, 0 for one sideways and -1 in reverse."""
-    bearing: c.Float = c.atan2(rows[row + 1, Y] - rows[row, Y], rows[row + 1, X] - rows[row, X])
-    return c.cos(bearing - rows[row, COURSE_HEADING])
+    across: c.Float = (rows[row + 1, X] - rows[row, X]) * c.cos(rows[row, COURSE_HEADING])
+    up: c.Float = (rows[row + 1, Y] - rows[row, Y]) * c.sin(rows[row, COURSE_HEADING])
+    return (across + up) / _row_distance(rows, row, row + 1)
 
 
 @cython.cfunc
 @cython.nogil
 @cython.exceptval(-1)
-def _run_cost(work: PathShortcutter, rows: c.Points, row: c.Int) -> c.Float:
+def _run_cost(work: PathShortcutter, rows: c.Points, row: c.Int, budget: c.Float) -> c.Float:
+    """Return a run's cost. It may be infinite instead, if it is over `budget`."""
     forwardness: c.Float = _forwardness(rows, row)
     if forwardness < -NEGLIGIBLE and not work.may_reverse:
         return INFINITY
     cost: c.Float = work.sight.cost(
-        rows[row, X], rows[row, Y], rows[row + 1, X], rows[row + 1, Y], INFINITY
+        rows[row, X], rows[row, Y], rows[row + 1, X], rows[row + 1, Y], budget
     )
     cost *= 1 + (REVERSE_FACTOR - 1) * (1 - forwardness) / 2
     cost += max(SHORT_RUN * work.sweep.radius - _row_distance(rows, row, row + 1), 0.0)
@@ -259,7 +259,7 @@ def _shortcut_course(work: PathShortcutter) -> c.Int:
     for row in range(work.count):
         work.path[row, COURSE_TURN] = _turn_cost(work, work.path, row, _arrival_heading(work, row))
         if row < work.count - 1:
-            work.path[row, COURSE_RUN] = _run_cost(work, work.path, row)
+            work.path[row, COURSE_RUN] = _run_cost(work, work.path, row, INFINITY)
             work.path[row, COURSE_PROXIMITY] = _proximity_cost(
                 work, work.path, row, PROXIMITY_MARGIN
             )
@@ -293,7 +293,9 @@ def _cut_corner(work: PathShortcutter, row: c.Int) -> c.Int:
     """Make a sharp corner into two, if that is cheaper. 1 if so."""
     if (
         c.fabs(
-            _principal_angle(work.path[row, COURSE_HEADING] - work.path[row - 1, COURSE_HEADING])
+            collisions.principal_angle(
+                work.path[row, COURSE_HEADING] - work.path[row - 1, COURSE_HEADING]
+            )
         )
         < SHARP_CORNER
     ):
@@ -393,12 +395,12 @@ def _draft_is_cheaper(work: PathShortcutter, yaw: c.Float, runs: c.Int, budget: 
     for row in range(runs + 1):
         before: c.Float = work.draft[row - 1, COURSE_HEADING] if row else yaw
         work.draft[row, COURSE_TURN] = _turn_penalty(
-            work, _principal_angle(work.draft[row, COURSE_HEADING] - before)
+            work, collisions.principal_angle(work.draft[row, COURSE_HEADING] - before)
         )
         budget -= work.draft[row, COURSE_TURN]
-        if row < runs:
-            work.draft[row, COURSE_RUN] = _run_cost(work, work.draft, row)
-            budget -= work.draft[row, COURSE_RUN]
+    for row in range(runs):
+        work.draft[row, COURSE_RUN] = _run_cost(work, work.draft, row, budget)
+        budget -= work.draft[row, COURSE_RUN]
     for row in range(runs + 1):
         if not budget > 0:
             return 0

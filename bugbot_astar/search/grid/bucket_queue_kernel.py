@@ -4,8 +4,8 @@ A push or a pop is a few instructions, where a heap takes a dozen unpredictable 
 is that a popped key may be up to `width` above the lowest. The buckets cover a window of keys, and
 the rare key outside it waits in an ordinary heap.
 
-`push_one` and `pop_lowest` keep the exact order instead, by passing each bucket through the heap as
-its turn comes. A search uses one pair of methods or the other.
+`pop_lowest` keeps the exact order instead, by passing each bucket through the heap as its turn
+comes. It needs the ranks that only `push_one` gives.
 """
 
 import cython

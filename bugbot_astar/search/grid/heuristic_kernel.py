@@ -23,7 +23,9 @@ CHEBYSHEV = cython.declare(c.Int, _FORMS.index("chebyshev"))
 USER_FUNCTION = cython.declare(c.Int, len(_FORMS))
 STRAIGHT = cython.declare(c.Float, layout.STRAIGHT)
 DIAGONAL = cython.declare(c.Float, layout.DIAGONAL)
-WORTHWHILE_GAIN = cython.declare(c.Float, 2 * layout.STRAIGHT)
+WORTHWHILE_GAIN = cython.declare(c.Float, 5 * layout.STRAIGHT)
+MANHATTAN_GAIN = cython.declare(c.Float, 1.25)
+"""Four neighbours have so many equal routes that landmarks pay only if they gain this factor."""
 BLOCK_BITS = cython.declare(c.Int, layout.BLOCK_BITS)
 
 
@@ -84,6 +86,7 @@ class GridHeuristic:
     def landmarks_help(self, start: c.Int) -> c.Bool:
         """After `aim`, whether at `start` the landmarks gain enough to be worth reading."""
         plain: c.Float = _bound_without_landmarks(self, start)
+        plain *= MANHATTAN_GAIN if self.form == MANHATTAN else 1.0
         return _alt_bound(self, start, self.goal_landmarks) > plain + WORTHWHILE_GAIN
 
     @cython.cfunc

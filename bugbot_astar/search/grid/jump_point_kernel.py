@@ -542,6 +542,7 @@ def _enqueue_successors(search: JumpPointSearch, count: c.Int) -> c.Int:
         c.prefetch(cython.address(search.graph.moves[target]))
         if use_landmarks:
             _prefetch_landmarks(search, ahead)
+    # An address is never bounds-checked, but the loop above has indexed every item that is read.
     cells: c.IntAddress = cython.address(search.improved[0])
     keys: c.FloatAddress = cython.address(search.keys[0])
     if search.goal:

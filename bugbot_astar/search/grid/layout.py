@@ -21,6 +21,9 @@ DIRECTIONS = ((1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -
 STRAIGHT = 2 * 470_832
 DIAGONAL = 2 * 665_857
 
+COARSE_SIDE = 3
+"""A coarse search's blocks are this many cells wide. Wider ones would reach across thin walls."""
+
 BLOCK_BITS = 4
 """Landmark tables are stored in blocks of 16 cells, and leave out blocks with no free cell."""
 

@@ -16,3 +16,6 @@ cdef class SweptFootprint:
         c.Float pose_clearance(self, c.Float x, c.Float y, c.Float yaw, c.Float limit) except? -1
         c.Float motion_clearance(self, c.Float ax, c.Float ay, c.Float a_yaw, c.Float bx, c.Float by,
                        c.Float b_yaw, c.Float limit, c.Float alarm) except? -1
+
+cdef nogil:
+    c.Float principal_angle(c.Float angle) except? -9

@@ -19,6 +19,7 @@ from bugbot_astar.search.grid import layout
 from bugbot_astar.search.lattice import manoeuvres
 
 OBSTACLE = cython.declare(c.Byte, layout.OBSTACLE)
+TAU = cython.declare(c.Float, math.tau)
 CHORD_ERROR = cython.declare(c.Float, manoeuvres.CHORD_ERROR)
 CELL_HALF_DIAGONAL = cython.declare(c.Float, math.sqrt(0.5))
 PIECE_LENGTH = cython.declare(c.Float, 8.0)
@@ -156,6 +157,14 @@ class SweptFootprint:
             if limit < alarm or limit == 0:
                 break
         return limit
+
+
+@cython.cfunc
+@cython.nogil
+@cython.exceptval(-9)
+def principal_angle(angle: c.Float) -> c.Float:
+    """The same direction, from -π to π."""
+    return angle - TAU * c.floor(angle / TAU + 0.5)
 
 
 @cython.cfunc
