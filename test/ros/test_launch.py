@@ -83,6 +83,13 @@ def test_the_launch_itself_loads_none_of_the_library():
     assert not {"bugbot_astar.geometry", "bugbot_astar.settings"} & set(loaded)
 
 
+def test_the_driver_loads_only_the_messages_that_it_uses_and_no_yaml():
+    code = "import sys, bugbot_astar.ros.driver_node; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "std_msgs.msg._float32_multi_array" in loaded
+    assert not {"std_msgs.msg._bool", "yaml.loader", "bugbot_astar.simulation"} & set(loaded)
+
+
 @pytest.mark.parametrize(
     ("argument", "words"),
     [

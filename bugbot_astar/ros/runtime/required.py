@@ -3,7 +3,7 @@
 import sys
 from importlib.util import find_spec
 
-from bugbot_astar.ros.runtime.lazy_messages import load_messages_lazily
+from bugbot_astar.ros.runtime.lazy_imports import import_lazily
 
 if find_spec("rclpy") is None:
     print(
@@ -15,4 +15,4 @@ if find_spec("rclpy") is None:
 
 # ROS would load its code generator with the first message: 3 MB that it is written to do without.
 sys.modules.setdefault("rosidl_generator_py.generate_py_impl", None)  # type: ignore[arg-type]
-load_messages_lazily()
+import_lazily()

@@ -1,0 +1,58 @@
+"""Loads parts of ROS only when they are used, by a module's `__getattr__` (PEP 562).
+
+A message package would load all its types, and rclpy would load PyYAML, which a driver never calls.
+That would cost each node megabytes.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+MESSAGE_PACKAGE = re.compile(r"\w+_(msgs|srvs|interfaces)\.(msg|srv|action)")
+IMPORT = re.compile(r"^from ([\w.]+) import (\w+)", re.MULTILINE)
+"""ROS's generator writes one such line for each type, and a package holds nothing else."""
+
+
+class LazyFinder:
+    """A finder for `sys.meta_path`."""
+
+    def find_spec(self, name: str, path: Any, target: object = None) -> ModuleSpec | None:
+        if name != "yaml" and not MESSAGE_PACKAGE.fullmatch(name):
+            return None
+        if (spec := PathFinder.find_spec(name, path)) and spec.origin:
+            spec.loader = (_WholeLoader if name == "yaml" else _TypeLoader)(name, spec.origin)
+        return spec
+
+
+class _TypeLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        homes = {name: home for home, name in IMPORT.findall(self.get_source(self.name) or "")}
+
+        def load(name: str) -> Any:
+            if name not in homes:
+                raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
+            return vars(module).setdefault(name, getattr(import_module(homes[name]), name))
+
+        vars(module)["__getattr__"] = load
+
+
+class _WholeLoader(SourceFileLoader):
+    """importlib's LazyLoader will not do: rclpy's log looks at every module, and would load it."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        def load(name: str) -> Any:
+            del vars(module)["__getattr__"]
+            SourceFileLoader.exec_module(self, module)
+            return getattr(module, name)
+
+        vars(module)["__getattr__"] = load
+
+
+def import_lazily() -> None:
+    """Call this before ROS is imported."""
+    sys.meta_path.insert(0, LazyFinder())
