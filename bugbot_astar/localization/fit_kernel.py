@@ -9,6 +9,7 @@ import numpy as np
 import bugbot_astar.localization.kalman_kernel as kalman
 import bugbot_astar.localization.walls_kernel as maps
 import bugbot_astar.native.types as c
+from bugbot_astar.models.beam_likelihood import Outcome
 
 UNKNOWNS = cython.declare(c.Int, 5)
 """What an echo tells of: the body's x, y and yaw, the walls' depth and the sensor's scale."""
@@ -22,6 +23,12 @@ FEW_ECHOES = cython.declare(c.Int, 60)
 """While the pose is rough, about so many echoes show the way as well as all would."""
 SETTLED = cython.declare(c.Float, 0.03)
 """Squared cells by which a round may still move a typical echo."""
+GROSS_ERROR = cython.declare(c.Float, 0.25)
+"""Metres. An echo from this far behind a wall has surely passed through it."""
+ON_WALL = cython.declare(c.Int, Outcome.ON_WALL.value)
+ON_FURNITURE = cython.declare(c.Int, Outcome.ON_FURNITURE.value)
+SHORT = cython.declare(c.Int, Outcome.SHORT.value)
+"""The outcomes after this one are those of passing each kind of cell, in the order of the kinds."""
 
 
 @cython.final
@@ -112,6 +119,26 @@ class ScanFit:
                 shift[i], moved = system[i, UNKNOWNS], moved + step * step * leverage[i]
             if not is_rough and moved + blurred / 4 < SETTLED:
                 return
+
+    def sort_echoes(
+        self, ranges: c.Floats, shares: c.Floats, passed: c.Bytes, by: c.Floats, outcomes: c.Points
+    ) -> None:
+        """Split each echo's share among its row of `outcomes`, which start at zero.
+
+        `passed` and `by` are what `WallMatcher.trace` says of the rays.
+        """
+        hits: c.Floats = self.hits
+        furniture_hits: c.Floats = self.furniture_hits
+        beam: c.Int
+        for beam in range(ranges.shape[0]):
+            slack: c.Float = 1 / self.walls.scale + 2 * (self.metres + self.share * ranges[beam])
+            through: c.Float = c.fmin(c.fmax((by[beam] - slack) / GROSS_ERROR, 0), 1)
+            missed: c.Float = (1 - hits[beam]) * shares[beam]
+            kind: c.Int = passed[beam]
+            outcomes[beam, ON_WALL] = (hits[beam] - furniture_hits[beam]) * shares[beam]
+            outcomes[beam, ON_FURNITURE] = furniture_hits[beam] * shares[beam]
+            outcomes[beam, SHORT] = missed * (1 - through)
+            outcomes[beam, SHORT + kind] += missed * through
 
     def warp(self) -> float:
         """The variance, in m², with which whole stretches of wall are off their mapped places.

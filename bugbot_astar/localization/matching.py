@@ -46,10 +46,6 @@ ROUGHNESS = {True: 0.4, False: 0.05}
 from a rough wall would otherwise add up to a false place along a corridor."""
 MISFIT = np.diag(np.square((0.02, 0.02, 0.006, 0.0, 0.006)))
 """How far a right map may be bent within one view, as a covariance of a match's unknowns."""
-GROSS_ERROR = 0.25
-"""Metres. An echo from this far behind a wall has surely passed through it."""
-PASSING = np.arange(Outcome.SHORT, Outcome.SILENT)
-"""The outcome of a beam that has passed each kind of cell, and ended on nothing that is mapped."""
 
 Vectors = NDArray[np.complex128]
 
@@ -245,15 +241,8 @@ class Matcher:
         sensor, echoes = estimate.pose.compose(Pose(*beams.mount)), len(beams.rays)
         rays = as_complex(beams.all_rays) * cmath.rect(1.0, sensor.yaw)
         passed, by = self._passes(sensor, rays, surfaces.rim)
-        slack = self.grid.resolution + 2 * beams.sensor.noise.sigma(beams.ranges)
-        beyond: Array = np.maximum(by[:echoes] - slack, 0)
-        through: Array = np.minimum(beyond / GROSS_ERROR, 1)
-        hits, shares, outcomes = fit.hits, beams.shares, np.zeros((len(rays), len(Outcome)))
-        missed = (1 - hits) * shares
-        outcomes[:echoes, Outcome.ON_WALL] = (hits - fit.furniture_hits) * shares
-        outcomes[:echoes, Outcome.ON_FURNITURE] = fit.furniture_hits * shares
-        outcomes[:echoes, Outcome.SHORT] = missed * (1 - through)
-        outcomes[np.arange(echoes), PASSING.take(passed[:echoes])] += missed * through
+        outcomes = np.zeros((len(rays), len(Outcome)))
+        fit.sort_echoes(beams.ranges, beams.shares, passed, by, outcomes)
         outcomes[echoes:, Outcome.SILENT] = passed[echoes:] >= FURNITURE
         points = as_points(rays * (1 - by / abs(rays)) + complex(sensor.x, sensor.y))
         return Traces(outcomes, passed, points, fit.warp())

@@ -41,6 +41,7 @@ class PoseFilter:
         self.odometry = odometry
         self.mean: Array = np.zeros(DEPTH + 1)
         self.covariance: Array = np.diag(np.square((0, 0, 0, *drift.biases, 0)))
+        self._wander = self.covariance.diagonal()[: BIASES.stop] / BIAS_MEMORY  # over a metre
         self._sensors: dict[str, Unknowns] = {}
         self._roughness = [1.0, 1.0]  # of the position and of the yaw
         self._unchecked = 0.0  # metres and radians moved since `learn_roughness`
@@ -127,7 +128,7 @@ class PoseFilter:
         cos, sin = math.cos(yaw + skew + turned / 2), math.sin(yaw + skew + turned / 2)
         dx = cos * forward * (1 + ahead) - sin * left * (1 + aside)
         dy = sin * forward * (1 + ahead) + cos * left * (1 + aside)
-        self.mean[:3] = x + dx, y + dy, yaw + turned
+        self.mean[0], self.mean[1], self.mean[2] = x + dx, y + dy, yaw + turned
         self._read_pose()
 
         slopes = np.array(
@@ -191,8 +192,9 @@ class PoseFilter:
         # A turn on the spot moves the body a little too.
         position = self._roughness[0] * drift.slip**2 * (metres + 0.1 * radians)
         yaw = self._roughness[1] * (drift.veer**2 * metres + drift.spin**2 * radians)
-        wander = [bias * bias * metres / BIAS_MEMORY for bias in drift.biases]
-        return np.array((position, position, yaw, *wander))
+        noise = self._wander * metres
+        noise[0], noise[1], noise[2] = position, position, yaw
+        return noise
 
 
 def doubt_of(covariance: Array) -> float:
