@@ -52,7 +52,8 @@ RIM = 2
 """Cells."""
 PERIOD = 0.02
 COMMAND_TIMEOUT = 0.5
-TRIP_TIMEOUT = 60.0
+TRIP_TIMEOUT = 180.0
+"""Seconds. In a warehouse, a goal behind the next shelf may be over 30 m away."""
 
 
 class Trip(NamedTuple):
@@ -99,7 +100,7 @@ class Base:
 
     def first_trip(self, goal: Pose, launch: subprocess.Popen[bytes]) -> float:
         """Ask until the stack drives, and return the time on the steady clock when it began to."""
-        end = time.monotonic() + 2 * TRIP_TIMEOUT
+        end = time.monotonic() + TRIP_TIMEOUT
         while not self.commands:
             if time.monotonic() > end or launch.poll() is not None:
                 raise RuntimeError("The stack never drove; its log may say why.")
