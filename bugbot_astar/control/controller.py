@@ -21,6 +21,7 @@ from bugbot_astar.control.pure_pursuit_kernel import PurePursuit, closing_rate
 from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath, Segment
 from bugbot_astar.control.rollout_kernel import Rollout
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.control.wariness import Wariness, wary_limits
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -54,12 +55,15 @@ class Controller:
     def __init__(self, may_leave_path: bool) -> None:
         self.block_reason: BlockReason | None = None
         """What held the robot back at the last step."""
+        self.is_letting_pass = False
+        """Whether it stood still by choice at the last step, for something beside its way."""
         self.trajectory: Floats = np.empty((0, 3))
         """The poses that the robot expects in its next seconds."""
         self.speed_limit = math.inf
         """The speed limit where the robot last drove, in m/s."""
         self._may_leave_path = may_leave_path
         self._gaze: Gaze | None = None
+        self._wariness = Wariness()
         self._held_yaw: float | None = None
         self._pivot: Floats | None = None
         """The place at which the robot stopped to look about."""
@@ -73,6 +77,7 @@ class Controller:
         limits, obstacles = state.limits, state.clearance()
         start = state.motion()
         self.block_reason, self.trajectory = None, self.trajectory[:0]
+        self.is_letting_pass = False
 
         on_path = state.odom_from_path.inverse().compose(state.predicted)
         path.advance(on_path)
@@ -122,16 +127,22 @@ class Controller:
         start: MotionState,
         obstacles: Clearance,
     ) -> Velocity:
-        limits, settings, movers = state.limits, state.settings, state.surroundings.movers
+        settings, movers = state.settings, state.surroundings.movers
         if self._gaze is None or self._gaze.path is not path:
             self._gaze, self._pivot = Gaze(settings, path), None
+        passer_by = None if segment.is_reverse else self._wariness.passer_by(path, state)
+        if passer_by is not None and (glance := self._gaze.face(passer_by, state, obstacles)):
+            self.is_letting_pass = True
+            return self._look(state, glance)
         glance = None if segment.is_reverse else self._gaze.glance(state, obstacles)
         if glance and not glance.room:
             return self._look(state, glance)
 
         steering = self._steering(path, segment, state, glance)
         horizon = MOVER_HORIZON if len(movers) else HORIZON
-        top_speed = _speed_within(glance.room, limits) if glance else limits.speed
+        limits, top_speed = wary_limits(state)
+        if glance:
+            top_speed = min(top_speed, _speed_within(glance.room, limits))
         rollout = Rollout(start, steering, obstacles, movers, limits, horizon, top_speed)
         wide = (
             PASSING_ROOM + settings.scale if self._may_leave_path else settings.deviation_limit / 2

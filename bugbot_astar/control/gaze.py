@@ -17,7 +17,7 @@ import numpy as np
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.geometry.pose import clamp, wrap_angle
+from bugbot_astar.geometry.pose import as_complex, clamp, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.perception.clearance_kernel import Clearance
 
@@ -35,7 +35,7 @@ LONG_WAIT = 1.0
 LEFT, RIGHT = 1, -1
 
 # These lengths are in units of the robot's scale.
-LEAD, FAR = 1.6, 4.0
+LEAD, FAR = 1.1, 4.0
 """The flanks are looked at from the first beyond where they leave the view, within the second."""
 STANDOFF = 1.0
 """The robot stops this far short of ground that it has yet to look at."""
@@ -124,10 +124,16 @@ class Gaze:
         if not (scan and 0 <= obstacle < around.sensed and free_run < room):
             self._watched = None
             return None if watched is None else Glance(yaw)  # It must first ask where to glance.
-        places = around.obstacles[: around.sensed] @ (1, 1j)
+        places = as_complex(around.obstacles[: around.sensed])
         if watched is None or abs(places - watched).min() > self._step / 2:
             watched = self._watched = complex(places[obstacle])
-        glance = _facing_place(watched, state, scan)
+        return self.face(watched, state, obstacles)
+
+    def face(self, place: complex, state: ControllerInput, obstacles: Clearance) -> Glance | None:
+        """Stand, and face a place if there is room to turn. None if the robot aims no sensor."""
+        if not (scan := self._aimed_scan(state)):
+            return None
+        glance, yaw = _facing_place(place, state, scan), state.predicted.yaw
         return glance if _can_turn(state, obstacles, glance.turn_from(yaw)) else Glance(yaw)
 
     def _aimed_scan(self, state: ControllerInput) -> DeskewedScan | None:
@@ -168,7 +174,7 @@ class Gaze:
         """The place under one flank at a station. Past the `end`, the path goes straight on."""
         on_path = min(station, end)
         points = self.path.line.at(np.array((on_path - self._scale / 2, on_path)))
-        behind, centre = (state.odom_from_path.transform(points) @ (1, 1j)).tolist()
+        behind, centre = as_complex(state.odom_from_path.transform(points)).tolist()
         course = cmath.rect(1, cmath.phase(centre - behind))
         return complex(centre + course * complex(station - on_path, side * self._flank))
 

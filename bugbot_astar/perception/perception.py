@@ -56,6 +56,10 @@ class LocalObstacles(NamedTuple):
     """How many were sensed. Those that only the map or a zone tells of come last."""
     movers: NDArray[np.float64]
     """A row for each mover, as `MoverTracker.predict` gives it."""
+    intruders: list[complex]
+    """Where a narrow sensor of few beams sees things that may be moving, as x + iy."""
+    is_crowded: bool
+    """Whether such a sensor has lately seen something walk."""
     ground: FreeSpaceGrid | None
     """The ground that was seen free, or None if all of it counts as seen, for want of a sensor."""
     is_charted: bool
@@ -224,12 +228,14 @@ class Perception:
                 mapped.append(zones.near(on_map, reach, self._settings, walls, follows_plan))
             parts += [correction.inverse().transform(each) for each in mapped if len(each)]
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
-        sight = self._sensors.sight(now, self._settings)
+        sight, coarse = self._sensors.sight(now, self._settings), self._layer.coarse_tracker
         return LocalObstacles(
             np.concatenate(parts),
             unmapped,
             len(points),
             self.movers(now),
+            [intruder.place for intruder in coarse.intruders],
+            coarse.is_crowded(now),
             None if is_trusted else ground,
             is_charted,
             sight,

@@ -81,7 +81,9 @@ class TaskContext:
         self._last_pose = robot.pose
         best = systems.localization.pose or robot.pose
         is_hindered = self.controller.block_reason is not None
-        self.attempt.progress.update(best, robot, speed, is_hindered, bool(self.mission.patience))
+        if not self.controller.is_letting_pass:  # which has a time limit of its own
+            is_waiting = bool(self.mission.patience)
+            self.attempt.progress.update(best, robot, speed, is_hindered, is_waiting)
         here = tick.pose[:2]
         if not self.trail or math.dist(self.trail[-1], here) > systems.settings.scale / 2:
             self.trail.append(here)

@@ -23,6 +23,7 @@ from bugbot_astar.models.sensor import (
 from bugbot_astar.perception.beams_kernel import Beams
 from bugbot_astar.perception.cloud import FlatCloud
 from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
+from bugbot_astar.perception.obstacles.intruders import IntruderTracker
 from bugbot_astar.perception.obstacles.memory import (
     ANY_CLOUD,
     ANY_SCAN,
@@ -98,12 +99,12 @@ class Observation(NamedTuple):
 
 
 class SensedLayer:
-    """Owns the `memory`, the `tracker` of movers, and the seen `ground`."""
+    """Owns the `memory`, the trackers of what moves, and the seen `ground`."""
 
     def __init__(self, extent: Extent) -> None:
         self.extent = extent
         self.memory, self.ground = ObstacleMemory(_memory_cell(extent)), _ground(extent)
-        self.tracker = MoverTracker()
+        self.tracker, self.coarse_tracker = MoverTracker(), IntruderTracker()
 
     def resize(self, extent: Extent) -> None:
         """Take a new extent, and forget no obstacle."""
@@ -134,6 +135,10 @@ class SensedLayer:
             self.tracker.observe(scan, seen.model, seen.beams, points, seen.correction)
             for mover in self.tracker.drop_lost(scan, seen.model, seen.beams):
                 self._mark_if_hidden(seen, mover)
+        elif seen.model.options.marking and not seen.model.is_wide:
+            near = as_complex(echoes.points)[~seen.is_mapped & (echoes.ranges < self.extent.near)]
+            eye = complex(*scan.sensor[:2])
+            self.coarse_tracker.observe(seen.time, eye, near.tolist(), self.ground)
         is_still = np.ones(len(echoes.points), np.bool_)
         for x, y, _, _, radius in self.tracker.predict(scan.time).tolist():
             blur = BEARING_ERROR * echoes.ranges

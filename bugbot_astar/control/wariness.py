@@ -1,0 +1,59 @@
+"""How a robot with a narrow sensor of few beams behaves among things that walk.
+
+It cannot tell where they are going, and loses them as they come alongside. So it stands while one
+is near its way. Between times it drives slowly and rounds its bends, so as to surprise no one
+whom it has not seen. Lengths are in units of the robot's scale.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from bugbot_astar.control.controller_input import ControllerInput
+from bugbot_astar.control.limits import Limits
+from bugbot_astar.control.progress import StandstillTimer
+from bugbot_astar.control.reference_path import ReferencePath
+from bugbot_astar.geometry.pose import Pose
+
+AHEAD, BERTH, BERTH_BEHIND = 2.0, 2.0, 1.5
+"""It stands for what is within the second of the next stretch of path, which is as long as the
+first, or within the third behind it."""
+LONGEST_STAND = 8.0
+"""After so many seconds in one place, it waits only for what is really in its way."""
+PACE = 0.7
+"""The share of its top speed that it keeps to."""
+ROUNDING = 0.75
+"""It rounds bends over this distance, where there is room."""
+
+
+class Wariness:
+    """Says what to stand still for, at each control step of one task."""
+
+    def __init__(self) -> None:
+        self._stood = StandstillTimer()
+
+    def passer_by(self, path: ReferencePath, state: ControllerInput) -> complex | None:
+        """The nearest intruder that the robot should let pass, as x + iy in the odometry's frame."""
+        here = complex(*state.pose[:2])
+        near = [each for each in state.surroundings.intruders if _is_near(each, path, state)]
+        self._stood.update(state.pose, state.seconds * bool(near), state.settings.scale, math.inf)
+        if self._stood.seconds > LONGEST_STAND:
+            return None
+        return min(near, key=lambda place: abs(place - here), default=None)
+
+
+def wary_limits(state: ControllerInput) -> tuple[Limits, float]:
+    """The limits to steer by, and the top speed in m/s. They are the usual ones but in a crowd."""
+    limits = state.limits
+    if not state.surroundings.is_crowded:
+        return limits, limits.speed
+    lookaheads = max(ROUNDING * state.settings.scale, limits.lookaheads[0]), limits.lookaheads[-1]
+    return replace(limits, lookaheads=lookaheads, leeway=4 * limits.leeway), PACE * limits.speed
+
+
+def _is_near(place: complex, path: ReferencePath, state: ControllerInput) -> bool:
+    x, y, _ = state.odom_from_path.inverse().compose(Pose(place.real, place.imag))
+    scale = state.settings.scale
+    station, distance = path.line.nearest(x, y, path.progress, path.progress + AHEAD * scale)
+    return distance < (BERTH if station > path.progress else BERTH_BEHIND) * scale
