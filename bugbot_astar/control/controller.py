@@ -11,16 +11,16 @@ import math
 
 import numpy as np
 
-from bugbot_astar.control import stopping_kernel
-from bugbot_astar.control.candidates import Candidate, OffsetLimits, best_candidate
 from bugbot_astar.control.controller_input import BlockReason, ControllerInput
 from bugbot_astar.control.gaze import Gaze, Glance
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.motion_kernel import MotionState
-from bugbot_astar.control.pure_pursuit_kernel import PurePursuit, closing_rate
 from bugbot_astar.control.reference_path import InPlaceTurn, ReferencePath, Segment
-from bugbot_astar.control.rollout_kernel import Rollout
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.control.trajectories import stopping_kernel
+from bugbot_astar.control.trajectories.candidates import Candidate, OffsetLimits, best_candidate
+from bugbot_astar.control.trajectories.motion_kernel import MotionState
+from bugbot_astar.control.trajectories.pure_pursuit_kernel import PurePursuit, closing_rate
+from bugbot_astar.control.trajectories.rollout_kernel import Rollout
 from bugbot_astar.control.wariness import Wariness, wary_limits
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate

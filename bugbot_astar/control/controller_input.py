@@ -7,8 +7,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.motion_kernel import MotionState
 from bugbot_astar.control.settings import DriveSettings
+from bugbot_astar.control.trajectories.motion_kernel import MotionState
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Points, Pose, Velocity
 from bugbot_astar.perception.clearance_kernel import Clearance

@@ -11,8 +11,8 @@ import math
 
 from bugbot_astar.control.controller import Controller
 from bugbot_astar.control.controller_input import ControllerInput
-from bugbot_astar.control.pure_pursuit_kernel import closing_rate
 from bugbot_astar.control.reference_path import ReferencePath
+from bugbot_astar.control.trajectories.pure_pursuit_kernel import closing_rate
 from bugbot_astar.geometry.pose import Pose, Velocity, rotate, wrap_angle
 
 LOOKAHEAD = 0.3

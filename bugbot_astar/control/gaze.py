@@ -133,7 +133,7 @@ class Gaze:
         """Stand, and face a place if there is room to turn. None if the robot aims no sensor."""
         if not (scan := self._aimed_scan(state)):
             return None
-        glance, yaw = _facing_place(place, state, scan), state.predicted.yaw
+        glance, yaw = Glance(_facing_place(place, state, scan).bearing), state.predicted.yaw
         return glance if _can_turn(state, obstacles, glance.turn_from(yaw)) else Glance(yaw)
 
     def _aimed_scan(self, state: ControllerInput) -> DeskewedScan | None:

@@ -18,7 +18,7 @@ from bugbot_astar.control.reference_path import (
 )
 from bugbot_astar.control.settings import DriveSettings
 from bugbot_astar.geometry.path import Floats, Polyline
-from bugbot_astar.geometry.pose import Points, Pose, wrap_angle
+from bugbot_astar.geometry.pose import Points, Pose, as_complex, wrap_angle
 from bugbot_astar.planning.car.departure import Departure
 from bugbot_astar.search.hybrid.costs import STEERING_RESERVE
 from bugbot_astar.search.hybrid.reeds_shepp_kernel import ReedsShepp
@@ -126,7 +126,7 @@ class CarPathBuilder(PathBuilder):
             half = np.minimum(along - first, last - along).clip(1e-3 * radius, CHORD * radius / 2)
             back, front = (line.at((along + side).clip(first, last)) for side in (-half, half))
             stations.append(along)
-            courses.append((front - back) @ (1, 1j) * (-1) ** (index * model.may_reverse))
+            courses.append(as_complex(front - back) * (-1) ** (index * model.may_reverse))
         along, yaws = np.concatenate(stations), np.unwrap(np.angle(np.concatenate(courses)))
         if model.may_reverse and math.cos(np.interp(joined, along, yaws) - pose.yaw) < 0:
             yaws += math.pi

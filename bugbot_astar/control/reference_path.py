@@ -80,8 +80,11 @@ class ReferencePath:
     def unfolded_length(self, most: float) -> float:
         """The metres for which the leg goes on before it folds back; infinite if over `most`."""
         lengths = min(most, self.leg_end - self.progress) * SIXTEENTHS
-        places = self.line.at(self.progress + lengths) @ (1, 1j)
-        return float(lengths[abs(places - places[0]) < FOLDED * lengths].min(initial=math.inf))
+        places = self.line.at(self.progress + lengths).tolist()
+        for length, place in zip(lengths.tolist(), places, strict=True):
+            if math.dist(place, places[0]) < FOLDED * length:
+                return float(length)
+        return math.inf
 
     def join(self, x: float, y: float) -> None:
         """Start from wherever along the whole path the robot is."""
@@ -101,9 +104,8 @@ class ReferencePath:
         before, last = self.progress - reach, min(self.progress + reach, self.leg_end)
         first = max(before, self.leg_start)
         self.progress, self.deviation = self.line.nearest(pose.x, pose.y, first, last)
-        if (
-            before < first >= self.progress - SAME_PLACE
-        ):  # A leg is done with early, while the robot brakes.
+        # A leg is done with early, while the robot brakes, so it may yet be short of this one.
+        if before < first and self.progress <= first + SAME_PLACE:
             _, self.deviation = self.line.nearest(pose.x, pose.y, before, first)
         if self.legs and isinstance(self.legs[0], InPlaceTurn):
             self.legs[0].follow(pose.yaw)

@@ -16,15 +16,18 @@ from bugbot_astar.control.progress import StandstillTimer
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.pose import Pose
 
-AHEAD, BERTH, BERTH_BEHIND = 2.0, 2.0, 1.5
-"""It stands for what is within the second of the next stretch of path, which is as long as the
-first, or within the third behind it."""
+AHEAD = 2.0
+"""The length of the stretch of path that is kept clear."""
+BERTH, BERTH_BEHIND = 2.0, 1.5
+"""The robot stands for what is so near that stretch, beside it or behind it."""
 LONGEST_STAND = 8.0
 """After so many seconds in one place, it waits only for what is really in its way."""
 PACE = 0.7
 """The share of its top speed that it keeps to."""
 ROUNDING = 0.75
 """It rounds bends over this distance, where there is room."""
+LEEWAY = 4.0
+"""For that, it may stray this many times as far from its path as usual."""
 
 
 class Wariness:
@@ -34,13 +37,12 @@ class Wariness:
         self._stood = StandstillTimer()
 
     def passer_by(self, path: ReferencePath, state: ControllerInput) -> complex | None:
-        """The nearest intruder that the robot should let pass, as x + iy in the odometry's frame."""
-        here = complex(*state.pose[:2])
+        """The nearest intruder to let pass, as x + iy in the odometry's frame."""
         near = [each for each in state.surroundings.intruders if _is_near(each, path, state)]
         self._stood.update(state.pose, state.seconds * bool(near), state.settings.scale, math.inf)
-        if self._stood.seconds > LONGEST_STAND:
+        if not near or self._stood.seconds > LONGEST_STAND:
             return None
-        return min(near, key=lambda place: abs(place - here), default=None)
+        return min(near, key=lambda place: abs(place - complex(*state.pose[:2])))
 
 
 def wary_limits(state: ControllerInput) -> tuple[Limits, float]:
@@ -49,7 +51,8 @@ def wary_limits(state: ControllerInput) -> tuple[Limits, float]:
     if not state.surroundings.is_crowded:
         return limits, limits.speed
     lookaheads = max(ROUNDING * state.settings.scale, limits.lookaheads[0]), limits.lookaheads[-1]
-    return replace(limits, lookaheads=lookaheads, leeway=4 * limits.leeway), PACE * limits.speed
+    rounding = replace(limits, lookaheads=lookaheads, leeway=LEEWAY * limits.leeway)
+    return rounding, PACE * limits.speed
 
 
 def _is_near(place: complex, path: ReferencePath, state: ControllerInput) -> bool:

@@ -262,11 +262,11 @@ class Perception:
         return self._layer.tracker.predict(now)
 
     def unmapped(self) -> Points:
-        """The obstacles that the planner cannot know of from its map."""
-        return self.memory.unmapped(with_presumed=True)
+        """The obstacles that the planner cannot know of from its map, and should go round."""
+        return self._layer.coarse_tracker.without_passing(self.memory.unmapped(with_presumed=True))
 
     def sensed(self) -> Points:
-        """Those of the `unmapped` that gave an echo."""
+        """The obstacles that gave an echo, and are not on the map."""
         return self.memory.unmapped(with_presumed=False)
 
     def trust_over_map(self, pose: Pose) -> None:

@@ -23,6 +23,11 @@ INITIAL_LATENCY = 0.25
 """The seconds of latency assumed until there is evidence. Too long a guess is the safe one."""
 LATENCY_PRIOR_WEIGHT = 0.3
 """The weight of that guess: about a quarter of what one start from rest shows."""
+LATENCY_DOUBT = 0.15
+"""The true latency may be this many seconds longer than the estimate."""
+LATENCY_PRIOR = LATENCY_PRIOR_WEIGHT * (DELAYS - INITIAL_LATENCY) ** 2
+KINDS = np.array(((1.0, 0.0), (1.0, 0.0), (0.0, 1.0)))
+"""Adds up the three axes into two kinds of motion: travel, and turning."""
 TURN_GAINS = 0.6, 1.0
 """A base that skids turns more slowly than it is told to, and is told to turn that much faster."""
 GAIN_PRIOR_WEIGHT = 0.03
@@ -77,9 +82,8 @@ class BaseDrive(Drive):
         settings = self.settings
         speed = max(HEADROOM * self._fastest, INITIAL_SPEED * settings.scale)
         turn_rate = max(HEADROOM * self._fastest_turn, INITIAL_TURN_RATE)
-        return min(speed, settings.max_linear_vel), min(
-            turn_rate, settings.max_angular_vel * self._turn_gain
-        )
+        most_turn = settings.max_angular_vel * self._turn_gain
+        return min(speed, settings.max_linear_vel), min(turn_rate, most_turn)
 
     def configure(self, settings: DriveSettings) -> None:
         names = "max_linear_vel", "max_angular_vel"
@@ -125,39 +129,44 @@ class BaseDrive(Drive):
             self._sample, self._sample_time = pose, now
             self._has_set_off, self._stalled_time = False, 0.0
         elif is_new and span >= SAMPLE_TIME:
-            seen = np.array(self._sample.motion_to(pose)) / span
+            seen = Velocity(*(axis / span for axis in self._sample.motion_to(pose)))
             self._sample, self._sample_time = pose, now
             return self._compare(self._log.means(span, DELAYS), seen, span)
         return ""
 
-    def _compare(self, asked: Floats, seen: Floats, span: float) -> str:
+    def _compare(self, asked: Floats, seen: Velocity, span: float) -> str:
         """Set the velocity that was `seen` beside the one that was `asked` at each delay."""
         speed, turn_rate = self.top_speeds
-        most = np.hypot(*asked[:, :2].T).max(), abs(asked[:, 2]).max()  # more was a shove
-        self._fastest = max(self._fastest, min(math.hypot(*seen[:2]), most[0]))
-        self._fastest_turn = max(self._fastest_turn, min(abs(seen[2]), most[1]))
-        asked, seen = asked / (speed, speed, turn_rate), seen / (speed, speed, turn_rate)
-        kinds = np.array(((1, 0), (1, 0), (0, 1)))  # travel, and turning
-        squares, products = asked**2 @ kinds, asked * seen @ kinds
+        scaled = asked / (speed, speed, turn_rate)
+        x, y, yaw = seen.x / speed, seen.y / speed, seen.yaw / turn_rate
+        squares, products = (scaled * scaled).dot(KINDS), (scaled * (x, y, yaw)).dot(KINDS)
+        by_kind = squares.T.tolist()
+        most, most_turn = (math.sqrt(max(each)) for each in by_kind)  # More was a shove.
+        self._fastest = max(self._fastest, speed * min(math.hypot(x, y), most))
+        self._fastest_turn = max(self._fastest_turn, turn_rate * min(abs(yaw), most_turn))
 
         # A fault must hold for every latency that the base could have.
-        likely = self._latency + 0.15 >= DELAYS
-        is_driven = squares[likely].min(axis=0) > DRIVEN**2
-        shares = (products / (squares + 1e-9))[likely].max(axis=0)[is_driven]
-        is_contrary = bool((shares < -2 * SLUGGISH).any())
-        is_stalled = bool(any(self.commanded) and len(shares) and (abs(shares) < SLUGGISH).all())
+        likely = DELAYS.searchsorted(self._latency + LATENCY_DOUBT, "right")
+        achieved = (products / (squares + 1e-9)).T.tolist()
+        shares = [
+            max(shares[:likely])
+            for shares, driven in zip(achieved, by_kind, strict=True)
+            if min(driven[:likely]) > DRIVEN**2
+        ]
+        is_contrary = any(share < -2 * SLUGGISH for share in shares)
+        is_stalled = any(self.commanded) and max(map(abs, shares), default=1.0) < SLUGGISH
         self._contrary_time = (self._contrary_time + span) * is_contrary
         self._stalled_time = (self._stalled_time + span) * is_stalled
-        self._has_set_off |= bool((shares > SLUGGISH).any())
-        if self._has_set_off and not (is_stalled or is_contrary) and seen @ seen < 4:
-            self._fit(squares, products, seen * (speed, speed, turn_rate), span)
+        self._has_set_off |= any(share > SLUGGISH for share in shares)
+        if self._has_set_off and not (is_stalled or is_contrary) and math.hypot(x, y, yaw) < 2:
+            self._fit(squares, products, seen, span)
 
         if self._contrary_time > CONTRARY_TIME:
             return CONTRARY
         patience = STALL_TIME if self._has_set_off else STARTING_TIME
         return STUCK if self._stalled_time > patience else ""
 
-    def _fit(self, squares: Floats, products: Floats, seen: Floats, span: float) -> None:
+    def _fit(self, squares: Floats, products: Floats, seen: Velocity, span: float) -> None:
         """Choose the delay at which the commands, scaled as need be, best explain the motion.
 
         `seen` is the velocity of the last `span` seconds.
@@ -166,8 +175,7 @@ class BaseDrive(Drive):
         self._sums[0] += squares * span
         self._sums[1] += products * span
         explained = (self._sums[1] ** 2 / (self._sums[0] + 1e-3)).sum(axis=1)
-        prior = LATENCY_PRIOR_WEIGHT * (DELAYS - INITIAL_LATENCY) ** 2
-        best = np.argmax(explained - prior)
+        best = (explained - LATENCY_PRIOR).argmax()
         self._latency = float(DELAYS[best])
         square, product = (self._sums[:, best, 1] + GAIN_PRIOR_WEIGHT).tolist()
         self._turn_gain = clamp(product / square, *TURN_GAINS)

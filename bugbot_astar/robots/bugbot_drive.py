@@ -84,10 +84,8 @@ class BugBotDrive(Drive):
         self._stiction.observe(model, seconds)
         self._checkpoint_age += seconds * model.is_moving
         if self._checkpoint_age > CHECKPOINT_TIME:
-            self._checkpoints, self._checkpoint_age = (
-                [self._checkpoints[1], model.estimate],
-                0.0,
-            )
+            self._checkpoints = [self._checkpoints[1], model.estimate]
+            self._checkpoint_age = 0.0
 
         if not model.is_held:
             self._stalled_time = 0.0

@@ -58,6 +58,6 @@ class CarDrive(BaseDrive):
         self._twist = Velocity(speed, 0.0, speed * (before + self.steering.curvature) / 2)
         return super()._learn(pose, seconds, is_new)
 
-    def _fit(self, squares: Floats, products: Floats, seen: Floats, span: float) -> None:
+    def _fit(self, squares: Floats, products: Floats, seen: Velocity, span: float) -> None:
         super()._fit(squares * TRAVEL_ALONE, products * TRAVEL_ALONE, seen, span)
-        self._estimator.learn(seen.item(0), seen.item(2), span)
+        self._estimator.learn(seen.x, seen.yaw, span)

@@ -115,8 +115,8 @@ class MotorModel:
 
     def safe_share(self, power: Vector) -> float:
         """The part of `power` that the motors can give and whose effect is known well enough."""
-        covariance = math.sqrt(max(power.dot(self.estimate.covariance).dot(power), 0.0))
-        return 1 / max(1.0, covariance / TOLERATED_SIGMA, float(sum(map(abs, power.tolist()))))
+        sigma = math.sqrt(max(power.dot(self.estimate.covariance).dot(power), 0.0))
+        return 1 / max(1.0, sigma / TOLERATED_SIGMA, float(sum(map(abs, power.tolist()))))
 
     def _compare(self, motion: Vector, seconds: float) -> None:
         gains = self.estimate.gains

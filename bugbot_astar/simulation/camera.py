@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Pose
 from bugbot_astar.simulation.scene import Scene
 
@@ -41,7 +41,7 @@ class DepthCamera:
         height, pitch = self.height - self.origin_height, self.pitch - self.pitch_error
         return self.ahead, 0.0, height, 0.0, pitch, 0.0
 
-    def cloud(self, scene: Scene, body: Pose, rng: np.random.Generator) -> NDArray[np.float64]:
+    def cloud(self, scene: Scene, body: Pose, rng: np.random.Generator) -> Floats:
         """(n, 3): a point for each pixel, with the body at this pose. Walls have no top."""
         across, up = np.meshgrid(
             *(
@@ -49,19 +49,20 @@ class DepthCamera:
                 for count, angle in zip(self.pixels, self.view, strict=True)
             )
         )
-        rays = np.column_stack((np.ones(across.size), across.ravel(), up.ravel()))
+        rays: Floats = np.column_stack((np.ones(across.size), across.ravel(), up.ravel()))
         x, y, yaw = body.compose(Pose(self.ahead, 0))
         cos, sin = math.cos(self.pitch), math.sin(self.pitch)
         level = (cos + sin * rays[:, 2] + 1j * rays[:, 1]) * np.exp(1j * yaw)
         rises = cos * rays[:, 2] - sin
         starts = np.column_stack((np.tile((x, y), (len(rays), 1)), np.angle(level)))
-        depths = scene.ranges(starts, 2 * self.depth_max) / abs(level)
+        depths: Floats = scene.ranges(starts, 2 * self.depth_max) / abs(level)
         steps = np.column_stack((level.real, level.imag, rises)) + 1e-12
         floor = (-1e3, -1e3, -1.0), (1e3, 1e3, 0.0)
         for corners in floor, *(shelf.corners for shelf in scene.shelves):
             near, far = (np.subtract(corners, (x, y, self.height))[:, None]) / steps
             enters, leaves = np.minimum(near, far).max(axis=1), np.maximum(near, far).min(axis=1)
-            depths = np.where((enters > 0) & (enters <= leaves), np.minimum(depths, enters), depths)
+            is_nearer = (enters > 0) & (enters <= leaves) & (enters < depths)
+            depths[is_nearer] = enters[is_nearer]
         depths[(depths < self.depth_min) | (depths > self.depth_max)] = math.nan
         depths += self.noise * depths**2 * rng.standard_normal(len(depths))
         return np.asarray(rays * depths[:, None])

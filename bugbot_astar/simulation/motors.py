@@ -161,10 +161,8 @@ class CarMotors:
     @classmethod
     def from_settings(cls, settings: DriverSettings) -> CarMotors:
         """One of the cars that `settings` describe."""
-        uniform, lock = (
-            random.Random(-1 - settings.seed).uniform,
-            1 / settings.motion.turning_radius,
-        )
+        uniform = random.Random(-1 - settings.seed).uniform
+        lock = 1 / settings.motion.turning_radius
         base = BaseMotors.from_settings(settings)
         return cls(base, lock, uniform(0.3, 1.0), uniform(-0.05, 0.05) * lock)
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bugbot_astar.geometry.footprint import Body
-from bugbot_astar.geometry.pose import Pose, as_points, clamp
+from bugbot_astar.geometry.pose import Pose, as_complex, as_points, clamp
 from bugbot_astar.maps.grid import GridMap
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import PlanningError
@@ -51,7 +51,7 @@ class Person:
         foresight: float = 0.0,
     ) -> None:
         self.speed, self.radius, self.returns, self.foresight = speed, radius, returns, foresight
-        self._route = np.reshape(route, (-1, 2)) @ (1, 1j)
+        self._route = as_complex(np.reshape(route, (-1, 2))).copy()
         self._stations = np.r_[0.0, abs(np.diff(self._route)).cumsum()]
         self._place = complex(self._route[0])
         self._station, self._direction, self._waited = 0.0, 1, 0.0
@@ -83,9 +83,8 @@ class Person:
         times = seconds + self.foresight * FORESEEN
         stations = self._station + self._direction * self.speed * times
         places = np.interp(stations, self._stations, self._route), np.full(len(times), self._place)
-        offsets = (np.array(places) - centre - velocity * (times - seconds)) / cmath.rect(
-            1, pose.yaw
-        )
+        offsets = np.array(places) - centre - velocity * (times - seconds)
+        offsets /= cmath.rect(1, pose.yaw)
         walking, standing = robot.gaps(as_points(offsets)).reshape(2, -1)
         return bool(
             walking[0] < min(standing[0], room) or walking.min() < min(standing.min(), room)

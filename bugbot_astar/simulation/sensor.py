@@ -125,7 +125,7 @@ class RangeSensor:
             other[edges] = near[edges] + between[1:][edges] * (far[edges] - near[edges])
         if self.speckle:
             dust = speckled < self.speckle
-            ranges[dust] = between[dust] * np.minimum(ranges[dust], self.range_max)
+            ranges[dust] = between[dust] * ranges[dust].clip(max=self.range_max)
         metres, share = self.noise
         error = rng.standard_normal(self.beams)
         ranges = ranges * (self.scale + share * error) + metres * error

@@ -8,9 +8,9 @@ from shapely import affinity
 from shapely.geometry import MultiPoint, Point, Polygon
 
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.motion_kernel import MotionState
 from bugbot_astar.control.settings import DriveSettings
-from bugbot_astar.control.stopping_kernel import StoppingCheck
+from bugbot_astar.control.trajectories.motion_kernel import MotionState
+from bugbot_astar.control.trajectories.stopping_kernel import StoppingCheck
 from bugbot_astar.perception.clearance_kernel import Clearance
 
 OBLONG = [(0.4, 0.2), (-0.2, 0.2), (-0.2, -0.2), (0.4, -0.2)]

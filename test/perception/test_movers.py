@@ -80,6 +80,35 @@ def test_a_bugbot_faces_whoever_holds_it_up_and_so_sees_them_go():
     assert_arrived(simulation.run(15))
 
 
+def with_a_passer_by(route, returns=False):
+    """A BugBot at full speed along y = 0.6, to which someone appears."""
+    simulation = bugbot(**TRUE_POSE)
+    simulation.pilot.go_to((1.2, 0.6))
+    simulation.run(until=lambda: simulation.robot.true_pose.x > 0.45)
+    simulation.scene.people.append(Person(route, 0.15, 0.04, returns))
+    return simulation
+
+
+def speed_over(simulation, seconds):
+    x = simulation.robot.true_pose.x
+    simulation.run(seconds)
+    return (simulation.robot.true_pose.x - x) / seconds
+
+
+def test_a_bugbot_stands_while_someone_passes_close_by_and_then_goes_gently():
+    simulation = with_a_passer_by([(1.0, 0.7), (0.6, 0.8), (0.1, 1.0)])
+    simulation.run(1.5)
+    assert abs(speed_over(simulation, 1)) < 0.02
+    simulation.run(15, until=lambda: simulation.robot.true_pose.x > 0.8)
+    assert 0.08 < speed_over(simulation, 1.5) < 0.12
+    assert_arrived(simulation.run(10))
+
+
+def test_someone_who_paces_beside_the_way_for_good_does_not_end_a_bugbots_trip():
+    simulation = with_a_passer_by([(1.0, 0.72), (0.85, 0.8)], returns=True)
+    assert_arrived(simulation.run(60))
+
+
 @pytest.mark.parametrize("side", [0.03, 0.2])
 def test_a_box_that_stands_still_or_is_taken_away_leaves_a_bugbot_its_speed(side):
     simulation = bugbot()

@@ -12,6 +12,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
+from bugbot_astar.geometry.pose import Points, as_complex
 from bugbot_astar.models.sensor import REPEATABILITY
 from bugbot_astar.perception.free_space_kernel import FreeSpaceGrid
 from bugbot_astar.perception.obstacles.movers import STANDING_TIME
@@ -24,6 +25,8 @@ PROVING_TIME = 1.0
 """With no crowd about, a thing that takes no step in so many seconds was a false alarm."""
 UNSEEN_TIME = 1.2
 """A thing is dropped after so many seconds unseen, which are enough to turn and look for it."""
+PASSING_TIME, TRAIL = 6.0, 7 * REPEATABILITY
+"""For so many seconds a thing is no reason for a detour, nor is what lies within so many metres."""
 CROWD_TIME = 60.0
 """A place counts as crowded for so many seconds after something has walked there."""
 STEP = 1.5 * REPEATABILITY
@@ -38,6 +41,7 @@ class Intruder:
     """One track. Times are in seconds."""
 
     place: complex
+    found_at: float
     seen_at: float
     expires: float
     """It counts as standing still from this time, unless it takes another step first."""
@@ -59,6 +63,13 @@ class IntruderTracker:
         """Whether something has lately been seen to walk."""
         return 0 <= now - self._walked_at < CROWD_TIME
 
+    def without_passing(self, points: Points) -> Points:
+        """The `points`, less those of anything that has only just come, and may soon be gone."""
+        for each in self.intruders:
+            if each.seen_at - each.found_at < PASSING_TIME:
+                points = points[abs(as_complex(points) - each.place) > TRAIL]
+        return points
+
     def observe(
         self, now: float, eye: complex, echoes: list[complex], ground: FreeSpaceGrid
     ) -> None:
@@ -76,7 +87,7 @@ class IntruderTracker:
             has_come = _was_free(echo, eye, ground, JUST_BEFORE)
             if (has_come or is_crowded) and self._is_new(echo, REPEATABILITY if has_come else GATE):
                 expires = now + (STANDING_TIME if is_crowded else PROVING_TIME)
-                self.intruders.append(Intruder(echo, now, expires, echo, now))
+                self.intruders.append(Intruder(echo, now, now, expires, echo, now))
 
     def _judge(self, intruder: Intruder, eye: complex, ground: FreeSpaceGrid) -> None:
         """Count a step of one that was just seen, or end its track if it has stood long enough."""

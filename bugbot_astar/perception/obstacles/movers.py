@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_points, wrap_angle
+from bugbot_astar.geometry.pose import NO_POINTS, Points, Pose, as_complex, as_points, wrap_angle
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.models.sensor import SensorModel
 from bugbot_astar.perception.beams_kernel import Beams
@@ -200,9 +200,9 @@ def _velocities(earlier: Clusters, later: Clusters) -> Velocities:
     offsets = later.centres[:, None] - earlier.centres
     distances = abs(offsets)
     steps = distances.min(axis=1)
-    if steps.max() < LEAST_STEP:
+    if not any(LEAST_STEP < step < FASTEST * seconds for step in steps.tolist()):
         return {}
-    has_moved = steps > np.maximum(LEAST_STEP, SLOWEST * seconds) + _drift(earlier, later)
+    has_moved = steps > max(LEAST_STEP, SLOWEST * seconds) + _drift(earlier, later)
     has_moved &= steps < FASTEST * seconds
     if not has_moved.any():
         return {}
@@ -225,9 +225,8 @@ def _drift(earlier: Clusters, later: Clusters) -> NDArray[np.float64]:
     )
     if earlier.correction and later.correction:  # The map's walls seemed to move by this much.
         points = as_points(later.centres)
-        drift += np.hypot(
-            *(later.correction.transform(points) - earlier.correction.transform(points)).T
-        )
+        shifts = later.correction.transform(points) - earlier.correction.transform(points)
+        drift += abs(as_complex(shifts))
     return drift
 
 
@@ -246,7 +245,7 @@ def _cluster(scan: DeskewedScan, correction: Pose | None, beams: Beams, points: 
     if len(points) < FEWEST_ECHOES:
         nothing = NO_POINTS, np.empty(0, np.intp), np.empty(0, np.complex128), np.empty(0)
         return Clusters(scan.time, scan.sensor, correction, beams, *nothing)
-    line = points @ (1, 1j)
+    line = as_complex(points)
     breaks = (abs(line[1:] - line[:-1]) > CLUSTER_GAP).nonzero()[0] + 1
     if len(breaks) and abs(line[0] - line[-1]) <= CLUSTER_GAP:
         # One thing lies across the end of a full circle of beams.

@@ -1,6 +1,6 @@
 cimport cython
-cimport bugbot_astar.control.motion_kernel as motions
-cimport bugbot_astar.control.pure_pursuit_kernel as pursuit
+cimport bugbot_astar.control.trajectories.motion_kernel as motions
+cimport bugbot_astar.control.trajectories.pure_pursuit_kernel as pursuit
 cimport bugbot_astar.perception.clearance_kernel as bodies
 cimport bugbot_astar.native.types as c
 

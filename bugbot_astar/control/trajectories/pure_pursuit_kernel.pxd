@@ -1,5 +1,5 @@
 cimport cython
-cimport bugbot_astar.control.motion_kernel as motions
+cimport bugbot_astar.control.trajectories.motion_kernel as motions
 cimport bugbot_astar.native.types as c
 
 @cython.final
@@ -10,7 +10,7 @@ cdef class PurePursuit:
     cdef c.Float top_speed, top_turn, gain, braking, turn_braking, least_aim
     cdef c.Float turning_radius, steering_rate, turn_acceleration, margin, period, crawl
     cdef c.Bool moves_sideways
-    cdef c.Float lookahead, offset, share, station, stray, error, point_x, point_y
+    cdef c.Float lookahead, offset, share, station, stray, error, chord_x, chord_y
     cdef readonly c.Float forward, left, turn
 
     cdef c.Bool steer(self, motions.MotionState motion, c.Float limit) except? -1
@@ -20,9 +20,9 @@ cdef class PurePursuit:
     cdef c.Float _mean_about(self, c.Int column, c.Float distance) except? -1
     cdef c.Float _bend(self, c.Float first, c.Float last) except? -1
     cdef c.Bool _find(self, motions.MotionState motion) except? -1
-    cdef c.Bool _point_at(self, c.Float station) except? -1
     cdef c.Float _column_at(self, c.Int column, c.Float station) except? -1
-    cdef c.Float _course(self, c.Float first, c.Float last) except? -1
+    cdef c.Bool _chord(self, c.Float first, c.Float last) except? -1
+    cdef c.Float _corner_at(self, c.Float station) except? -1
     cdef c.Float _speed_for(self, c.Float error) except? -1
 
 cpdef c.Float closing_rate(c.Float error, c.Float gain, c.Float braking, c.Float top) except? -1

@@ -6,7 +6,7 @@ for the whole body, with latency, movers and unseen ground.
 
 import cython
 
-import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.control.trajectories.motion_kernel as motions
 import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
 

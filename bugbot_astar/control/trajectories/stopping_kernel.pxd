@@ -1,5 +1,5 @@
 cimport cython
-cimport bugbot_astar.control.motion_kernel as motions
+cimport bugbot_astar.control.trajectories.motion_kernel as motions
 cimport bugbot_astar.perception.clearance_kernel as bodies
 cimport bugbot_astar.perception.free_space_kernel as grounds
 cimport bugbot_astar.native.types as c

@@ -3,8 +3,8 @@
 import cython
 import numpy as np
 
-import bugbot_astar.control.motion_kernel as motions
-import bugbot_astar.control.pure_pursuit_kernel as pursuit
+import bugbot_astar.control.trajectories.motion_kernel as motions
+import bugbot_astar.control.trajectories.pure_pursuit_kernel as pursuit
 import bugbot_astar.native.types as c
 import bugbot_astar.perception.clearance_kernel as bodies
 

@@ -11,7 +11,7 @@ import math
 import cython
 import numpy as np
 
-import bugbot_astar.control.motion_kernel as motions
+import bugbot_astar.control.trajectories.motion_kernel as motions
 import bugbot_astar.native.types as c
 
 TAU = cython.declare(c.Float, math.tau)
@@ -61,7 +61,7 @@ class PurePursuit:
         self.period, self.crawl = limits.period, limits.creep / 4
         self.speeds = np.empty(path.shape[0])
         self.lookahead = self.offset = self.share = self.station = self.stray = self.error = 0.0
-        self.forward = self.left = self.turn = self.point_x = self.point_y = 0.0
+        self.forward = self.left = self.turn = self.chord_x = self.chord_y = 0.0
 
     def look_ahead(self, lookahead: c.Float) -> None:
         """Round corners over this distance, and plan the speeds that their bends then allow."""
@@ -75,9 +75,7 @@ class PurePursuit:
                 most: c.Float = c.fmin(self._car_speed_at(station), self.path[index, SPEED_LIMIT])
                 self.path[index, SPEED_LIMIT] = most
             else:
-                before: c.Float = self._course(station - lookahead, station)
-                bend: c.Float = _wrapped(self._course(station, station + lookahead) - before)
-                most = self._speed_for(c.fabs(bend) / 2)
+                most = self._speed_for(self._corner_at(station) / 2)
             speed = min(speed, most, self.path[index, SPEED_LIMIT])
             self.speeds[index] = speed
             speed = c.sqrt(speed * speed + 2 * self.braking * self.spacing)
@@ -89,12 +87,13 @@ class PurePursuit:
         self._find(motion)
         left_to_go: c.Float = self.length - self.station
         ahead: c.Float = c.fmin(self.station + self.lookahead, self.length)
-        course: c.Float = self._course(self.station, ahead)
+        self._chord(self.station, ahead)
+        course: c.Float = c.atan2(self.chord_y, self.chord_x)
         cos: c.Float = c.cos(course)
         sin: c.Float = c.sin(course)
         most: c.Float = MERGING_SLOPE * (self.length - ahead)
-        self._point_at(ahead)
-        across: c.Float = cos * (self.point_y - motion.y) - sin * (self.point_x - motion.x)
+        across: c.Float = cos * (self._column_at(Y, ahead) - motion.y)
+        across -= sin * (self._column_at(X, ahead) - motion.x)
         across += c.fmin(c.fmax(self.offset, -most), most)
 
         index: c.Int = cython.cast(c.Int, self.station / self.spacing)
@@ -233,12 +232,6 @@ class PurePursuit:
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def _point_at(self, station: c.Float) -> c.Bool:
-        self.point_x, self.point_y = self._column_at(X, station), self._column_at(Y, station)
-        return True
-
-    @cython.cfunc
-    @cython.exceptval(-1)
     def _column_at(self, column: c.Int, station: c.Float) -> c.Float:
         place: c.Float = c.fmin(c.fmax(station / self.spacing, 0), self.path.shape[0] - 1)
         index: c.Int = min(cython.cast(c.Int, place), self.path.shape[0] - 2)
@@ -248,13 +241,25 @@ class PurePursuit:
 
     @cython.cfunc
     @cython.exceptval(-1)
-    def _course(self, first: c.Float, last: c.Float) -> c.Float:
-        """The direction of the chord between two stations, which is never shorter than a step."""
+    def _chord(self, first: c.Float, last: c.Float) -> c.Bool:
+        """Set `chord_x` and `chord_y` to the chord between two stations, a step long or more."""
         first = c.fmin(c.fmax(first, 0), (self.path.shape[0] - 2) * self.spacing)
-        self._point_at(c.fmax(last, first + self.spacing))
-        return c.atan2(
-            self.point_y - self._column_at(Y, first), self.point_x - self._column_at(X, first)
-        )
+        last = c.fmax(last, first + self.spacing)
+        self.chord_x = self._column_at(X, last) - self._column_at(X, first)
+        self.chord_y = self._column_at(Y, last) - self._column_at(Y, first)
+        return True
+
+    @cython.cfunc
+    @cython.exceptval(-1)
+    def _corner_at(self, station: c.Float) -> c.Float:
+        """The radians between the chords that lead to a station and from it, a lookahead long."""
+        self._chord(station - self.lookahead, station)
+        x: c.Float = self.chord_x
+        y: c.Float = self.chord_y
+        self._chord(station, station + self.lookahead)
+        across: c.Float = c.fabs(x * self.chord_y - y * self.chord_x)
+        along: c.Float = x * self.chord_x + y * self.chord_y
+        return c.atan2(across, along) if across > 1e-12 * along else 0
 
     @cython.cfunc
     @cython.exceptval(-1)

@@ -6,8 +6,8 @@ from itertools import product
 from typing import NamedTuple
 
 from bugbot_astar.control.limits import Limits
-from bugbot_astar.control.pure_pursuit_kernel import PurePursuit
-from bugbot_astar.control.rollout_kernel import Rollout
+from bugbot_astar.control.trajectories.pure_pursuit_kernel import PurePursuit
+from bugbot_astar.control.trajectories.rollout_kernel import Rollout
 
 CRAMPED = 1.6
 """A way that passes an obstacle within this many margins is worth leaving the path for."""
@@ -54,7 +54,8 @@ def best_candidate(
     *wider, tightest = limits.lookaheads
     lookaheads = [*(each for each in wider if tightest < each < unfolded), tightest]
     trials = []
-    for lookahead in lookaheads:
+    # The last choice is the likeliest, and if it is tried last it need not be run again.
+    for lookahead in sorted(lookaheads, key=lambda each: each == last.lookahead):
         steering.look_ahead(lookahead)
         cost = rollout.cost(0.0, 1.0, False)
         blocked_at = rollout.free_run if rollout.obstacle >= 0 else 0.0
@@ -64,6 +65,8 @@ def best_candidate(
     least, best, gap, mover_cost, blocked_at = min(trials)
     is_cramped, is_crowded = gap < CRAMPED * limits.margin, mover_cost > 0
 
+    if not (is_cramped or is_crowded) and best.lookahead == lookahead:
+        return best
     if is_cramped or is_crowded:
         room = offset_limits.for_mover if is_crowded else offset_limits.for_obstacle
         least += SWITCHING_COST * abs(last.offset / room)
