@@ -168,11 +168,13 @@ class Perception:
         if has_echo:
             is_fixed = is_still & is_mapped if self.walls else is_still
             sensor.note_echoes(scan, echoes, is_fixed, cloud)
-        layer.clear(seen, shows_ground=sensor.has_echoed and model.options.marking)
-        if not model.options.marking:
-            return
+        is_marking = model.options.marking
         is_narrow = not model.is_wide and self._sensors.sight(now, self._settings).is_narrow
-        layer.mark(seen, is_still, presumes=is_narrow)
+        if is_marking and is_narrow and not model.resolves_shapes:
+            layer.track_coarsely(seen)
+        layer.clear(seen, shows_ground=sensor.has_echoed and is_marking)
+        if is_marking:
+            layer.mark(seen, is_still, presumes=is_narrow)
 
     def believes(self, name: str, now: float) -> bool:
         """Whether a sensor has shown that it works, and its reading of `now` did not belie that."""

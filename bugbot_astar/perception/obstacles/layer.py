@@ -135,15 +135,17 @@ class SensedLayer:
             self.tracker.observe(scan, seen.model, seen.beams, points, seen.correction)
             for mover in self.tracker.drop_lost(scan, seen.model, seen.beams):
                 self._mark_if_hidden(seen, mover)
-        elif seen.model.options.marking and not seen.model.is_wide:
-            near = as_complex(echoes.points)[~seen.is_mapped & (echoes.ranges < self.extent.near)]
-            eye = complex(*scan.sensor[:2])
-            self.coarse_tracker.observe(seen.time, eye, near.tolist(), self.ground)
         is_still = np.ones(len(echoes.points), np.bool_)
         for x, y, _, _, radius in self.tracker.predict(scan.time).tolist():
             blur = BEARING_ERROR * echoes.ranges
             is_still &= abs(as_complex(echoes.points) - complex(x, y)) > radius + blur
         return is_still
+
+    def track_coarsely(self, seen: Observation) -> None:
+        """Update the intruders, before `clear` takes this scan's ground as seen."""
+        echoes, eye = seen.echoes, complex(*seen.scan.sensor[:2])
+        near = as_complex(echoes.points)[~seen.is_mapped & (echoes.ranges < self.extent.near)]
+        self.coarse_tracker.observe(seen.time, eye, near.tolist(), self.ground)
 
     def clear(self, seen: Observation, shows_ground: bool) -> None:
         """Weaken the obstacles that the beams passed through, and take their ground as seen."""
