@@ -1,6 +1,5 @@
 """Set-up that every test shares."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -29,7 +28,6 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     """The commands' tests wait for robots in real time. At the end, that would leave cores idle."""
     items.sort(key=lambda item: item.path.parent.name != "cli")
-    gc.freeze()  # or each full collection would go through every module again
 
 
 @pytest.fixture(scope="session")
