@@ -85,7 +85,7 @@ def test_in_a_square_room_the_four_headings_fit_alike():
 def test_a_narrow_view_waits_until_it_has_seen_enough():
     robot = Robot(GRID, FLAT, PLACES[0], told=False)
     robot.sensors["scan"] = Sensor(beams=320, view=1.0, reach=5)
-    robot.drive(FLAT_TOUR)
+    robot.drive([*FLAT_TOUR, FLAT_TOUR[-2]])  # it is sure only at about the tour's end
     assert np.nanmax(robot.errors) < 0.15
 
 
