@@ -65,5 +65,7 @@ class DockEstimate:
         is_same = abs(places - places[:, None]) < self._spread
         support = is_same.sum(axis=1)
         chosen = np.where(2 * support > support.max(), abs(places), np.inf).argmin()
-        self.pose = self._expected.compose(Pose(*np.median(offsets[is_same[chosen]], 0).tolist()))
+        alike = offsets[is_same[chosen]]
+        median = np.median(alike, 0).tolist()
+        self.pose = self._expected.compose(Pose(*median))
         self.count = len(offsets)

@@ -68,7 +68,8 @@ class CarPlanner(BodyPlanner):
     def manoeuvre_cost(self, points: Points, headings: Floats) -> float:
         """The metres that a path's reversing and changes of gear are worth, beyond its length."""
         runs = (np.diff(as_complex(points)) * np.exp(-1j * headings[1:])).real
-        changes = np.count_nonzero(np.diff(np.sign(runs[abs(runs) > 1e-9])))
+        is_forwards = runs[abs(runs) > 1e-9] > 0
+        changes = np.count_nonzero(is_forwards[1:] != is_forwards[:-1])
         gear_cost = costs.GEAR_COST * self._settings.motion.turning_radius
         return float(gear_cost * changes - costs.REVERSE_COST * runs[runs < 0].sum())
 
