@@ -231,6 +231,7 @@ class Perception:
             parts += [correction.inverse().transform(each) for each in mapped if len(each)]
         is_trusted = not self._settings.use_scan and (is_charted or self.walls is None)
         sight, coarse = self._sensors.sight(now, self._settings), self._layer.coarse_tracker
+        coarse.drop_unseen(now)  # It gets no scans while a wider sensor works.
         return LocalObstacles(
             np.concatenate(parts),
             unmapped,

@@ -63,6 +63,10 @@ class IntruderTracker:
         """Whether something has lately been seen to walk."""
         return 0 <= now - self._walked_at < CROWD_TIME
 
+    def drop_unseen(self, now: float) -> None:
+        """End the tracks that no scan has lately shown."""
+        self.intruders = [each for each in self.intruders if 0 <= now - each.seen_at < UNSEEN_TIME]
+
     def without_passing(self, points: Points) -> Points:
         """The `points`, less those of anything that has only just come, and may soon be gone."""
         for each in self.intruders:
@@ -80,8 +84,7 @@ class IntruderTracker:
                 echoes = [echo for echo in echoes if echo not in own]
                 intruder.place, intruder.seen_at = sum(own) / len(own), now
                 self._judge(intruder, eye, ground)
-            elif not 0 <= now - intruder.seen_at < UNSEEN_TIME:
-                self.intruders.remove(intruder)
+        self.drop_unseen(now)
         is_crowded = self.is_crowded(now)
         for echo in echoes:
             has_come = _was_free(echo, eye, ground, JUST_BEFORE)

@@ -132,10 +132,8 @@ def _try_middle(
         last: c.Float = curves.turns[4] * (curves.heading - first - gear * swing)
         curves.draft[0] = _shorter_way(first)
         curves.draft[1], curves.draft[2] = gear * arc, gear * straight
-        curves.draft[3], curves.draft[4] = (
-            gear * next_arc,
-            _shorter_way(last) if last == last else 0,
-        )
+        curves.draft[3] = gear * next_arc
+        curves.draft[4] = _shorter_way(last) if last == last else 0
         if curves.may_reverse:
             _keep_if_cheaper(curves, False)
         if gear * straight > -NO_LENGTH:
