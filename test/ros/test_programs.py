@@ -8,7 +8,7 @@ from ros_rig import FULL_ROS, Simulation, xy, yaw_of
 
 def test_the_demo_arrives_and_draws_its_picture(rig, tmp_path):
     picture = tmp_path / "demo.png"
-    short_trip = {} if FULL_ROS else {"start": "1.725 1.5 90", "use_scan": False}
+    short_trip = {} if FULL_ROS else {"start": "1.725 1.5 90"}
     rig.start("demo", "--picture", picture, **short_trip)
     assert rig.exit_status("demo") == 0, rig.output("demo")
     assert picture.read_bytes().startswith(b"\x89PNG")
