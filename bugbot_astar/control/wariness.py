@@ -20,7 +20,7 @@ AHEAD = 2.0
 """The length of the stretch of path that is kept clear."""
 BERTH, BERTH_BEHIND = 2.0, 1.5
 """The robot stands for what is so near that stretch, beside it or behind it."""
-LONGEST_STAND = 8.0
+LONGEST_STAND = 30.0
 """After so many seconds in one place, it waits only for what is really in its way."""
 PACE = 0.7
 """The share of its top speed that it keeps to."""

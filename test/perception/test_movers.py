@@ -99,14 +99,16 @@ def test_a_bugbot_stands_while_someone_passes_close_by_and_then_goes_gently():
     simulation = with_a_passer_by([(1.0, 0.7), (0.6, 0.8), (0.1, 1.0)])
     simulation.run(1.5)
     assert abs(speed_over(simulation, 1)) < 0.02
+    assert "lets it pass" in simulation.pilot.status.message
     simulation.run(15, until=lambda: simulation.robot.true_pose.x > 0.8)
     assert 0.08 < speed_over(simulation, 1.5) < 0.12
     assert_arrived(simulation.run(10))
 
 
-def test_someone_who_paces_beside_the_way_for_good_does_not_end_a_bugbots_trip():
-    simulation = with_a_passer_by([(1.0, 0.72), (0.85, 0.8)], returns=True)
-    assert_arrived(simulation.run(60))
+def test_someone_who_paces_beside_the_goal_for_good_does_not_end_a_bugbots_trip():
+    simulation = with_a_passer_by([(1.35, 0.66), (1.35, 0.8)], returns=True)
+    assert_arrived(trip := simulation.run(200))
+    assert trip.duration > 30  # It did wait.
 
 
 @pytest.mark.parametrize("side", [0.03, 0.2])

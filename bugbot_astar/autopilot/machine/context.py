@@ -11,11 +11,13 @@ from bugbot_astar.autopilot.missions.mission import Mission, Tick
 from bugbot_astar.control.progress import ProgressChecker
 from bugbot_astar.control.reference_path import ReferencePath
 from bugbot_astar.geometry.pose import Pose, Velocity
+from bugbot_astar.status import Reason, Status
 
 BLOCKED_TIME = 0.7
 """A hindered robot counts as blocked after this many seconds at a standstill."""
 TRAIL_LENGTH = 400
 """The trail keeps this many points, half of the robot's scale apart."""
+LETTING_PASS = Status(Reason.BLOCKED, "Something moves near the way, so the robot lets it pass.")
 
 
 @dataclass
@@ -81,9 +83,9 @@ class TaskContext:
         self._last_pose = robot.pose
         best = systems.localization.pose or robot.pose
         is_hindered = self.controller.block_reason is not None
-        if not self.controller.is_letting_pass:  # which has a time limit of its own
-            is_waiting = bool(self.mission.patience)
-            self.attempt.progress.update(best, robot, speed, is_hindered, is_waiting)
+        if self.controller.is_letting_pass:  # That wait has a limit of its own, so it is not timed.
+            task.activity, is_hindered, robot = LETTING_PASS, True, robot._replace(seconds=0.0)
+        self.attempt.progress.update(best, robot, speed, is_hindered, bool(self.mission.patience))
         here = tick.pose[:2]
         if not self.trail or math.dist(self.trail[-1], here) > systems.settings.scale / 2:
             self.trail.append(here)
