@@ -21,8 +21,8 @@ SURPRISE = 16.0
 ENOUGH_ECHOES = 12
 """With fewer, a scan can neither overrule the odometry nor be searched for."""
 GLIMPSE, GLIMPSE_DOUBT = 1.5, 3.0
-"""Furniture that fills fewer sectors than this fits in many ways, some so many cells apart. So it
-cannot make sure a pose that is already as unsure as that."""
+"""What fills fewer sectors than this fits in many ways. So much of a wall cannot correct a rough
+pose. So much furniture can, but leaves it unsure by this many cells."""
 SMALLEST_OUTLINE = 0.3
 """Metres, as a radius of gyration. A smaller outline is a landmark, and shows no heading."""
 PROVEN = 10.0
@@ -204,6 +204,9 @@ class Hypothesis:
     def _take_scan(self, match: Match, beams: BeamSet, cell: float) -> None:
         estimate, hits, least = self.filter, match.hit_count, GLIMPSE_DOUBT * cell
         pose, variances = estimate.pose, estimate.variances
+        is_glimpse, is_of_furniture = hits * beams.width < GLIMPSE, match.on_furniture > hits / 2
+        if self.was_rough and is_glimpse and not is_of_furniture:
+            return  # It would fit some bump of any wall within reach.
         if match.mahalanobis_squared(estimate) > SURPRISE:
             # A first pose has many walls within reach, and part of a scan will fit one of them.
             is_partial = beams.shares @ match.hits < len(match.hits) / 2
@@ -211,9 +214,9 @@ class Hypothesis:
                 return
             estimate.loosen(2 * match.shift[:3])
             self._looks = 1
-        before, is_glimpse = estimate.covariance.copy(), hits * beams.width < GLIMPSE
+        before = estimate.covariance.copy()
         self._update(match)
-        if is_glimpse and match.on_furniture > hits / 2 and (doubt := doubt_of(before)) > least:
+        if is_glimpse and is_of_furniture and (doubt := doubt_of(before)) > least:
             share = min(1.05 * least / doubt, 1) ** 2
             estimate.covariance += share * (before - estimate.covariance)
         elif match.degenerate_direction is None and hits * beams.width > 2 * GLIMPSE:
