@@ -146,6 +146,25 @@ def test_one_thing_that_may_have_moved_is_no_ground_for_an_arrival():
     assert (trip.reason, trip.contacts) == ("UNSURE", 0)
 
 
+def test_one_thing_that_has_slid_along_a_wall_gives_no_false_arrival():
+    def hall(x):
+        return room(16, 8, [(6.5, 0, 0.3, 0.3), (x, 2.6, 1.2, 1)])
+
+    simulation = base(hall(7.5), (6.6, 1.6, 0), world=hall(7.7))
+    alter(simulation, "sensor", range_max=2.5)
+    trip = trip_to(simulation, (9.5, 1.8))
+    assert trip.reason == "UNSURE" or trip.final_error < 0.1
+
+
+@pytest.mark.parametrize("distance", [2.45, 2.5])
+def test_a_glimpse_of_a_ribbed_wall_does_not_make_a_rough_pose_sure(distance):
+    hall = room(12, 8, [(x, 0, 0.1, 0.15) for x in np.arange(0.5, 12, 0.5)])
+    simulation = base(hall, (6, distance, 0))
+    alter(simulation, "sensor", range_max=2.4)
+    simulation.pilot.set_pose((6.28, distance, 0))
+    assert errors(simulation, 2)[-1] < simulation.pilot.localization.doubt
+
+
 def test_the_doubt_grows_with_how_far_the_walls_in_view_are_out_of_true():
     def doubt(bend):
         world = room(8, 5, [(0, 0, 8, 0.5), (0, 4.5, 8, 0.5)])

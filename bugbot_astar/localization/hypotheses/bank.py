@@ -15,7 +15,7 @@ import numpy as np
 from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
-from bugbot_astar.localization.hypotheses.furniture import MOVE, PRIOR, SUREST, FurnitureRecord
+from bugbot_astar.localization.hypotheses.furniture import MOVE, SUREST, FurnitureRecord
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
 from bugbot_astar.localization.matching import Matcher, Surfaces
@@ -83,12 +83,14 @@ class HypothesisBank:
         rivals = (each for each in self.hypotheses if each is not leader)
         leads = {each: each.weight - leader.weight for each in rivals if _is_credible(each, leader)}
         if wary:  # However far it falls behind, only what was seen of the furniture rules it out.
-            leads[wary] = max(leads.get(wary, -math.inf), PRIOR - self._furniture.log_odds)
+            leads[wary] = max(leads.get(wary, -math.inf), self._furniture.suspicion)
         odds = {each: math.exp(min(lead, 9)) for each, lead in leads.items()}
         covariance = own.copy()
         for rival, its_odds in odds.items():
             # With a share of a quarter, two standard deviations reach as far as the rival is.
-            share, offset = min(its_odds / (1 + sum(odds.values())), 0.25), leader.offset_to(rival)
+            # No scan may ever rule out the wary one, so the doubt reaches past it.
+            share = min(its_odds / (1 + sum(odds.values())), 0.5 if rival is wary else 0.25)
+            offset = leader.offset_to(rival)
             if rival is wary:
                 covariance += share * (rival.filter.covariance[:3, :3] - own)
                 share /= max(math.hypot(offset.x, offset.y) / (2 * MOVE), 1) ** 2

@@ -17,8 +17,8 @@ from bugbot_astar.geometry.pose import Points, as_complex, clamp
 
 WIDTH = 2.0
 """Metres. The furniture this near to where a beam first met some counts as one thing."""
-REMEMBERED = 12
-"""How many things count, of those that were seen last."""
+REMEMBERED, COUNTED = 100, 12
+"""Of the things that were seen last, how many are known when met again, and how many count."""
 PRIOR = 1.0
 """The log-odds of an up-to-date map, before anything has been seen."""
 IN_PLACE, MISSING = 1.5, -4.0
@@ -55,6 +55,14 @@ class FurnitureRecord:
         """Those of the furniture's being where it was mapped."""
         self._things: dict[complex, _Thing] = {}
 
+    @property
+    def suspicion(self) -> float:
+        """The log-odds of an old map that the pose's doubt must allow for.
+
+        A false arrival costs the most, so the prior and one thing that fits are left out.
+        """
+        return PRIOR + IN_PLACE - self.log_odds
+
     def update(self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool) -> int:
         """Take the points on the map where beams met furniture, whether each ended there, and
         whether the pose was rough. Returns how many things have now been found."""
@@ -70,6 +78,6 @@ class FurnitureRecord:
         if found and is_rough and not has_met_known:
             found[0].was_fitted_to = True
         self._things = dict(list(self._things.items())[-REMEMBERED:])
-        total = PRIOR + sum(each.log_odds for each in self._things.values())
+        total = PRIOR + sum(each.log_odds for each in list(self._things.values())[-COUNTED:])
         self.log_odds = clamp(total, -SUREST, SUREST)
         return len(found)
