@@ -157,7 +157,8 @@ class Navigate(Mission):
         """Whether the robot has come as near to the vantage point as it need, or can."""
         assert self._vantage
         settings = self.systems.settings
-        is_sure = self.systems.localization.doubt < settings.xy_goal_tolerance
+        # The doubt grows again on the way back.
+        is_sure = self.systems.localization.doubt < settings.xy_goal_tolerance / 2
         is_there = math.dist(tick.pose[:2], self._vantage) < PAST_GOAL * settings.scale
         return is_sure or is_there or tick.is_blocked or bool(self.refusal or self.obstruction)
 
