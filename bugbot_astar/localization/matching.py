@@ -38,6 +38,8 @@ FREE, UNKNOWN, FURNITURE, WALL, RIM, UNSORTED = range(6)
 """The kinds of cell, as in the kernel. The rim is the map's edge."""
 LARGEST_FURNITURE = 3.0
 """Metres. Whatever is smaller and stands free may have been moved since the map was made."""
+NEIGHBOURS = np.mgrid[-2.5:3, -2.5:3].reshape(2, -1).T
+"""The offsets of the cells by a point. They reach over the unknown specks inside a pallet."""
 DEPTH_SPREAD = {True: 0.3, False: 0.05}
 """How unsure it is how deep in a wall a sensor echoes, by whether the sensor fixes a pose. A few
 beams cannot tell, and are used on drawn maps."""
@@ -147,10 +149,8 @@ class Matcher:
         self.walls = WallMatcher(self.kinds, np.array(grid.placement))
 
     def is_furniture(self, points: Points) -> NDArray[np.bool_]:
-        """Which of some points on the map touch its furniture, and nothing more solid."""
-        around = self.grid.points_to_grid(points)[:, None] + np.array(
-            ((0.5, 0.5), (-0.5, 0.5), (0.5, -0.5), (-0.5, -0.5))
-        )
+        """Which of some points on the map are by its furniture, and by nothing more solid."""
+        around = self.grid.points_to_grid(points)[:, None] + NEIGHBOURS
         columns, rows = np.clip(around, 0, np.subtract(self.kinds.shape[::-1], 1)).astype(int).T
         return np.asarray(self.kinds[rows, columns].max(axis=0) == FURNITURE)
 
@@ -212,10 +212,13 @@ class Matcher:
             return fit.hits
 
         # Where a wall ends, the scan may be held one way and yet free the other.
-        if is_rough:  # Over so long a stretch, a wall's bumps are bound to fit somewhere.
-            most, back = (1 - FIRM_PINNING) * hits_at(0).sum(), -float(way @ match.shift)
-            slides = [slide, -slide, back] if abs(back) > slide else [slide, -slide]
-            is_held = all(hits_at(each).sum() < most for each in slides)
+        if is_rough:
+            most = (1 - FIRM_PINNING) * hits_at(0).sum()
+            is_held = all(hits_at(each).sum() < most for each in (slide, -slide))
+            if is_held and (rival := self._look_alike(match, estimate, beams, surfaces, way)):
+                if match.hit_count < (1 - FIRM_PINNING) * rival.hit_count:
+                    return self.without_sliding(rival, estimate, beams, surfaces)
+                is_held = False
         else:
             fewest = max(2, PINNING * len(match.hits))
             losses = (match.hits - hits_at(each) > 0.6 for each in (slide, -slide))
@@ -232,6 +235,20 @@ class Matcher:
             shift=shift,
             degenerate_direction=way[:2],
         )
+
+    def _look_alike(
+        self, match: Match, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces, way: Array
+    ) -> Match | None:
+        """The best other match along the `way` and within the estimate's window, if it fits about
+        as well. Over a long stretch, a wall's bumps and doors are bound to repeat."""
+        slide, reach = SLIDE * self.grid.resolution, estimate.window[0]
+        level = estimate.mean.take(match.unknowns) + match.shift - way * (way @ match.shift)
+        spread = np.diag(np.square((slide, slide, slide / beams.reach)) / 4)
+        places = (Pose(*(level + each * way)[:3]) for each in np.arange(-reach, reach, slide))
+        fits = (self.match(estimate, beams, surfaces, Start(each, spread)) for each in places)
+        others = (each for each in fits if abs(way @ (each.shift - match.shift)) > slide)
+        best = max(others, key=lambda each: each.hit_count, default=None)
+        return best if best and best.hit_count > (1 - FIRM_PINNING) * match.hit_count else None
 
     def trace(self, estimate: PoseFilter, beams: BeamSet, surfaces: Surfaces) -> Traces:
         """Follow each beam across the map, from where the filter has the robot."""

@@ -146,6 +146,15 @@ def test_one_thing_that_may_have_moved_is_no_ground_for_an_arrival():
     assert (trip.reason, trip.contacts) == ("UNSURE", 0)
 
 
+@pytest.mark.parametrize("shift", [0.3, 0.45])
+def test_things_that_have_moved_alike_are_found_out_by_a_pose_that_walls_gave(shift):
+    def hall(moved):
+        return room(20, 14, [(x + moved, 4.2, 1.2, 1) for x in (4.5, 7.5, 10.5, 13.5)])
+
+    trip = short_sighted(hall(0), hall(shift), (1.5, 1.5, 0), (12.5, 3.2))
+    assert trip.reason == "UNSURE" or trip.final_error < 0.15
+
+
 def test_one_thing_that_has_slid_along_a_wall_gives_no_false_arrival():
     def hall(x):
         return room(16, 8, [(6.5, 0, 0.3, 0.3), (x, 2.6, 1.2, 1)])

@@ -127,6 +127,27 @@ def test_doubt_holds_against_all_but_the_furniture_that_the_sensor_sees():
     assert robot.localization.unsure_of(wall_glass_and_crate).tolist() == [[1, 6], [8, 6.5]]
 
 
+def test_unknown_specks_in_furniture_that_the_sensor_sees_are_part_of_it():
+    hall, pallet = fence(1, 1, 19, 13), fence(10.05, 6.55, 11, 7.5, 0.05)
+    grid = draw(hall + pallet, (20, 14), 0.05)
+    grid.cells[138:142, 202:204] = grid.cells[120:124, 196:200] = UNKNOWN
+    robot = Robot(grid, hall + pallet, (9, 7, 0))
+    robot.sensors["scan"].reach = 3
+    robot.wait(10)
+    speck_and_pit = np.array([(10.1, 7.0), (9.9, 6.2)])
+    assert robot.localization.unsure_of(speck_and_pit).tolist() == [[9.9, 6.2]]
+
+
+@pytest.mark.parametrize("scale", [1.055, 1.075])
+def test_a_rough_pose_is_not_pinned_to_one_of_a_walls_like_ribs(scale):
+    hall = fence(1, 1, 29, 13) + [(x, 1, x + 0.3, 1.15) for x in np.arange(2, 28, 1.5)]
+    robot = Robot(draw(hall, (30, 14), 0.05), hall, (8, 7, 0))
+    robot.sensors["scan"].reach, robot.scales = 2.5, (scale, 1, 1)
+    robot.drive([(22, 7), (22, 2)])
+    assert robot.error < robot.doubts[-1]
+    assert robot.localization.pose.y == pytest.approx(2, abs=0.05)
+
+
 def test_one_pillar_gives_a_range_and_a_bearing_but_no_heading():
     hall, pillar = fence(1, 1, 19, 13), [(10.02, 7.02, 10.38, 7.38)]
     robot = Robot(draw(hall + pillar, (20, 14), 0.05), hall + pillar, (9.3, 6.3, 0))

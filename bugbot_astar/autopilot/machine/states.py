@@ -19,7 +19,7 @@ from dataclasses import dataclass
 
 from bugbot_astar.autopilot.machine.context import TaskContext
 from bugbot_astar.autopilot.machine.recoveries import Manoeuvre, Recovery
-from bugbot_astar.autopilot.missions.mission import Tick
+from bugbot_astar.autopilot.missions.mission import SURE, UNSURE, Tick
 from bugbot_astar.autopilot.missions.navigate import Navigate
 from bugbot_astar.control.controller import brake
 from bugbot_astar.control.controller_input import BlockReason
@@ -35,8 +35,6 @@ MANOEUVRE_PATIENCE = 2.0
 """A manoeuvre is given up when it has been blocked for this many seconds."""
 ACCEPT = 0.9
 """The robot must come to rest within this share of each goal tolerance."""
-SURE, UNSURE = 0.45, 2.5
-"""With a doubt of over so many `xy_goal_tolerance`, it looks round; and it claims no arrival."""
 MOST_APPROACHES = 8
 
 OBSTRUCTIONS = {

@@ -17,6 +17,9 @@ from bugbot_astar.maps.zones import Zones
 from bugbot_astar.status import Status
 
 NO_FENCE = Zones()
+SURE, UNSURE = 0.45, 2.5
+"""Doubts, in units of `xy_goal_tolerance`. A robot that looks for a better pose stops at the first,
+and one that is over the second claims no arrival."""
 
 
 class Tick(NamedTuple):

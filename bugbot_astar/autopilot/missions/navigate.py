@@ -12,7 +12,7 @@ from bugbot_astar.autopilot.arguments import checked_goals
 from bugbot_astar.autopilot.missions import rolling_grid
 from bugbot_astar.autopilot.missions.forwards import prefers_forwards, replan_forwards
 from bugbot_astar.autopilot.missions.itinerary import Itinerary, Waypoints
-from bugbot_astar.autopilot.missions.mission import Mission, Tick
+from bugbot_astar.autopilot.missions.mission import SURE, Mission, Tick
 from bugbot_astar.autopilot.missions.replanning import PlanRequest, PlanResult, replan
 from bugbot_astar.autopilot.planner_client import NO_MAP, Pending, Stamp
 from bugbot_astar.autopilot.subsystems import Subsystems
@@ -157,8 +157,7 @@ class Navigate(Mission):
         """Whether the robot has come as near to the vantage point as it need, or can."""
         assert self._vantage
         settings = self.systems.settings
-        # The doubt grows again on the way back.
-        is_sure = self.systems.localization.doubt < settings.xy_goal_tolerance / 2
+        is_sure = self.systems.localization.doubt <= SURE * settings.xy_goal_tolerance
         is_there = math.dist(tick.pose[:2], self._vantage) < PAST_GOAL * settings.scale
         return is_sure or is_there or tick.is_blocked or bool(self.refusal or self.obstruction)
 

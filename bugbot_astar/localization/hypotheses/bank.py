@@ -15,11 +15,18 @@ import numpy as np
 from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
-from bugbot_astar.localization.hypotheses.furniture import MOVE, SUREST, FurnitureRecord
+from bugbot_astar.localization.hypotheses.furniture import (
+    FEW_BEAMS,
+    MOVE,
+    SUREST,
+    FurnitureRecord,
+    discord_of,
+    follow,
+)
 from bugbot_astar.localization.hypotheses.hypothesis import PROVEN, Hypothesis
 from bugbot_astar.localization.hypotheses.smoother import Smoother
-from bugbot_astar.localization.matching import Matcher, Surfaces
-from bugbot_astar.localization.pose_filter import POSITION, Array
+from bugbot_astar.localization.matching import Matcher, Surfaces, Traces
+from bugbot_astar.localization.pose_filter import Array
 from bugbot_astar.models.beam_likelihood import SECTORS, SETTLING_TIME
 
 # These are log-odds.
@@ -155,7 +162,7 @@ class HypothesisBank:
         then.predict(beams.scan.body)
         rays = beams.rays[matcher.near_furniture(then, beams, MOVE)]
         # A rough pose may have a table's top just where it sees the gap between the legs.
-        is_rough = leader.surfaces.furniture and leader.is_rough(matcher)
+        is_rough = leader.surfaces.furniture and leader.filter.window[0] > MOVE
         return then.pose.transform(rays + beams.mount), MOVE * (1 if is_rough else 3)
 
     def smooth(self, matcher: Matcher, beams: BeamSet) -> None:
@@ -178,9 +185,7 @@ class HypothesisBank:
         for each in self.hypotheses:
             traces = each.weigh(matcher, beams, step, self.leader is not None, boxes)
             if each is witness:
-                found = self._furniture.update(*traces.at_furniture, each.was_rough)
-                if found:
-                    self._follow_furniture(each, found)
+                self._judge_furniture(each, traces, matcher.grid.resolution)
         for each in self.hypotheses:
             if not each.surfaces.furniture:
                 each.evidence.past -= self._furniture.log_odds - before
@@ -211,12 +216,15 @@ class HypothesisBank:
             other = leader.surfaces._replace(furniture=not is_trusted)
             self.hypotheses.append(leader.fork(cost, other))
 
-    def _follow_furniture(self, witness: Hypothesis, things: int) -> None:
-        """Even furniture that has moved is near its place, so each thing found says a little."""
-        information = np.eye(2) * things / MOVE**2
-        for each in self.hypotheses:
-            if not each.surfaces.furniture and each.is_at(witness, 2 * NEAR[0], NEAR[1]):
-                each.filter.update(POSITION, information, information @ each.offset_to(witness)[:2])
+    def _judge_furniture(self, witness: Hypothesis, traces: Traces, cell: float) -> None:
+        """Record what its beams found of the furniture, and pass that on to its wary rivals."""
+        points, is_hit = traces.at_furniture
+        rivals = (each for each in self.hypotheses if is_hit.any() and not each.surfaces.furniture)
+        wary = [each.filter for each in rivals if each.is_at(witness, 2 * NEAR[0], NEAR[1])]
+        discord = discord_of(witness.filter, wary[0], cell) if wary else 0.0
+        found = self._furniture.update(points, is_hit, witness.was_rough, discord)
+        for each in wary if found or is_hit.sum() >= FEW_BEAMS else ():
+            follow(witness.filter, each, found)
 
     def _suspect_box(self, leader: Hypothesis, matcher: Matcher, beams: BeamSet) -> None:
         watch, unknowns = self._box_watch, matcher.unknowns(leader.filter, beams)

@@ -1,8 +1,11 @@
 """Whether the furniture still stands where the map has it.
 
 A pose can be fitted to any one thing that has moved, however many beams hit it. So each thing
-counts once: for the map if it echoes, and against it if beams pass through its place. One that a
-rough pose was fitted to can only count against it.
+counts once: for the map if it echoes, and against it if beams pass through its place, or if it
+draws the pose away from where the walls and the odometry put it. One that a rough pose was fitted
+to counts for the map only as far as those bear it out.
+
+A `witness` is an estimate that was fitted to the furniture, and a `wary` one was not.
 """
 
 from __future__ import annotations
@@ -14,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bugbot_astar.geometry.pose import Points, as_complex, clamp
+from bugbot_astar.localization.pose_filter import POSITION, Array, PoseFilter, doubt_of
 
 WIDTH = 2.0
 """Metres. The furniture this near to where a beam first met some counts as one thing."""
@@ -31,20 +35,23 @@ SUREST = 10.0
 """The log-odds go no further either way, since one room says little of the next."""
 MOVE = 0.35
 """The standard deviation, in metres each way, by which a thing has moved if the map is old."""
+BOTH_WAYS = np.eye(2)
 
 
 @dataclass
 class _Thing:
     hits: int = 0
     passes: int = 0
-    was_fitted_to: bool = False
+    most: float = IN_PLACE
+    """The most log-odds that it can give."""
+    discord: float = 0.0
+    """The worst of any scan in which it echoed."""
 
     @property
     def log_odds(self) -> float:
         beams = self.hits + self.passes
         log_odds = IN_PLACE - (self.passes / beams / GRAZING) ** 2 / 2
-        most = 0 if self.was_fitted_to else IN_PLACE
-        return clamp(log_odds, MISSING, most) * beams / (beams + FEW_BEAMS)
+        return (clamp(log_odds, MISSING, self.most) - self.discord) * beams / (beams + FEW_BEAMS)
 
 
 class FurnitureRecord:
@@ -63,9 +70,11 @@ class FurnitureRecord:
         """
         return PRIOR + IN_PLACE - self.log_odds
 
-    def update(self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool) -> int:
-        """Take the points on the map where beams met furniture, whether each ended there, and
-        whether the pose was rough. Returns how many things have now been found."""
+    def update(
+        self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool, discord: float
+    ) -> int:
+        """Take the points on the map where beams met furniture, whether each ended there, whether
+        the pose was rough, and its `discord_of`. Returns how many things have now been found."""
         place, found, has_met_known = complex(math.inf), [], False
         for point, hit in zip(as_complex(points).tolist(), is_hit.tolist(), strict=True):
             if abs(point - place) > WIDTH:
@@ -73,11 +82,42 @@ class FurnitureRecord:
                 thing = self._things[place] = self._things.pop(place, _Thing())  # now the newest
                 has_met_known |= thing.hits >= FEW_BEAMS
             thing.hits, thing.passes = thing.hits + hit, thing.passes + (not hit)
+            thing.discord = clamp(discord * hit, thing.discord, SUREST)
             if hit and thing.hits == FEW_BEAMS:
                 found.append(thing)
         if found and is_rough and not has_met_known:
-            found[0].was_fitted_to = True
+            found[0].most = clamp(-discord, 0, IN_PLACE)
         self._things = dict(list(self._things.items())[-REMEMBERED:])
         total = PRIOR + sum(each.log_odds for each in list(self._things.values())[-COUNTED:])
         self.log_odds = clamp(total, -SUREST, SUREST)
         return len(found)
+
+
+def discord_of(witness: PoseFilter, wary: PoseFilter, cell: float) -> float:
+    """The log-odds that the furniture has moved, from how far apart the two positions are."""
+    offset = _offset(wary, witness)
+
+    def surprise(metres: float) -> float:
+        covariance = (witness.covariance[:2, :2] + wary.covariance[:2, :2]) + metres**2 * BOTH_WAYS
+        distance = offset @ np.linalg.solve(covariance, offset)
+        return float(distance + math.log(np.linalg.det(covariance))) / 2
+
+    return surprise(cell) - surprise(math.hypot(cell, MOVE))
+
+
+def follow(witness: PoseFilter, wary: PoseFilter, found: int) -> None:
+    """Correct the wary estimate by furniture in view, of which so many things were just `found`.
+
+    Even what has moved is near its place. So each new thing says a little, and while one is in
+    view the position gets no vaguer than that thing's.
+    """
+    variances, ways = np.linalg.eigh(wary.covariance[:2, :2])
+    vaguest = MOVE**2 + (doubt_of(witness.covariance) / 2) ** 2
+    gains = np.maximum(1 / vaguest - 1 / variances, found / MOVE**2)
+    if gains.any():
+        information = ways * gains @ ways.T
+        wary.update(POSITION, information, information @ _offset(wary, witness))
+
+
+def _offset(wary: PoseFilter, witness: PoseFilter) -> Array:
+    return np.subtract(witness.pose[:2], wary.pose[:2])
