@@ -21,7 +21,7 @@ from bugbot_astar.control.trajectories.candidates import Candidate, OffsetLimits
 from bugbot_astar.control.trajectories.motion_kernel import MotionState
 from bugbot_astar.control.trajectories.pure_pursuit_kernel import PurePursuit, closing_rate
 from bugbot_astar.control.trajectories.rollout_kernel import Rollout
-from bugbot_astar.control.wariness import Wariness, wary_limits
+from bugbot_astar.control.wariness import Wariness, wary_limits, wary_speed
 from bugbot_astar.geometry.path import Floats
 from bugbot_astar.geometry.pose import Velocity, clamp, rotate
 from bugbot_astar.perception.clearance_kernel import Clearance
@@ -153,7 +153,7 @@ class Controller:
         )
         self.trajectory = np.array(rollout.trail[: rollout.steps])
 
-        speed, share = math.hypot(rollout.forward, rollout.left), 1.0
+        speed, most = math.hypot(rollout.forward, rollout.left), wary_speed(state)
         if len(movers) and (self._candidate.share < 1 or rollout.yields):
             self.block_reason = BlockReason.MOVER
         elif rollout.obstacle >= 0:
@@ -162,8 +162,9 @@ class Controller:
         if not segment.is_reverse and (glance := self._gaze.watch(state, obstacles, *ahead)):
             return self._look(state, glance)
         self._pivot = None
-        if rollout.obstacle >= 0 and speed:  # It waits some way off, with room to turn and to see.
-            share = min(_speed_within(rollout.free_run - settings.scale / 2, limits) / speed, 1.0)
+        if rollout.obstacle >= 0:  # It waits some way off, with room to turn and to see.
+            most = min(most, _speed_within(rollout.free_run - settings.scale / 2, limits))
+        share = most / speed if speed > most else 1.0
         return limits.model.slowed(Velocity(rollout.forward, rollout.left, rollout.turn), share)
 
     def _steering(

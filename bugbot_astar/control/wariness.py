@@ -1,8 +1,8 @@
 """How a robot with a narrow sensor of few beams behaves among things that walk.
 
 It cannot tell where they are going, and loses them as they come alongside. So it stands while one
-is near its way. Between times it drives slowly and rounds its bends, so as to surprise no one
-whom it has not seen. Lengths are in units of the robot's scale.
+is near its way. Between times it sets off gently, drives slowly and rounds its bends, so as to
+surprise no one whom it has not seen. Lengths are in units of the robot's scale.
 """
 
 from __future__ import annotations
@@ -24,6 +24,8 @@ LONGEST_STAND = 30.0
 """After so many seconds in one place, it waits only for what is really in its way."""
 PACE = 0.7
 """The share of its top speed that it keeps to."""
+GATHERING_TIME = 4.0
+"""It speeds up at a rate that would reach its top speed in so many seconds."""
 ROUNDING = 0.75
 """It rounds bends over this distance, where there is room."""
 LEEWAY = 4.0
@@ -53,6 +55,13 @@ def wary_limits(state: ControllerInput) -> tuple[Limits, float]:
     lookaheads = max(ROUNDING * state.settings.scale, limits.lookaheads[0]), limits.lookaheads[-1]
     rounding = replace(limits, lookaheads=lookaheads, leeway=LEEWAY * limits.leeway)
     return rounding, PACE * limits.speed
+
+
+def wary_speed(state: ControllerInput) -> float:
+    """The most m/s for the next command. A sudden start would catch walkers in its blind spots."""
+    if not state.surroundings.is_crowded:
+        return math.inf
+    return math.hypot(*state.velocity[:2]) + state.limits.speed * state.ramp_time / GATHERING_TIME
 
 
 def _is_near(place: complex, path: ReferencePath, state: ControllerInput) -> bool:

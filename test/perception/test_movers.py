@@ -105,6 +105,15 @@ def test_a_bugbot_stands_while_someone_passes_close_by_and_then_goes_gently():
     assert_arrived(simulation.run(10))
 
 
+def test_among_walkers_a_bugbot_takes_seconds_to_gather_speed():
+    simulation = with_a_passer_by([(1.0, 0.7), (0.6, 0.8), (0.1, 1.0)])
+    trip = simulation.run(20, until=lambda: simulation.robot.true_pose.x > 0.9)
+    speeds = np.hypot(*trip.twists[:, :2].T)
+    assert speeds[-1] > 0.08
+    assert len(speeds) - np.flatnonzero(speeds < 0.03)[-1] > 1 / 0.05
+    assert np.diff(speeds[np.flatnonzero(speeds < 0.03)[-1] :]).max() < 0.05 * 0.05
+
+
 def test_someone_who_paces_beside_the_goal_for_good_does_not_end_a_bugbots_trip():
     simulation = with_a_passer_by([(1.35, 0.66), (1.35, 0.8)], returns=True)
     assert_arrived(trip := simulation.run(200))
