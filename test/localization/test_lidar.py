@@ -105,6 +105,20 @@ def test_a_parked_robot_follows_a_shove_within_a_second(shove):
     assert robot.localization.pose.yaw == pytest.approx(robot.pose.yaw, abs=0.005)
 
 
+@pytest.mark.parametrize("steps", [26, 28])
+def test_a_jolt_in_a_hall_of_look_alikes_is_mended_on_the_spot(steps):
+    """As at a sill, which turns the robot unfelt and tips its lidar at the floor."""
+    hall = fence(1, 1, 29, 15) + [(x, y, x + 0.4, y + 0.4) for x in (7.5, 22) for y in (4, 11.5)]
+    robot = Robot(draw(hall, (30, 16), 0.05), hall, (12, 10, -2.4))
+    robot.sensors["scan"] = Sensor(440, 3.8, reach=10)
+    for step in range(steps + 46):
+        robot.pose = robot.pose.moved(0, 0, -0.35 * (step == steps))
+        robot.boxes = fence(7, 5, 13, 11) if 0 <= step - steps < 6 else hall
+        robot.step(0.1)
+    assert not np.isnan(robot.errors).any()
+    assert robot.error < 0.05
+
+
 @pytest.mark.parametrize("yaw", [0, -0.05, -0.3])
 def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
     corridor = fence(1, 1, 35, 3)

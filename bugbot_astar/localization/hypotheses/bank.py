@@ -261,7 +261,8 @@ class HypothesisBank:
         if leader.evidence.fit > 0 and leader.evidence.explained > 0.6:
             leader.margin, self._may_be_carried = max(leader.margin, PROVEN), False
         leader.margin = min(leader.margin + max(leader.evidence.gain, 0), WIDEST_MARGIN)
-        best = next(each for each in self.hypotheses if not _is_needless(each, leader, cell))
+        rivals = [each for each in self.hypotheses if not _is_needless(each, leader, cell)]
+        best = next((each for each in rivals if _mends(each, leader)), rivals[0])
         lead = best.weight - leader.weight
         support = max(each.evidence.support for each in self.hypotheses if _backs(each, leader))
         if support < -DECISIVE / (2 if self._may_be_carried else 1):
@@ -330,6 +331,12 @@ def _is_credible(rival: Hypothesis, leader: Hypothesis) -> bool:
         return False
     is_better = lead > 0 and rival.evidence.fit > DECISIVE and leader.is_questioned
     return is_better or leader.is_at(rival, *NEAR)
+
+
+def _mends(rival: Hypothesis, leader: Hypothesis) -> bool:
+    """Whether it makes a misfit good from near by, so that other places must beat it instead."""
+    is_better = rival.weight > leader.weight + SWITCHING_COST and rival.evidence.fit > DECISIVE
+    return is_better and leader.is_at(rival, *NEAR)
 
 
 def _is_likeness(rival: Hypothesis, leader: Hypothesis) -> bool:
