@@ -299,7 +299,7 @@ class HypothesisBank:
             return
         first = self.leader or self.hypotheses[0]
         kept, patience = [first], 0 if beams.sensor.fixes_pose else PATIENCE
-        wary = self._wary if self._furniture.log_odds < DECISIVE else None
+        wary = self._wary if self._furniture.least_log_odds < DECISIVE else None
         for each in self.hypotheses:
             is_overdue = beams.scan.time - each.on_trial_since >= patience
             deficit = each.handicap - SWITCHING_COST if is_overdue else HOPELESS

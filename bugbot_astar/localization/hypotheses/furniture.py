@@ -1,11 +1,12 @@
 """Whether the furniture still stands where the map has it.
 
 A pose can be fitted to any one thing that has moved, however many beams hit it. So each thing
-counts once: for the map if it echoes, and against it if beams pass through its place, or if it
-draws the pose away from where the walls and the odometry put it. One that a rough pose was fitted
-to counts for the map only as far as those bear it out.
+counts once: for the map if it echoes, and against it if beams pass through its place. One that a
+rough pose was fitted to counts for the map only as far as the walls and the odometry bear it out.
 
-A `witness` is an estimate that was fitted to the furniture, and a `wary` one was not.
+A `witness` is an estimate that was fitted to the furniture, and a `wary` one was not. Discord
+between them is a ground for doubt, but not for choosing the wary one: the wheels may have slipped,
+or a tilted scan's floor may have passed for a wall.
 """
 
 from __future__ import annotations
@@ -48,10 +49,14 @@ class _Thing:
     """The worst of any scan in which it echoed."""
 
     @property
-    def log_odds(self) -> float:
+    def weight(self) -> float:
         beams = self.hits + self.passes
-        log_odds = IN_PLACE - (self.passes / beams / GRAZING) ** 2 / 2
-        return (clamp(log_odds, MISSING, self.most) - self.discord) * beams / (beams + FEW_BEAMS)
+        return beams / (beams + FEW_BEAMS)
+
+    @property
+    def log_odds(self) -> float:
+        log_odds = IN_PLACE - (self.passes / (self.hits + self.passes) / GRAZING) ** 2 / 2
+        return clamp(log_odds, MISSING, self.most)
 
 
 class FurnitureRecord:
@@ -60,6 +65,8 @@ class FurnitureRecord:
     def __init__(self) -> None:
         self.log_odds = PRIOR
         """Those of the furniture's being where it was mapped."""
+        self.least_log_odds = PRIOR
+        """The same, if all discord is the furniture's fault."""
         self._things: dict[complex, _Thing] = {}
 
     @property
@@ -68,7 +75,7 @@ class FurnitureRecord:
 
         A false arrival costs the most, so the prior and one thing that fits are left out.
         """
-        return PRIOR + IN_PLACE - self.log_odds
+        return PRIOR + IN_PLACE - self.least_log_odds
 
     def update(
         self, points: Points, is_hit: NDArray[np.bool_], is_rough: bool, discord: float
@@ -88,8 +95,10 @@ class FurnitureRecord:
         if found and is_rough and not has_met_known:
             found[0].most = clamp(-discord, 0, IN_PLACE)
         self._things = dict(list(self._things.items())[-REMEMBERED:])
-        total = PRIOR + sum(each.log_odds for each in list(self._things.values())[-COUNTED:])
-        self.log_odds = clamp(total, -SUREST, SUREST)
+        counted = list(self._things.values())[-COUNTED:]
+        total = PRIOR + sum(each.weight * each.log_odds for each in counted)
+        least = total - sum(each.weight * each.discord for each in counted)
+        self.log_odds, self.least_log_odds = (clamp(x, -SUREST, SUREST) for x in (total, least))
         return len(found)
 
 
