@@ -90,6 +90,16 @@ def test_the_driver_loads_only_the_messages_that_it_uses_and_no_yaml():
     assert not {"std_msgs.msg._bool", "yaml.loader", "bugbot_astar.simulation"} & set(loaded)
 
 
+def test_a_node_loads_numpys_extras_only_when_they_are_used():
+    code = """
+import sys, bugbot_astar.ros.driver_node, numpy
+print("numpy.fft" in sys.modules, numpy.fft.fft([1, 2])[0].real, numpy.median([1, 2, 6]))
+from numpy.random import default_rng
+from scipy.sparse.linalg import splu
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False 3.0 2.0\n"
+
+
 @pytest.mark.parametrize(
     ("argument", "words"),
     [

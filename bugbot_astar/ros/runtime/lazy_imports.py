@@ -1,4 +1,4 @@
-"""Loads parts of ROS only when they are used, by a module's `__getattr__` (PEP 562).
+"""Loads parts of ROS and NumPy only when they are used, by a module's `__getattr__` (PEP 562).
 
 A message package would load all its types, and rclpy would load PyYAML, which a driver never calls.
 That would cost each node megabytes.
@@ -16,6 +16,8 @@ from typing import Any
 MESSAGE_PACKAGE = re.compile(r"\w+_(msgs|srvs|interfaces)\.(msg|srv|action)")
 IMPORT = re.compile(r"^from ([\w.]+) import (\w+)", re.MULTILINE)
 """ROS's generator writes one such line for each type, and a package holds nothing else."""
+NUMPY_EXTRAS = "ctypeslib", "fft", "ma", "polynomial", "random"
+"""NumPy 2 loads these on demand, but NumPy 1, which Humble and Jazzy have, loads them at once."""
 
 
 class LazyFinder:
@@ -53,6 +55,22 @@ class _WholeLoader(SourceFileLoader):
         vars(module)["__getattr__"] = load
 
 
+def _import_numpy_without_extras() -> None:
+    sys.modules.update({f"numpy.{name}": ModuleType(name) for name in NUMPY_EXTRAS})
+    names = vars(import_module("numpy"))
+    for name in NUMPY_EXTRAS:
+        del sys.modules[f"numpy.{name}"]
+        names.pop(name, None)
+    own_getattr = names["__getattr__"]
+
+    def load(name: str) -> Any:
+        return import_module(f"numpy.{name}") if name in NUMPY_EXTRAS else own_getattr(name)
+
+    names["__getattr__"] = load
+
+
 def import_lazily() -> None:
     """Call this before ROS is imported."""
+    if "numpy" not in sys.modules:
+        _import_numpy_without_extras()
     sys.meta_path.insert(0, LazyFinder())
