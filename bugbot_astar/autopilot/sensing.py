@@ -107,8 +107,9 @@ class Sensing:
             self._last_correction = self.mapper.correction or self._last_correction
             return
         before = self._last_correction = self.localization.correction or self._last_correction
-        distance = CARRIED * self._settings.scale + 2 * self.localization.doubt
+        doubt = self.localization.doubt
         self.localization.on_scan(scan, sensor)
+        distance = CARRIED * self._settings.scale + 2 * max(doubt, self.localization.doubt)
         after = self.localization.correction
         if (
             before

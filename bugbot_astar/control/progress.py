@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 
 from bugbot_astar.control.controller_input import ControllerInput
 from bugbot_astar.geometry.pose import Pose, wrap_angle
@@ -15,6 +16,8 @@ STALL_TIME = 10.0
 """A robot that nothing hinders gives up after so many seconds at a standstill."""
 SLIP_RATIO, SLIP_TIME = 4.0, 5.0
 """Wheels spin if they count this many times the robot's true travel, over so many seconds."""
+TRAIL_PERIOD, TRAIL_LENGTH = 0.25, 120
+"""The seconds between the poses that are kept to judge that by, and their number."""
 MOST_PLACES = 10_000
 RETRACING = 3.0
 """A robot may take this many times as long to go back as it took at top speed to get there."""
@@ -40,17 +43,17 @@ class StandstillTimer:
 
 
 class SlipDetector:
-    """Notices wheels that go on counting while the best pose stays within `radius` metres."""
+    """Notices wheels that go on counting while the best pose gets no further than `radius` metres.
+
+    That pose may follow the wheels for a while, until the localizer takes it back.
+    """
 
     def __init__(self, radius: float) -> None:
+        self.is_slipping = False
         self._radius = radius
-        self._stay = StandstillTimer()
         self._before: tuple[Pose, Pose] | None = None
-        self._slipped = 0j
-
-    @property
-    def is_slipping(self) -> bool:
-        return abs(self._slipped) > SLIP_RATIO * self._radius and self._stay.seconds > SLIP_TIME
+        self._time, self._slipped = 0.0, 0j
+        self._trail: deque[tuple[float, Pose, complex]] = deque(maxlen=TRAIL_LENGTH)
 
     def update(self, best: Pose, odometry: Pose, seconds: float) -> None:
         """Take both poses after `seconds` more."""
@@ -58,9 +61,17 @@ class SlipDetector:
         self._before = best, odometry
         # In the body's frame, so that shunting to and fro adds up to nothing.
         counted, true = odometry_before.motion_to(odometry), best_before.motion_to(best)
-        slip = complex(*counted[:2]) - complex(*true[:2])
-        self._stay.update(best, seconds, self._radius, math.inf)
-        self._slipped = self._slipped + slip if self._stay.seconds else 0j
+        self._slipped += complex(*counted[:2]) - complex(*true[:2])
+        self._time += seconds
+        if self._trail and self._time - self._trail[-1][0] < TRAIL_PERIOD:
+            return
+        self.is_slipping = any(
+            abs(self._slipped - slipped) > SLIP_RATIO * self._radius
+            and self._time - time > SLIP_TIME
+            and math.dist(best[:2], place[:2]) < self._radius
+            for time, place, slipped in self._trail
+        )
+        self._trail.append((self._time, best, self._slipped))
 
 
 class LoopDetector:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
@@ -21,6 +22,7 @@ from bugbot_astar.localization.hypotheses.bank import (
 from bugbot_astar.localization.hypotheses.hypothesis import ENOUGH_ECHOES, Hypothesis
 from bugbot_astar.localization.matching import Matcher, Surfaces
 from bugbot_astar.localization.odometry.deskewing import Continuity
+from bugbot_astar.localization.odometry.zero_velocity import ZeroVelocityDetector
 from bugbot_astar.localization.pose_filter import Array, PoseFilter
 from bugbot_astar.localization.search import Searcher
 from bugbot_astar.localization.vantage import best_vantage
@@ -96,6 +98,7 @@ class MapLocalizer:
         """Drop the pose and all its rivals."""
         self.bank = HypothesisBank()
         self.has_searched, self._covariance = False, None
+        self._detectors = defaultdict[str, ZeroVelocityDetector](ZeroVelocityDetector)
         self._search_afresh()
 
     def unsure_of(self, points: Points) -> Points:
@@ -159,6 +162,8 @@ class MapLocalizer:
         bank.weigh(self._matcher, beams)
         if bank.leader:
             self._filter = bank.leader.filter
+            if self.can_search:
+                self._hold_if_caught(scan, self._detectors[sensor.name])
         elif leader:
             self._search_afresh()
         if self.can_search and len(beams.rays) >= ENOUGH_ECHOES and self._needs_search():
@@ -170,6 +175,13 @@ class MapLocalizer:
         leader, rivals = self.bank.leader, len(self.bank.hypotheses) - 1
         is_calm = bool(self.can_search and leader and leader.fits_well)
         return WEIGHING_PERIODS[is_calm] * max(rivals / 5, 1)
+
+    def _hold_if_caught(self, scan: DeskewedScan, detector: ZeroVelocityDetector) -> None:
+        """Take back the travel that spinning wheels have counted."""
+        pose = self._filter.pose
+        if caught := detector.update(scan, pose, self._matcher):
+            for each in self.bank.hypotheses:
+                each.filter.take_back(pose.x - caught.x, pose.y - caught.y)
 
     def _needs_search(self) -> bool:
         if leader := self.bank.leader:

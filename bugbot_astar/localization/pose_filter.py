@@ -84,6 +84,12 @@ class PoseFilter:
         """Allow for a motion, in the body's frame, that the odometry may have missed."""
         self.loosen(np.array((*rotate(slip.x, slip.y, self.mean[2]), slip.yaw)))
 
+    def take_back(self, x: float, y: float) -> None:
+        """Undo so many metres of travel on the map. Some part of that may have been real."""
+        self.mean[:2] -= x, y
+        self._read_pose()
+        self.loosen(np.array((x, y, 0)) / 2)
+
     def place(self, pose: Pose, metres: float, radians: float) -> None:
         """Start afresh from `pose`, with these deviations. What is known of the biases stays."""
         self.mean[:3] = pose
