@@ -13,6 +13,7 @@ from bugbot_astar.geometry.pose import Points, Pose, as_complex
 from bugbot_astar.geometry.scan import DeskewedScan
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.drift import OdometryModel
+from bugbot_astar.localization.floor_lines import floor_echoes
 from bugbot_astar.localization.hypotheses.bank import (
     DECISIVE,
     MOST_HYPOTHESES,
@@ -41,6 +42,8 @@ ECHOES = (120, 360)
 """About so many of a scan's echoes are used: as a rule, and when the robot has gone far blind."""
 LONG_STEP = 0.25
 """Metres between two scans that count as far."""
+LURCH, ROCKING_TIME = 0.03, 3.0
+"""When the view slips by this many metres, the floor may be in it for this many seconds."""
 WEIGHING_PERIODS = (0.28, 0.58)
 """The seconds between the scans that are weighed: as a rule, and while a lidar's scans fit well.
 Its other scans correct only the leader."""
@@ -63,7 +66,7 @@ class MapLocalizer:
         self._searcher: Searcher | None = None
         self._next_searcher: Future[Searcher] | None = None
         self._search: Future[list[Hypothesis]] | None = None
-        self._is_new_view, self._scanned_at = False, odometry[:2]
+        self._is_new_view, self._scanned_at, self._lurched = False, odometry[:2], -math.inf
         self.forget()
 
     @property
@@ -133,6 +136,8 @@ class MapLocalizer:
         if any(continuity.slip):
             for each in bank.hypotheses:
                 each.filter.allow_for(continuity.slip)
+        if continuity.is_broken or math.hypot(*continuity.slip[:2]) > LURCH:
+            self._lurched = scan.time
         if continuity.is_broken:
             self._search_afresh()
             bank.suspect_carrying()
@@ -146,7 +151,7 @@ class MapLocalizer:
         if is_due:
             bank.fork(self._matcher, beams)
         for each in bank.hypotheses if is_due or not self.can_search else bank.hypotheses[:1]:
-            usable = bank.beams_for(each, self._matcher, beams)
+            usable = self._usable(beams, each)
             if not len(usable.rays):
                 continue
             if not each.needs_search(self._matcher, usable):
@@ -175,6 +180,14 @@ class MapLocalizer:
         leader, rivals = self.bank.leader, len(self.bank.hypotheses) - 1
         is_calm = bool(self.can_search and leader and leader.fits_well)
         return WEIGHING_PERIODS[is_calm] * max(rivals / 5, 1)
+
+    def _usable(self, beams: BeamSet, hypothesis: Hypothesis) -> BeamSet:
+        """The echoes that may correct a hypothesis."""
+        # On an old map true walls lie on open ground too, but only the floor makes the view lurch.
+        if abs(beams.scan.time - self._lurched) < ROCKING_TIME:
+            is_floor = floor_echoes(self._matcher, hypothesis.filter, beams, hypothesis.surfaces)
+            beams = beams.only(~is_floor)
+        return self.bank.beams_for(hypothesis, self._matcher, beams) if len(beams.rays) else beams
 
     def _hold_if_caught(self, scan: DeskewedScan, detector: ZeroVelocityDetector) -> None:
         """Take back the travel that spinning wheels have counted."""

@@ -82,3 +82,20 @@ def test_a_view_that_travels_with_the_robot_does_not_hold_its_pose_back():
         robot.boxes = [*corridor, (robot.pose.x + 1.5, 1.7, robot.pose.x + 2, 2.3)]
         robot.step(0.05)
     assert np.max(robot.errors) < 0.15
+
+
+class DeadBeams(Sensor):
+    """Twenty degrees of its view, on the right, never echo."""
+
+    def read(self, boxes, body, chance):
+        scan = super().read(boxes, body, chance)
+        scan.ranges[80:100] = math.inf
+        return scan
+
+
+def test_dead_beams_are_not_taken_for_a_door_that_the_map_shows_open():
+    mapped = [(0.9, 1, 1, 3), (1, 3, 29, 3.1), (1, 0.9, 6, 1), (7.5, 0.9, 29, 1)]
+    robot = Robot(draw(mapped, (30, 8), 0.05, Pose(0, -4)), fence(1, 1, 29, 3), (3, 2, 0))
+    robot.sensors["scan"], robot.scales, robot.speed = DeadBeams(reach=3.5), (1, 1, 1), 0.5
+    robot.drive([(9, 2)])
+    assert np.max(robot.errors) < 0.15

@@ -14,7 +14,6 @@ import numpy as np
 
 from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
-from bugbot_astar.localization.floor_lines import floor_echoes
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
 from bugbot_astar.localization.hypotheses.furniture import (
     FEW_BEAMS,
@@ -147,12 +146,8 @@ class HypothesisBank:
             self._suspect_rim(self.leader, matcher, beams)
 
     def beams_for(self, hypothesis: Hypothesis, matcher: Matcher, beams: BeamSet) -> BeamSet:
-        """Those that may correct it. It would pair the floor with some wall, and if it is rough,
-        moved furniture too."""
-        is_floor = floor_echoes(matcher, hypothesis.filter, beams, hypothesis.surfaces)
-        if is_floor.any():
-            beams = beams.only(~is_floor)
-        if is_floor.all() or hypothesis.surfaces.furniture or not hypothesis.is_rough(matcher):
+        """Those that may correct it. A rough pose would pair moved furniture with some wall."""
+        if hypothesis.surfaces.furniture or not hypothesis.is_rough(matcher):
             return beams
         witness = self._witness(hypothesis) or hypothesis
         return beams.only(~matcher.near_furniture(witness.filter, beams, MOVE))

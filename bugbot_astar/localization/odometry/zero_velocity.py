@@ -83,6 +83,7 @@ class ZeroVelocityDetector:
 
     def __init__(self) -> None:
         self._keyframe: _Keyframe | None = None
+        self._has_echoed = np.zeros(len(DEGREES), bool)
 
     def update(self, scan: DeskewedScan, pose: Pose, matcher: Matcher) -> Pose | None:
         """Take a scan and its pose on the map. If the robot has not in fact got there, returns the
@@ -91,6 +92,8 @@ class ZeroVelocityDetector:
         if key and math.dist(key.odometry[:2], scan.body[:2]) < SHORTEST_TRAVEL:
             return None
         view = View.of(scan)
+        self._has_echoed |= np.isfinite(view.echoes)
+        view.free[~self._has_echoed] = np.nan  # Dead beams would be a gap that travels with it.
         if not key or (if_caught := key.view.conflict(view, ORIGIN)) > FLICKER:
             self._keyframe = _Keyframe(view, scan.body, pose)
             return None
