@@ -144,6 +144,7 @@ class Matcher:
         self.kinds = _kinds(grid, rule)
         """The kind of each cell."""
         self.has_furniture = bool((self.kinds == FURNITURE).any())
+        self.is_drawn = not (self.kinds == UNKNOWN).any()
         edge = np.concatenate((*self.kinds[[0, -1]], *self.kinds.T[[0, -1]]))
         self._is_mat = bool((edge == FREE).mean() > 0.5)  # and not a building's cropped map
         self.walls = WallMatcher(self.kinds, np.array(grid.placement))

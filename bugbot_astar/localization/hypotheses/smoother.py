@@ -34,6 +34,9 @@ PATCH = 0.06
 """Metres. The echoes from so much wall are averaged."""
 SHARED_ERROR = 0.25
 """The share of an echo's variance that it has in common with the others of its patch."""
+MAP_ERROR = {True: 0.5, False: 1.5}
+"""The cells by which a wall may be misplaced, by whether the map was drawn. One that a sensor made
+has rough walls and rounded corners."""
 CONVINCING = 12.0
 """The log-odds by which a box must explain the views better than none."""
 RIGHT_TO_LEFT = np.array([[-1j], [0], [1j]])
@@ -154,7 +157,7 @@ def _view_of(matcher: Matcher, estimate: PoseFilter, beams: BeamSet, surfaces: S
     kept = is_met.all(axis=0) & is_flat & (misses < DEEPEST_BOX) & (facing > 0.4)
     # A wall behind more than a fringe of unknown cells has a near side that was never mapped.
     kept &= matcher.is_free(sensor, ways[1] * np.maximum(abs(middle) - 2 * cell, cell))
-    sigmas = np.hypot(beams.sensor.noise.sigma(ranges) * facing, cell / 2)
+    sigmas = np.hypot(beams.sensor.noise.sigma(ranges) * facing, MAP_ERROR[matcher.is_drawn] * cell)
     rays, walls = as_complex(beams.rays)[kept], complex(*sensor[:2]) + middle[kept]
     misfits = int(np.count_nonzero(kept & (misses > MISFIT * sigmas)))
     mount = complex(*beams.mount)
