@@ -70,6 +70,10 @@ class Controller:
         self._candidate = Candidate(0.0)
         self._crept = 0.0
 
+    def take_over(self, other: Controller) -> None:
+        """Go on looking about from where the controller of a replaced task had got to."""
+        self._gaze = other._gaze
+
     def step(self, path: ReferencePath, state: ControllerInput) -> Velocity:
         """The velocity to command."""
         if self._held_yaw is None:
@@ -128,8 +132,11 @@ class Controller:
         obstacles: Clearance,
     ) -> Velocity:
         settings, movers = state.settings, state.surroundings.movers
-        if self._gaze is None or self._gaze.path is not path:
+        if self._gaze is None or self._gaze.settings is not settings:
             self._gaze, self._pivot = Gaze(settings, path), None
+        elif self._gaze.path is not path:
+            self._gaze.switch_to(path)
+            self._pivot = None
         passer_by = None if segment.is_reverse else self._wariness.passer_by(path, state)
         if passer_by is not None and (glance := self._gaze.face(passer_by, state, obstacles)):
             self.is_letting_pass = True

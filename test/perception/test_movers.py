@@ -61,6 +61,14 @@ def test_after_a_wait_a_bugbot_looks_for_someone_who_has_come_up_to_its_corner(m
     assert_arrived(simulation.run(30))
 
 
+@pytest.mark.parametrize("period", [0.2, 1])
+def test_a_bugbot_that_keeps_getting_new_goals_finishes_looking_both_ways(period):
+    simulation = bugbot()
+    for _ in range(round(15 / period)):
+        trip_to(simulation, FAR_END, period)
+    assert simulation.robot.true_pose.x > 1.2
+
+
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_bugbot_looks_into_a_bend_though_it_saw_that_ground_from_afar(side):
     simulation = bugbot(**TRUE_POSE)

@@ -161,7 +161,8 @@ class TaskExecutor:
         self.context = TaskContext(mission)
         if isinstance(mission, Navigate):
             self._recoveries = [kind(self.context, mission) for kind in RECOVERIES]
-        if replaced and before and before.is_on_map and mission.is_on_map:
+        if replaced and replaced.context and before and before.is_on_map and mission.is_on_map:
+            self.context.controller.take_over(replaced.context.controller)
             # New goals that come faster than their plans must not keep an old path alive.
             if isinstance(state := replaced.state, Planning):
                 self.state = Planning(state.old_path, state.coasting_ends - replaced._time)
