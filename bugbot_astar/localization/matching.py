@@ -222,8 +222,9 @@ class Matcher:
                 is_held = False
         else:
             fewest = max(2, PINNING * len(match.hits))
-            losses = (match.hits - hits_at(each) > 0.6 for each in (slide, -slide))
-            is_held = all(np.count_nonzero(each) >= fewest for each in losses)
+            # A shut door that the map has open loses echoes at one jamb, but gains at the other.
+            losses = (match.hits - hits_at(each) for each in (slide, -slide))
+            is_held = all((each > 0.6).sum() - (each < -0.6).sum() >= fewest for each in losses)
         if is_held:
             return match
         across = IDENTITY - np.outer(way, way)

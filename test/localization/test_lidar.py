@@ -132,6 +132,16 @@ def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
     assert robot.error < robot.doubts[-1] < 0.08
 
 
+@pytest.mark.parametrize("degrees", [180, 270, 360])
+def test_a_shut_door_that_the_map_shows_open_does_not_hold_the_pose_back(degrees):
+    mapped = [(1, 3, 29, 3.1), (1, 0.9, 11, 1), (11.9, 0.9, 29, 1)]
+    robot = Robot(draw(mapped, (30, 4), 0.05), fence(1, 1, 29, 3), (6, 2, 0))
+    robot.sensors["scan"] = Sensor(degrees, math.radians(degrees), reach=4)
+    robot.scales, robot.speed = (1, 1, 1), 0.5
+    robot.drive([(16, 2)])
+    assert np.max(robot.errors) < 0.1
+
+
 def test_doubt_holds_against_all_but_the_furniture_that_the_sensor_sees():
     hall, crate, glass = fence(1, 1, 19, 13), [(10, 7, 11, 8)], [(7, 6, 8, 7)]
     robot = Robot(draw(hall + crate + glass, (20, 14), 0.05), hall + crate, (9, 6, 0))

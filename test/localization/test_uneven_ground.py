@@ -94,8 +94,8 @@ class DeadBeams(Sensor):
 
 
 def test_dead_beams_are_not_taken_for_a_door_that_the_map_shows_open():
-    mapped = [(0.9, 1, 1, 3), (1, 3, 29, 3.1), (1, 0.9, 6, 1), (7.5, 0.9, 29, 1)]
-    robot = Robot(draw(mapped, (30, 8), 0.05, Pose(0, -4)), fence(1, 1, 29, 3), (3, 2, 0))
+    mapped = [(1, 3, 29, 3.1), (1, 0.9, 6, 1), (7.5, 0.9, 29, 1)]
+    robot = Robot(draw(mapped, (30, 8), 0.05, Pose(0, -4)), fence(1, 1, 29, 3), (6.7, 2, 0))
     robot.sensors["scan"], robot.scales, robot.speed = DeadBeams(reach=3.5), (1, 1, 1), 0.5
     robot.drive([(9, 2)])
     assert np.max(robot.errors) < 0.15
