@@ -132,11 +132,8 @@ class Controller:
         obstacles: Clearance,
     ) -> Velocity:
         settings, movers = state.settings, state.surroundings.movers
-        if self._gaze is None or self._gaze.settings is not settings:
-            self._gaze, self._pivot = Gaze(settings, path), None
-        elif self._gaze.path is not path:
-            self._gaze.switch_to(path)
-            self._pivot = None
+        if self._gaze is None or self._gaze.path is not path:
+            self._gaze, self._pivot = Gaze.along(path, state, self._gaze), None
         passer_by = None if segment.is_reverse else self._wariness.passer_by(path, state)
         if passer_by is not None and (glance := self._gaze.face(passer_by, state, obstacles)):
             self.is_letting_pass = True

@@ -65,11 +65,10 @@ class Glance(NamedTuple):
 
 
 class Gaze:
-    """Says where to look, along a `path`. Places are x + iy in the odometry's frame."""
+    """Says where to look, along one path. Places are x + iy in the odometry's frame."""
 
     def __init__(self, settings: DriveSettings, path: ReferencePath) -> None:
-        self.settings, self.path = settings, path
-        body, self._scale = settings.body, settings.scale
+        body, self._scale, self.path = settings.body, settings.scale, path
         self._may_turn = settings.heading_mode == "travel" and settings.motion.turns_on_spot
         self._abreast = max((x for x, _ in body.footprint), default=0.75 * body.radius)
         self._flank = body.outer_radius + 0.6 * settings.footprint_padding
@@ -84,19 +83,25 @@ class Gaze:
         self._last_free = -math.inf
         """When the robot was last not waiting, in seconds."""
 
-    def switch_to(self, path: ReferencePath) -> None:
-        """Go on along a new path. What was looked at still counts, as far as the two agree.
+    @classmethod
+    def along(cls, path: ReferencePath, state: ControllerInput, last: Gaze | None) -> Gaze:
+        """One for a new path. What the `last` has looked at still counts, as far as their paths
+        agree, or a robot that often gets a new path would never finish looking both ways.
 
-        Otherwise a robot that often gets a new path would never finish looking both ways.
+        Among walkers it looks afresh, since one of them may be the reason for the new path.
         """
-        ahead = np.arange(0, FAR * self._scale, self._step)
-        old, new = (as_complex(each.line.at(each.progress + ahead)) for each in (self.path, path))
-        agreed = np.logical_and.accumulate(abs(new - old) < self._step).sum()
-        last = int(path.progress / self._step + agreed)
-        shift = round((path.progress - self.path.progress) / self._step)
-        self._next = {side: min(number + shift, last) for side, number in self._next.items()}
-        self._stopped_for, self._watched = min(self._stopped_for + shift, last), None
-        self.path = path
+        gaze = cls(state.settings, path)
+        if last is None or last._step != gaze._step or state.surroundings.is_crowded:
+            return gaze
+        ahead = np.arange(0, FAR * gaze._scale, gaze._step)
+        old, new = (as_complex(each.line.at(each.progress + ahead)) for each in (last.path, path))
+        agreed = np.logical_and.accumulate(abs(new - old) < gaze._step).sum()
+        end = int(path.progress / gaze._step + agreed)
+        shift = round((path.progress - last.path.progress) / gaze._step)
+        gaze._next = {side: min(number + shift, end) for side, number in last._next.items()}
+        gaze._stopped_for = min(last._stopped_for + shift, end)
+        gaze._side, gaze._last_free = last._side, last._last_free
+        return gaze
 
     def glance(self, state: ControllerInput, obstacles: Clearance) -> Glance | None:
         """Where to look next, if some ground under the body's flanks has not just been seen."""
