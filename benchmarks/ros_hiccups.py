@@ -130,7 +130,7 @@ class Bench:
     @contextmanager
     def without(self, what: str) -> Iterator[None]:
         """A gap in the clock, the odometry or the scans; or a stalled program of that name."""
-        stalled = self.children(f"/bugbot_astar/{what}\0")
+        stalled = self.children(f"/ros/{what}.py\0")
         self.gap = what
         for pid in stalled:
             os.kill(pid, signal.SIGSTOP)

@@ -18,12 +18,13 @@ from launch.logging import launch_config
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from bugbot_astar.ros import launching
+from bugbot_astar import ros
 from bugbot_astar.ros.launching.lifetime import ENDS_WITH_PARENT
 from launch import Action, LaunchContext, LaunchDescription
 
 PACKAGE = "bugbot_astar"
 CONFIG = Path(get_package_share_directory(PACKAGE)) / "config"
+PROGRAMS = Path(ros.__file__).parent
 BAD_INPUT = 2
 FRUGAL = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 """OpenBLAS's idle threads spin, and glibc would keep spare memory for each thread."""
@@ -57,14 +58,15 @@ def nodes(context: LaunchContext) -> list[Action]:
     prefix = [" ".join([*ENDS_WITH_PARENT, ""]), LaunchConfiguration("launch-prefix", default="")]
     common = {"namespace": arguments["namespace"], "remappings": remappings, "prefix": prefix}
 
-    programs = ["autopilot", "driver_node"] if "robot" in parameters else ["planner_node"]
+    hosting = ["--with-map-node"] if has_map else []
+    is_driven = "robot" in parameters
+    programs = {"autopilot": hosting, "driver_node": []} if is_driven else {"planner_node": hosting}
     patience = SAVING_TIME if parameters.get("save_map") else ENDING_TIME
     started = [
         Node(
-            package=PACKAGE,
-            executable=program,
+            executable=sys.executable,  # the scripts that setuptools writes cost 2 MB more
             exec_name=program,  # for the log, which would otherwise show the prefix
-            arguments=["--with-map-node"] if has_map and program != "driver_node" else [],
+            arguments=[str(PROGRAMS / f"{program}.py"), *options],
             parameters=[parameters],
             additional_env=FRUGAL,
             output="screen",
@@ -72,7 +74,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             on_exit=end_on_bad_input,
             **common,
         )
-        for program in programs
+        for program, options in programs.items()
     ]
     if prepared["view"]:
         require_rviz()
@@ -95,7 +97,7 @@ def prepare(arguments: dict[str, Any]) -> Any:
     """The nodes' parameters and notes for the user, by `launching.parameters`; or a ValueError."""
     request = {"arguments": arguments, "own": list(ARGUMENTS), "is_included": is_included()}
     request |= {"config": CONFIG, "logs": launch_config.log_dir}
-    command = [sys.executable, str(Path(launching.__file__).with_name("parameters.py"))]
+    command = [sys.executable, str(PROGRAMS / "launching" / "parameters.py")]
     text = json.dumps(request, default=str)
     reply = subprocess.check_output(command, input=text, text=True, env=os.environ | FRUGAL)
     if "mistake" in (prepared := json.loads(reply)):

@@ -25,6 +25,7 @@ from bugbot_astar.robots.protocol import RobotError
 from bugbot_astar.ros.runtime.clock import Clock, poll_clock
 from bugbot_astar.ros.runtime.listener import Listener
 from bugbot_astar.ros.runtime.log import LOG, NodeLogHandler
+from bugbot_astar.ros.runtime.memory import release_spare_memory
 from bugbot_astar.ros.runtime.topics import drain
 
 T = TypeVar("T")
@@ -183,6 +184,7 @@ class Process:
 
     def _start_threads(self) -> None:
         sys.setswitchinterval(SWITCH_INTERVAL)
+        release_spare_memory()
         gc.freeze()  # or each full collection would go through every module again
         self._listener = Listener(self._nodes)
         for work in (self._take_messages, self._execute):
