@@ -99,3 +99,12 @@ def test_dead_beams_are_not_taken_for_a_door_that_the_map_shows_open():
     robot.sensors["scan"], robot.scales, robot.speed = DeadBeams(reach=3.5), (1, 1, 1), 0.5
     robot.drive([(9, 2)])
     assert np.max(robot.errors) < 0.15
+
+
+def test_wheels_that_spin_towards_a_wall_do_not_carry_the_pose_along_it():
+    corridor = fence(1, 1, 35, 3)
+    robot = Robot(draw(corridor, (38, 4), 0.05), corridor, Pose(8, 2, 0.6))
+    robot.sensors["scan"].reach = 3.5
+    robot.wait(4)
+    spin(robot, 300)
+    assert np.max(robot.errors) < 1

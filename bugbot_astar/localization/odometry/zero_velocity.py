@@ -1,12 +1,14 @@
 """Zero-velocity detection: a view that stays the same while the wheels count shows that they spin.
 
 Scan matching cannot tell this along a corridor, where every echo lies on a wall wherever the robot
-is. But the ends of those walls would have swept past.
+is. But the ends of those walls would have swept past, or the wheels may head into one of them.
 """
 
 from __future__ import annotations
 
+import cmath
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +31,8 @@ SLACK = (0.1, 0.05)
 SHORTEST_TRAVEL = 2 * SLACK[0]
 FLICKER = 4
 """The degrees of view that may change by chance."""
+CRAB = 0.35
+"""The radians from the course that its wheels count, beyond which a robot is not really driving."""
 
 
 class View(NamedTuple):
@@ -83,24 +87,39 @@ class ZeroVelocityDetector:
 
     def __init__(self) -> None:
         self._keyframe: _Keyframe | None = None
+        self._last: _Keyframe | None = None
         self._has_echoed = np.zeros(len(DEGREES), bool)
 
     def update(self, scan: DeskewedScan, pose: Pose, matcher: Matcher) -> Pose | None:
         """Take a scan and its pose on the map. If the robot has not in fact got there, returns the
         pose at which it was caught."""
-        key = self._keyframe
-        if key and math.dist(key.odometry[:2], scan.body[:2]) < SHORTEST_TRAVEL:
+        key, last = self._keyframe, self._last
+        if last and math.dist(last.odometry[:2], scan.body[:2]) < SHORTEST_TRAVEL:
             return None
         view = View.of(scan)
         self._has_echoed |= np.isfinite(view.echoes)
         view.free[~self._has_echoed] = np.nan  # Dead beams would be a gap that travels with it.
-        if not key or (if_caught := key.view.conflict(view, ORIGIN)) > FLICKER:
-            self._keyframe = _Keyframe(view, scan.body, pose)
+        self._last = _Keyframe(view, scan.body, pose)
+        if not (key and last) or (if_caught := key.view.conflict(view, ORIGIN)) > FLICKER:
+            self._keyframe = self._last
             return None
         then, now = key.pose.compose(scan.mount), pose.compose(scan.mount)
         mapped = key.view.on_map(matcher, then), view.on_map(matcher, then._replace(yaw=now.yaw))
         if_moved = View.conflict(*mapped, then.inverse().compose(now))
-        return key.pose if if_moved > FLICKER + 2 * if_caught else None
+        if if_moved > FLICKER + 2 * if_caught:
+            caught = key.pose
+        elif _crabs(last.odometry.motion_to(scan.body), last.pose.motion_to(pose)):
+            caught = last.pose
+        else:
+            return None
+        self._last = self._last._replace(pose=caught._replace(yaw=pose.yaw))
+        return caught
+
+
+def _crabs(counted: Sequence[float], matched: Sequence[float]) -> bool:
+    """Whether walls have left only the part of a counted motion that runs along them."""
+    ratio = complex(*matched[:2]) / complex(*counted[:2])
+    return abs(ratio) < 1 and abs(cmath.phase(ratio)) > CRAB
 
 
 def _slack(ranges: Array) -> Array:
