@@ -16,6 +16,7 @@ from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
 from bugbot_astar.localization.hypotheses.furniture import (
+    BOTH_WAYS,
     FEW_BEAMS,
     MOVE,
     SUREST,
@@ -200,6 +201,8 @@ class HypothesisBank:
         if self.hypotheses and not self.leader:
             self._elect(matcher.grid.resolution)
         self._prune(matcher.grid.resolution, beams)
+        if self.leader and self.leader.surfaces.furniture and beams.sensor.fixes_pose:
+            self._doubt_furniture(self.leader, matcher)  # or the doubt would lapse until `fork`
 
     def _witness(self, hypothesis: Hypothesis) -> Hypothesis | None:
         """The likeliest one that trusts the furniture, and is as near as that could have moved."""
@@ -213,8 +216,11 @@ class HypothesisBank:
         cost = self._furniture.log_odds * (1 if is_trusted else -1)
         is_open = matcher.has_furniture and (cost < SUREST or not is_trusted)
         if is_open and not (self._wary if is_trusted else self._witness(leader)):
-            other = leader.surfaces._replace(furniture=not is_trusted)
-            self.hypotheses.append(leader.fork(cost, other))
+            rival = leader.fork(cost, leader.surfaces._replace(furniture=not is_trusted))
+            if is_trusted and self.weighed and self._furniture.least_log_odds < DECISIVE:
+                # The leader may owe its sureness to the very furniture that is in doubt.
+                rival.filter.covariance[:2, :2] += MOVE**2 * BOTH_WAYS
+            self.hypotheses.append(rival)
 
     def _judge_furniture(self, witness: Hypothesis, traces: Traces, cell: float) -> None:
         """Record what its beams found of the furniture, and pass that on to its wary rivals."""
