@@ -97,10 +97,9 @@ class Subsystems:
         pose, correction = self.localization.odometry.pose, self.localization.correction
         assert pose
         share = GENTLE if self.localization.is_timing_unsure else 1.0
-        speed, turn_rate = drive.top_speeds
-        limits = Limits.of(
-            settings, share * speed, share * turn_rate, drive.latency, drive.steering
-        )
+        speed, turn_rate = (share * top for top in drive.top_speeds)
+        skid = self.localization.skid
+        limits = Limits.of(settings, speed, turn_rate, drive.latency, drive.steering, skid)
 
         def speed_limits(points: Points) -> Floats:
             on_map = points if is_on_map or not correction else correction.transform(points)

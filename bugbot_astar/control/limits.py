@@ -15,6 +15,8 @@ FASTEST_CREEP = 0.1
 """The highest speed over unseen ground, in m/s."""
 MARGIN_TIME = 0.03
 """Seconds of travel by which the room kept from an obstacle grows with speed."""
+SKID_TIME = 0.2
+"""The seconds more for each unit of skid, since a base that skids runs wide of its bends."""
 MOVER_MARGIN = 0.13
 """Metres that are kept from a person, beyond what is kept from a wall."""
 
@@ -70,12 +72,17 @@ class Limits:
         turn_rate: float,
         latency: float,
         steering: Steering = STRAIGHT_AHEAD,
+        skid: float = 0.0,
     ) -> Limits:
-        """Derive them for a drive that reaches `speed` and `turn_rate`, `latency` late."""
+        """Derive them for a drive that reaches `speed` and `turn_rate`, `latency` late.
+
+        `skid` is the share by which its wheels misjudge turns.
+        """
         period, scale = 1 / settings.controller_frequency, settings.scale
         acceleration = speed / settings.acceleration_time
         turn_acceleration = turn_rate / settings.acceleration_time
         margin = max(settings.footprint_padding / 2, scale / 20)
+        margin_time = MARGIN_TIME + SKID_TIME * skid
         leeway = min(settings.deviation_limit, scale)
         swerve, look_behind = leeway / 2, 0.0
         if settings.motion.moves_sideways:  # It need not round a corner, nor stray.
@@ -98,10 +105,10 @@ class Limits:
             gain=min(STIFFEST_GAIN, 0.85 / (period + latency)),
             creep=min(settings.max_linear_vel / 3, FASTEST_CREEP),
             margin=margin,
-            margin_time=MARGIN_TIME,
+            margin_time=margin_time,
             mover_margin=margin + MOVER_MARGIN,
             least_mover_margin=margin + MOVER_MARGIN / 2,
-            comfort=4 * margin + 2 * MARGIN_TIME * speed,
+            comfort=4 * margin + 2 * margin_time * speed,
             leeway=leeway,
             swerve=swerve,
             on_path=0.6 * min(settings.deviation_limit, scale),

@@ -104,6 +104,11 @@ class Localization:
         return bool(leader and leader.evidence.misfits_all_round)
 
     @property
+    def skid(self) -> float:
+        """The share by which the odometry misjudges turns, as far as any lidar has shown."""
+        return max((each.skid for each in self._deskewers.values()), default=0.0)
+
+    @property
     def is_timing_unsure(self) -> bool:
         """Whether a lidar's clock is far off, by an amount that only some motion will show."""
         return any(each.can_learn and each.estimator.is_unsure for each in self._deskewers.values())

@@ -33,6 +33,8 @@ DURATION_PRIOR = np.array((0.0, -2.0, -3.0, -3.0, -3.0))[:, None]
 """The log-odds of the stated duration, its reverse, none, and a whole period either way."""
 STRONGEST_PAIR, STRONGEST_BELIEF = 4.0, 60.0
 """Limits on the log-odds from one pair of scans, whose wheels may have slipped, and from all."""
+SLIP_TIME = 0.1
+"""Seconds. Pairs that come faster than this share their wheels' slips, and count for less."""
 POOR_FIT = -2.0
 """If no timing gives most pairs this log-likelihood, the odometry is too erratic to learn from."""
 KNOWN = 0.03
@@ -131,7 +133,8 @@ class TimingEstimator:
         if _median(self._fits) < POOR_FIT:
             return
         evidence = self._evidence[:, self._window]
-        evidence += np.maximum(log_likelihoods - best, -STRONGEST_PAIR)
+        weight = min(_median(self._periods or [SLIP_TIME]) / SLIP_TIME, 1.0)
+        evidence += weight * np.maximum(log_likelihoods - best, -STRONGEST_PAIR)
         np.maximum(evidence - evidence.max(), -STRONGEST_BELIEF, out=evidence)
         # What is not possible now is no likelier than the worst that is.
         worst = evidence.min()

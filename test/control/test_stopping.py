@@ -87,3 +87,21 @@ def moved(pose, forward, left, turn, curved=True):
     x, y, yaw = pose
     cos, sin = math.cos(yaw + curved * turn / 2), math.sin(yaw + curved * turn / 2)
     return x + cos * forward - sin * left, y + sin * forward + cos * left, yaw + turn
+
+
+def test_a_base_that_skids_passes_a_wall_more_slowly():
+    settings = DriveSettings(footprint=OBLONG, max_linear_vel=2.0, acceleration_time=1.0)
+    wall = np.column_stack((np.arange(-1, 4, 0.02), np.full(250, 0.3)))
+
+    def speed_kept(skid):
+        limits = Limits.of(settings, 2.0, 1.5, latency=0.0, skid=skid)
+        obstacles = Clearance(wall, np.array(OBLONG), 0.0, limits.comfort)
+        speed = 0.0
+        for _ in range(40):
+            start = MotionState((0, 0, 0), (speed, 0, 0), limits)
+            check = StoppingCheck(start, obstacles, np.empty((0, 5)), limits, math.inf)
+            speed = check.limit(2.0, 0.0, 0.0, limits.period)[0]
+        return speed
+
+    assert speed_kept(0.0) > 1.9
+    assert 0.5 < speed_kept(0.3) < 1.0

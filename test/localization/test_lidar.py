@@ -58,6 +58,25 @@ def test_a_fast_base_that_skids_is_followed_by_late_scans():
     assert tour(robot) < 0.06
 
 
+@pytest.mark.parametrize("turn_rate", [0.0, 1.3])
+@pytest.mark.parametrize("scales", [(1.15, 1.0, 1.25), (1.0, 1.0, 1.6)])
+def test_a_skid_as_the_robot_speeds_up_is_not_taken_for_a_late_clock(scales, turn_rate):
+    robot = Robot(GRID, FLAT, (1.5, 3.0, 0.0))
+    robot.period, robot.scales = 0.05, scales
+    robot.wait(4)
+    for share in np.linspace(0, 1, 40):
+        robot.step(2 * share * robot.period, turn_rate * min(2 * share, 1) * robot.period)
+        assert not robot.localization.notes
+
+
+@pytest.mark.parametrize(("counted", "skid"), [(1.0, 0.0), (1.25, 0.2), (2.0, 0.5)])
+def test_the_skid_is_learned_from_the_turns(counted, skid):
+    robot = Robot(GRID, FLAT, START)
+    robot.scales, robot.turn_rate = (1.0, 1.0, counted), 0.8
+    robot.turn(math.tau)
+    assert robot.localization.skid == pytest.approx(skid, abs=0.03)
+
+
 def test_scans_may_be_over_a_metre_apart():
     robot = Robot(GRID, FLAT, START)
     robot.period, robot.scales, robot.jitter, robot.sensors["scan"].late = (
@@ -130,6 +149,19 @@ def test_along_a_bare_corridor_only_the_doubt_along_it_grows(yaw):
     assert abs(robot.localization.pose.y - robot.pose.y) < 2 * across < 0.08
     robot.drive([(32, 2)])  # one wall, 3 m ahead, cannot show the sensor's scale
     assert robot.error < robot.doubts[-1] < 0.08
+
+
+def test_a_wall_that_shows_the_pose_to_be_wrong_does_not_end_the_doubt_of_the_furniture():
+    def hall(dx, dy):
+        crates = [(8 + dx, 8 + dy), (12 + dx, 9.3 + dy)]
+        return fence(1, 1, 29, 14) + [(x, y, x + 0.7, y + 0.7) for x, y in crates]
+
+    robot = Robot(draw(hall(0, 0), (30, 15), 0.05), hall(0.4, -0.4), (6, 7, 0))
+    robot.sensors["scan"].reach, robot.speed = 3.5, 0.3
+    robot.wait(5)
+    robot.drive([(10, 7), (11, 12)])
+    robot.wait(30)
+    assert np.nanmax(robot.errors - 1.5 * np.array(robot.doubts)) < 0
 
 
 @pytest.mark.parametrize("degrees", [180, 270, 360])

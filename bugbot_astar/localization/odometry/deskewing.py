@@ -116,6 +116,11 @@ class Deskewer:
         return placed
 
     @property
+    def skid(self) -> float:
+        """The share by which the odometry misjudges turns."""
+        return abs(1 - self._turn_scale)
+
+    @property
     def _turn_scale(self) -> float:
         """The true turn over the odometry's. A skid would otherwise pass for a delay."""
         return self._turns[0] / self._turns[1]
@@ -135,7 +140,8 @@ class Deskewer:
         self._motions.append(found)
         self._learn_scales(yaw, expected)
         metres, radians, (least, share) = math.hypot(x, y), abs(yaw), ODOMETRY_NOISE
-        sigmas = [least + share * each for each in (metres, metres, radians + metres / 2, radians)]
+        sizes = metres, metres, radians + metres / 2, radians
+        sigmas = [least + share * each for each in sizes]
         missed = x - expected.x, y - expected.y, yaw - expected.yaw
         deviations = math.hypot(*map(operator.truediv, missed, sigmas))
         may_have_slipped = deviations**2 > 2 * SLIP_SURPRISE
@@ -151,6 +157,8 @@ class Deskewer:
             self._check_slip(np.array(missed), covariance[:3, :3], noise[:3, :3], expected.yaw)
         if is_lesson:
             motion[3] += second.turn - first.turn
+            # Wheels that skid count too much. While the robot speeds up, that looks like a delay.
+            noise += np.diag(np.square(sizes)) * self.skid**2
             weights = np.asarray(np.linalg.inv(covariance + noise), float)
             self._lessons.append(_Lesson(first.stamp, second.stamp, motion, weights))
 
