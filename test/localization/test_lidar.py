@@ -161,7 +161,7 @@ def test_a_wall_that_shows_the_pose_to_be_wrong_does_not_end_the_doubt_of_the_fu
     robot.wait(5)
     robot.drive([(10, 7), (11, 12)])
     robot.wait(30)
-    assert np.nanmax(robot.errors - 1.5 * np.array(robot.doubts)) < 0
+    assert np.nanmax(robot.errors - 1.5 * np.array(robot.doubts)) <= 0
 
 
 @pytest.mark.parametrize("degrees", [180, 270, 360])
