@@ -76,7 +76,7 @@ class Limits:
     ) -> Limits:
         """Derive them for a drive that reaches `speed` and `turn_rate`, `latency` late.
 
-        `skid` is the share by which its wheels misjudge turns.
+        `skid` is the share of each turn that its wheels count, and it does not make.
         """
         period, scale = 1 / settings.controller_frequency, settings.scale
         acceleration = speed / settings.acceleration_time

@@ -105,7 +105,7 @@ class Localization:
 
     @property
     def skid(self) -> float:
-        """The share by which the odometry misjudges turns, as far as any lidar has shown."""
+        """The share of each counted turn that the robot does not make, as a lidar has shown."""
         return max((each.skid for each in self._deskewers.values()), default=0.0)
 
     @property

@@ -117,8 +117,8 @@ class Deskewer:
 
     @property
     def skid(self) -> float:
-        """The share by which the odometry misjudges turns."""
-        return abs(1 - self._turn_scale)
+        """The share of each turn that the wheels count, and the robot does not make."""
+        return max(1 - self._turn_scale, 0.0)
 
     @property
     def _turn_scale(self) -> float:
