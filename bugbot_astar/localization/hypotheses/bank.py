@@ -16,7 +16,6 @@ from bugbot_astar.geometry.pose import NO_POINTS, Points, clamp
 from bugbot_astar.localization.beams import BeamSet
 from bugbot_astar.localization.hypotheses.few_beams import BOX_COST, BoxWatch, SuspectedBox
 from bugbot_astar.localization.hypotheses.furniture import (
-    BOTH_WAYS,
     FEW_BEAMS,
     MOVE,
     SUREST,
@@ -201,8 +200,6 @@ class HypothesisBank:
         if self.hypotheses and not self.leader:
             self._elect(matcher.grid.resolution)
         self._prune(matcher.grid.resolution, beams)
-        if self.leader and self.leader.surfaces.furniture and beams.sensor.fixes_pose:
-            self._doubt_furniture(self.leader, matcher)  # or the doubt would lapse until `fork`
 
     def _witness(self, hypothesis: Hypothesis) -> Hypothesis | None:
         """The likeliest one that trusts the furniture, and is as near as that could have moved."""
@@ -216,11 +213,8 @@ class HypothesisBank:
         cost = self._furniture.log_odds * (1 if is_trusted else -1)
         is_open = matcher.has_furniture and (cost < SUREST or not is_trusted)
         if is_open and not (self._wary if is_trusted else self._witness(leader)):
-            rival = leader.fork(cost, leader.surfaces._replace(furniture=not is_trusted))
-            if is_trusted and self.weighed and self._furniture.least_log_odds < DECISIVE:
-                # The leader may owe its sureness to the very furniture that is in doubt.
-                rival.filter.covariance[:2, :2] += MOVE**2 * BOTH_WAYS
-            self.hypotheses.append(rival)
+            other = leader.surfaces._replace(furniture=not is_trusted)
+            self.hypotheses.append(leader.fork(cost, other))
 
     def _judge_furniture(self, witness: Hypothesis, traces: Traces, cell: float) -> None:
         """Record what its beams found of the furniture, and pass that on to its wary rivals."""
@@ -306,7 +300,7 @@ class HypothesisBank:
         first = self.leader or self.hypotheses[0]
         kept, patience = [first], 0 if beams.sensor.fixes_pose else PATIENCE
         wary = self._wary if self._furniture.least_log_odds < DECISIVE else None
-        for each in self.hypotheses:
+        for each in sorted(self.hypotheses, key=lambda each: each is not wary):  # never crowded out
             is_overdue = beams.scan.time - each.on_trial_since >= patience
             deficit = each.handicap - SWITCHING_COST if is_overdue else HOPELESS
             is_gaining = each.evidence.support > first.evidence.support + 0.5
@@ -314,6 +308,9 @@ class HypothesisBank:
             is_hopeful |= each is wary and not each.is_contradicted
             if is_hopeful and not any(each is other or each.repeats(other, cell) for other in kept):
                 kept.append(each)
+            elif each is wary:  # It starts again, but not with a sureness that the furniture gave.
+                kept.append(heir := first.fork(self._furniture.log_odds, each.surfaces))
+                heir.filter.covariance[:2, :2] += each.filter.covariance[:2, :2]
         self.hypotheses = kept[:MOST_HYPOTHESES]
 
 
