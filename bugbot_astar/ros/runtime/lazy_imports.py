@@ -18,6 +18,8 @@ IMPORT = re.compile(r"^from ([\w.]+) import (\w+)", re.MULTILINE)
 """ROS's generator writes one such line for each type, and a package holds nothing else."""
 NUMPY_EXTRAS = "ctypeslib", "fft", "ma", "polynomial", "random"
 """NumPy 2 loads these on demand, but NumPy 1, which Humble and Jazzy have, loads them at once."""
+NUMPY_HELP = "numpy.core._add_newdocs", "numpy.core._add_newdocs_scalars"
+"""These only attach the texts that `help` shows, so a node never loads them."""
 
 
 class LazyFinder:
@@ -57,6 +59,7 @@ class _WholeLoader(SourceFileLoader):
 
 def _import_numpy_without_extras() -> None:
     sys.modules.update({f"numpy.{name}": ModuleType(name) for name in NUMPY_EXTRAS})
+    sys.modules.update({name: ModuleType(name) for name in NUMPY_HELP})
     names = vars(import_module("numpy"))
     for name in NUMPY_EXTRAS:
         del sys.modules[f"numpy.{name}"]
