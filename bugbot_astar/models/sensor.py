@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-if TYPE_CHECKING:  # or the driver, which reads the settings, would load every kernel
-    from bugbot_astar.geometry.scan import DeskewedScan
+from bugbot_astar.geometry.scan import DeskewedScan
 
 Ranges = TypeVar("Ranges", float, NDArray[np.float64])
 

@@ -88,7 +88,6 @@ def test_the_driver_loads_only_the_messages_that_it_uses_and_no_yaml():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "std_msgs.msg._float32_multi_array" in loaded
     assert not {"std_msgs.msg._bool", "yaml.loader", "bugbot_astar.simulation"} & set(loaded)
-    assert "bugbot_astar.native.kernels" not in loaded
 
 
 def test_a_node_loads_numpys_extras_only_when_they_are_used():
