@@ -196,6 +196,8 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
     parser.add_argument("--seconds", type=float, default=30.0)
     options = parser.parse_args()
+    if "page" in options.cases and not runpy.run_path(str(TESTS / "browser.py"))["PROGRAM"]:
+        parser.error("The case 'page' needs Chromium. Install it, or name the other cases.")
     rclpy.init(args=[])
     table = Table(*COLUMNS, title="The autopilot's process, at 20 Hz")
     with tempfile.TemporaryDirectory() as folder:
