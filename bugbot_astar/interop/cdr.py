@@ -26,6 +26,12 @@ def read_stamp(raw: bytes) -> int:
     return _Reader(raw).stamp()
 
 
+def read_stamped_pose(raw: bytes) -> tuple[int, str, tuple[float, ...]]:
+    """A PoseStamped's stamp, frame and pose."""
+    reader = _Reader(raw)
+    return reader.stamp(), reader.text(), reader.numbers("d", 7)
+
+
 def read_transforms(raw: bytes) -> Iterator[tuple[int, str, str, tuple[float, ...]]]:
     """Each stamp, parent, child and pose in a TFMessage."""
     reader = _Reader(raw)

@@ -38,12 +38,17 @@ class FramedPose(NamedTuple):
 
     @classmethod
     def of(cls, pose: Any, header: Any) -> FramedPose:
-        """Read a Pose message and its Header. A zero quaternion means any heading."""
-        q, yaw = pose.orientation, None
-        if not math.hypot(q.x, q.y, q.z, q.w) < 1e-9:
-            ahead = q.w * q.w + q.x * q.x - q.y * q.y - q.z * q.z
-            yaw = math.atan2(2 * (q.w * q.z + q.x * q.y), ahead)
-        return cls(pose.position.x, pose.position.y, yaw, header.frame_id.lstrip("/"))
+        """Read a Pose message and its Header."""
+        at, q = pose.position, pose.orientation
+        return cls.projected((at.x, at.y, at.z, q.x, q.y, q.z, q.w), header.frame_id)
+
+    @classmethod
+    def projected(cls, pose: Sequence[float], frame: str) -> FramedPose:
+        """Lay (x, y, z, qx, qy, qz, qw) on the floor. A zero quaternion means any heading."""
+        (x, y, _, qx, qy, qz, qw), yaw = pose, None
+        if not math.hypot(qx, qy, qz, qw) < 1e-9:
+            yaw = math.atan2(2 * (qw * qz + qx * qy), qw * qw + qx * qx - qy * qy - qz * qz)
+        return cls(x, y, yaw, frame.lstrip("/"))
 
     @property
     def goal(self) -> Goal:

@@ -150,6 +150,8 @@ class Planner:
         """
         sensed = _checked_points(points)
         with self._lock:
+            if self._intact and not (len(sensed) or len(self._sensed)):
+                return False  # NumPy would take as long over no points as a plan takes
             intact, self._intact = self._intact, False
             self._sensed = sensed
             if not intact:
@@ -282,7 +284,7 @@ def _checked_points(points: ArrayLike) -> NDArray[np.float64]:
         array = array.reshape(-1, 2)
     if array.ndim != 2 or array.shape[1] != 2:
         raise ValueError(f"Points must be rows of x and y, of shape (n, 2), not {array.shape}.")
-    if not np.isfinite(array).all():
+    if len(array) and not np.isfinite(array).all():
         index = int(np.isfinite(array).all(axis=1).argmin())
         raise ValueError(f"Points must be finite, but point {index} is {array[index].tolist()}.")
     return array

@@ -25,7 +25,7 @@ from bugbot_astar.autopilot.missions.preview import PlanPreview
 from bugbot_astar.autopilot.missions.visit import Visit
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
 from bugbot_astar.geometry.pose import NO_POINTS, Points
-from bugbot_astar.interop.cdr import write_path
+from bugbot_astar.interop.cdr import read_stamped_pose, write_path
 from bugbot_astar.interop.decoding import decode_places, nanoseconds
 from bugbot_astar.interop.frames import FramedPose, Goal
 from bugbot_astar.interop.settings import WebSettings
@@ -71,7 +71,7 @@ class PlannerNode:
         self._make: MissionMaker | None = None
         self._quiet_since = math.inf
 
-        subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST)
+        subscribe(node, PoseStamped, "goal_pose", self._on_goal, NEWEST, raw=True)
         for topic in ("through_poses", "visit_poses"):
             subscribe(node, PoseArray, topic, partial(self._on_goals, topic), NEWEST)
         subscribe(node, Header, "explore", self._on_explore, NEWEST)
@@ -106,8 +106,9 @@ class PlannerNode:
             header = to_header(self._server.clock.stamp(), self._server.frames.map_frame)
             self._plan.publish(Path(header=header))
 
-    def _on_goal(self, goal: PoseStamped) -> None:
-        self._take("goal_pose", decode_places([goal]), nanoseconds(goal.header.stamp))
+    def _on_goal(self, raw: bytes) -> None:
+        stamp, frame, pose = read_stamped_pose(raw)
+        self._take("goal_pose", [FramedPose.projected(pose, frame)], stamp)
 
     def _on_goals(self, topic: str, goals: PoseArray) -> None:
         places = [FramedPose.of(pose, goals.header) for pose in goals.poses[: MAX_GOALS + 2]]

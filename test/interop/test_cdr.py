@@ -59,6 +59,15 @@ def test_transforms_go_both_ways(is_little):
 
 
 @ORDERS
+def test_a_goal_is_read_whatever_the_length_of_the_frames_name(is_little):
+    for frame in NAMES:
+        path = STORE.deserialize_cdr(cdr.write_path(0, frame, [POSE], STAMP), "nav_msgs/msg/Path")
+        kind = "geometry_msgs/msg/PoseStamped"
+        raw = bytes(STORE.serialize_cdr(path.poses[0], kind, little_endian=is_little))
+        assert cdr.read_stamped_pose(raw) == (STAMP, frame, POSE)
+
+
+@ORDERS
 def test_commands_go_both_ways(is_little):
     kind = "std_msgs/msg/Float32MultiArray"
     for count, label in enumerate(NAMES):

@@ -18,7 +18,7 @@ from bugbot_astar.autopilot.missions.replanning import PlanRequest, replan
 from bugbot_astar.autopilot.planner_client import Pending
 from bugbot_astar.autopilot.subsystems import Subsystems
 from bugbot_astar.autopilot.task import MAX_GOALS, Task
-from bugbot_astar.geometry.pose import ORIGIN, Points, Pose
+from bugbot_astar.geometry.pose import Points, Pose
 from bugbot_astar.planning.planner import Planner
 from bugbot_astar.planning.result import Plan, PlanningError
 from bugbot_astar.status import Reason
@@ -62,9 +62,10 @@ class PlanPreview(Preview):
                 waypoints = Waypoints(
                     self._next_start, goals[:GOALS_A_JOB], len(goals) <= GOALS_A_JOB
                 )
-                to_map = systems.localization.correction or ORIGIN
-                request = PlanRequest(waypoints, to_map.transform(systems.perception.sensed()))
-                job = partial(_plan, request, self._tolerance)
+                sensed, to_map = systems.perception.sensed(), systems.localization.correction
+                if to_map and len(sensed):
+                    sensed = to_map.transform(sensed)
+                job = partial(_plan, PlanRequest(waypoints, sensed), self._tolerance)
                 self._pending = systems.planner.request(job, now, 2 * GOALS_A_JOB)
             if not self._pending.is_answered(now):
                 return False
