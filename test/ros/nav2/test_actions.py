@@ -12,7 +12,7 @@ from bugbot_astar.ros.nav2.reports import error_code
 
 
 def stamped(x, y):
-    pose = Message(position=Message(x=x, y=y), orientation=Message(x=0, y=0, z=0, w=0))
+    pose = Message(position=Message(x=x, y=y, z=0), orientation=Message(x=0, y=0, z=0, w=0))
     return Message(pose=pose, header=Message(frame_id="map"))
 
 
