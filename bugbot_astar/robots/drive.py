@@ -27,7 +27,8 @@ STUCK = (
 )
 CONTRARY = (
     "The robot moves in the wrong direction for its commands. Check the signs of its motors and "
-    "odometry, and that its heading matches its position's axes."
+    "odometry, and that its heading matches its position's axes. If it drove well until now, it "
+    "may have slid on a slope."
 )
 
 
